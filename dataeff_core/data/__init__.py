@@ -1,0 +1,25 @@
+"""Toolkit for dataset plugins: download, verify, decode once, memory-map."""
+
+from dataeff_core.data.cache import Arrays, cache_folder, cached_arrays, file_stamp
+from dataeff_core.data.download import RemoteFile, data_folder
+from dataeff_core.data.npz import read_npz
+from dataeff_core.data.source import Source
+from dataeff_core.digests import fingerprint
+from dataeff_core.limits import MAX_FILE_PIXELS, MAX_IMAGE_SIDE, require_array_fits
+from dataeff_core.seeding import stream
+
+__all__ = [
+    "MAX_FILE_PIXELS",
+    "MAX_IMAGE_SIDE",
+    "Arrays",
+    "RemoteFile",
+    "Source",
+    "cache_folder",
+    "cached_arrays",
+    "data_folder",
+    "file_stamp",
+    "fingerprint",
+    "read_npz",
+    "require_array_fits",
+    "stream",
+]

@@ -1,0 +1,9 @@
+"""Toolkit for networks: the one training loop, for any `nn.Module`, with any regularizer."""
+
+from dataeff_core.nn.effect import Effect, Setup
+from dataeff_core.nn.layers import ConvPool
+from dataeff_core.nn.loop import fit_network
+from dataeff_core.nn.model import NetworkModel, exact_float32
+from dataeff_core.recipe import Recipe
+
+__all__ = ["ConvPool", "Effect", "NetworkModel", "Recipe", "Setup", "exact_float32", "fit_network"]

@@ -1,0 +1,29 @@
+"""A convolution with 2×2 max pooling, arranged for speed on a CPU."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class ConvPool(nn.Conv2d):
+    """`max_pool2d(conv2d(x), 2)`. A monotone activation goes after it, on a quarter of the values."""
+
+    def __init__(self, channels_in: int, channels_out: int, side: int, padding: int = 0) -> None:
+        super().__init__(channels_in, channels_out, side, padding=padding)
+        self.margin = padding
+        self.weight.data = self.weight.data.to(memory_format=torch.channels_last)
+
+    def forward(self, images: Tensor) -> Tensor:
+        odd_rows, odd_columns = (
+            (n + 2 * self.margin - self.kernel_size[0] + 1) % 2 for n in images.shape[2:]
+        )
+        if odd_rows or odd_columns:  # pooling would discard the last row and column, so skip them
+            edges = self.margin, self.margin - odd_columns, self.margin, self.margin - odd_rows
+            maps = functional.conv2d(functional.pad(images, edges), self.weight, self.bias)
+        else:
+            maps = super().forward(images)
+        if maps.requires_grad:
+            return functional.max_pool2d(maps, 2)
+        # max_pool2d records the winners' places even when no gradient will need them.
+        rows = torch.maximum(maps[:, :, 0::2], maps[:, :, 1::2])
+        return torch.maximum(rows[..., 0::2], rows[..., 1::2])

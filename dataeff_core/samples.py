@@ -1,0 +1,68 @@
+"""Labelled images, and the task that a learner is given."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Observer = Callable[[Mapping[str, Any], Any], None]
+"""Called for each training batch with the activations by layer name, and the labels."""
+
+
+def to_unit_floats(images: Array) -> Array:
+    """A private float32 copy in [0, 1]."""
+    copy = np.array(images, dtype=np.float32, order="C")
+    if images.dtype == np.uint8:
+        copy /= 255
+    return copy
+
+
+def _as_labels(labels: Any) -> Array:
+    array = np.asarray(labels)
+    return array.astype(np.int64, copy=False) if array.dtype.kind in "iub" else array
+
+
+@attrs.frozen(eq=False)
+class Samples:
+    """Images (N, C, H, W) with their labels, and optionally the group that each belongs to.
+
+    A dataset may hold uint8; a learner always gets float32 in [0, 1]. `rows` are the samples' places in
+    the dataset's split, which identify a draw.
+    """
+
+    images: Array = attrs.field(converter=np.asarray)
+    labels: Array = attrs.field(converter=_as_labels)
+    groups: Array | None = attrs.field(default=None, converter=attrs.converters.optional(np.asarray))
+    rows: Array = attrs.field(default=attrs.Factory(lambda self: np.arange(len(self)), takes_self=True))
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def select(self, which: Array | slice | Sequence[int]) -> "Samples":
+        groups = None if self.groups is None else self.groups[which]
+        return Samples(self.images[which], self.labels[which], groups, self.rows[which])
+
+    def renumbered(self) -> "Samples":
+        """The same samples, with the classes that occur numbered from 0."""
+        return attrs.evolve(self, labels=np.unique(self.labels, return_inverse=True)[1])
+
+    def for_learner(self) -> "Samples":
+        """A copy that shares no memory, so that a learner may write into it."""
+        groups = None if self.groups is None else self.groups.copy()
+        return Samples(to_unit_floats(self.images), self.labels.copy(), groups, self.rows.copy())
+
+
+@attrs.frozen(eq=False)
+class Task:
+    """All that a learner may know."""
+
+    train: Samples
+    validation: Samples | None
+    n_classes: int
+    seed: int = 0
+    device: str = "cpu"
+    regularizer: Any = None
+    observer: Observer | None = None

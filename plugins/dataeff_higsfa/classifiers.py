@@ -1,0 +1,72 @@
+"""Classifiers on HiGSFA's features. Each trains at its first prediction: one-shot matching needs none."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import attrs
+import numpy as np
+import torch
+from torch import nn
+
+from dataeff_core import Array, Recipe, Samples, Task
+from dataeff_core.nn import fit_network
+from dataeff_higsfa.network import Network
+
+
+@attrs.frozen(eq=False, slots=False)
+class _Model:
+    network: Network
+    task: Task
+
+    def features(self, images: Array) -> Array:
+        return self.network.features(images)
+
+    def predict(self, images: Array) -> Array:
+        return self._classify(self.features(images))
+
+    @cached_property
+    def _classify(self) -> Callable[[Array], Array]:
+        return self._train(self._encoded(self.task.train))
+
+    def _encoded(self, samples: Samples) -> Samples:
+        return Samples(self.features(samples.images), samples.labels)
+
+    def _train(self, train: Samples) -> Callable[[Array], Array]:
+        raise NotImplementedError
+
+
+@attrs.frozen(eq=False, slots=False)
+class SoftmaxModel(_Model):
+    epochs: int
+    min_steps: int
+
+    def _train(self, train: Samples) -> Callable[[Array], Array]:
+        def build() -> nn.Linear:
+            layer = nn.Linear(train.images.shape[1], self.task.n_classes)
+            nn.init.xavier_uniform_(layer.weight)
+            nn.init.zeros_(layer.bias)
+            return layer
+
+        validation = self._encoded(self.task.validation) if self.task.validation else None
+        task = attrs.evolve(self.task, train=train, validation=validation)
+        return fit_network(build, task, Recipe(epochs=self.epochs, min_steps=self.min_steps, rises=4)).predict
+
+
+@attrs.frozen(eq=False, slots=False)
+class RidgeModel(_Model):
+    ridge: float
+    """In units of a feature vector's mean squared length, so that it suits any scale of features."""
+
+    def _train(self, train: Samples) -> Callable[[Array], Array]:
+        centre = train.images.mean(0)
+        centred = torch.as_tensor(train.images - centre, dtype=torch.float64)
+        targets = nn.functional.one_hot(torch.as_tensor(train.labels), self.task.n_classes).double()
+        is_wide = centred.shape[1] > len(centred)
+        gram = centred @ centred.T if is_wide else centred.T @ centred
+        gram.diagonal().add_(self.ridge * float(gram.trace()) / len(centred) + 1e-12)
+        if is_wide:
+            weights = (centred.T @ torch.linalg.solve(gram, targets)).numpy()
+        else:
+            weights = torch.linalg.solve(gram, centred.T @ targets).numpy()
+        priors = targets.mean(0).numpy()
+        return lambda features: np.asarray(((features - centre) @ weights + priors).argmax(1))

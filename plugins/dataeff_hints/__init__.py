@@ -1,0 +1,73 @@
+"""Class-invariance hints (Belharbi et al. 2017), their yardstick `augment`, and the invariance trace."""
+
+from typing import Any, ClassVar, Literal
+
+import attrs
+from attrs.validators import ge, le, lt
+
+from dataeff_core import hookimpl
+from dataeff_hints.invariance import Invariance
+
+
+@attrs.frozen
+class _Hint:
+    """`layers` defaults to the last hidden one. `order` places the hint's step, or sums the losses."""
+
+    distance: ClassVar[str]
+
+    weight: float = attrs.field(default=1.0, validator=ge(0))
+    layers: tuple[str, ...] = ()
+    start_epoch: int = attrs.field(default=2, validator=ge(1))
+    order: Literal["hint-first", "hint-second", "sum"] = "hint-first"
+
+    def start(self, setup: Any) -> Any:
+        from dataeff_hints.penalties import HintEffect
+
+        layers = self.layers or (setup.last_layer,)
+        return HintEffect(self.distance, self.weight, layers, self.start_epoch, self.order)
+
+
+@attrs.frozen
+class Sed(_Hint):
+    """Hint: the squared Euclidean distance between the activations of same-class pairs."""
+
+    distance = "sed"
+
+
+@attrs.frozen
+class Nmd(_Hint):
+    """Hint: the normalized Manhattan distance between the activations of same-class pairs."""
+
+    distance = "nmd"
+
+
+@attrs.frozen
+class AngularSimilarity(_Hint):
+    """Hint: the angle between the activations of same-class pairs."""
+
+    distance = "as"
+
+
+@attrs.frozen
+class Augment:
+    """Small random affine distortions. Angles are in degrees; `scale` and `shift` are shares of the image."""
+
+    rotation: float = attrs.field(default=10.0, validator=[ge(0), le(180)])
+    shear: float = attrs.field(default=10.0, validator=[ge(0), lt(90)])
+    scale: float = attrs.field(default=0.1, validator=[ge(0), lt(1)])
+    shift: float = attrs.field(default=0.07, validator=[ge(0), le(1)])
+
+    def start(self, setup: Any) -> Any:
+        from dataeff_hints.distortion import Distortion
+
+        return Distortion(self.rotation, self.shear, self.scale, self.shift, setup.seed)
+
+
+@hookimpl
+def dataeff_regularizers() -> dict[str, type]:
+    return {"sed": Sed, "nmd": Nmd, "as": AngularSimilarity, "augment": Augment}
+
+
+@hookimpl
+def dataeff_protocols() -> dict[str, type]:
+    return {"invariance": Invariance}

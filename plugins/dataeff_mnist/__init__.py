@@ -1,0 +1,20 @@
+"""Datasets: scikit-learn's digits, MNIST and its relatives, and CIFAR-10."""
+
+from dataeff_core import hookimpl
+from dataeff_mnist.cifar import Cifar10
+from dataeff_mnist.digits import Digits
+from dataeff_mnist.mnist import FashionMnist, Kmnist, Mnist
+from dataeff_mnist.variants import MnistImg, MnistNoise
+
+
+@hookimpl
+def dataeff_datasets() -> dict[str, type]:
+    return {
+        "digits": Digits,
+        "mnist": Mnist,
+        "mnist-noise": MnistNoise,
+        "mnist-img": MnistImg,
+        "fashion-mnist": FashionMnist,
+        "kmnist": Kmnist,
+        "cifar10": Cifar10,
+    }

@@ -1,0 +1,19 @@
+"""Protocols: how samples are drawn and a learner is scored."""
+
+from dataeff_core import hookimpl
+from dataeff_protocols.cv_curve import CvCurve
+from dataeff_protocols.fixed_subset import FixedSubset
+from dataeff_protocols.lake_runs import LakeRuns
+from dataeff_protocols.learning_curve import LearningCurve
+from dataeff_protocols.one_shot import OneShot
+
+
+@hookimpl
+def dataeff_protocols() -> dict[str, type]:
+    return {
+        "learning-curve": LearningCurve,
+        "fixed-subset": FixedSubset,
+        "cv-curve": CvCurve,
+        "one-shot": OneShot,
+        "lake-runs": LakeRuns,
+    }

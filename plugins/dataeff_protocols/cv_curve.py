@@ -1,0 +1,98 @@
+"""A learning curve by cross-validation, for data with no test set to spare."""
+
+from typing import ClassVar
+
+import attrs
+import numpy as np
+
+from dataeff_core import (
+    Array,
+    Bench,
+    Data,
+    DataInfo,
+    InputError,
+    Point,
+    Samples,
+    Summary,
+    balanced_accuracy,
+    points_field,
+)
+
+
+@attrs.frozen
+class CvCurve:
+    """Stratified folds; train on `sizes` images in natural class proportions; rank by balanced accuracy.
+
+    Every image is predicted once, by the model of the fold that holds it out. A test set that came with the
+    data is left alone; one that was cut from it rejoins the pool.
+    """
+
+    summary: ClassVar[Summary] = Summary(metric="balanced_accuracy", axis="size", also=("accuracy",))
+
+    sizes: tuple[int, ...] = points_field((25, 50, 100, 200), key="size")
+    folds: int = attrs.field(default=5, validator=attrs.validators.ge(2))
+
+    def cannot_take(self, info: DataInfo) -> str | None:
+        return None if info.n_test else "the dataset is made for one-shot protocols"
+
+    def cannot_draw(self, info: DataInfo, point: Point) -> str | None:
+        total = sum(info.train_counts) + (info.n_test if info.carved_test else 0)
+        available = total * (self.folds - 1) // self.folds
+        if total < self.folds:
+            return f"{total} images do not fill {self.folds} folds"
+        if point["size"] < len(info.classes):
+            return f"size {point['size']} is less than one image for each of the {len(info.classes)} classes"
+        if point["size"] > available:
+            return f"{self.folds} folds of {total} images leave {available} to train on, not {point['size']}"
+        return None
+
+    def run(self, data: Data, point: Point, bench: Bench) -> dict[str, float]:
+        pool = _joined(data.train, data.test) if data.carved_test and data.test else data.train
+        fold_of = self.assign_folds(pool, bench)
+        predictions = np.empty_like(pool.labels)
+        for fold in range(self.folds):
+            order = _proportional_order(pool.labels, np.flatnonzero(fold_of != fold), bench)
+            if len(order) < point["size"]:
+                raise InputError(
+                    f"With groups kept whole, a fold leaves {len(order)} images, not {point['size']}."
+                )
+            fitted = bench.fit(pool.select(order[: point["size"]]), n_classes=len(data.classes))
+            predictions[fold_of == fold] = fitted.predict(pool.select(fold_of == fold))
+        return {
+            "balanced_accuracy": balanced_accuracy(pool.labels, predictions),
+            "accuracy": float(np.mean(predictions == pool.labels)),
+        }
+
+    def assign_folds(self, pool: Samples, bench: Bench) -> Array:
+        """Each group, largest first, goes to the fold that has least of its classes."""
+        numbers = np.unique(
+            np.arange(len(pool)) if pool.groups is None else pool.groups, return_inverse=True
+        )[1]
+        members = np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
+        if len(members) < self.folds:
+            raise InputError(f"The data has {len(members)} groups, fewer than the {self.folds} folds.")
+        totals = np.bincount(pool.labels)
+        held = np.zeros((self.folds, len(totals)), np.int64)
+        fold_of = np.empty(len(pool), np.int64)
+        for group in sorted(bench.random("folds").permutation(len(members)), key=lambda g: -len(members[g])):
+            labels = pool.labels[members[group]]
+            crowding = (held[:, labels] * 2**40 // totals[labels] ** 2).sum(1)
+            fold_of[members[group]] = fold = np.lexsort((held.sum(1), crowding))[0]
+            np.add.at(held[fold], labels, 1)
+        return fold_of
+
+
+def _joined(first: Samples, second: Samples) -> Samples:
+    has_groups = first.groups is not None and second.groups is not None
+    return Samples(
+        np.concatenate([first.images, second.images]),
+        np.concatenate([first.labels, second.labels]),
+        np.concatenate([np.asarray(first.groups), np.asarray(second.groups)]) if has_groups else None,
+    )
+
+
+def _proportional_order(labels: Array, rows: Array, bench: Bench) -> Array:
+    """An order whose every beginning has the classes' proportions, after one image of each class."""
+    orders = [bench.random("class", c).permutation(rows[labels[rows] == c]) for c in np.unique(labels[rows])]
+    due = [np.r_[0, (np.arange(1, len(order)) + 0.5) / len(order)] for order in orders]
+    return np.concatenate(orders)[np.argsort(np.concatenate(due), kind="stable")]
