@@ -4,6 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from dataeff_core.nn import fourier
+
+# Where the Fourier route is the faster one on a CPU.
+_LEAST_CHANNEL_PAIRS, _LONGEST_SIDE = 512, 24
+
 
 class ConvPool(nn.Conv2d):
     """`max_pool2d(conv2d(x), 2)`. A monotone activation goes after it, on a quarter of the values."""
@@ -14,6 +19,15 @@ class ConvPool(nn.Conv2d):
         self.weight.data = self.weight.data.to(memory_format=torch.channels_last)
 
     def forward(self, images: Tensor) -> Tensor:
+        is_wide = self.in_channels * self.out_channels >= _LEAST_CHANNEL_PAIRS
+        if (
+            is_wide
+            and images.is_cpu
+            and images.dtype == torch.float32
+            and max(images.shape[2:]) <= _LONGEST_SIDE
+        ):
+            assert self.bias is not None
+            return fourier.conv_pool(images, self.weight, self.margin) + self.bias[:, None, None]
         odd_rows, odd_columns = (
             (n + 2 * self.margin - self.kernel_size[0] + 1) % 2 for n in images.shape[2:]
         )
