@@ -59,6 +59,8 @@ class Catalog:
         """Register a class from a script or a notebook."""
         if problem := defect(kind, name, cls):
             raise InputError(f"The {kind} {name!r} cannot be used: {problem}.")
+        if (known := self.entries[kind].get(name)) and known.cls is cls:
+            return
         if owners := self._owners.get((kind, name)):
             raise InputError(f"The name {name!r} is taken by a {kind} of {owners[0]}. Choose another.")
         self.entries[kind][name] = Entry(kind, name, cls, Origin("script", script_digest=class_digest(cls)))

@@ -14,6 +14,7 @@ from dataeff_core.dataset import Data
 from dataeff_core.digests import canonical
 from dataeff_core.errors import ContractError
 from dataeff_core.planner import load
+from dataeff_core.protocol import Summary
 from dataeff_core.trial import Combination, Outcome, Trial
 
 _loaded: dict[str, Data] = {}
@@ -45,8 +46,12 @@ def bench_for(trial: Trial, device: str, *, keep: bool = False) -> Bench:
 
 
 def measure(trial: Trial, bench: Bench, data: Data) -> dict[str, float]:
-    metrics = trial.combination.protocol.instance.run(data, dict(trial.point), bench)
-    headline = trial.combination.summary()["metric"]
+    protocol = trial.combination.protocol.instance
+    return checked_metrics(protocol, protocol.run(data, dict(trial.point), bench))
+
+
+def checked_metrics(protocol: object, metrics: object) -> dict[str, float]:
+    headline = getattr(protocol, "summary", Summary()).metric
     if not isinstance(metrics, Mapping) or headline not in metrics:
         raise ContractError(f"The protocol's run() must return a dict with its headline metric {headline!r}.")
     for name, value in metrics.items():

@@ -1,7 +1,7 @@
 """Reading a record: the names under which its entries are shown and typed."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dataeff_core.spec import Spec
@@ -23,7 +23,7 @@ def method_of(record: Record) -> str:
     return str(learner) if regularizer.name == "none" else f"{learner} + {regularizer}"
 
 
-def point_text(point: dict[str, Any]) -> str:
+def point_text(point: Mapping[str, Any]) -> str:
     return ", ".join(f"{key}={value}" for key, value in point.items())
 
 

@@ -42,7 +42,7 @@ def run_plan(plan: Plan, registry: Registry, options: Options) -> dict[str, Reco
 
     records = {}
     with registry.writer() as store:
-        finished = _start(plan.pending, options)
+        finished = start_engine(plan.pending, options)
         with (
             closing(finished),
             RunProgress(plan.pending, quiet=options.quiet, live=not options.pdb) as progress,
@@ -57,7 +57,7 @@ def run_plan(plan: Plan, registry: Registry, options: Options) -> dict[str, Reco
     return records
 
 
-def _start(trials: list[Trial], options: Options) -> Finished:
+def start_engine(trials: list[Trial], options: Options) -> Finished:
     if options.scheduler:
         from dataeff_core.engines.cluster import on_cluster
 

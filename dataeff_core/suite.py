@@ -11,7 +11,7 @@ from dataeff_core.errors import InputError, unknown
 from dataeff_core.limits import MAX_TEXT_BYTES
 
 
-def _as_entries(value: str | Iterable[str]) -> tuple[str, ...]:
+def as_entries(value: str | Iterable[str]) -> tuple[str, ...]:
     entries = (value,) if isinstance(value, str) or not isinstance(value, Iterable) else tuple(value)
     if isinstance(value, Mapping) or not all(isinstance(entry, str) for entry in entries):
         raise InputError(f'Entries are written as text, such as ["name(key=1)"], not {value!r}.')
@@ -30,10 +30,10 @@ def _whole_number(least: int, most: int) -> Any:
 class Block:
     """Every dataset × learner × regularizer × protocol, each repeated."""
 
-    datasets: tuple[str, ...] = attrs.field(default=(), converter=_as_entries)
-    learners: tuple[str, ...] = attrs.field(default=(), converter=_as_entries)
-    regularizers: tuple[str, ...] = attrs.field(default=("none",), converter=_as_entries)
-    protocols: tuple[str, ...] = attrs.field(default=(), converter=_as_entries)
+    datasets: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
+    learners: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
+    regularizers: tuple[str, ...] = attrs.field(default=("none",), converter=as_entries)
+    protocols: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
     repeats: int = attrs.field(default=1, validator=_whole_number(1, 2**32 - 1))
     seed: int = attrs.field(default=0, validator=_whole_number(0, 2**32 - 1))
 

@@ -5,6 +5,7 @@ from dataeff_core.data.download import RemoteFile, data_folder
 from dataeff_core.data.npz import read_npz
 from dataeff_core.data.source import Source
 from dataeff_core.digests import fingerprint
+from dataeff_core.errors import notices
 from dataeff_core.limits import MAX_FILE_PIXELS, MAX_IMAGE_SIDE, require_array_fits
 from dataeff_core.seeding import stream
 
@@ -19,6 +20,7 @@ __all__ = [
     "data_folder",
     "file_stamp",
     "fingerprint",
+    "notices",
     "read_npz",
     "require_array_fits",
     "stream",

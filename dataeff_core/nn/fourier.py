@@ -5,6 +5,7 @@ arithmetic. The batch is the innermost axis, so that each transform is one dense
 """
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ def conv_pool(images: Tensor, weight: Tensor, margin: int) -> Tensor:
     count, channels, height, width = images.shape
     filters, _, side, _ = weight.shape
     down, across, kernel, back_across, back_down = _transforms(height, width, side, margin)
-    spectrum = down @ images.permute(2, 3, 1, 0).reshape(height, -1)
+    spectrum = down @ _batch_last(images).view(height, -1)
     spectrum = _each(across, spectrum.view(-1, 2 * width, channels * count))
     real, imaginary = (kernel @ weight.reshape(-1, side * side).T).view(2, -1, filters, channels)
     mixing = torch.cat([torch.cat([real, -imaginary], 2), torch.cat([imaginary, real], 2)], 1)
@@ -25,8 +26,26 @@ def conv_pool(images: Tensor, weight: Tensor, margin: int) -> Tensor:
     spectrum = _each(back_across, spectrum.view(len(down) // 2, -1, filters * count))
     maps = back_down @ spectrum.view(len(down), -1)
     rows = len(maps) // 2
-    windows = _Larger.apply(maps.view(2, rows, 2, -1, filters, count))
-    return _Larger.apply(windows.transpose(0, 1)).permute(3, 2, 0, 1)
+    windows = _larger(maps.view(2, rows, 2, -1, filters, count))
+    return _larger(windows.transpose(0, 1)).permute(3, 2, 0, 1)
+
+
+class _BatchLast(torch.autograd.Function):
+    """(N, C, H, W) to (H, W, C, N). The gradient returns in the input's layout, or earlier layers crawl."""
+
+    @staticmethod
+    def forward(context: Any, images: Tensor) -> Tensor:
+        context.was_batch_last = images.stride(0) == 1
+        if context.was_batch_last:
+            return images.permute(2, 3, 1, 0).contiguous()
+        # Here NumPy's strided copy is twice as fast as torch's.
+        return torch.from_numpy(images.detach().numpy().transpose(2, 3, 1, 0).copy())
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Tensor:
+        if context.was_batch_last:
+            return gradient.permute(3, 2, 0, 1)
+        return gradient.permute(3, 0, 1, 2).contiguous().permute(0, 3, 1, 2)
 
 
 class _Larger(torch.autograd.Function):
@@ -45,6 +64,10 @@ class _Larger(torch.autograd.Function):
         return won.mul_(gradient / won.sum(0))
 
 
+_batch_last: Callable[[Tensor], Tensor] = _BatchLast.apply
+_larger: Callable[[Tensor], Tensor] = _Larger.apply
+
+
 def _each(matrix: Tensor, stack: Tensor) -> Tensor:
     return torch.bmm(matrix.expand(len(stack), -1, -1), stack)
 
@@ -52,7 +75,7 @@ def _each(matrix: Tensor, stack: Tensor) -> Tensor:
 @functools.lru_cache(maxsize=32)
 def _transforms(height: int, width: int, side: int, margin: int) -> list[Tensor]:
     def waves(length: int) -> tuple[Any, Any, Any]:
-        """For one axis: the transform of the input, that of a filter, and the inverse at the pooled places."""
+        """For one axis: the input's transform, a filter's, and the inverse at the places that are pooled."""
         period, pairs = length + margin, (length + 2 * margin - side + 1) // 2
         turn = 2j * np.pi * np.arange(period)[:, None] / period
         even_then_odd = np.arange(2 * pairs).reshape(pairs, 2).T.ravel()

@@ -1,1 +1,10 @@
-"""x"""
+"""Datasets from a user's own files."""
+
+from dataeff_core import hookimpl
+from dataeff_files.folder import Folder
+from dataeff_files.npz import Npz
+
+
+@hookimpl
+def dataeff_datasets() -> dict[str, type]:
+    return {"folder": Folder, "npz": Npz}

@@ -1,0 +1,4 @@
+from dataeff_core.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,238 @@
+"""The commands, as Python functions."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+
+import attrs
+
+from dataeff_core.catalog import Catalog
+from dataeff_core.engines.devices import available_devices
+from dataeff_core.errors import InputError, notices
+from dataeff_core.planner import Plan, make_plan
+from dataeff_core.records import KINDS, Record
+from dataeff_core.rerun import Replay, replay_trial, trial_of
+from dataeff_core.runner import Options, run_plan
+from dataeff_core.selection import Entries, Selection
+from dataeff_core.store import DEFAULT_REGISTRY, Registry
+from dataeff_core.suite import Block, Suite
+
+if TYPE_CHECKING:  # reports load SciPy, which listing and workers can do without
+    from dataeff_core.report.compare import Comparison
+    from dataeff_core.report.forecast import Forecast
+    from dataeff_core.report.leaderboard import Leaderboard
+    from dataeff_core.reproduction import Reproduced
+
+Given = str | Mapping[str, type] | Iterable[str | Mapping[str, type]]
+"""Entries as text, and classes of one's own by name: `["cnn1", {"mine": Mine, "mine(k=3)": Mine}]`."""
+SuiteName = str | Path | Suite
+
+
+class Work(TypedDict, total=False):
+    """What to run. Each part that is given replaces that part of the suite's blocks."""
+
+    datasets: Given
+    learners: Given
+    regularizers: Given
+    protocols: Given
+    repeats: int | None
+    seed: int | None
+    plugins: Iterable[str | Path]
+    registry: str | Path
+    force: bool
+
+
+class Scope(TypedDict, total=False):
+    """Which results to report on."""
+
+    registry: str | Path
+    reference: bool
+    datasets: Entries
+    learners: Entries
+    regularizers: Entries
+    protocols: Entries
+    plugins: Iterable[str | Path]
+
+
+@attrs.frozen
+class RunResult:
+    """The records of all planned trials, of which `trained` ran in this call. It prints as their table."""
+
+    records: list[Record] = attrs.field(repr=False)
+    trained: int
+    failed: list[Record] = attrs.field(repr=lambda failed: str(len(failed)))
+    skipped: list[str]
+
+    def leaderboard(self) -> "Leaderboard":
+        from dataeff_core.report.leaderboard import Leaderboard, build_boards
+
+        return Leaderboard(build_boards(self.records, has_given_points=lambda _: True))
+
+    def __str__(self) -> str:
+        return str(self.leaderboard())
+
+    def _repr_markdown_(self) -> str:
+        return self.leaderboard().render("markdown")
+
+
+def register(catalog: Catalog, kind: str, given: Given) -> list[str]:
+    """Add the classes among these entries to the catalog, and return all entries as text."""
+    texts = []
+    for item in [given] if isinstance(given, str | Mapping | type) else given:
+        if isinstance(item, str):
+            texts.append(item)
+        elif isinstance(item, Mapping):
+            for text, cls in item.items():
+                catalog.add(kind, text.partition("(")[0].strip(), cls)
+                texts.append(text)
+        else:
+            raise InputError(
+                f'Give your own {kind} a name: {kind}s={{"mine": {getattr(item, "__name__", "...")}}}.'
+            )
+    return texts
+
+
+def _plan(suite: SuiteName | None, work: Work, *, fetch: bool) -> tuple[Plan, dict[str, Record]]:
+    if strange := work.keys() - Work.__optional_keys__:
+        raise TypeError(
+            f"Unexpected argument {min(strange)!r}; choose from {sorted(Work.__optional_keys__)}."
+        )
+    catalog = Catalog(work.get("plugins", ()))
+    given: Mapping[str, Any] = work
+    entries = {f"{kind}s": register(catalog, kind, given.get(f"{kind}s", ())) for kind in KINDS}
+    blocks = Suite("", (Block(),)) if suite is None else catalog.suite(suite)
+    blocks = blocks.replacing(**entries, repeats=work.get("repeats"), seed=work.get("seed"))
+    stored = Registry(work.get("registry", DEFAULT_REGISTRY)).read()
+    return make_plan(catalog, blocks, stored, force=work.get("force", False), fetch=fetch), stored
+
+
+def plan(suite: SuiteName | None = None, **work: Unpack[Work]) -> Plan:
+    """What `run` would do. Nothing is downloaded, trained or written."""
+    return _plan(suite, work, fetch=False)[0]
+
+
+def run(
+    suite: SuiteName | None = None,
+    *,
+    jobs: int | None = None,
+    device: str = "cpu",
+    timeout: float | None = None,
+    scheduler: str | None = None,
+    pdb: bool = False,
+    quiet: bool = False,
+    **work: Unpack[Work],
+) -> RunResult:
+    """Run the trials that the registry does not have yet. A failed trial is a record, not an exception."""
+    options = Options(jobs=jobs, device=device, timeout=timeout, scheduler=scheduler, pdb=pdb, quiet=quiet)
+    planned, stored = _plan(suite, work, fetch=True)
+    for reason in planned.skipped:
+        notices.warning("Skipped %s.", reason)
+    stored |= run_plan(planned, Registry(work.get("registry", DEFAULT_REGISTRY)), options)
+    records = [stored[trial.id] for trial in planned.trials]
+    failed = [record for record in records if record["status"] != "ok"]
+    return RunResult(records, len(planned.pending), failed, planned.skipped)
+
+
+def load_records(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> list[Record]:
+    """The matching records of the registry. The reference is among them only if it is asked for."""
+    selection = Selection(suite=suite, **scope)
+    stored = selection.stored() if selection.reference else list(Registry(selection.registry).read().values())
+    return selection.narrow(stored) if stored else []
+
+
+def leaderboard(
+    suite: SuiteName | None = None,
+    *,
+    metric: str | None = None,
+    target: float = 0.9,
+    select: str | None = None,
+    **scope: Unpack[Scope],
+) -> "Leaderboard":
+    """Rank the results, track by track. Print it, or call `render(format)`."""
+    from dataeff_core.report.leaderboard import Leaderboard, build_boards
+
+    selection = Selection(suite=suite, **scope)
+    records, given = selection.records(), selection.has_given_points
+    boards = build_boards(records, metric=metric, target=target, select=select, has_given_points=given)
+    return Leaderboard(
+        boards, lambda: [p for s in Catalog(selection.plugins).suites.values() for p in s.published]
+    )
+
+
+def plot(
+    out: str | Path, suite: SuiteName | None = None, *, metric: str | None = None, **scope: Unpack[Scope]
+) -> None:
+    """Draw the results into a .png, .svg or .pdf file."""
+    from dataeff_core.report.plot import save_plot
+
+    save_plot(leaderboard(suite, metric=metric, **scope).boards, Path(out))
+
+
+def compare(
+    first: str, second: str, *, metric: str | None = None, **scope: Unpack[Scope]
+) -> "list[Comparison]":
+    """Compare two methods, each `learner` or `learner+regularizer`, on their draws in common."""
+    from dataeff_core.report.compare import compare_methods
+    from dataeff_core.report.methods import Method
+
+    selection = Selection(**scope)
+    records = attrs.evolve(selection, regularizers=()).records()
+    regularizers: Sequence[str] = selection.regularizers
+    of_first = regularizers
+    if first == second:  # the same learner twice asks what the regularizer changes
+        of_first, regularizers = regularizers[:-1], regularizers[-1:]
+    methods = Method.read(records, first, of_first), Method.read(records, second, regularizers)
+    return compare_methods(records, *methods, metric)
+
+
+def forecast(
+    suite: SuiteName | None = None,
+    *,
+    target: float | None = None,
+    at: float | None = None,
+    **scope: Unpack[Scope],
+) -> "list[Forecast]":
+    """Estimate the labels needed for a `target` accuracy, or the accuracy `at` a size, for each curve."""
+    from dataeff_core.report.forecast import forecast_curves
+
+    return forecast_curves(Selection(suite=suite, **scope).records(), target, at)
+
+
+def reproduce(suite: SuiteName, **scope: Unpack[Scope]) -> "list[Reproduced]":
+    """Each published figure of the suite, with the measured one where there is any."""
+    from dataeff_core.reproduction import reproduce_suite
+
+    selection = Selection(**scope)
+    catalog = Catalog(selection.plugins)
+    return reproduce_suite(catalog, catalog.suite(suite), selection.narrow(selection.stored()))
+
+
+def replay(
+    record: Record | str,
+    *,
+    registry: str | Path = DEFAULT_REGISTRY,
+    plugins: Iterable[str | Path] = (),
+    device: str = "cpu",
+    dataset: Given = (),
+    learner: Given = (),
+    regularizer: Given = (),
+    protocol: Given = (),
+) -> Replay:
+    """Run a recorded trial again in this process, and return its model, samples and predictions.
+
+    `record` may be an id or its beginning. Entries from a script, and data whose path the record does not
+    hold, are given again as for `run`.
+    """
+    if isinstance(record, str):
+        found = [r for r in load_records(registry=registry, reference=True) if r["id"].startswith(record)]
+        if len(found) != 1:
+            raise InputError(
+                f"{len(found)} records of {registry} and the reference have an id like {record!r}."
+            )
+        record = found[0]
+    catalog = Catalog(plugins)
+    given: dict[str, str] = {}
+    for kind, entries in zip(KINDS, (dataset, learner, regularizer, protocol), strict=True):
+        for text in register(catalog, kind, entries):
+            given |= {kind: text} if "(" in text else {}
+    return replay_trial(trial_of(catalog, record, given), record, available_devices(device)[0])

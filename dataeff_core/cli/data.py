@@ -1,0 +1,50 @@
+"""The `data` commands."""
+
+from collections.abc import Sequence
+
+from dataeff_core.catalog import Catalog
+from dataeff_core.cli.options import Datasets, Plugins
+from dataeff_core.entries import Choice
+from dataeff_core.errors import InputError
+from dataeff_core.params import parameters
+from dataeff_core.planner import load
+
+
+def _datasets(names: Sequence[str], plugins: Plugins) -> list[Choice]:
+    catalog = Catalog(plugins)
+    entries = catalog.entries["dataset"].values()
+    names = names or sorted(
+        e.name for e in entries if not any(p.required for p in parameters(e.cls).values())
+    )
+    return [choice for name in names for choice in catalog.choose("dataset", name)]
+
+
+def fetch(*names: str, datasets: Datasets = (), plugins: Plugins = ()) -> None:
+    """Download, verify and decode the named datasets now, such as before going offline."""
+    if not names and not datasets:
+        choices = ", ".join(str(d) for d in _datasets((), plugins) if getattr(d.instance, "sources", ()))
+        raise InputError(f"Name the datasets to fetch. Choose from: {choices}.")
+    for dataset in _datasets([*names, *datasets], plugins):
+        info = load(dataset).info()
+        print(f"{dataset}: ready, {sum(info.train_counts):,} training images, fingerprint {info.fingerprint}")
+
+
+def status(*names: str, datasets: Datasets = (), plugins: Plugins = ()) -> None:
+    """Show where data is kept, and which files are missing."""
+    from tabulate import tabulate
+
+    from dataeff_core.data import cache_folder, data_folder
+
+    rows = []
+    for dataset in _datasets([*names, *datasets], plugins):
+        sources = getattr(dataset.instance, "sources", ())
+        missing = [f"{source.name}/{file.name}" for source in sources for file in source.missing()]
+        rows.append(
+            [
+                str(dataset),
+                "missing" if missing else "present" if sources else "needs no files",
+                "\n".join(missing),
+            ]
+        )
+    print(f"Files (DATAEFF_DATA): {data_folder()}\nDecoded arrays (DATAEFF_CACHE): {cache_folder()}\n")
+    print(tabulate(rows, ["dataset", "state", "to download"]))

@@ -1,0 +1,77 @@
+"""The `list` command."""
+
+import json as json_module
+import shutil
+import textwrap
+from typing import Any, Literal
+
+import attrs
+
+from dataeff_core.catalog import Catalog
+from dataeff_core.cli.options import Json, Plugins
+from dataeff_core.entries import Entry
+from dataeff_core.params import parameters, plain
+from dataeff_core.spec import literal
+
+Section = Literal["datasets", "learners", "regularizers", "protocols", "suites", "plugins"]
+
+
+def list_entries(what: Section | None = None, /, *, json: Json = False, plugins: Plugins = ()) -> None:
+    """List what is registered, with summaries, parameters and defaults."""
+    sections = _sections(Catalog(plugins))
+    if json:
+        print(json_module.dumps(sections[what] if what else sections, indent=2))
+        return
+    width = shutil.get_terminal_size((110, 24)).columns
+    for title in [what] if what else sections:
+        print(title.upper())
+        for item in sections[title]:
+            settings = ", ".join(
+                f"{name}={'<required>' if p['required'] else literal(p['default'])}"
+                for name, p in item.get("parameters", {}).items()
+            )
+            heading = item["name"] + (f"({settings})" if settings else "")
+            for text, indent, hanging in ((heading, 2, 4), (item["summary"], 6, 6)):
+                margins = {"initial_indent": " " * indent, "subsequent_indent": " " * hanging}
+                print(textwrap.fill(text, width, break_on_hyphens=False, **margins))  # type: ignore[arg-type]
+        print()
+
+
+def _sections(catalog: Catalog) -> dict[str, list[dict[str, Any]]]:
+    sections = {
+        f"{kind}s": [_entry(entries[name]) for name in sorted(entries)]
+        for kind, entries in catalog.entries.items()
+    }
+    sections["suites"] = [
+        {"name": name, "summary": suite.summary, "blocks": [attrs.asdict(block) for block in suite.blocks]}
+        for name, suite in sorted(catalog.suites.items())
+    ]
+    sections["plugins"] = [
+        {
+            "name": plugin.name,
+            "version": plugin.origin.version,
+            "summary": " ".join(
+                [", ".join(plugin.provides), *(f"Problem: {p}" for p in plugin.problems)]
+            ).strip(),
+            "provides": plugin.provides,
+            "problems": plugin.problems,
+        }
+        for plugin in catalog.plugins
+    ]
+    return sections
+
+
+def _entry(entry: Entry) -> dict[str, Any]:
+    return {
+        "name": entry.name,
+        "package": entry.origin.package,
+        "summary": entry.summary,
+        "parameters": {
+            name: {
+                "type": p.type_name,
+                "required": p.required,
+                "default": None if p.required else plain(p.default),
+            }
+            for name, p in parameters(entry.cls).items()
+        },
+    }

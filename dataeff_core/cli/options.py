@@ -1,0 +1,75 @@
+"""Flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import attrs
+from cyclopts import Parameter
+
+from dataeff_core.api import Scope
+from dataeff_core.errors import InputError
+from dataeff_core.store import DEFAULT_REGISTRY
+
+_ENTRY = "as name or name(key=value, ...). Repeat the flag for several."
+Datasets = Annotated[
+    tuple[str, ...], Parameter(["--dataset", "-d"], help=f"A dataset, {_ENTRY}", show_default=False)
+]
+Learners = Annotated[
+    tuple[str, ...], Parameter(["--learner", "-l"], help="A learner, likewise.", show_default=False)
+]
+Regularizers = Annotated[
+    tuple[str, ...], Parameter(["--regularizer", "-r"], help="A regularizer, likewise.", show_default=False)
+]
+Protocols = Annotated[
+    tuple[str, ...], Parameter(["--protocol", "-p"], help="A protocol, likewise.", show_default=False)
+]
+Plugins = Annotated[
+    tuple[Path, ...], Parameter("--plugin", help="A plugin in one .py file.", show_default=False)
+]
+RegistryFile = Annotated[Path, Parameter("--registry", help="The file of results.")]
+SuiteName = Annotated[str | None, Parameter(help="A suite, by name or as a .toml file.")]
+Json = Annotated[bool, Parameter("--json", help="Print JSON.", show_default=False)]
+Metric = Annotated[str | None, Parameter(help="A metric other than the protocol's own.")]
+Out = Annotated[Path | None, Parameter(["--out", "-o"], help="Write to this file.")]
+Jobs = Annotated[
+    int | None, Parameter(["--jobs", "-j"], help="The number of workers; by default one for each core.")
+]
+Device = Annotated[str, Parameter(help="cpu, cuda, or auto: cuda where there is a GPU.")]
+Tolerance = Annotated[
+    float, Parameter(help="The largest difference in a metric that counts as the same result.")
+]
+
+
+@Parameter(name="*")
+@attrs.frozen(kw_only=True)
+class Filters:
+    datasets: Datasets = ()
+    learners: Learners = ()
+    regularizers: Regularizers = ()
+    protocols: Protocols = ()
+    registry: RegistryFile = DEFAULT_REGISTRY
+
+    def scope(self) -> Scope:
+        return Scope(**attrs.asdict(self, recurse=False))  # type: ignore[typeddict-item,no-any-return]
+
+
+@Parameter(name="*")
+@attrs.frozen(kw_only=True)
+class Results(Filters):
+    reference: Annotated[bool, Parameter(help="Add the shipped reference results.", show_default=False)] = (
+        False
+    )
+    plugins: Plugins = ()
+
+
+EVERYTHING, ALL_RESULTS = Filters(), Results()
+
+
+def emit(text: str, out: Path | None, registry: Path) -> None:
+    if out is None:
+        print(text)
+    elif out.resolve() == registry.resolve():
+        raise InputError(f"--out {out} would overwrite the registry. Choose another file.")
+    else:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_text(text + "\n", encoding="utf-8")

@@ -1,0 +1,148 @@
+"""The commands that export, unite, verify and prune registries."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Literal
+
+import orjson
+from cyclopts import Parameter
+
+from dataeff_core import api
+from dataeff_core.catalog import Catalog
+from dataeff_core.cli import options
+from dataeff_core.cli.options import ALL_RESULTS, EVERYTHING, Filters, RegistryFile, Results, Tolerance
+from dataeff_core.errors import InputError, notices
+from dataeff_core.records import describe, method_of, spec_of
+from dataeff_core.rerun import rerun_sample
+from dataeff_core.runner import Options
+from dataeff_core.store import DEFAULT_REGISTRY, Registry
+from dataeff_core.store import merge as merging
+
+
+def export(
+    suite: options.SuiteName = None,
+    /,
+    *,
+    results: Results = ALL_RESULTS,
+    format: Literal["jsonl", "csv"] = "jsonl",
+    out: options.Out = None,
+) -> None:
+    """Print the records, one trial to a line."""
+    records = api.load_records(suite, **results.scope())
+    if not records:
+        notices.warning("No results in %s match.", results.registry)
+    elif format == "jsonl":
+        options.emit(b"\n".join(map(orjson.dumps, records)).decode(), out, results.registry)
+    else:
+        from dataeff_core.report.export import as_csv, flat_record
+
+        options.emit(as_csv(list(map(flat_record, records))), out, results.registry)
+
+
+def merge(
+    files: list[Path],
+    /,
+    *,
+    registry: RegistryFile = DEFAULT_REGISTRY,
+    tolerance: Tolerance = merging.TOLERANCE,
+) -> int:
+    """Add the records of other registries to this one. If any results conflict, nothing is merged."""
+    try:
+        added, total = merging.merge(Registry(registry), files, tolerance)
+    except merging.Conflict as conflict:
+        print(
+            f"{conflict}\nRemove the wrong ones with `dataeff remove --id`, or raise --tolerance.",
+            file=sys.stderr,
+        )
+        return 1
+    print(f"Added {added} records; {registry} now holds {total}.")
+    return 0
+
+
+def verify(
+    *,
+    results: Results = ALL_RESULTS,
+    rerun: int = 0,
+    seed: int | None = None,
+    tolerance: Tolerance = merging.TOLERANCE,
+    jobs: options.Jobs = None,
+    device: options.Device = "cpu",
+) -> int:
+    """Check every record's schema and id, and retrain a sample if asked.
+
+    Parameters
+    ----------
+    rerun
+        How many trials to retrain.
+    seed
+        Fixes the sample, which is otherwise new each time.
+    """
+    merging.check_tolerance(tolerance)
+    if rerun < 0:
+        raise InputError(f"--rerun must be 0 or more, not {rerun}.")
+    if not results.reference and not Registry(results.registry).exists():
+        raise InputError(
+            f"There is no registry {results.registry}. Name one with --registry, or add --reference."
+        )
+    records = api.load_records(**results.scope())
+    flaws = merging.flaws(records)
+    print("\n".join([*flaws, f"{len(records)} records checked, {len(flaws)} flawed."]))
+    if flaws or not rerun:
+        return 1 if flaws else 0
+    counts: Counter[str] = Counter()
+    engine = Options(jobs=jobs, device=device)
+    for verdict in rerun_sample(Catalog(results.plugins), records, rerun, seed, tolerance, engine):
+        counts[verdict.status] += 1
+        print(f"{verdict.status}: {verdict.record['id'][:12]} ({describe(verdict.record)}): {verdict.detail}")
+    print(f"Rerun: {', '.join(f'{count} {status}' for status, count in counts.items()) or 'nothing'}.")
+    return 1 if counts["differs"] else 0
+
+
+def remove(
+    *,
+    filters: Filters = EVERYTHING,
+    ids: Annotated[tuple[str, ...], Parameter("--id", show_default=False)] = (),
+    failed: bool = False,
+    yes: Annotated[bool, Parameter(["--yes", "-y"])] = False,
+    dry_run: bool = False,
+) -> None:
+    """Delete the records that match all filters, after showing them.
+
+    Parameters
+    ----------
+    ids
+        A record's id, or its beginning.
+    failed
+        Only failed trials.
+    yes
+        Do not ask.
+    dry_run
+        Only show what would go.
+    """
+    if not (any(ids) or failed or filters != Filters(registry=filters.registry)):
+        raise InputError("Say what to remove, with -d, -l, -r, -p, --id or --failed.")
+    doomed = [
+        record
+        for record in api.load_records(**filters.scope())
+        if (not ids or record["id"].startswith(ids)) and (not failed or record["status"] != "ok")
+    ]
+    groups = Counter(f"{method_of(r)} on {spec_of(r, 'dataset')}, {spec_of(r, 'protocol')}" for r in doomed)
+    print(
+        "\n".join(
+            [
+                *(f"{count:6}  {name}" for name, count in sorted(groups.items())),
+                f"{len(doomed)} records match.",
+            ]
+        )
+    )
+    if dry_run or not doomed:
+        return
+    if not yes:
+        print(f"Remove them from {filters.registry}? [y/N] ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise InputError("Nothing was removed. Answer y, or add --yes.")
+    with Registry(filters.registry).editing() as records:
+        for record in doomed:
+            records.pop(record["id"], None)
+    print(f"Removed {len(doomed)} records.")

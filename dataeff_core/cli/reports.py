@@ -1,0 +1,136 @@
+"""The commands that turn results into tables and pictures."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from dataeff_core import api
+from dataeff_core.cli.options import ALL_RESULTS, Json, Metric, Out, Results, SuiteName, emit
+from dataeff_core.errors import InputError, notices
+
+Format = Literal["text", "markdown", "latex", "csv", "json", "html"]
+_BY_SUFFIX: dict[str, Format] = {
+    ".md": "markdown",
+    ".tex": "latex",
+    ".csv": "csv",
+    ".json": "json",
+    ".html": "html",
+}
+
+
+def _accuracy(text: str) -> float:
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        raise InputError(f"--target must be an accuracy such as 0.95 or 95%, not {text!r}.") from None
+
+
+def leaderboard(
+    suite: SuiteName = None,
+    /,
+    *,
+    results: Results = ALL_RESULTS,
+    format: Format | None = None,
+    out: Out = None,
+    metric: Metric = None,
+    target: str = "0.9",
+    select: str | None = None,
+) -> None:
+    """Rank the results, one table for each track.
+
+    Parameters
+    ----------
+    format
+        By default what the name of --out says, or text.
+    target
+        The accuracy for which the labels needed are shown.
+    select
+        "validation" folds each grid into one row, choosing by validation accuracy.
+    """
+    board = api.leaderboard(suite, metric=metric, target=_accuracy(target), select=select, **results.scope())
+    emit(board.render(format or _BY_SUFFIX.get(out.suffix if out else "", "text")), out, results.registry)
+
+
+def compare(
+    first: str, second: str, /, *, results: Results = ALL_RESULTS, metric: Metric = None, json: Json = False
+) -> None:
+    """Compare two learners draw by draw.
+
+    Parameters
+    ----------
+    first
+        A learner, or learner+regularizer.
+    second
+        Likewise: `compare lenet+sed lenet` shows what the regularizer changes.
+    """
+    from dataeff_core.report import export, tables
+
+    found = api.compare(first, second, metric=metric, **results.scope())
+    print(export.as_json([c.as_dict() for c in found]) if json else tables.render(c.table() for c in found))
+
+
+def plot(
+    suite: SuiteName = None,
+    /,
+    *,
+    results: Results = ALL_RESULTS,
+    out: Annotated[Path, Parameter(["--out", "-o"], help="A .png, .svg or .pdf file.")] = Path("plot.png"),
+    metric: Metric = None,
+) -> None:
+    """Draw learning curves, one-shot challenges and traces."""
+    out.parent.mkdir(parents=True, exist_ok=True)
+    api.plot(out, suite, metric=metric, **results.scope())
+    print(f"Wrote {out}.", file=sys.stderr)
+
+
+def forecast(
+    suite: SuiteName = None,
+    /,
+    *,
+    results: Results = ALL_RESULTS,
+    target: str | None = None,
+    at: float | None = None,
+    json: Json = False,
+) -> None:
+    """Extrapolate learning curves by an inverse power law.
+
+    Parameters
+    ----------
+    target
+        Estimate the labels needed for this accuracy.
+    at
+        Estimate the accuracy at this size, in the curve's unit, such as labels per class.
+    """
+    from dataeff_core.report import export, tables
+    from dataeff_core.report.forecast import forecast_tables
+
+    found = api.forecast(
+        suite, target=None if target is None else _accuracy(target), at=at, **results.scope()
+    )
+    print(export.as_json([f.as_dict() for f in found]) if json else tables.render(forecast_tables(found)))
+
+
+def reproduce(
+    suite: str,
+    /,
+    *,
+    results: Results = ALL_RESULTS,
+    format: Literal["text", "markdown", "latex"] = "text",
+    json: Json = False,
+) -> None:
+    """Set the measured figures beside those that a suite's paper published."""
+    from dataeff_core.report import export, tables
+    from dataeff_core.reproduction import reproduction_tables
+
+    cells = api.reproduce(suite, **results.scope())
+    if json:
+        print(export.as_json([cell.as_dict() for cell in cells]))
+    elif cells:
+        print(tables.render(reproduction_tables(cells), format))
+    else:
+        notices.warning(
+            "%s has no published figures to compare with, so these are the measured ones alone.", suite
+        )
+        print(api.leaderboard(suite, **results.scope()).render(format))

@@ -1,0 +1,84 @@
+"""The `run` command."""
+
+import sys
+from collections import Counter
+from itertools import groupby
+
+import attrs
+
+from dataeff_core import api
+from dataeff_core.cli.options import EVERYTHING, Device, Filters, Jobs, Plugins, SuiteName
+from dataeff_core.planner import Plan
+from dataeff_core.records import point_text
+
+
+def run(
+    suite: SuiteName = None,
+    /,
+    *,
+    entries: Filters = EVERYTHING,
+    repeats: int | None = None,
+    seed: int | None = None,
+    jobs: Jobs = None,
+    device: Device = "cpu",
+    timeout: float | None = None,
+    scheduler: str | None = None,
+    plugins: Plugins = (),
+    dry_run: bool = False,
+    force: bool = False,
+    pdb: bool = False,
+) -> int:
+    """Run the trials that are not yet in the registry, then print their table.
+
+    Flags beside a suite replace that part of it.
+
+    Parameters
+    ----------
+    repeats
+        How many draws to run; by default the suite's, or 1.
+    seed
+        Chooses another series of draws; by default the suite's, or 0.
+    timeout
+        Seconds after which a trial fails.
+    scheduler
+        The address of a Dask scheduler to run on.
+    dry_run
+        Print the plan and train nothing.
+    force
+        Run finished trials again.
+    pdb
+        Run in this process, and open the debugger where a trial fails.
+    """
+    work = api.Work(repeats=repeats, seed=seed, plugins=plugins, force=force)
+    work.update(attrs.asdict(entries, recurse=False))  # type: ignore[typeddict-item]
+    if dry_run:
+        print(_describe(api.plan(suite, **work)))
+        return 0
+    result = api.run(suite, jobs=jobs, device=device, timeout=timeout, scheduler=scheduler, pdb=pdb, **work)
+    cached = len(result.records) - result.trained
+    print(
+        f"{result.trained} trained, {len(result.failed)} failed, {cached} already in {entries.registry}.\n",
+        file=sys.stderr,
+    )
+    print(result)
+    return 1 if result.failed else 0
+
+
+def _describe(plan: Plan) -> str:
+    pending = Counter(trial.combination for trial in plan.pending)
+    places = {
+        combination: place
+        for place, combination in enumerate(dict.fromkeys(t.combination for t in plan.trials))
+    }
+    lines = []
+    for combination, group in groupby(
+        sorted(plan.trials, key=lambda t: places[t.combination]), lambda t: t.combination
+    ):
+        trials = list(group)
+        points = "; ".join(dict.fromkeys(point_text(trial.point) for trial in trials))
+        lines.append(
+            f"{combination}: {pending[combination]} of {len(trials)} to run{f' ({points})' if points else ''}"
+        )
+    lines += [f"Skipped {reason}." for reason in plan.skipped]
+    done = len(plan.trials) - len(plan.pending)
+    return "\n".join([*lines, f"{len(plan.trials)} trials: {len(plan.pending)} to run, {done} already done."])

@@ -1,0 +1,102 @@
+"""A leaderboard: the ranked boards of some records, in every format."""
+
+from collections.abc import Callable, Iterable
+
+import attrs
+
+from dataeff_core.errors import InputError, unknown
+from dataeff_core.records import Record
+from dataeff_core.report import export, tables
+from dataeff_core.report.board_table import board_table
+from dataeff_core.report.ranking import Board, rank
+from dataeff_core.report.sweeps import fold_sweeps, has_validation
+from dataeff_core.report.tracks import Track, tracks_of
+from dataeff_core.suite import Published
+
+FORMATS = ("text", "markdown", "latex", "csv", "json", "html")
+_WORTH_A_TABLE = 0.01
+
+
+@attrs.frozen
+class Leaderboard:
+    boards: list[Board]
+    published: Callable[[], Iterable[Published]] = tuple
+    """Figures to show on the web page, apart from what was measured."""
+
+    def render(self, format: str = "text") -> str:
+        if format in tables.RENDERERS:
+            return tables.render(map(board_table, self.boards), format)
+        if format == "json":
+            return export.as_json([export.board_dict(board) for board in self.boards])
+        if format == "csv":
+            return export.as_csv(list(export.board_rows(self.boards)))
+        if format == "html":
+            from dataeff_core.report.page import as_page
+
+            return as_page(self.boards, list(self.published()))
+        raise unknown("format", format, FORMATS)
+
+    def __str__(self) -> str:
+        return self.render()
+
+    def _repr_markdown_(self) -> str:
+        return self.render("markdown")
+
+
+def as_share(target: float) -> float:
+    """A target accuracy, given as a fraction or as a percentage."""
+    if not 0 < target <= 100:
+        raise InputError(f"--target must be an accuracy such as 0.95 or 95, not {target:g}.")
+    return target / 100 if target > 1 else target
+
+
+def build_boards(
+    records: Iterable[Record],
+    *,
+    metric: str | None = None,
+    target: float = 0.9,
+    select: str | None = None,
+    has_given_points: Callable[[Record], bool] = lambda _: False,
+) -> list[Board]:
+    tracks = tracks_of(records)
+    if select not in (None, "validation"):
+        raise InputError(f"--select takes only 'validation', not {select!r}: the test set never chooses.")
+    if select and not any(map(has_validation, tracks)):
+        raise InputError("--select validation needs results with a validation set, such as validation=100.")
+    if metric and not any(metric in track.metrics() for track in tracks):
+        raise unknown("metric", metric, (name for track in tracks for name in track.metrics()))
+    boards = []
+    for track in tracks:
+        is_folded = select and has_validation(track)
+        for name in _metrics_to_show(track, metric):
+            shown = fold_sweeps(track) if is_folded else track
+            board = rank(shown, name, target=as_share(target), all_points=has_given_points(track.sample))
+            if is_folded:
+                board.notes.append(
+                    "A grid is one row: for each draw, its setting of best validation accuracy."
+                )
+            elif select:
+                board.notes.append("This track has no validation set, so its settings are not folded.")
+            boards.append(board)
+    return boards
+
+
+def _metrics_to_show(track: Track, metric: str | None) -> list[str]:
+    present = track.metrics()
+    if metric:
+        return [metric] if metric in present else []
+    also = [name for name in track.summary["also"] if name in present]
+    if "balanced_accuracy" in also and not _balance_matters(track):
+        also.remove("balanced_accuracy")
+    return [track.summary["metric"], *also]
+
+
+def _balance_matters(track: Track) -> bool:
+    """MNIST's test classes differ a little in size, which is not worth a second table."""
+    gaps = [
+        abs(m["balanced_accuracy"] - m["accuracy"])
+        for row in track.rows
+        for record in row.records
+        if (m := record["metrics"]).keys() >= {"accuracy", "balanced_accuracy"}
+    ]
+    return not gaps or sum(gaps) / len(gaps) > _WORTH_A_TABLE

@@ -1,0 +1,76 @@
+"""Unites registries by trial id."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from dataeff_core.digests import hash_json
+from dataeff_core.errors import InputError
+from dataeff_core.records import Record, describe
+from dataeff_core.store.registry import Registry
+from dataeff_core.store.schema import inconsistent
+
+TOLERANCE = 0.01
+"""A CPU and a GPU round differently, and training can turn that into a point of accuracy."""
+
+
+class Conflict(Exception):
+    """Results for one trial disagree. Nothing was merged."""
+
+
+def check_tolerance(tolerance: float) -> None:
+    if not tolerance >= 0:
+        raise InputError(f"--tolerance must be 0 or more, not {tolerance}.")
+
+
+def disagreement(records: list[Record], tolerance: float) -> str | None:
+    """How finished results of one trial differ, if beyond the tolerance."""
+    if len({record["draw"] for record in records}) > 1:
+        return "the samples drawn differ"
+    for metric in sorted({name for record in records for name in record["metrics"]}):
+        values = [record["metrics"][metric] for record in records if metric in record["metrics"]]
+        if max(values) - min(values) > tolerance + 1e-12:
+            return f"{metric} is {' against '.join(f'{value:.4f}' for value in values)}"
+    return None
+
+
+def flaws(records: Iterable[Record]) -> list[str]:
+    found = ((record, inconsistent(record)) for record in records)
+    return [f"record {record['id'][:12]} ({describe(record)}): {flaw}" for record, flaw in found if flaw]
+
+
+def merge(target: Registry, files: Iterable[str | Path], tolerance: float = TOLERANCE) -> tuple[int, int]:
+    """The numbers of records added and now held. The result does not depend on the order of the files."""
+    check_tolerance(tolerance)
+    versions: dict[str, list[tuple[Path, Record]]] = defaultdict(list)
+    for source in map(Registry, files):
+        if not source.exists():
+            raise InputError(f"There is no registry {source.path}.")
+        incoming = source.read().values()
+        if found := flaws(incoming):
+            raise InputError(f"{source.path} is refused, and nothing was merged: {found[0]}.")
+        for record in incoming:
+            versions[record["id"]].append((source.path, record))
+    with target.editing() as records:
+        before = len(records)
+        for record in records.values():
+            versions[record["id"]].append((target.path, record))
+        conflicts = []
+        for trial_id, found_in in sorted(versions.items()):
+            finished = [(path, record) for path, record in found_in if record["status"] == "ok"]
+            if how := disagreement([record for _, record in finished], tolerance):
+                where = ", ".join(str(path) for path, _ in finished)
+                conflicts.append(f"{trial_id[:12]} ({describe(finished[0][1])}): {how} in {where}")
+        if conflicts:
+            heading = f"Nothing was merged: {len(conflicts)} results conflict by more than {tolerance:g}."
+            raise Conflict("\n  ".join([heading, *conflicts]))
+        records.clear()
+        for trial_id, found_in in sorted(versions.items()):
+            candidates = [record for _, record in found_in]
+            records[trial_id] = min(candidates, key=_preference) if len(candidates) > 1 else candidates[0]
+        return len(records) - before, len(records)
+
+
+def _preference(record: Record) -> tuple[bool, str, str]:
+    """A result before a failure, then the earlier one. The score plays no part."""
+    return record["status"] != "ok", str(record["provenance"].get("date")), hash_json(record)
