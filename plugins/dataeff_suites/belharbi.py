@@ -113,7 +113,7 @@ def _with_cpu_twin(name: str, title: str, topic: str, table: _Table, largest: in
             repeats=repeats,
         )
 
-    twin = f"{name} for a CPU: 150 epochs, validated every 10th, up to 5,000 images."
+    twin = f"{name} for a CPU: 200 epochs, validated every 5th, up to 5,000 images."
     return {
         name: Suite(
             f"Belharbi et al. (2017), {title}: {topic}",
@@ -124,7 +124,7 @@ def _with_cpu_twin(name: str, title: str, topic: str, table: _Table, largest: in
     }
 
 
-_CPU = "epochs=150, validate_every=10"
+_CPU = "epochs=200, validate_every=5"
 _AT_1000 = "fixed-subset(sizes=1000)"
 
 SUITES = {

@@ -1,0 +1,77 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+from conftest import DATAEFF, TOYS, fits, shell, stored, wait_for, write
+
+distributed = pytest.importorskip("distributed")
+RUN = ["run", *TOYS, "-d", "blobs", "-p", "learning-curve(per_class=[2,5])", "--repeats", "4"]
+
+
+class Cluster:
+    def __init__(self):
+        self.processes = []
+        self.dask("scheduler", "--port", "0", "--scheduler-file", "s.json")
+        wait_for(lambda: Path("s.json").exists() and Path("s.json").read_text().strip().endswith("}"))
+        self.address = json.loads(Path("s.json").read_text())["address"]
+
+    def dask(self, *arguments, **environment):
+        loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        command = [sys.executable, "-m", "dask", *arguments, *loopback]
+        self.processes.append(psutil.Popen(command, env=os.environ | environment, stderr=subprocess.DEVNULL))
+
+    def add_workers(self, *workers):
+        for flag, environment in workers:
+            self.dask("worker", self.address, "--nthreads", "1", flag, **environment)
+        with distributed.Client(self.address) as client:
+            client.wait_for_workers(len(self.processes) - 1, timeout=120)
+
+
+@pytest.fixture
+def cluster():
+    cluster = Cluster()
+    yield cluster
+    for process in cluster.processes:
+        if process.poll() is None:
+            for each in [*process.children(recursive=True), process]:
+                each.kill()
+
+
+def results(path):
+    return {r["id"]: {k: v for k, v in r.items() if k not in ("seconds", "provenance")} for r in stored(path)}
+
+
+def test_a_cluster_gives_the_local_records_though_a_worker_is_killed(cluster, cli):
+    cluster.add_workers(("--no-nanny", {}), ("--nanny", {}))
+    Path("hold").touch()
+    learner = ["-l", "logged(free=2)"]
+    run = subprocess.Popen([*DATAEFF, *RUN, *learner, "--scheduler", cluster.address])
+    wait_for(lambda: len(fits()) == 4)  # both workers are now inside a trial
+    cluster.processes[1].kill()
+    Path("hold").unlink()
+    assert run.wait(120) == 0
+    cli(*RUN, *learner, "--registry", "local.json")
+    assert results("results.json") == results("local.json") and len(stored()) == 8
+    crash = ["-l", "faulty(fault='exit')", "--repeats", "1", "--scheduler", cluster.address]
+    assert "EXIT(3)" in cli(*RUN[:-2], *crash, status=1).stderr
+
+
+def test_workers_with_other_data_or_no_plugin_are_reported_and_not_used(cluster):
+    write("lib/only_here.py", "")
+    plugin = write("needy.py", "import only_here\n" + Path(TOYS[1]).read_text())
+    has_it = {"PYTHONPATH": str(Path("lib").resolve())}
+    cluster.add_workers(("--no-nanny", has_it | {"BLOBS_SEED": "1"}), ("--no-nanny", {}))
+    run = [*DATAEFF, "run", "--plugin", plugin, *RUN[3:], "-l", "logged", "--scheduler", cluster.address]
+    refusal = shell(*run, env=os.environ | has_it, status=2).stderr
+    assert "fingerprint" in refusal and "only_here" in refusal and not fits()
+    cluster.add_workers(("--no-nanny", has_it))
+    shell(*run, env=os.environ | has_it)
+    assert len(stored()) == 8 and len(set(fits())) == 1
+
+
+def test_an_unreachable_scheduler_is_a_clear_error(cli):
+    assert "Cannot reach" in cli(*RUN, "-l", "logged", "--scheduler", "tcp://127.0.0.1:9", status=2).stderr

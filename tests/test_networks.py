@@ -1,0 +1,153 @@
+import copy
+
+import attrs
+import numpy as np
+import pytest
+import torch
+from torch import nn
+from torch.nn import functional
+
+from dataeff_core import Bench, ContractError, Recipe, Task
+from dataeff_core.catalog import Catalog
+from dataeff_core.checks.toys import toy_data, toy_samples
+from dataeff_core.nn import ConvPool, fit_network
+from dataeff_core.nn.optimizers import Optimizer
+from dataeff_hints import Sed
+from dataeff_nets import Cnn1, Cnn2, LeNet, Mlp
+
+LEARNERS = sorted(Catalog().entries["learner"])
+
+
+def task_of(side=28, **more):
+    return Task(toy_samples("train", 10, 2, (1, side, side)).for_learner(), None, 10, **more)
+
+
+@pytest.mark.parametrize(
+    ("learner", "side", "count"),
+    [
+        (Cnn1, 28, 10_032),
+        (Cnn2, 35, 116_214),
+        (Cnn2, 28, 82_614),
+        (Mlp, 28, 785 * 1200 + 1201 * 1200 + 1201 * 200),
+        (LeNet, 28, 26 * 20 + 501 * 50 + 801 * 500),
+    ],
+)
+def test_parameter_counts_without_the_classifier(learner, side, count):
+    assert sum(p.numel() for p in learner(epochs=1).fit(task_of(side)).network[:-1].parameters()) == count
+
+
+@pytest.mark.parametrize(
+    ("channels", "filters", "side", "padding", "size"),
+    [
+        (1, 8, 7, 3, (35, 28)),
+        (16, 16, 5, 2, (7, 7)),
+        (16, 32, 5, 2, (17, 14)),
+        (32, 32, 5, 2, (2, 3)),
+        (20, 50, 5, 0, (12, 13)),
+    ],
+)
+def test_the_fast_layer_is_a_plain_convolution_and_pooling(channels, filters, side, padding, size):
+    torch.manual_seed(0)
+    layer, images = (
+        ConvPool(channels, filters, side, padding),
+        torch.randn(3, channels, *size, requires_grad=True),
+    )
+    plain = functional.max_pool2d(functional.conv2d(images, layer.weight, layer.bias, padding=padding), 2)
+    fast, upstream, inputs = layer(images), torch.randn_like(plain), [images, *layer.parameters()]
+    with torch.no_grad():
+        torch.testing.assert_close([fast, layer(images)], [plain, plain], atol=1e-4, rtol=1e-4)
+    gradients = [torch.autograd.grad(output, inputs, upstream) for output in (fast, plain)]
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "reference"),
+    [
+        ("adam", lambda p: torch.optim.Adam(p, 0.01, eps=1e-7)),
+        ("adadelta", lambda p: torch.optim.Adadelta(p, 0.01, 0.95, 1e-7)),
+    ],
+)
+def test_the_optimizers_take_torchs_steps(name, reference):
+    torch.manual_seed(0)
+    ours = nn.Sequential(ConvPool(16, 32, 3), nn.Flatten(), nn.Linear(128, 600))
+    start, theirs, images = copy.deepcopy(ours), copy.deepcopy(ours), torch.randn(4, 16, 6, 6)
+    optimizer, other = (
+        Optimizer(ours.parameters(), Recipe(epochs=1, optimizer=name, learning_rate=0.01)),
+        reference(theirs.parameters()),
+    )
+    for _ in range(5):
+        optimizer.step(ours(images).square().sum())
+        other.zero_grad()
+        theirs(images).square().sum().backward()
+        other.step()
+    for origin, first, second in zip(start.parameters(), ours.parameters(), theirs.parameters(), strict=True):
+        assert (first - second).norm() < 1e-3 * (second - origin).norm()
+
+
+class Scripted(nn.Module):
+    """On the validation set, its confidence in the right class follows a script."""
+
+    def __init__(self, script):
+        super().__init__()
+        self.script, self.bias = script, nn.Parameter(torch.zeros(2))
+        self.register_buffer("steps", torch.tensor(0))
+
+    def forward(self, images):
+        self.steps += self.training
+        return torch.tensor([[self.script[self.steps - 1], 0.0]]).expand(len(images), 2) + 0 * self.bias
+
+
+def scripted(script, **recipe):
+    samples = toy_samples("one class", 1, 4, (1, 4, 4)).for_learner()
+    return fit_network(
+        lambda: Scripted(script), Task(samples, samples, 2), Recipe(**{"epochs": len(script)} | recipe)
+    )
+
+
+def test_training_stops_at_the_fourth_rise_in_total_but_not_before_min_steps():
+    script = [1, 0.5, 2, 1, 3, 2, 4, 3, 5, 6, 7]
+    assert scripted(script, rises=4).epochs == 8
+    assert scripted(script, rises=4, min_steps=10).epochs == 10
+    assert scripted(script, epochs=2, min_steps=5).epochs == 5
+
+
+def test_the_weights_of_the_best_validation_error_are_kept():
+    assert scripted([-1, 1, -1, -1], keep_best=True).network.steps == 2
+    assert scripted([-1, 1, 1, -1], keep_best=True, validate_every=3).network.steps == 3
+
+
+def test_divergence_is_an_error_and_not_a_score():
+    with pytest.raises(ContractError, match="diverged"):
+        scripted([1, float("nan"), 1], rises=4)
+
+
+def test_batch_norm_copes_with_a_last_batch_of_one():
+    model = LeNet(epochs=1, batch_norm=True, batch_size=19).fit(task_of())
+    assert model.network.h3[2].num_batches_tracked == 1
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_every_learner_takes_colour_and_other_sizes_or_says_why_not(name):
+    [choice] = Catalog().choose("learner", name + ("(epochs=2)" if name in ("mlp", "lenet") else ""))
+    for shape, n_classes in (((3, 17, 30), 13), ((1, 5, 6), 2)):
+        data = toy_data(n_classes, 2, shape)
+        if reason := getattr(choice.instance, "cannot_take", lambda _: None)(data.info()):
+            assert "5×6" in reason
+        else:
+            assert Bench(choice.instance).fit(data.train).predict(data.test).shape == (16 * n_classes,)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+@pytest.mark.parametrize("name", ["cnn2(epochs=2)", "lenet(epochs=2)", "higsfa", "higsfa-shrunk", "contour"])
+def test_a_gpu_computes_what_the_cpu_does(name):
+    [choice] = Catalog().choose("learner", name)
+    task = task_of(regularizer=Sed() if "epochs" in name else None)
+    cpu, gpu = (choice.instance.fit(attrs.evolve(task, device=device)) for device in ("cpu", "cuda:0"))
+    first, second = (model.features(task.train.images) for model in (cpu, gpu))
+    assert np.linalg.norm(first - second) < 0.05 * np.linalg.norm(first)
+    assert np.mean(cpu.predict(task.train.images) == gpu.predict(task.train.images)) >= 0.9
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_cuda_without_a_gpu_is_a_clear_error(cli):
+    assert "needs a GPU" in cli("run", "quickstart", "--device", "cuda", status=2).stderr
