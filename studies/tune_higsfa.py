@@ -1,4 +1,4 @@
-"""Chooses the settings of higsfa-shrunk, and measures a fixed number of slow features.
+"""Chooses the settings of higsfa-shrunk.
 
 It draws from MNIST's first 50,000 training images and scores on 3,000 others; the test set plays no part.
 """
@@ -11,9 +11,9 @@ from dataeff_higsfa.network import fit_network
 from dataeff_mnist import Mnist
 
 DRAWS = {1: 6, 5: 4, 10: 4, 50: 2, 200: 2}
-RIDGES = (0.1, 0.3, 1, 3)
-NETWORKS = [{"shrinkage": s} for s in (0, 0.03, 0.1, 0.3, 1, 3)] + [
-    {"shrinkage": 0.3, "slow_features": (25, 16)}
+RIDGES = (0.003, 0.03, 0.3)
+NETWORKS = [{"shrinkage": s} for s in (0, 0.3, 0.6, 1, 1.5, 3)] + [
+    {"shrinkage": 1, "slow_features": (25, 16)}
 ]
 
 pool = Mnist().load().train

@@ -10,6 +10,8 @@ import pytest
 from hypothesis import settings
 
 from dataeff_core.cli import run_command
+from dataeff_core.engines.devices import ONE_THREAD
+from dataeff_core.engines.local import one_thread
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -35,6 +37,10 @@ def sandbox(tmp_path, cache, monkeypatch):
     monkeypatch.setenv("DATAEFF_MIRROR", "http://127.0.0.1:9")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.setenv("COLUMNS", "200")
+    for name, value in ONE_THREAD.items():
+        monkeypatch.setenv(name, value)
+    with one_thread():  # tests run side by side
+        yield
 
 
 @pytest.fixture

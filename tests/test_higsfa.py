@@ -102,12 +102,13 @@ def test_it_is_a_scikit_learn_transformer():
     assert [len(deltas) for deltas in pipeline.fit(train.images[:, 0], names)[0].deltas_] == [10, 8]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_memory_stays_under_2_gb_at_50000_images():
     script = """
-import resource, numpy as np
+import re, numpy as np
 from dataeff_higsfa.network import fit_network
 images = np.random.default_rng(0).random((50_000, 1, 28, 28), np.float32)
 fit_network(images, np.arange(50_000) % 2).features(images)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+print(re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1])
 """
-    assert int(shell(sys.executable, "-c", script).stdout) * (1 if sys.platform == "darwin" else 1024) < 2e9
+    assert int(shell(sys.executable, "-c", script).stdout) * 1024 < 2e9

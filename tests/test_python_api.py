@@ -43,7 +43,8 @@ class Mine(dataeff.TorchLearner):
     def build(self, shape, n_classes):
         return Net(n_classes)
 
-work = dict(datasets="digits", learners={{"mine": Mine}}, regularizers=["none", "sed"], protocols="learning-curve(per_class=3)")
+work = dict(datasets="digits", learners={{"mine": Mine}}, regularizers=["none", "sed"])
+work["protocols"] = "learning-curve(per_class=3)"
 print(len(dataeff.plan(**work).pending))
 """
 

@@ -1,6 +1,6 @@
 """A network as a model, and a way to read its inner layers without its knowing."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -45,15 +45,25 @@ def tapped(network: nn.Module, layers: Iterable[str]) -> Iterator[dict[str, Tens
         yield activations
 
 
-def batches(images: Tensor) -> tuple[Tensor, ...]:
-    """Batches for inference: on a CPU, small enough to stay in the cache."""
-    return tuple(images.split(_CPU_BATCH if images.is_cpu else _GPU_BATCH))
+def _batch_size(images: Tensor) -> int:
+    """For inference: on a CPU, small enough to stay in the cache."""
+    return _CPU_BATCH if images.is_cpu else _GPU_BATCH
+
+
+def in_batches(compute: Callable[[Tensor], Tensor], inputs: Tensor, size: int) -> Tensor:
+    """Results go straight into one tensor: a list of them would pin the freed memory around each."""
+    first = compute(inputs[:size])
+    results = first.new_empty((len(inputs), *first.shape[1:]))
+    results[:size] = first
+    for start in range(size, len(inputs), size):
+        results[start : start + size] = compute(inputs[start : start + size])
+    return results
 
 
 def logits_of(network: nn.Module, images: Tensor) -> Tensor:
     network.eval()
     with torch.no_grad(), exact_float32():
-        logits = torch.cat([network(batch) for batch in batches(images)])
+        logits = in_batches(network, images, _batch_size(images))
     if not logits.isfinite().all():  # argmax would hide it
         raise ContractError("The network's output holds NaN or infinity: training has diverged.")
     return logits
@@ -72,9 +82,11 @@ class NetworkModel:
     def features(self, images: Array) -> Array:
         """The classifier's input."""
         self.network.eval()
-        parts = []
+        inputs = torch.as_tensor(images, device=self.device)
         with torch.no_grad(), exact_float32(), tapped(self.network, [FEATURES]) as activations:
-            for batch in batches(torch.as_tensor(images, device=self.device)):
+
+            def compute(batch: Tensor) -> Tensor:
                 self.network(batch)
-                parts.append(activations[FEATURES].flatten(1))
-        return torch.cat(parts).cpu().numpy()
+                return activations[FEATURES].flatten(1)
+
+            return in_batches(compute, inputs, _batch_size(inputs)).cpu().numpy()

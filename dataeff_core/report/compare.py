@@ -112,7 +112,7 @@ class Comparison:
         keys = "/".join(next(iter(self.track.points.values()))) or "point"
         caption = (
             f"A = {self.first.label}, B = {self.second.label}: {self.metric}{scale.unit} on n paired "
-            "draws, the difference ± its 95% interval, and its p-value, Holm-corrected for the number of points."
+            "draws, the difference ± its 95% interval, and its p-value after Holm's correction."
         )
         header = [keys, "n", "A", "B", "A - B", "p", "labels B needs"]
         return Table(self.track.title, caption, header, rows, self.conclusions())

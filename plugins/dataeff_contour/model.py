@@ -1,4 +1,4 @@
-"""Kernel ridge regression on outline features."""
+"""Kernel ridge regression on outline features, with distorted copies of a small training set."""
 
 import math
 from functools import cached_property
@@ -11,9 +11,10 @@ from dataeff_contour.features import outline_features
 from dataeff_contour.settings import Settings
 from dataeff_contour.shapes import distort, normalize, to_ink
 from dataeff_core import Array, Task
+from dataeff_core.nn import KernelRidge, in_batches
 
-_CHUNK = 128
-_LARGEST_SYSTEM = 10_000
+_IMAGES_AT_ONCE = 128
+_FEATURES_AT_ONCE = 4096
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -27,49 +28,31 @@ class ContourModel:
         return self._encode(self._ink(images)).cpu().numpy()
 
     def predict(self, images: Array) -> Array:
-        parts = self._ink(images).split(8 * _CHUNK)
-        return torch.cat([self.scores(self._encode(part)).argmax(1) for part in parts]).cpu().numpy()
+        parts = self._ink(images).split(_FEATURES_AT_ONCE)
+        return (
+            torch.cat([self.regression.scores(self._encode(part)).argmax(1) for part in parts]).cpu().numpy()
+        )
 
-    def scores(self, features: Tensor) -> Tensor:
-        return torch.stack(
-            [self._kernel(features, known) @ weights for known, weights in self._committee]
-        ).sum(0)
+    @cached_property
+    def regression(self) -> KernelRidge:
+        settings, ink = self.settings, self._ink(self.task.train.images)
+        copies = max(0, min(settings.copies // len(ink) - 1, settings.copies_per_image))
+        if copies:
+            random = torch.Generator().manual_seed(self.task.seed)
+            ink = torch.cat([ink, distort(ink.repeat(copies, 1, 1), settings, random)])
+        labels = torch.as_tensor(self.task.train.labels, device=self.task.device).repeat(copies + 1)
+        return KernelRidge(self._encode(ink), labels, self.task.n_classes, settings.sharpness, settings.ridge)
 
     def _ink(self, images: Array) -> Tensor:
         return to_ink(torch.as_tensor(images, device=self.task.device))
 
-    def _encode(self, ink: Tensor, random: torch.Generator | None = None) -> Tensor:
-        s = self.settings
+    def _encode(self, ink: Tensor) -> Tensor:
+        settings = self.settings
 
         def encode(part: Tensor) -> Tensor:
-            if random and s.renormalize:
-                part = distort(part, s, random)
-            canvases = [normalize(part, view, s.extent) for view in s.views]
-            if random and not s.renormalize:
-                canvases = [distort(c, s, random) for c in canvases]
-            return torch.cat([outline_features(canvas, s) for canvas in canvases], 1)
+            views = [
+                outline_features(normalize(part, view, settings.extent), settings) for view in settings.views
+            ]
+            return torch.cat(views, 1) / math.sqrt(len(views))
 
-        return torch.cat([encode(part) for part in ink.split(_CHUNK)]) / math.sqrt(len(s.views))
-
-    def _kernel(self, first: Tensor, second: Tensor) -> Tensor:
-        return (first @ second.T).sub_(1).mul_(self.settings.sharpness).exp_()
-
-    @cached_property
-    def _committee(self) -> list[tuple[Tensor, Tensor]]:
-        """A large set is dealt into parts with the same mix of classes, whose scores are summed."""
-        ink = self._ink(self.task.train.images)
-        labels = torch.as_tensor(self.task.train.labels, device=self.task.device)
-        count = math.ceil(len(labels) / _LARGEST_SYSTEM)
-        order = labels.argsort(stable=True)
-        return [self._solve(ink[order[part::count]], labels[order[part::count]]) for part in range(count)]
-
-    def _solve(self, ink: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-        copies = max(0, min(self.settings.copies // len(ink) - 1, self.settings.copies_per_image))
-        features = self._encode(ink)
-        if copies:
-            random = torch.Generator().manual_seed(self.task.seed)
-            features = torch.cat([features, self._encode(ink.repeat(copies, 1, 1), random)])
-        targets = torch.nn.functional.one_hot(labels.repeat(copies + 1), self.task.n_classes).float()
-        gram = self._kernel(features, features)
-        gram.diagonal().add_(self.settings.ridge)
-        return features, torch.cholesky_solve(targets - targets.mean(0), torch.linalg.cholesky(gram))
+        return in_batches(encode, ink, _IMAGES_AT_ONCE)

@@ -1,36 +1,42 @@
-"""The constants of the contour learner, chosen by studies/tune_contour.py."""
+"""The constants of the contour learner. studies/tune_contour.py scores changes to them."""
 
 import attrs
 
 
+@attrs.frozen
+class View:
+    """One normalization: how far the shape moves to a square, and how far its ink is evened out."""
+
+    squareness: float
+    evenness: float
+
+
 @attrs.frozen(kw_only=True)
 class Settings:
-    # Normalization. Each view is (share of the slant removed, share of the way to a square, evenness).
-    views: tuple[tuple[float, float, float], ...] = ((1.0, 0.5, 0.0),)
+    views: tuple[View, ...] = (View(0.4, 0.0), View(0.9, 0.6))
     extent: float = 2.3
     """Half the canvas, in standard deviations of the ink."""
+
     # Features. Lengths are in pixels of the canvas.
-    blur: float = 0.7
     directions: int = 12
+    blur: float = 0.7
     cells: int = 7
     pooling: float = 2.0
-    power: float = 0.5
-    bend_weight: float = 0.0
-    bend_blur: float = 1.2
+    bend_directions: int = 8
+    bend_blur: float = 1.1
     bend_cells: int = 5
     bend_pooling: float = 2.8
-    coarse_weight: float = 0.0
-    coarse_blur: float = 2.0
-    local: float = 0.0
-    # Distorted copies. Lengths are in halves of the canvas.
-    affine: float = 0.08
+    contrast: float = 0.7
+    """How far each cell is divided by its own energy."""
+    power: float = 0.4
+
+    # Distorted copies. Lengths are standard deviations, in halves of the image.
+    affine: float = 0.11
     shift: float = 0.04
-    elastic: float = 0.08
+    elastic: float = 0.05
     knots: int = 4
-    thickness: float = 0.0
-    renormalize: bool = True
     copies: int = 4000
     copies_per_image: int = 100
-    # Classifier.
-    sharpness: float = 2.0
+
+    sharpness: float = 3.5
     ridge: float = 0.003

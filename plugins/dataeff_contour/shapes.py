@@ -1,10 +1,10 @@
-"""Moves the ink onto a standard canvas by its moments, and distorts it there."""
+"""Moves the ink onto a standard canvas by its moments, and distorts it."""
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from dataeff_contour.settings import Settings
+from dataeff_contour.settings import Settings, View
 
 CANVAS = 28
 _LARGEST_SOURCE = 48
@@ -29,9 +29,8 @@ def _sample(ink: Tensor, x: Tensor, y: Tensor) -> Tensor:
     return functional.grid_sample(ink[:, None], grid, align_corners=False)[:, 0]
 
 
-def normalize(ink: Tensor, view: tuple[float, float, float], extent: float) -> Tensor:
+def normalize(ink: Tensor, view: View, extent: float) -> Tensor:
     """Centre the ink, remove slant, fix its larger side, and move its aspect ratio towards 1."""
-    unslant, square, evenness = view
     _, height, width = ink.shape
     mass = (ink + 1e-7) / (ink + 1e-7).sum((1, 2), keepdim=True)
     rows, columns = mass.sum(2), mass.sum(1)
@@ -40,14 +39,16 @@ def normalize(ink: Tensor, view: tuple[float, float, float], extent: float) -> T
     dy, dx = ys - centre_y, xs - centre_x
     yy, xx = (rows * dy**2).sum(1) + 0.1, (columns * dx**2).sum(1) + 0.1
     xy = ((mass * dx[:, None]).sum(2) * dy).sum(1)
-    slant = unslant * (xy / yy).clamp(-1, 1)
+    slant = (xy / yy).clamp(-1, 1)
     spread = torch.stack([xx - 2 * slant * xy + slant**2 * yy, yy]).sqrt()
-    reach_x, reach_y = (extent * spread**square * spread.amax(0) ** (1 - square))[:, :, None, None]
+    reach_x, reach_y = (extent * spread**view.squareness * spread.amax(0) ** (1 - view.squareness))[
+        :, :, None, None
+    ]
     axis = _centres(CANVAS, ink)
     y = reach_y * axis[:, None]
     x = reach_x * axis + slant[:, None, None] * y
     canvas = _sample(ink, (x + centre_x[..., None]) * 2 / width, (y + centre_y[..., None]) * 2 / height)
-    return _even_out(canvas, evenness) if evenness else canvas
+    return _even_out(canvas, view.evenness) if view.evenness else canvas
 
 
 def _even_out(canvas: Tensor, share: float) -> Tensor:
@@ -67,16 +68,15 @@ def _even_out(canvas: Tensor, share: float) -> Tensor:
     return _sample(canvas, places(canvas.sum(1))[:, None], places(canvas.sum(2))[:, :, None])
 
 
-def distort(canvas: Tensor, settings: Settings, random: torch.Generator) -> Tensor:
-    """A random affine map plus a smooth elastic field, with heavier or lighter strokes."""
+def distort(ink: Tensor, settings: Settings, random: torch.Generator) -> Tensor:
+    """A random affine map plus a smooth elastic field."""
 
     def noise(*shape: int) -> Tensor:
-        return torch.randn(len(canvas), *shape, generator=random).to(canvas.device)
+        return torch.randn(len(ink), *shape, generator=random).to(ink.device)
 
-    _, height, width = canvas.shape
-    x, y = _centres(width, canvas), _centres(height, canvas)[:, None]
+    _, height, width = ink.shape
+    x, y = _centres(width, ink), _centres(height, ink)[:, None]
     field = settings.elastic * noise(2, settings.knots, settings.knots)
     field = functional.interpolate(field, (height, width), mode="bicubic", align_corners=True)
     field += settings.affine * (noise(2, 1, 1) * x + noise(2, 1, 1) * y) + settings.shift * noise(2, 1, 1)
-    moved = _sample(canvas, x + field[:, 0], y + field[:, 1])
-    return moved ** torch.exp(settings.thickness * noise(1, 1)) if settings.thickness else moved
+    return _sample(ink, x + field[:, 0], y + field[:, 1])

@@ -52,10 +52,10 @@ class Higsfa(_Network):
 
 @attrs.frozen
 class HigsfaShrunk(_Network):
-    """HiGSFA with shrunk covariances and a ridge classifier, which needs no validation set."""
+    """HiGSFA with shrunk covariances and kernel ridge regression, which needs no validation set."""
 
     shrinkage: float = attrs.field(default=1.0, validator=ge(0))
-    ridge: float = attrs.field(default=1.0, validator=gt(0))
+    ridge: float = attrs.field(default=0.03, validator=gt(0))
 
     def fit(self, task: Task) -> Any:
         from dataeff_higsfa.classifiers import RidgeModel

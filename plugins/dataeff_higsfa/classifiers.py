@@ -4,13 +4,14 @@ from collections.abc import Callable
 from functools import cached_property
 
 import attrs
-import numpy as np
 import torch
 from torch import nn
 
 from dataeff_core import Array, Recipe, Samples, Task
-from dataeff_core.nn import fit_network
+from dataeff_core.nn import KernelRidge, fit_network
 from dataeff_higsfa.network import Network
+
+_SHARPNESS = 1.5
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -55,18 +56,15 @@ class SoftmaxModel(_Model):
 @attrs.frozen(eq=False, slots=False)
 class RidgeModel(_Model):
     ridge: float
-    """In units of a feature vector's mean squared length, so that it suits any scale of features."""
 
     def _train(self, train: Samples) -> Callable[[Array], Array]:
-        centre = train.images.mean(0)
-        centred = torch.as_tensor(train.images - centre, dtype=torch.float64)
-        targets = nn.functional.one_hot(torch.as_tensor(train.labels), self.task.n_classes).double()
-        is_wide = centred.shape[1] > len(centred)
-        gram = centred @ centred.T if is_wide else centred.T @ centred
-        gram.diagonal().add_(self.ridge * float(gram.trace()) / len(centred) + 1e-12)
-        if is_wide:
-            weights = (centred.T @ torch.linalg.solve(gram, targets)).numpy()
-        else:
-            weights = torch.linalg.solve(gram, centred.T @ targets).numpy()
-        priors = targets.mean(0).numpy()
-        return lambda features: np.asarray(((features - centre) @ weights + priors).argmax(1))
+        centre, device = train.images.mean(0), self.task.device
+
+        def directions(features: Array) -> torch.Tensor:
+            return nn.functional.normalize(torch.as_tensor(features - centre, device=device))
+
+        labels = torch.as_tensor(train.labels, device=device)
+        regression = KernelRidge(
+            directions(train.images), labels, self.task.n_classes, _SHARPNESS, self.ridge
+        )
+        return lambda features: regression.scores(directions(features)).argmax(1).cpu().numpy()

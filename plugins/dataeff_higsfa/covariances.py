@@ -24,7 +24,8 @@ class Covariances:
 
 
 def _gram(rows: Tensor) -> Tensor:
-    if rows.is_cpu:  # NumPy sees that the product is symmetric, and computes half of it
+    # NumPy computes only half of a symmetric product; but its threads and torch's would fight for the cores.
+    if rows.is_cpu and torch.get_num_threads() == 1:
         array = rows.numpy()
         return torch.from_numpy(array.T @ array)
     return rows.T @ rows

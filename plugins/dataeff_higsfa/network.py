@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import conv2d
 
 from dataeff_core import Array
-from dataeff_core.nn import exact_float32
+from dataeff_core.nn import exact_float32, in_batches
 from dataeff_higsfa.covariances import Covariances, stream_covariances
 from dataeff_higsfa.geometry import FIELD, SIDES, STRIDE, WIDTHS
 from dataeff_higsfa.projection import solve
@@ -46,11 +46,12 @@ class Network:
         device = self.first.weight.device
         chunk = max(1, _PIXELS_PER_CHUNK[device.type] // (images.shape[2] * images.shape[3]))
         with exact_float32():
-            parts = [
-                self.second_on_pixels(part).add_(self.second_on_powers(_power(self.first(part)))).flatten(1)
-                for part in torch.as_tensor(images, device=device).split(chunk)
-            ]
-        return torch.cat(parts).cpu().numpy()
+            return in_batches(self._forward, torch.as_tensor(images, device=device), chunk).cpu().numpy()
+
+    def _forward(self, pixels: Tensor) -> Tensor:
+        return (
+            self.second_on_pixels(pixels).add_(self.second_on_powers(_power(self.first(pixels)))).flatten(1)
+        )
 
 
 def _power(maps: Tensor) -> Tensor:

@@ -61,4 +61,38 @@ _OMNIGLOT_CHALLENGES = Suite(
     ),
 )
 
-SUITES = {"mnist-curve": _MNIST_CURVE, "omniglot-challenges": _OMNIGLOT_CHALLENGES}
+_SLOW_FEATURES = Suite(
+    "Hlynsson et al. (2019), §5: their suggestion of a fixed number of slow features, in place of a threshold.",
+    (
+        Block(
+            datasets="mnist",
+            learners="higsfa(slow_features=grid(None, [8, 4], [16, 8]))",
+            protocols="learning-curve(per_class=[5,10,50,200], validation=1000)",
+            repeats=5,
+        ),
+    ),
+)
+
+_CHALLENGE_0 = Suite(
+    "Why HiGSFA wins challenge 0 at 4 samples: longer training for the CNNs, and shrinkage for HiGSFA.",
+    (
+        Block(
+            datasets="omniglot",
+            learners=(
+                "higsfa",
+                "higsfa-shrunk",
+                "cnn1(epochs=grid(None, 80))",
+                "cnn2(epochs=grid(None, 80))",
+            ),
+            protocols="one-shot(samples=4)",
+            repeats=3,
+        ),
+    ),
+)
+
+SUITES = {
+    "higsfa-slow-features": _SLOW_FEATURES,
+    "omniglot-challenge-0": _CHALLENGE_0,
+    "mnist-curve": _MNIST_CURVE,
+    "omniglot-challenges": _OMNIGLOT_CHALLENGES,
+}

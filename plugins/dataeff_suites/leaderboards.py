@@ -1,6 +1,6 @@
 """Suites that neither paper has."""
 
-from dataeff_core import Block, Suite
+from dataeff_core import Block, Published, Suite
 
 _CNNS = ("cnn1(min_steps=500)", "cnn2(min_steps=500)")
 _LEARNERS = ("contour", "higsfa-shrunk", "higsfa(min_steps=500)", *_CNNS, "nearest-neighbour", "logistic")
@@ -31,6 +31,53 @@ SUITES = {
     "fashion-strict": Suite(
         "mnist-strict on Fashion-MNIST.",
         (Block(datasets="fashion-mnist", learners=_LEARNERS, protocols=_STRICT, repeats=5),),
+    ),
+    "lake-runs": Suite(
+        "Lake's 20 one-shot runs, with no background training. Published errors: people 4.5%, BPL 3.3%.",
+        (
+            Block(
+                datasets="omniglot(size=105)",
+                learners=("contour", "hausdorff", "nearest-neighbour"),
+                protocols="lake-runs",
+                repeats=3,
+            ),
+            Block(
+                datasets="omniglot",
+                learners=(
+                    "contour",
+                    "higsfa-shrunk",
+                    "higsfa",
+                    "cnn1(min_steps=100)",
+                    "cnn2(min_steps=100)",
+                    "nearest-neighbour",
+                    "logistic",
+                ),
+                protocols="lake-runs",
+                repeats=3,
+            ),
+        ),
+        (
+            Published(
+                source="Lake, Salakhutdinov and Tenenbaum (2015)",
+                dataset="omniglot(size=105)",
+                learner="hausdorff",
+                protocol="lake-runs",
+                point={},
+                metric="error",
+                mean=0.388,
+            ),
+        ),
+    ),
+    "backgrounds": Suite(
+        "Where a prior for clean handwriting fails: digits over noise and over photographs.",
+        (
+            Block(
+                datasets=("mnist-noise", "mnist-img"),
+                learners=("contour", "higsfa-shrunk", _CNNS[0], "logistic"),
+                protocols="learning-curve(per_class=50)",
+                repeats=2,
+            ),
+        ),
     ),
     "hint-cnn": Suite(
         "The hints and augmentation on CNN-1 and CNN-2, along the MNIST curve with no validation labels.",

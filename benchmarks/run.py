@@ -1,0 +1,136 @@
+"""Measures each row of docs/performance.md beside its peer. Needs MNIST and an idle machine.
+
+Usage: python benchmarks/run.py [cnn] [higsfa] [hints] [overhead] [registry] [scaling]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import venv
+from pathlib import Path
+
+import numpy as np
+from loky import cpu_count
+
+from dataeff_core import load_records
+from dataeff_core.digests import hash_json
+from dataeff_core.engines.devices import ONE_THREAD
+from dataeff_core.store import Registry
+from dataeff_mnist import Mnist
+
+HERE = Path(__file__).resolve().parent
+CORES, TRIALS = cpu_count(), 8
+RUN = [sys.executable, "-m", "dataeff_core", "run", "--plugin", HERE / "workloads.py"]
+IDLE = [*RUN, "-d", "digits", "-l", "idle", "-p", "learning-curve(per_class=[1,2,3,4,5,6,7,8,9,10])"]
+
+
+def timed(*commands, env=None):
+    """The wall time of these commands, run side by side."""
+    started = time.perf_counter()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    processes = [subprocess.Popen(list(map(str, c)), env=os.environ | (env or {}), **quiet) for c in commands]
+    if any([process.wait() for process in processes]):  # noqa: C419 - every process must be waited for
+        raise SystemExit(f"This failed: {commands[0]}")
+    return time.perf_counter() - started
+
+
+def report(work, ours, peer, target):
+    print(f"{work}: {ours:.2f} s against {peer:.2f} s, {peer / ours:.1f}× (target {target}×)", flush=True)
+
+
+def cnn():
+    curve = "learning-curve(per_class=200, validation=1000)"
+    ours = timed([*RUN, "-d", "mnist", "-l", "cnn1(epochs=10, rises=99)", "-p", curve, "--repeats", TRIALS])
+    report("8 CNN-1 trials", ours, timed([sys.executable, HERE / "peer_torch.py", "cnn", TRIALS]), 3)
+
+
+def higsfa():
+    python = HERE.parent / ".venv-mdp/bin/python"
+    if not python.exists():
+        venv.create(python.parents[1], with_pip=True)
+        subprocess.run(
+            [python, "-m", "pip", "install", "-q", "mdp==3.6", "numpy<1.24", "scipy<1.11"], check=True
+        )
+    ours = timed([*RUN, "-d", "mnist", "-l", "higsfa", "-p", "features-only", "--repeats", TRIALS])
+    shares = [len(share) for share in np.array_split(range(TRIALS), min(CORES, TRIALS))]
+    peer = timed(*([python, HERE / "peer_mdp.py", share] for share in shares), env=ONE_THREAD)
+    report("8 HiGSFA trials", ours, peer, 8)
+    print(f"  of which inside a trial: {np.median([r['seconds'] for r in load_records()]):.2f} s (median)")
+
+
+def hints():
+    """Per epoch: the difference between a short and a long run, which cancels start-up and scoring."""
+    for network, target in (("lenet", 5), ("mlp", 2)):
+        ours, peer = (
+            [timed(command(epochs)) for epochs in (2, 2 + extra)]
+            for extra, command in (
+                (
+                    30,
+                    lambda n, net=network: [
+                        *RUN,
+                        "-d",
+                        "mnist",
+                        "-l",
+                        f"{net}(epochs={n})",
+                        "-r",
+                        "sed",
+                        "-p",
+                        "train-only",
+                        "--repeats",
+                        CORES,
+                    ],
+                ),
+                (6, lambda n, net=network: [sys.executable, HERE / "peer_torch.py", net, n]),
+            )
+        )
+        report(
+            f"{network} + SED, per epoch", (ours[1] - ours[0]) / 30 / CORES, (peer[1] - peer[0]) / 6, target
+        )
+
+
+def overhead():
+    print(
+        f"2,000 idle trials: {timed([*IDLE, '--repeats', 200]) / 2:.1f} ms each, start-up included (target 10)"
+    )
+
+
+def registry():
+    """The records are copies of real ones under other repeats, in a scratch folder."""
+    timed(IDLE)
+    samples = load_records()
+    for count in (10_000, 100_000):
+        with Registry().editing() as records:
+            for repeat in range(count // len(samples)):
+                for sample in samples:
+                    identity = sample["identity"] | {"repeat": repeat}
+                    copy = sample | {"id": hash_json(identity), "identity": identity, "repeat": repeat}
+                    records[copy["id"]] = copy
+        board, cached = timed([*RUN[:3], "leaderboard"]), timed([*IDLE, "--repeats", count // len(samples)])
+        print(
+            f"{count:,} records: leaderboard {board:.2f} s, cached run {cached:.2f} s (target 2 s at 10,000)"
+        )
+
+
+def scaling():
+    for learner, sizes in (("higsfa", (5000, 50_000)), ("contour", (50_000,))):
+        for size in sizes:
+            protocol = f"train-only(size={size}, predict={learner == 'contour'})"
+            timed([*RUN, "-d", "mnist", "-l", learner, "-p", "train-only(size=100)", "-p", protocol, "-j", 1])
+            [record] = load_records(learners=learner, protocols=protocol)
+            print(
+                f"{learner} on {size:,} images: {record['seconds']:.1f} s, peak {record['metrics']['peak_gb']:.2f} GB"
+            )
+
+
+ROWS = {row.__name__: row for row in (cnn, higsfa, hints, overhead, registry, scaling)}
+
+if __name__ == "__main__":
+    data = Mnist().load()
+    for name in sys.argv[1:] or ROWS:
+        with tempfile.TemporaryDirectory() as scratch:
+            os.chdir(scratch)
+            np.savez("mnist.npz", x=data.train.images, y=data.train.labels, x_test=data.test.images)
+            ROWS[name]()
+            os.chdir(HERE)

@@ -1,0 +1,58 @@
+"""Frozen DINOv2 features as a dataeff learner."""
+
+import functools
+from typing import Any, ClassVar
+
+import attrs
+
+from dataeff_core import Array, DataInfo, Task, hookimpl
+
+MODEL = "facebook/dinov2-small"
+_MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+@functools.cache
+def load_backbone(device: str) -> Any:
+    from transformers import AutoModel
+
+    return AutoModel.from_pretrained(MODEL).to(device).eval()
+
+
+@attrs.frozen
+class Features:
+    size: int
+    device: str
+
+    def features(self, images: Array) -> Array:
+        import torch
+
+        backbone = load_backbone(self.device)
+        mean, deviation = (
+            torch.tensor(values, device=self.device)[:, None, None] for values in (_MEAN, _DEVIATION)
+        )
+        parts = []
+        with torch.no_grad():
+            for batch in torch.as_tensor(images, device=self.device).split(32):
+                large = torch.nn.functional.interpolate(batch, self.size, mode="bicubic", antialias=True)
+                parts.append(backbone((large - mean) / deviation).pooler_output)  # grey broadcasts to colour
+        return torch.cat(parts).cpu().numpy()
+
+
+@attrs.frozen
+class DinoV2:
+    """Frozen features of DINOv2 ViT-S/14, from images enlarged to `size`."""
+
+    pretrained: ClassVar[str] = "DINOv2 on LVD-142M"
+
+    size: int = attrs.field(default=112, validator=attrs.validators.in_(range(14, 519, 14)))
+
+    def cannot_take(self, info: DataInfo) -> str | None:
+        return None if info.shape[0] in (1, 3) else "it needs grey or RGB images"
+
+    def fit(self, task: Task) -> Features:
+        return Features(self.size, task.device)
+
+
+@hookimpl
+def dataeff_learners() -> dict[str, type]:
+    return {"dinov2": DinoV2}
