@@ -108,9 +108,7 @@ def registry():
                     copy = sample | {"id": hash_json(identity), "identity": identity, "repeat": repeat}
                     records[copy["id"]] = copy
         board, cached = timed([*RUN[:3], "leaderboard"]), timed([*IDLE, "--repeats", count // len(samples)])
-        print(
-            f"{count:,} records: leaderboard {board:.2f} s, cached run {cached:.2f} s (target 2 s at 10,000)"
-        )
+        print(f"{count:,} records: leaderboard {board:.2f} s, cached run {cached:.2f} s (target 2 s)")
 
 
 def scaling():
@@ -119,9 +117,7 @@ def scaling():
             protocol = f"train-only(size={size}, predict={learner == 'contour'})"
             timed([*RUN, "-d", "mnist", "-l", learner, "-p", "train-only(size=100)", "-p", protocol, "-j", 1])
             [record] = load_records(learners=learner, protocols=protocol)
-            print(
-                f"{learner} on {size:,} images: {record['seconds']:.1f} s, peak {record['metrics']['peak_gb']:.2f} GB"
-            )
+            print(f"{learner} on {size:,} images: {record['seconds']:.1f} s, {record['metrics']}")
 
 
 ROWS = {row.__name__: row for row in (cnn, higsfa, hints, overhead, registry, scaling)}

@@ -65,7 +65,8 @@ def start_engine(trials: list[Trial], options: Options) -> Finished:
     from dataeff_core.engines import local
 
     for combination in datasets_of(trials):
-        load(combination.dataset)  # download and decode once, before the workers map the arrays
+        if hasattr(combination.dataset.instance, "describe"):  # the others were loaded for the plan
+            load(combination.dataset)  # download and decode once, before the workers map the arrays
     devices = available_devices(options.device)
     if options.pdb:
         return local.in_debugger(trials, devices[0])

@@ -1,6 +1,7 @@
 """One trial: what identifies it, and the record that its outcome becomes."""
 
 import datetime
+import os
 import re
 from typing import Any
 
@@ -106,4 +107,5 @@ class Trial:
 
 def _without_folders(text: str) -> str:
     """Records are published, and folders tell of the machine and its user."""
-    return _ABSOLUTE_FOLDERS.sub("", text[-20_000:]).encode(errors="replace").decode()
+    text = re.sub(re.escape(os.path.expanduser("~")) + r"(?![\w/\\])", "~", text[-20_000:])
+    return _ABSOLUTE_FOLDERS.sub("", text).encode(errors="replace").decode()

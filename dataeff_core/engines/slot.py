@@ -15,6 +15,7 @@ import psutil
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
 from dataeff_core.engines.devices import worker_environment
+from dataeff_core.errors import notices
 from dataeff_core.execute import execute
 from dataeff_core.origins import PluginFile
 from dataeff_core.trial import Outcome, Trial
@@ -95,6 +96,7 @@ def _cause_of_death(report: str) -> tuple[str, str]:
 
 def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C stops
+    notices.disabled = True  # the parent has given them
     os.dup2(2, 1)  # stdout is for results
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 

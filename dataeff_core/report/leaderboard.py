@@ -1,6 +1,7 @@
 """A leaderboard: the ranked boards of some records, in every format."""
 
 from collections.abc import Callable, Iterable
+from statistics import fmean
 
 import attrs
 
@@ -77,6 +78,11 @@ def build_boards(
                 )
             elif select:
                 board.notes.append("This track has no validation set, so its settings are not folded.")
+            if board.is_headline and (gap := _small_balance_gap(track)) is not None:
+                board.notes.append(
+                    f"Test classes are unequal: balanced accuracy differs by {100 * gap:.1f} points on average "
+                    "(--metric balanced_accuracy)."
+                )
             boards.append(board)
     return boards
 
@@ -86,17 +92,18 @@ def _metrics_to_show(track: Track, metric: str | None) -> list[str]:
     if metric:
         return [metric] if metric in present else []
     also = [name for name in track.summary["also"] if name in present]
-    if "balanced_accuracy" in also and not _balance_matters(track):
+    if "balanced_accuracy" in also and _small_balance_gap(track) is not None:
         also.remove("balanced_accuracy")
     return [track.summary["metric"], *also]
 
 
-def _balance_matters(track: Track) -> bool:
-    """MNIST's test classes differ a little in size, which is not worth a second table."""
+def _small_balance_gap(track: Track) -> float | None:
+    """How far balanced accuracy is from accuracy, where that is worth a note but not a table, as on MNIST."""
     gaps = [
         abs(m["balanced_accuracy"] - m["accuracy"])
         for row in track.rows
         for record in row.records
         if (m := record["metrics"]).keys() >= {"accuracy", "balanced_accuracy"}
     ]
-    return not gaps or sum(gaps) / len(gaps) > _WORTH_A_TABLE
+    is_small = gaps and track.summary["metric"] != "balanced_accuracy" and fmean(gaps) <= _WORTH_A_TABLE
+    return fmean(gaps) if is_small else None

@@ -62,7 +62,7 @@ _OMNIGLOT_CHALLENGES = Suite(
 )
 
 _SLOW_FEATURES = Suite(
-    "Hlynsson et al. (2019), §5: their suggestion of a fixed number of slow features, in place of a threshold.",
+    "Hlynsson et al. (2019), §5: a fixed number of slow features, in place of the threshold.",
     (
         Block(
             datasets="mnist",

@@ -2,8 +2,8 @@
 
 from dataeff_core import Block, Published, Suite
 
-_CNNS = ("cnn1(min_steps=500)", "cnn2(min_steps=500)")
-_LEARNERS = ("contour", "higsfa-shrunk", "higsfa(min_steps=500)", *_CNNS, "nearest-neighbour", "logistic")
+_CNNS = ("cnn1(min_steps=1500)", "cnn2(min_steps=1500)")
+_LEARNERS = ("contour", "higsfa-shrunk", "higsfa(min_steps=5000)", *_CNNS, "nearest-neighbour", "logistic")
 _STRICT = "learning-curve(per_class=[1,2,5,10,20,50,100,200])"
 
 SUITES = {

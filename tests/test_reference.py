@@ -1,0 +1,51 @@
+import sys
+
+from conftest import ROOT, stored
+
+import dataeff_core as dataeff
+from dataeff_core.catalog import Catalog
+from dataeff_core.records import KINDS, spec_of
+from dataeff_core.report.tracks import tracks_of
+
+RECORDS = stored(ROOT / "registry.json")
+
+
+def test_the_reference_is_sound(cli):
+    assert f"{len(RECORDS)} records checked, 0 flawed" in cli("verify", "--reference").stdout
+    assert RECORDS and all(record["status"] == "ok" for record in RECORDS)
+    assert not any(row.mixes_sources() for track in tracks_of(RECORDS) for row in track.rows)
+
+
+def test_every_reference_record_is_a_trial_that_a_named_suite_plans():
+    planned = {trial.id for suite in Catalog().suites for trial in dataeff.plan(suite).trials}
+    orphans = [record for record in RECORDS if record["id"] not in planned]
+    # Only the data can tell the fingerprint of other backgrounds, so there the entries are compared.
+    assert {record["dataset"]["name"] for record in orphans} <= {"mnist-img"}
+    catalog = Catalog()
+    for record in orphans:
+        for kind in KINDS:
+            spec = spec_of(record, kind)
+            assert catalog.entry(kind, spec.name).choose(spec).identity == record["identity"][kind]
+
+
+def test_a_users_learner_stands_beside_the_reference_on_the_same_draws(cli, real_data):
+    from sklearn.linear_model import RidgeClassifier
+
+    mine = {"mine": dataeff.sklearn_learner(RidgeClassifier())}
+    own = dataeff.run("mnist-strict", learners=mine, repeats=3).records
+    shipped = {r["draw"] for r in RECORDS if r["learner"]["name"] == "contour"}
+    assert {record["draw"] for record in own} <= shipped
+    assert (
+        "mine" in (table := cli("leaderboard", "mnist-strict", "--reference").stdout) and "contour" in table
+    )
+    assert "contour is better at per_class=1;" in cli("compare", "mine", "contour", "--reference").stdout
+
+
+def test_the_docs_show_what_the_registry_holds(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "docs")
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    from generate import filled
+
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        text = page.read_text("utf-8")
+        assert filled(text) == text, f"{page.name} is out of date: run `make docs`"
