@@ -91,9 +91,8 @@ def hints():
 
 
 def overhead():
-    print(
-        f"2,000 idle trials: {timed([*IDLE, '--repeats', 200]) / 2:.1f} ms each, start-up included (target 10)"
-    )
+    seconds = timed([*IDLE, "--repeats", 200])
+    print(f"2,000 idle trials: {seconds / 2:.1f} ms each, start-up included (target 10 ms)")
 
 
 def registry():

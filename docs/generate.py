@@ -50,7 +50,9 @@ def beside_the_paper(suite):
     """Test figures only. Cells that were not run are counted, not listed."""
     cells = [c for c in dataeff.reproduce(suite, **REFERENCE) if c.published.metric != "validation_error"]
     measured = [cell for cell in cells if cell.measured]
-    count = f"{len(measured)} of its {len(cells)} cells are measured; `dataeff reproduce {suite} --reference` lists all."
+    count = (
+        f"{len(measured)} of {len(cells)} cells are run; `dataeff reproduce {suite} --reference` lists all."
+    )
     return "\n\n".join(filter(None, [render(reproduction_tables(measured), "markdown"), count]))
 
 

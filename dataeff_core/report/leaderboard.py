@@ -80,8 +80,8 @@ def build_boards(
                 board.notes.append("This track has no validation set, so its settings are not folded.")
             if board.is_headline and (gap := _small_balance_gap(track)) is not None:
                 board.notes.append(
-                    f"Test classes are unequal: balanced accuracy differs by {100 * gap:.1f} points on average "
-                    "(--metric balanced_accuracy)."
+                    f"Test classes are unequal: balanced accuracy differs by {100 * gap:.1f} points "
+                    "on average (--metric balanced_accuracy)."
                 )
             boards.append(board)
     return boards
@@ -98,7 +98,7 @@ def _metrics_to_show(track: Track, metric: str | None) -> list[str]:
 
 
 def _small_balance_gap(track: Track) -> float | None:
-    """How far balanced accuracy is from accuracy, where that is worth a note but not a table, as on MNIST."""
+    """How far balanced accuracy is from accuracy, where that is worth a note but not a table."""
     gaps = [
         abs(m["balanced_accuracy"] - m["accuracy"])
         for row in track.rows
