@@ -231,8 +231,6 @@ def replay(
             )
         record = found[0]
     catalog = Catalog(plugins)
-    given: dict[str, str] = {}
-    for kind, entries in zip(KINDS, (dataset, learner, regularizer, protocol), strict=True):
-        for text in register(catalog, kind, entries):
-            given |= {kind: text} if "(" in text else {}
+    entries = zip(KINDS, (dataset, learner, regularizer, protocol), strict=True)
+    given = {kind: text for kind, entry in entries for text in register(catalog, kind, entry)}
     return replay_trial(trial_of(catalog, record, given), record, available_devices(device)[0])

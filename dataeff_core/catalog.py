@@ -38,7 +38,7 @@ class Plugin:
 class Catalog:
     """The entries of every installed plugin, and of the plugin `files`."""
 
-    def __init__(self, files: Iterable[str | Path] = ()) -> None:
+    def __init__(self, files: Iterable[str | Path] | Path = ()) -> None:
         self.plugins: list[Plugin] = []
         self.entries: dict[str, dict[str, Entry]] = {kind: {} for kind in REQUIRED_METHOD}
         self.suites: dict[str, Suite] = {}
@@ -51,6 +51,7 @@ class Catalog:
         for point in sorted(importlib.metadata.entry_points(group="dataeff"), key=lambda p: p.value):
             origin = Origin(point.module.partition(".")[0], point.dist.version if point.dist else "")
             self._load(Plugin(point.name, origin), point.load)
+        files = [files] if isinstance(files, str | Path) else files
         for path in dict.fromkeys(Path(file).expanduser().resolve() for file in files):
             file = _read_plugin_file(path)
             self._load(Plugin(path.name, Origin(path.stem, file=file)), file.load)

@@ -11,7 +11,7 @@ from dataeff_core.digests import fingerprint
 from dataeff_core.errors import InputError
 from dataeff_core.origins import Origin
 from dataeff_core.params import instantiate, parameters, plain
-from dataeff_core.protocol import point_keys
+from dataeff_core.protocol import Summary, point_keys
 from dataeff_core.spec import Spec
 
 REQUIRED_METHOD = {"dataset": "load", "learner": "fit", "regularizer": "start", "protocol": "run"}
@@ -35,6 +35,7 @@ class Entry:
 
     def choose(self, spec: Spec) -> "Choice":
         instance = instantiate(self.cls, spec)
+        _check_declarations(spec.name, instance)
         listed = point_keys(self.cls)
         resolved, changed, paths = {}, {}, []
         for name, parameter in parameters(self.cls).items():
@@ -45,7 +46,8 @@ class Entry:
             if _is_location(value):
                 paths.append(name)
                 resolved[name] = _portable(PurePath(spec.params.get(name, value)))
-                if is_set and self.kind != "dataset":  # a dataset's fingerprint covers its files
+                # A dataset's fingerprint covers its files.
+                if self.kind != "dataset" and (is_set or Path(value).is_file()):
                     changed[name] = f"content:{_content_digest(Path(value))}"
             elif is_set:
                 changed[name] = resolved[name]
@@ -71,6 +73,24 @@ class Choice:
     def __str__(self) -> str:
         shown = [*self.identity["params"], *self.stored.get("paths", ())]
         return str(Spec(self.entry.name, {key: self.stored["params"][key] for key in shown}))
+
+
+def _check_declarations(name: str, instance: object) -> None:
+    """What goes into records is checked before a trial trains."""
+    for attribute, types, wanted in (
+        ("revision", (int, float, str), "a number"),
+        ("pretrained", (bool, str, type(None)), "True, False or text that names the pre-training"),
+        ("summary", (Summary,) if hasattr(instance, "run") else (object,), "a dataeff_core.Summary"),
+    ):
+        if hasattr(instance, attribute) and not isinstance(value := getattr(instance, attribute), types):
+            raise InputError(f"{name}: its {attribute} must be {wanted}, not {value!r}.")
+
+
+def declared_layers(instance: object) -> tuple[str, ...]:
+    """The layers that it names. A parameter `layers` may also be a depth or widths, which name none."""
+    layers = getattr(instance, "layers", ())
+    names = layers if isinstance(layers, list | tuple) else [layers]
+    return tuple(name for name in names if isinstance(name, str))
 
 
 def _is_location(value: Any) -> bool:
@@ -100,6 +120,13 @@ def defect(kind: str, name: object, cls: object) -> str | None:
         return "it must be an attrs class (@attrs.frozen): the class itself, not an instance"
     if not callable(getattr(cls, REQUIRED_METHOD[kind], None)):
         return f"it has no {REQUIRED_METHOD[kind]}() method"
+    inherited = {f.name for f in attrs.fields(cls) if f.inherited or "__attrs_attrs__" not in vars(cls)}
+    annotated = {name for name, hint in inspect.get_annotations(cls).items() if "ClassVar" not in str(hint)}
+    overridden = {
+        name for name in inherited & vars(cls).keys() if not inspect.ismemberdescriptor(vars(cls)[name])
+    }
+    if ignored := overridden | (set() if "__attrs_attrs__" in vars(cls) else annotated):
+        return f"{min(ignored)} would be ignored; annotate it, and decorate the class with @attrs.frozen"
     try:
         parameters(cls)
     except Exception as error:

@@ -4,7 +4,6 @@ import functools
 import hashlib
 import inspect
 import linecache
-import re
 import sys
 import types
 from collections.abc import Iterator
@@ -89,7 +88,7 @@ def _describe(value: Any, own: set[str], seen: dict[int, Any]) -> Iterator[Any]:
         yield value
     else:
         seen[id(value)] = value  # holding it keeps the id from being reused
-        yield getattr(value, "__name__", None) or type(value).__name__
+        yield str(getattr(value, "__name__", type(value).__name__))
         for part in _parts(value, own):
             yield from _describe(part, own, seen)
 
@@ -101,15 +100,11 @@ def _parts(value: Any, own: set[str]) -> list[Any]:
         case type() | types.FunctionType() if value.__module__ not in own:
             return []
         case type():
-            generated = attrs.has(value)
-            members = [
-                (name, member)
-                for name, member in vars(value).items()
-                if not name.startswith(("__", "_abc_"))
-                or (name in ("__init__", "__call__") and not generated)
-            ]
-            defaults = [(f.name, f.default) for f in attrs.fields(value)] if generated else []
-            return [value.__bases__, members, defaults, getattr(value, "__attrs_post_init__", None)]
+            members = [item for item in vars(value).items() if _shapes_behaviour(*item)]
+            fields = (
+                [(f.name, f.default, f.converter) for f in attrs.fields(value)] if attrs.has(value) else []
+            )
+            return [value.__bases__, members, fields]
         case types.FunctionType():
             used = [value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__]
             cells = [cell.cell_contents for cell in value.__closure__ or ()]
@@ -120,6 +115,8 @@ def _parts(value: Any, own: set[str]) -> list[Any]:
             return [value.__func__]
         case property():
             return [value.fget]
+        case functools.cached_property():
+            return [value.func]
         case functools.partial():
             return [value.func, value.args, value.keywords]
         case dict():
@@ -128,11 +125,22 @@ def _parts(value: Any, own: set[str]) -> list[Any]:
             return list(value)
         case set() | frozenset():
             return sorted(value, key=repr)
-    if hasattr(value, "get_params"):  # scikit-learn shortens a long repr
-        return [type(value), value.get_params(deep=False)]
+    if hasattr(value, "__wrapped__"):  # such as a function under functools.cache
+        return [value.__wrapped__]
     if hasattr(value, "detach"):
         return [value.detach().cpu().numpy()]
-    return [type(value), re.sub(r" at 0x\w+", "", repr(value)), getattr(value, "__dict__", None)]
+    try:  # the state that pickle would save, such as what an estimator has fitted
+        reduced = value.__reduce_ex__(2)
+    except Exception:
+        return [type(value)]
+    parts = [reduced] if isinstance(reduced, str) else reduced[1:]
+    return [type(value), *(list(part) if isinstance(part, Iterator) else part for part in parts)]
+
+
+def _shapes_behaviour(name: str, member: object) -> bool:
+    if name in ("__hash__", "__repr__"):  # generated ones differ from process to process
+        return False
+    return isinstance(member, types.FunctionType) or not name.startswith(("__", "_abc_"))
 
 
 def _names(code: types.CodeType) -> list[str]:

@@ -3,10 +3,11 @@
 import enum
 import functools
 import inspect
+import sys
 import typing
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from types import UnionType
+from types import SimpleNamespace, UnionType
 from typing import Any
 
 import attrs
@@ -75,16 +76,27 @@ class Parameter:
         return inspect.formatannotation(self.hint).replace("pathlib.", "").replace("_local.", "")
 
 
+def _hint(cls: type, field: "attrs.Attribute[Any]") -> Any:
+    """A type that the module does not import, such as "torch.dtype", goes unchecked."""
+    owner = next((base for base in cls.__mro__ if field.name in inspect.get_annotations(base)), cls)
+    holder = SimpleNamespace(__annotations__={"value": field.type or Any})
+    try:
+        return typing.get_type_hints(holder, getattr(sys.modules.get(owner.__module__), "__dict__", {}))[
+            "value"
+        ]
+    except NameError:
+        return Any
+
+
 @functools.cache
 def parameters(cls: type) -> dict[str, Parameter]:
-    hints = typing.get_type_hints(cls)
     found = {}
     for field in attrs.fields(cls):
         default = field.default
         if isinstance(default, attrs.Factory):  # type: ignore[arg-type]
             default = None if default.takes_self else default.factory()
         if field.init:
-            hint = hints.get(field.name, field.type or Any)
+            hint = _hint(cls, field)
             found[field.alias] = Parameter(field.alias, field.name, hint, default)
     return found
 
@@ -125,6 +137,8 @@ def plain(value: Any) -> Any:
         case np.generic() | np.ndarray():
             return plain(value.tolist())
         case float() if not np.isfinite(value):
+            return str(value)
+        case int() if abs(value) >= 2**63:
             return str(value)
         case None | bool() | int() | float() | str():
             return value

@@ -9,7 +9,7 @@ import attrs
 from dataeff_core.catalog import Catalog
 from dataeff_core.dataset import Data, DataInfo
 from dataeff_core.digests import canonical, hash_json
-from dataeff_core.entries import Choice
+from dataeff_core.entries import Choice, declared_layers
 from dataeff_core.errors import ContractError, InputError, notices
 from dataeff_core.limits import MAX_TRIALS
 from dataeff_core.params import plain
@@ -109,11 +109,11 @@ def describe(dataset: Choice, *, fetch: bool = True) -> DataInfo:
 def obstacle(combination: Combination, info: DataInfo) -> str | None:
     """Why these entries cannot work together, if they cannot."""
     learner, regularizer, protocol = combination.learner, combination.regularizer, combination.protocol
-    layers = tuple(getattr(learner.instance, "layers", ()))
+    layers = declared_layers(learner.instance)
     if regularizer.entry.name != "none":
         if not layers:
             return f"{learner.entry.name} has no layers for a regularizer to act on"
-        if missing := [name for name in getattr(regularizer.instance, "layers", ()) if name not in layers]:
+        if missing := [name for name in declared_layers(regularizer.instance) if name not in layers]:
             return f"{learner.entry.name} has no layer {missing[0]!r}, only {', '.join(layers)}"
     needs = getattr(protocol.instance, "needs", None)
     if needs == "layers" and not layers:

@@ -14,20 +14,18 @@ from dataeff_core.planner import describe
 from dataeff_core.records import KINDS, Record, spec_of
 from dataeff_core.runner import Options, start_engine
 from dataeff_core.samples import Array, Samples
+from dataeff_core.spec import Spec, parse
 from dataeff_core.store.merge import disagreement
 from dataeff_core.trial import Combination, Trial
 
 
-def trial_of(catalog: Catalog, record: Record, given: Mapping[str, str] | None = None) -> Trial:
-    """`given` entries stand in for the record's, such as a dataset that has moved."""
+def trial_of(catalog: Catalog, record: Record, given: Mapping[str, str]) -> Trial:
+    """The parameters of `given` entries replace the record's, such as the path of data that has moved."""
     choices = []
     for kind in KINDS:
         spec = spec_of(record, kind)
-        choice = (
-            catalog.choose(kind, given[kind])[0]
-            if given and kind in given
-            else catalog.entry(kind, spec.name).choose(spec)
-        )
+        params = {**spec.params, **parse(given.get(kind, spec.name), [spec.name])[0].params}
+        choice = catalog.entry(kind, spec.name).choose(Spec(spec.name, params))
         if choice.identity != record["identity"][kind]:
             raise InputError(
                 f"The {kind} here is {choice.identity}; the record has {record['identity'][kind]}."
@@ -85,6 +83,7 @@ def rerun_sample(
     seed: int | None,
     tolerance: float,
     options: Options,
+    given: Mapping[str, str],
 ) -> Iterator[Verdict]:
     finished = sorted(
         (record for record in records if record["status"] == "ok"), key=lambda record: record["id"]
@@ -92,7 +91,7 @@ def rerun_sample(
     trials = {}
     for record in random.Random(seed).sample(finished, min(count, len(finished))):
         try:
-            trials[trial_of(catalog, record)] = record
+            trials[trial_of(catalog, record, given)] = record
         except InputError as error:
             yield Verdict(record, "unverified", str(error).partition(" Choose from")[0])
     if not trials:

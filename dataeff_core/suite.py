@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import attrs
+import numpy as np
 
 from dataeff_core.errors import InputError, unknown
 from dataeff_core.limits import MAX_TEXT_BYTES
@@ -16,6 +17,10 @@ def as_entries(value: str | Iterable[str]) -> tuple[str, ...]:
     if isinstance(value, Mapping) or not all(isinstance(entry, str) for entry in entries):
         raise InputError(f'Entries are written as text, such as ["name(key=1)"], not {value!r}.')
     return entries
+
+
+def _as_int(value: Any) -> Any:
+    return int(value) if isinstance(value, np.integer) else value
 
 
 def _whole_number(least: int, most: int) -> Any:
@@ -34,8 +39,8 @@ class Block:
     learners: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
     regularizers: tuple[str, ...] = attrs.field(default=("none",), converter=as_entries)
     protocols: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
-    repeats: int = attrs.field(default=1, validator=_whole_number(1, 2**32 - 1))
-    seed: int = attrs.field(default=0, validator=_whole_number(0, 2**32 - 1))
+    repeats: int = attrs.field(default=1, converter=_as_int, validator=_whole_number(1, 2**32 - 1))
+    seed: int = attrs.field(default=0, converter=_as_int, validator=_whole_number(0, 2**32 - 1))
 
 
 @attrs.frozen(kw_only=True)

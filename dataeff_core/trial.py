@@ -78,6 +78,7 @@ class Trial:
 
     def record(self, outcome: Outcome) -> Record:
         entries = self.combination
+        learner = entries.learner.entry
         origins = [choice.entry.origin for choice in entries.choices.values()]
         place = {"point": self.point, "seed": self.seed, "repeat": self.repeat}
         return {
@@ -96,6 +97,8 @@ class Trial:
                 "date": datetime.datetime.now(datetime.UTC).date().isoformat(),
                 "packages": {origin.package: origin.version for origin in origins},
                 "sources": entries.sources(),
+                # Nothing else would tell, say, a wrapped estimator's settings.
+                **({} if learner.origin.installed else {"learner": _without_folders(learner.summary)}),
             },
         }
 

@@ -182,3 +182,33 @@ def test_a_vast_array_is_refused_from_its_header():
         )
     with pytest.raises(InputError, match="the limit is"):
         Npz(Path("d.npz")).load()
+
+
+def test_folders_of_one_name_stay_apart_and_can_be_verified(cli):
+    for site, count in (("a", 12), ("b", 9)):
+        path = pets(f"{site}/images", count)
+        cli("run", "-d", f'folder(path="{path}")', "-l", "nearest-neighbour", "-p", "fixed-subset(sizes=15)")
+    assert min(record["metrics"]["accuracy"] for record in stored()) > 0.9  # the first images mix the classes
+    cli("remove", "-d", 'folder(path="a/images")', "--yes")
+    assert [record["dataset"]["params"]["path"] for record in stored()] == ["b/images"]
+    shutil.copytree("b", "new/b")
+    shutil.rmtree("b")
+    assert "1 same" in cli("verify", "--rerun", "1", "-d", 'folder(path="new/b/images")').stdout
+
+
+def test_copies_of_a_file_stay_on_one_side():
+    for file in list(pets().rglob("*.png")):
+        shutil.copy(file, file.with_stem(f"{file.stem} copy"))
+    data = Folder(Path("pets")).load()
+    assert not {image.tobytes() for image in data.train.images} & {
+        image.tobytes() for image in data.test.images
+    }
+
+
+def test_splits_under_other_names_are_not_passed_over():
+    pets("x/train_set"), pets("x/test_set")
+    with pytest.raises(InputError, match="look like splits"):
+        Folder(Path("x")).load()
+    np.savez("d.npz", x_train=PIXELS, y_train=LABELS, testimages=PIXELS)
+    with pytest.raises(InputError, match="has testimages"):
+        Npz(Path("d.npz")).load()

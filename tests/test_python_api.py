@@ -1,5 +1,7 @@
 import sys
+from pathlib import Path
 
+import attrs
 import numpy as np
 import pytest
 from conftest import shell, write
@@ -64,3 +66,73 @@ def test_mistakes_are_named():
         dataeff.run("quickstart", learner="cnn1")
     with pytest.raises(dataeff.InputError, match="Give your own learner a name"):
         dataeff.plan("quickstart", learners=[dataeff.TorchLearner])
+
+
+SCRIPT = """
+import dataclasses, functools, attrs, numpy as np
+from sklearn.decomposition import PCA
+from dataeff_core.origins import class_digest
+
+pca = PCA(2).fit(np.random.RandomState(101).rand(9, 4))
+
+@attrs.frozen
+class Table:
+    values: np.ndarray
+table = Table(np.where(np.arange(5000) == 2500, 102, 0))
+
+@dataclasses.dataclass
+class Model:
+    def __post_init__(self): self.k = 103
+    @functools.cached_property
+    def lazy(self): return 104
+
+@attrs.frozen
+class Mine:
+    k: int = attrs.field(default=1, converter=lambda k: k + 105)
+    def fit(self, task): return Model(), pca, table
+
+digest = class_digest(Mine)
+"""
+
+
+def test_any_edit_that_a_script_class_depends_on_changes_its_digest():
+    def digest(source):
+        exec(source, names := {"__name__": "__main__"})
+        return names["digest"]
+
+    assert len({digest(SCRIPT.replace(str(number), "7")) for number in range(100, 106)}) == 6
+    assert shell(sys.executable, "-c", SCRIPT + "print(digest)").stdout.strip() == digest(SCRIPT)
+
+
+def test_a_file_parameter_is_identified_by_its_content_even_as_a_default():
+    @attrs.frozen
+    class Weighted:
+        weights: Path = Path("w.txt")
+        layers: int = 3
+        dtype: "torch.dtype" = None  # noqa: F821
+
+        def fit(self, task): ...
+
+    def trial_id(text):
+        work = {"datasets": "digits", "protocols": "fixed-subset", "regularizers": ["none", "sed"]}
+        [trial] = dataeff.plan(learners={text: Weighted}, repeats=np.int64(1), **work).trials
+        return trial.id
+
+    write("w.txt", "1")
+    first = trial_id("w")
+    assert trial_id("w(weights='w.txt')") == first
+    write("w.txt", "2")
+    assert trial_id("w") != first
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ({"epochs": 200}, "epochs would be ignored"),
+        ({"revision": (1, 2)}, "revision must be"),
+        ({"pretrained": ["a"]}, "pretrained must"),
+    ],
+)
+def test_a_declaration_that_cannot_work_is_refused_at_planning(members, message):
+    with pytest.raises(dataeff.InputError, match=message):
+        dataeff.plan("quickstart", learners={"mine": type("Mine", (dataeff.TorchLearner,), members)})

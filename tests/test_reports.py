@@ -186,3 +186,13 @@ def test_reproduce_sets_ours_beside_the_papers(cli):
     assert cells["cnn1", 50]["measured"]["repeats"] == 3 and cells["higsfa", 50]["status"] == "not run"
     assert "epochs=2" in cells["cnn2", 50]["other_settings"]
     assert "other settings than the paper's" in cli("reproduce", "mnist-curve").stdout
+
+
+def test_compare_takes_the_newest_revision_unless_told(cli):
+    newer = curve("a", GOOD)
+    for each in newer:
+        each["identity"]["learner"]["revision"], each["id"] = 2, "2" + each["id"]
+    save(curve("a", POOR) + newer + curve("b", POOR))
+    assert "a [toys r2] is better" in cli("compare", "a", "b").stdout
+    assert "A = a [toys r1]" in cli("compare", "a [toys r1]", "a").stdout
+    assert "Removed 15" in cli("remove", "-l", "a", "--revision", "1", "--yes").stdout

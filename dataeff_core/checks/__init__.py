@@ -1,6 +1,7 @@
 """Tests entries against the plugin contract, on tiny built-in data."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from dataeff_core.api import Given, register
@@ -75,12 +76,16 @@ def _check_entry(entry: Entry, spec: Spec) -> Iterator[Finding]:
             subject, "all", "skipped", f"give its parameter, as in '{entry.name}({required[0]}=...)'"
         )
         return
-    choice = entry.choose(spec)
+    try:
+        choice = entry.choose(spec)
+    except InputError as error:
+        if spec.params:
+            raise
+        yield Finding(subject, "declarations", "failed", str(error))
+        return
     if entry.kind == "learner" and "epochs" in known and "epochs" not in spec.params:
-        try:  # the contract does not depend on how long a network trains
+        with suppress(InputError):  # the contract does not depend on how long a network trains
             choice = entry.choose(Spec(spec.name, {**spec.params, "epochs": _QUICK_EPOCHS}))
-        except InputError:
-            choice = entry.choose(spec)
     for index, test in enumerate(_CHECKS[entry.kind]):
         finding = attempt(subject, test, choice.instance)
         yield finding

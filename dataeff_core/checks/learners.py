@@ -9,6 +9,7 @@ from dataeff_core.bench import Bench, Fitted
 from dataeff_core.checks.findings import Check, Unmet, require
 from dataeff_core.checks.toys import toy_data, toy_samples
 from dataeff_core.dataset import Data
+from dataeff_core.entries import declared_layers
 from dataeff_core.samples import Array, Samples
 
 _SHAPES = ((1, 28, 28), (3, 32, 32), (1, 105, 105), (3, 224, 224))
@@ -98,7 +99,7 @@ def one_example_per_class(learner: Any) -> None:
 
 
 def applies_its_regularizer(learner: Any) -> None:
-    if not getattr(learner, "layers", ()):
+    if not declared_layers(learner):
         return
     from dataeff_core.nn import Effect
 

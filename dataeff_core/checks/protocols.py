@@ -49,7 +49,6 @@ def _run(protocol: Any, answer: int = 0) -> tuple[Bench, dict[str, float]]:
 def gives_its_metrics(protocol: Any) -> None:
     """run(data, point, bench) returns a dict of finite numbers."""
     summary = getattr(protocol, "summary", Summary())
-    require(isinstance(summary, Summary), "Its summary must be a dataeff_core.Summary.")
     points = list_points(protocol)
     require(points, "It lists no point. Return [{}] from points() for a single trial.")
     require(

@@ -9,6 +9,7 @@ import numpy as np
 from dataeff_core.bench import Bench
 from dataeff_core.checks.findings import Check, require
 from dataeff_core.checks.toys import toy_samples
+from dataeff_core.entries import declared_layers
 from dataeff_core.recipe import Recipe
 from dataeff_core.samples import Array, Samples, Task
 
@@ -36,7 +37,7 @@ class _Perceptron:
 
 def _trained(regularizer: Any, train: Samples | None = None, *, applied: bool = True) -> Array:
     """The features of a network that was trained with it."""
-    layers = tuple(dict.fromkeys(["h1", "h2", "h3", *getattr(regularizer, "layers", ())]))
+    layers = tuple(dict.fromkeys(["h1", "h2", "h3", *declared_layers(regularizer)]))
     learner = _Perceptron(layers, 3 + getattr(regularizer, "start_epoch", 1))
     train = train or toy_samples("train", _CLASSES, 8, _SHAPE)
     fitted = Bench(learner, regularizer if applied else None).fit(train, n_classes=_CLASSES)

@@ -13,7 +13,7 @@ from dataeff_core.catalog import Catalog
 from dataeff_core.cli import options
 from dataeff_core.cli.options import ALL_RESULTS, EVERYTHING, Filters, RegistryFile, Results, Tolerance
 from dataeff_core.errors import InputError, notices
-from dataeff_core.records import describe, method_of, spec_of
+from dataeff_core.records import Record, describe, method_of, spec_of
 from dataeff_core.rerun import rerun_sample
 from dataeff_core.runner import Options
 from dataeff_core.store import DEFAULT_REGISTRY, Registry
@@ -49,14 +49,14 @@ def merge(
 ) -> int:
     """Add the records of other registries to this one. If any results conflict, nothing is merged."""
     try:
-        added, total = merging.merge(Registry(registry), files, tolerance)
+        added, replaced, total = merging.merge(Registry(registry), files, tolerance)
     except merging.Conflict as conflict:
         print(
             f"{conflict}\nRemove the wrong ones with `dataeff remove --id`, or raise --tolerance.",
             file=sys.stderr,
         )
         return 1
-    print(f"Added {added} records; {registry} now holds {total}.")
+    print(f"Added {added} records and replaced {replaced}; {registry} now holds {total}.")
     return 0
 
 
@@ -91,18 +91,26 @@ def verify(
     if flaws or not rerun:
         return 1 if flaws else 0
     counts: Counter[str] = Counter()
+    located = {"dataset": results.datasets[0]} if len(results.datasets) == 1 else {}
     engine = Options(jobs=jobs, device=device)
-    for verdict in rerun_sample(Catalog(results.plugins), records, rerun, seed, tolerance, engine):
+    for verdict in rerun_sample(Catalog(results.plugins), records, rerun, seed, tolerance, engine, located):
         counts[verdict.status] += 1
         print(f"{verdict.status}: {verdict.record['id'][:12]} ({describe(verdict.record)}): {verdict.detail}")
     print(f"Rerun: {', '.join(f'{count} {status}' for status, count in counts.items()) or 'nothing'}.")
     return 1 if counts["differs"] else 0
 
 
+def _group(record: Record) -> str:
+    """Two folders may have one name, so their data's fingerprint is shown."""
+    data = f" [data {record['identity']['fingerprint'][:8]}]" if record["dataset"].get("paths") else ""
+    return f"{method_of(record)} on {spec_of(record, 'dataset')}{data}, {spec_of(record, 'protocol')}"
+
+
 def remove(
     *,
     filters: Filters = EVERYTHING,
     ids: Annotated[tuple[str, ...], Parameter("--id", show_default=False)] = (),
+    revision: str | None = None,
     failed: bool = False,
     yes: Annotated[bool, Parameter(["--yes", "-y"])] = False,
     dry_run: bool = False,
@@ -113,6 +121,8 @@ def remove(
     ----------
     ids
         A record's id, or its beginning.
+    revision
+        Only this revision of the learner that -l names.
     failed
         Only failed trials.
     yes
@@ -125,9 +135,11 @@ def remove(
     doomed = [
         record
         for record in api.load_records(**filters.scope())
-        if (not ids or record["id"].startswith(ids)) and (not failed or record["status"] != "ok")
+        if (not ids or record["id"].startswith(ids))
+        and (not failed or record["status"] != "ok")
+        and revision in (None, str(record["identity"]["learner"]["revision"]))
     ]
-    groups = Counter(f"{method_of(r)} on {spec_of(r, 'dataset')}, {spec_of(r, 'protocol')}" for r in doomed)
+    groups = Counter(map(_group, doomed))
     print(
         "\n".join(
             [

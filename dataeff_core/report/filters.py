@@ -47,7 +47,8 @@ def matches(record: Record, kind: str, spec: Spec) -> bool:
         if key in point_keys:
             agrees = record["point"].get(point_keys[key]) in _listed(value)
         elif key in stored.get("paths", ()):
-            agrees = PurePath(str(value)).name == PurePath(str(stored["params"][key])).name
+            kept = PurePath(str(stored["params"][key])).parts  # a record may hold only the path's end
+            agrees = PurePath(str(value)).parts[-len(kept) :] == kept
         else:
             agrees = key in stored["params"] and _listed(stored["params"][key]) == _listed(value)
         if not agrees:

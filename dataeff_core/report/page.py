@@ -17,7 +17,7 @@ from dataeff_core.report.tables import Table, Value
 from dataeff_core.report.tracks import Row
 from dataeff_core.suite import Published
 
-_VERSIONS = ("dataeff", "python", "numpy", "torch", "device", "date")
+_VERSIONS = ("dataeff", "python", "numpy", "torch", "device", "date", "learner")
 
 
 def as_page(boards: Sequence[Board], published: Sequence[Published]) -> str:

@@ -25,8 +25,15 @@ def check_tolerance(tolerance: float) -> None:
 
 def disagreement(records: list[Record], tolerance: float) -> str | None:
     """How finished results of one trial differ, if beyond the tolerance."""
+    if len(records) < 2:
+        return None
     if len({record["draw"] for record in records}) > 1:
         return "the samples drawn differ"
+    for kind in ("learner", "regularizer"):
+        for key, value in records[0][kind]["params"].items():
+            is_path = key in records[0][kind].get("paths", ())
+            if not is_path and any(record[kind]["params"].get(key, value) != value for record in records):
+                return f"the default of {key} differs, and the {kind}'s revision does not"
     for metric in sorted({name for record in records for name in record["metrics"]}):
         values = [record["metrics"][metric] for record in records if metric in record["metrics"]]
         if max(values) - min(values) > tolerance + 1e-12:
@@ -39,8 +46,10 @@ def flaws(records: Iterable[Record]) -> list[str]:
     return [f"record {record['id'][:12]} ({describe(record)}): {flaw}" for record, flaw in found if flaw]
 
 
-def merge(target: Registry, files: Iterable[str | Path], tolerance: float = TOLERANCE) -> tuple[int, int]:
-    """The numbers of records added and now held. The result does not depend on the order of the files."""
+def merge(
+    target: Registry, files: Iterable[str | Path], tolerance: float = TOLERANCE
+) -> tuple[int, int, int]:
+    """The numbers of records added, replaced and now held. The order of the files does not matter."""
     check_tolerance(tolerance)
     versions: dict[str, list[tuple[Path, Record]]] = defaultdict(list)
     for source in map(Registry, files):
@@ -52,7 +61,7 @@ def merge(target: Registry, files: Iterable[str | Path], tolerance: float = TOLE
         for record in incoming:
             versions[record["id"]].append((source.path, record))
     with target.editing() as records:
-        before = len(records)
+        before = dict(records)
         for record in records.values():
             versions[record["id"]].append((target.path, record))
         conflicts = []
@@ -68,7 +77,8 @@ def merge(target: Registry, files: Iterable[str | Path], tolerance: float = TOLE
         for trial_id, found_in in sorted(versions.items()):
             candidates = [record for _, record in found_in]
             records[trial_id] = min(candidates, key=_preference) if len(candidates) > 1 else candidates[0]
-        return len(records) - before, len(records)
+        replaced = sum(records[trial_id] != record for trial_id, record in before.items())
+        return len(records) - len(before), replaced, len(records)
 
 
 def _preference(record: Record) -> tuple[bool, str, str]:

@@ -103,10 +103,8 @@ class Registry:
 
 
 def _supersedes(new: Record, old: Record | None) -> bool:
-    """A failure does not erase a result of the same code."""
-    if old is None or new["status"] == "ok" or old["status"] != "ok":
-        return True
-    return bool(new["provenance"]["sources"] != old["provenance"]["sources"])
+    """A failure never erases a result."""
+    return old is None or new["status"] == "ok" or old["status"] != "ok"
 
 
 def _require_well_formed(path: Path, key: object, record: Any) -> None:

@@ -10,7 +10,14 @@ import numpy as np
 from attrs.validators import ge, le
 
 from dataeff_core import Array, Data, InputError, Samples
-from dataeff_core.data import MAX_IMAGE_SIDE, cached_arrays, file_stamp, fingerprint, require_array_fits
+from dataeff_core.data import (
+    MAX_IMAGE_SIDE,
+    cached_arrays,
+    file_stamp,
+    fingerprint,
+    notices,
+    require_array_fits,
+)
 from dataeff_files.layout import Found, find_images
 from dataeff_files.pictures import read_picture
 from dataeff_files.splits import assemble
@@ -47,8 +54,13 @@ class Folder:
         arrays = cached_arrays("folder", key, lambda: self._decode(found))
         classes, labels = np.unique([item.class_name for item in found], return_inverse=True)
         split_names = np.array([item.split for item in found])
-        # Ordered by content, so that renaming a file changes no draw.
-        order = np.lexsort((*([] if groups is None else [groups]), arrays["digests"], labels, split_names))
+        if twins := len(found) - len(np.unique(arrays["digests"])):
+            notices.warning(
+                "%d files in %s are exact copies of others, which can flatter a score.", twins, self.path
+            )
+            groups = arrays["digests"] if groups is None else groups  # no split made here parts them
+        # Ordered by content, so that renaming a file changes no draw and the classes are mixed.
+        order = np.lexsort((*([] if groups is None else [groups]), labels, arrays["digests"], split_names))
         content = [classes, split_names[order], labels[order], arrays["digests"][order]]
         content += [] if groups is None else [groups[order]]
         splits = {}

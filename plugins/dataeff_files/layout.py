@@ -55,6 +55,10 @@ def _split_folders(root: Path) -> dict[str, Path]:
             )
         if "train" in splits and len(splits) == len(folders):
             raise InputError(f"{splits['train']} needs one sub-folder for each class.")
+        inner = {tuple(path.name for path in _subfolders(folder)) for folder in folders}
+        if len(inner) == 1 and all(inner) and any("train" in folder.name.lower() for folder in folders):
+            names = ", ".join(folder.name for folder in folders)
+            raise InputError(f"In {root}, {names} look like splits. Name them train, val and test.")
         return {"train": root}
     if others := [folder.name for folder in folders if folder not in splits.values()]:
         raise InputError(
@@ -95,7 +99,7 @@ def find_images(root: Path) -> list[Found]:
 
 def _files_below(folder: Path) -> list[Path]:
     files = []
-    for parent, folders, names in os.walk(folder):
+    for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = sorted(name for name in folders if not _is_clutter(name))
         files += [Path(parent, name) for name in sorted(names) if not _is_clutter(name)]
     return files

@@ -8,7 +8,7 @@ import numpy as np
 from attrs.validators import gt, optional
 
 from dataeff_core import Array, Data, InputError, Samples
-from dataeff_core.data import MAX_IMAGE_SIDE, cached_arrays, file_stamp, read_npz
+from dataeff_core.data import MAX_IMAGE_SIDE, cached_arrays, file_stamp, notices, read_npz
 from dataeff_files.splits import assemble
 
 _SPLITS = {"train": ("train",), "validation": ("val", "valid"), "test": ("test",)}
@@ -16,8 +16,8 @@ _NAMES = {
     (split, role): [form.format(word) for word in words for form in forms]
     for split, words in _SPLITS.items()
     for role, forms in {
-        "images": ("x_{}", "X_{}", "{}_images"),
-        "labels": ("y_{}", "Y_{}", "{}_labels"),
+        "images": ("x_{}", "X_{}", "{}_images", "{}_x"),
+        "labels": ("y_{}", "Y_{}", "{}_labels", "{}_y"),
     }.items()
 }
 _USUAL_CHANNELS = (1, 3)
@@ -66,6 +66,10 @@ class Npz:
                 raise InputError(
                     f"In {self.path}, {of_images[0]} has other image sizes than the training set."
                 )
+        if unused := [name for name in all_names if name not in raw]:
+            if "test" not in images and any("test" in name.lower() for name in unused):
+                raise InputError(f"{self.path} has {', '.join(unused)}. Name a test set x_test and y_test.")
+            notices.warning("These arrays of %s are not used: %s.", self.path, ", ".join(unused))
         if len({values.dtype.kind for values in labels.values()}) > 1:
             raise InputError(f"In {self.path}, some splits have numbers as labels and others text.")
         classes = np.unique(np.concatenate(list(labels.values())))
