@@ -8,6 +8,7 @@ import numpy as np
 import dataeff_core as dataeff
 from dataeff_core.records import method_of
 from dataeff_core.report.stats import ALPHA, estimate
+from dataeff_core.report.tracks import differences
 
 CPU = "epochs=200, validate_every=5"
 LENET, MLP, RELU = f"lenet({CPU})", f"mlp({CPU})", f'lenet(activation="relu", {CPU})'
@@ -84,7 +85,7 @@ def verdicts(reference):
         ),
         (
             "H19",
-            "Challenge 0 falls from 4 to 16 samples (HiGSFA, CNN-1, CNN-2)",
+            "Challenge 0 falls from 4 to 12 alphabets, at 4 samples (HiGSFA, CNN-1, CNN-2)",
             *challenge_0_falls(everything),
         ),
         ("B17", "SED helps LeNet at 1,000 images", *beats(subset(), hinted[LENET], [1000])),
@@ -109,16 +110,9 @@ def challenge_0_falls(records):
     records = [record for record in records if record["protocol"]["name"] == "one-shot"]
     gaps = []
     for learner in ("higsfa", *CNNS):
-        falls = {
-            repeat: np.mean(
-                [
-                    score - found[(*p[:2], 16)]
-                    for p, score in found.items()
-                    if p[2] == 4 and (*p[:2], 16) in found
-                ]
-            )
-            for repeat, found in scores(records, learner, "challenge_0", None).items()
-        }
+        ends = (scores(records, learner, "challenge_0", [(alphabets, 8, 4)]) for alphabets in (4, 12))
+        few, many = ({repeat: sum(found.values()) for repeat, found in end.items()} for end in ends)
+        falls = differences(few, many)
         gaps.append(estimate(falls) if len(falls) > 1 else None)
     return judge(gaps)
 

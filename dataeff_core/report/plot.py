@@ -66,6 +66,10 @@ def _draw(axes: Axes, chart: Chart, styles: dict[str, int]) -> None:
     if chart.log_x:
         axes.set_xscale("log")
         axes.minorticks_off()
+    if not chart.joined:
+        axes.set_xlim(-0.5, len(chart.ticks) - 0.5)
+        for place in list(chart.ticks)[1::2]:
+            axes.axvspan(place - 0.5, place + 0.5, color="black", alpha=0.05, linewidth=0)
     if chart.is_percent:
         axes.set_ylim(max(axes.get_ylim()[0], 0), min(axes.get_ylim()[1], 100.5))
     axes.set_xticks(
@@ -73,7 +77,7 @@ def _draw(axes: Axes, chart: Chart, styles: dict[str, int]) -> None:
     )
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
     axes.set_title(textwrap.fill(printable(chart.title), 70), loc="left", fontsize=11)
-    axes.grid(alpha=0.25)
+    axes.grid(axis="both" if chart.joined else "y", alpha=0.25)
     labels = [textwrap.fill(printable(series.label), 32) for series in chart.series]
     legend = axes.legend(
         handles, ["x"] * len(labels), loc="center left", bbox_to_anchor=(1, 0.5), frameon=False
