@@ -107,7 +107,7 @@ def registry():
                     copy = sample | {"id": hash_json(identity), "identity": identity, "repeat": repeat}
                     records[copy["id"]] = copy
         board, cached = timed([*RUN[:3], "leaderboard"]), timed([*IDLE, "--repeats", count // len(samples)])
-        print(f"{count:,} records: leaderboard {board:.2f} s, cached run {cached:.2f} s (target 2 s)")
+        print(f"{count:,} records: leaderboard {board:.2f} s, cached run {cached:.2f} s")
 
 
 def scaling():
@@ -116,7 +116,9 @@ def scaling():
             protocol = f"train-only(size={size}, predict={learner == 'contour'})"
             timed([*RUN, "-d", "mnist", "-l", learner, "-p", "train-only(size=100)", "-p", protocol, "-j", 1])
             [record] = load_records(learners=learner, protocols=protocol)
-            print(f"{learner} on {size:,} images: {record['seconds']:.1f} s, {record['metrics']}")
+            print(
+                f"{learner} on {size:,} images: {record['seconds']:.1f} s, {record['metrics']['peak_gb']:.2f} GB"
+            )
 
 
 ROWS = {row.__name__: row for row in (cnn, higsfa, hints, overhead, registry, scaling)}
