@@ -116,9 +116,8 @@ def scaling():
             protocol = f"train-only(size={size}, predict={learner == 'contour'})"
             timed([*RUN, "-d", "mnist", "-l", learner, "-p", "train-only(size=100)", "-p", protocol, "-j", 1])
             [record] = load_records(learners=learner, protocols=protocol)
-            print(
-                f"{learner} on {size:,} images: {record['seconds']:.1f} s, {record['metrics']['peak_gb']:.2f} GB"
-            )
+            peak = record["metrics"]["peak_gb"]
+            print(f"{learner} on {size:,} images: {record['seconds']:.1f} s, peak {peak:.2f} GB")
 
 
 ROWS = {row.__name__: row for row in (cnn, higsfa, hints, overhead, registry, scaling)}
