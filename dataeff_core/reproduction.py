@@ -115,7 +115,7 @@ def _table(source: str, dataset: str, metric: str, cells: list[Reproduced]) -> T
         marks = [footnotes.setdefault(str(remark), len(footnotes) + 1) for remark in remarks if remark]
         spread = "" if paper.spread is None else f" ±{scale.number(paper.spread)}"
         texts = [
-            paper.learner + ("" if paper.regularizer == "none" else f" + {paper.regularizer}"),
+            paper.method,
             point_text(paper.point) or "–",
             "–" if paper.mean is None else scale.number(paper.mean) + spread,
             scale.interval(cell.measured) if cell.measured else "failed" if cell.failed else "not run",

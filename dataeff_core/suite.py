@@ -60,6 +60,10 @@ class Published:
     repeats: int = 1
     note: str = ""
 
+    @property
+    def method(self) -> str:
+        return self.learner if self.regularizer == "none" else f"{self.learner} + {self.regularizer}"
+
 
 @attrs.frozen
 class Suite:

@@ -68,16 +68,15 @@ def _published_table(board: Board, published: Sequence[Published]) -> Table | No
     points = {point_text(p.point): "/".join(map(str, p.point.values())) or board.metric for p in figures}
     rows: dict[str, dict[str, Value]] = {}
     for p in figures:
-        label = p.learner if p.regularizer == "none" else f"{p.learner} + {p.regularizer}"
         if p.mean is not None:
             spread = "" if p.spread is None else f" ±{100 * p.spread:.2f}"
-            rows.setdefault(label, {})[point_text(p.point)] = Value(
+            rows.setdefault(p.method, {})[point_text(p.point)] = Value(
                 f"{100 * p.mean:.2f}{spread}", order=p.mean
             )
     cells = [[Value(label), *(row.get(point, Value("–")) for point in points)] for label, row in rows.items()]
     spread_kind = f" ± {figures[0].spread_kind}" if figures[0].spread else ""
     caption = f"{board.metric} (%){spread_kind}, from {'; '.join(dict.fromkeys(p.source for p in figures))}."
-    notes = list(dict.fromkeys(f"{point_text(p.point)}: {p.note}".lstrip(": ") for p in figures if p.note))
+    notes = list(dict.fromkeys(f"{p.method}, {point_text(p.point)}: {p.note}" for p in figures if p.note))
     return Table("Published figures, not measured here", caption, ["learner", *points.values()], cells, notes)
 
 

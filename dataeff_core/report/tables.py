@@ -3,7 +3,7 @@
 import re
 import shutil
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import attrs
 from tabulate import tabulate
@@ -20,7 +20,7 @@ class Value:
 
 @attrs.frozen
 class Table:
-    """The first `keys` columns name the row, and are repeated where a terminal needs the table in parts."""
+    """The first `keys` columns name the row, and are repeated where a wide table is set in parts."""
 
     title: str
     caption: str
@@ -45,6 +45,16 @@ def _grid(table: Table, cells: list[list[str]], header: list[str], style: str, c
     )
 
 
+def _column_groups(table: Table, fits: Callable[[list[int]], bool]) -> list[list[int]]:
+    """The columns after the keys, in as few groups as fit."""
+    groups: list[list[int]] = [[]]
+    for column in range(table.keys, len(table.header)):
+        if groups[-1] and not fits([*groups[-1], column]):
+            groups.append([])
+        groups[-1].append(column)
+    return groups
+
+
 def as_text(table: Table) -> str:
     width = max(40, shutil.get_terminal_size((110, 24)).columns)
     count = len(table.header)
@@ -64,11 +74,7 @@ def as_text(table: Table) -> str:
         grid = _grid(table, cells, header, "simple", [*range(table.keys), *columns])
         return "\n".join(line.replace("\0", " ").rstrip() for line in grid.splitlines())
 
-    parts: list[list[int]] = [[]]
-    for column in range(table.keys, count):
-        if parts[-1] and max(map(len, draw([*parts[-1], column]).splitlines())) > width:
-            parts.append([])
-        parts[-1].append(column)
+    parts = _column_groups(table, lambda columns: max(map(len, draw(columns).splitlines())) <= width)
     above, below = (
         "\n".join(textwrap.fill(printable(line), width, break_on_hyphens=False) for line in lines if line)
         for lines in ([table.title, table.caption], table.notes)
@@ -98,6 +104,8 @@ def as_markdown(table: Table) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
+_LATEX_LINE = 85
+"""About the characters that fit across an article's page."""
 _LATEX = str.maketrans(
     {char: "\\" + char for char in "&%$#_{}"}
     | {
@@ -107,14 +115,14 @@ _LATEX = str.maketrans(
         '"': r"\texttt{\char34}",
     }
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"}
-    | {"±": r"$\pm$", "≤": r"$\leq$", "×": r"$\times$", "·": r"$\cdot$", "–": "--", "§": r"\S{}"}
+    | {"±": r"$\pm$", "≤": r"$\leq$", "×": r"$\times$", "·": r"$\cdot$", "–": r"\textendash{}", "§": r"\S{}"}
 )
 
 
 def as_latex(table: Table) -> str:
 
     def escape(text: str) -> str:
-        return printable(text).translate(_LATEX)
+        return printable(text).translate(_LATEX).replace("--", "-{}-")
 
     def line(values: Iterable[Value]) -> str:
         return (
@@ -122,22 +130,26 @@ def as_latex(table: Table) -> str:
             + r" \\"
         )
 
-    return "\n".join(
-        [
-            r"% \usepackage{booktabs}",
-            r"\begin{table}",
-            r"\centering\small",
-            rf"\caption{{{escape(' '.join([table.title + '.', table.caption, *table.notes]))}}}",
-            rf"\begin{{tabular}}{{{'l' * table.keys}{'r' * (len(table.header) - table.keys)}}}",
-            r"\toprule",
-            line(map(Value, table.header)),
-            r"\midrule",
-            *map(line, table.rows),
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{table}",
-        ]
-    )
+    grid = [list(map(Value, table.header)), *table.rows]
+
+    def fits(columns: list[int]) -> bool:
+        widths = (max(len(row[column].text) for row in grid) + 2 for column in [*range(table.keys), *columns])
+        return sum(widths) <= _LATEX_LINE
+
+    def tabular(columns: list[int]) -> str:
+        header, *rows = (line([*row[: table.keys], *(row[column] for column in columns)]) for row in grid)
+        opening = rf"\begin{{tabular}}{{{'l' * table.keys}{'r' * len(columns)}}}"
+        return "\n".join([opening, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"])
+
+    caption = escape(" ".join([table.title + ".", table.caption, *table.notes]))
+    body = "\n\\par\\medskip\n".join(map(tabular, _column_groups(table, fits)))
+    opening = [
+        r"% \usepackage{booktabs}",
+        r"\begin{table}",
+        r"\centering\footnotesize",
+        rf"\caption{{{caption}}}",
+    ]
+    return "\n".join([*opening, r"\smallskip", body, r"\end{table}"])
 
 
 RENDERERS = {"text": as_text, "markdown": as_markdown, "latex": as_latex}
