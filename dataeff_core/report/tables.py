@@ -146,7 +146,7 @@ def as_latex(table: Table) -> str:
     opening = [
         r"% \usepackage{booktabs}",
         r"\begin{table}",
-        r"\centering\footnotesize",
+        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
         rf"\caption{{{caption}}}",
     ]
     return "\n".join([*opening, r"\smallskip", body, r"\end{table}"])
