@@ -1,8 +1,7 @@
 """The `run` command."""
 
 import sys
-from collections import Counter
-from itertools import groupby
+from collections import Counter, defaultdict
 
 import attrs
 
@@ -66,15 +65,11 @@ def run(
 
 def _describe(plan: Plan) -> str:
     pending = Counter(trial.combination for trial in plan.pending)
-    places = {
-        combination: place
-        for place, combination in enumerate(dict.fromkeys(t.combination for t in plan.trials))
-    }
+    grouped = defaultdict(list)
+    for trial in plan.trials:
+        grouped[trial.combination].append(trial)
     lines = []
-    for combination, group in groupby(
-        sorted(plan.trials, key=lambda t: places[t.combination]), lambda t: t.combination
-    ):
-        trials = list(group)
+    for combination, trials in grouped.items():
         points = "; ".join(dict.fromkeys(point_text(trial.point) for trial in trials))
         lines.append(
             f"{combination}: {pending[combination]} of {len(trials)} to run{f' ({points})' if points else ''}"

@@ -69,8 +69,9 @@ def build_boards(
     boards = []
     for track in tracks:
         is_folded = select and has_validation(track)
-        for name in _metrics_to_show(track, metric):
-            shown = fold_sweeps(track) if is_folded else track
+        shown = fold_sweeps(track) if is_folded else track
+        gap = _small_balance_gap(track)
+        for name in _metrics_to_show(track, metric, balance_is_noted=gap is not None):
             board = rank(shown, name, target=as_share(target), all_points=has_given_points(track.sample))
             if is_folded:
                 board.notes.append(
@@ -78,7 +79,7 @@ def build_boards(
                 )
             elif select:
                 board.notes.append("This track has no validation set, so its settings are not folded.")
-            if board.is_headline and (gap := _small_balance_gap(track)) is not None:
+            if board.is_headline and gap is not None:
                 board.notes.append(
                     f"Test classes are unequal: balanced accuracy differs by {100 * gap:.1f} points "
                     "on average (--metric balanced_accuracy)."
@@ -87,12 +88,12 @@ def build_boards(
     return boards
 
 
-def _metrics_to_show(track: Track, metric: str | None) -> list[str]:
+def _metrics_to_show(track: Track, metric: str | None, *, balance_is_noted: bool) -> list[str]:
     present = track.metrics()
     if metric:
         return [metric] if metric in present else []
     also = [name for name in track.summary["also"] if name in present]
-    if "balanced_accuracy" in also and _small_balance_gap(track) is not None:
+    if "balanced_accuracy" in also and balance_is_noted:
         also.remove("balanced_accuracy")
     return [track.summary["metric"], *also]
 
