@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from dataeff_core import Bench, ContractError, Recipe, Task
+from dataeff_core import Bench, ContractError, Recipe, Samples, Task
 from dataeff_core.catalog import Catalog
 from dataeff_core.checks.toys import toy_data, toy_samples
 from dataeff_core.nn import ConvPool, fit_network
@@ -114,6 +114,34 @@ def test_training_stops_at_the_fourth_rise_in_total_but_not_before_min_steps():
 def test_the_weights_of_the_best_validation_error_are_kept():
     assert scripted([-1, 1, -1, -1], keep_best=True).network.steps == 2
     assert scripted([-1, 1, 1, -1], keep_best=True, validate_every=3).network.steps == 3
+
+
+class Tabulated(nn.Module):
+    """An image is its own number, and its logits after each step come from a table."""
+
+    def __init__(self, table):
+        super().__init__()
+        self.table, self.bias, self.scored = table, nn.Parameter(torch.zeros(2)), 0
+        self.register_buffer("steps", torch.tensor(0))
+
+    def forward(self, images):
+        self.steps += self.training
+        self.scored += len(images)
+        return self.table[self.steps - 1, images.flatten().long()] + 0 * self.bias
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_validation_that_gives_up_early_keeps_the_weights_that_full_passes_would(seed):
+    torch.manual_seed(seed)
+    table = torch.randn(1, 1050, 2) + torch.tensor([2.0, 0.0]) + 0.05 * torch.randn(30, 1050, 2)
+    held_out = Samples(np.arange(1050, dtype=np.float32).reshape(-1, 1, 1, 1), np.zeros(1050, int))
+    task = Task(held_out.select(slice(2)), held_out, 2)
+    full, early = (
+        fit_network(lambda: Tabulated(table), task, Recipe(epochs=30, keep_best=True, rises=rises)).network
+        for rises in (99, None)
+    )
+    assert early.steps == full.steps == 1 + table.argmax(2).sum(1).argmin()
+    assert early.scored < full.scored / 2
 
 
 def test_divergence_is_an_error_and_not_a_score():

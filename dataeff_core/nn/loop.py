@@ -1,7 +1,5 @@
 """The training loop."""
 
-import copy
-import math
 from collections.abc import Callable, Mapping, Sequence
 
 import torch
@@ -12,6 +10,7 @@ from dataeff_core.errors import ContractError
 from dataeff_core.nn.effect import Effect, Setup
 from dataeff_core.nn.model import NetworkModel, exact_float32, logits_of, tapped
 from dataeff_core.nn.optimizers import Optimizer
+from dataeff_core.nn.validation import Validation
 from dataeff_core.recipe import Recipe
 from dataeff_core.samples import Samples, Task
 
@@ -24,7 +23,9 @@ def fit_network(
     network = build().to(task.device)
     images, labels = _on_device(task.train, task.device)
     order = torch.Generator().manual_seed(task.seed)  # its own stream: a regularizer cannot change the order
-    watch = _Validation(network, task, recipe)
+    watch = (
+        Validation(network, recipe, *_on_device(task.validation, task.device)) if task.validation else None
+    )
     steps = epoch = 0
     with exact_float32():
         trainer = _Trainer(network, task, recipe, layers, images[:2])
@@ -38,9 +39,10 @@ def fit_network(
                     steps += 1
             may_stop = steps >= recipe.min_steps
             finished = may_stop and epoch >= recipe.epochs
-            if finished or epoch % recipe.validate_every == 0:
+            if watch and (finished or epoch % recipe.validate_every == 0):
                 finished |= watch.says_stop() and may_stop
-    watch.restore_best()
+    if watch:
+        watch.restore_best()
     return NetworkModel(network.eval(), task.device, epoch)
 
 
@@ -104,31 +106,3 @@ class _Trainer:
 
     def _flat(self, activations: Mapping[str, Tensor]) -> dict[str, Tensor]:
         return {name: activations[name].flatten(1) for name in self._layers if name in activations}
-
-
-class _Validation:
-    """Watches the validation set for the recipe's stopping rule and its best weights."""
-
-    def __init__(self, network: nn.Module, task: Task, recipe: Recipe) -> None:
-        self._network, self._recipe = network, recipe
-        is_used = recipe.rises or recipe.keep_best
-        self._data = _on_device(task.validation, task.device) if task.validation and is_used else None
-        self._last_loss = self._fewest_errors = math.inf
-        self._rises = 0
-        self._best: dict[str, Tensor] | None = None
-
-    def says_stop(self) -> bool:
-        if self._data is None:
-            return False
-        images, labels = self._data
-        logits = logits_of(self._network, images)
-        loss, errors = float(cross_entropy(logits, labels)), int((logits.argmax(1) != labels).sum())
-        self._rises += loss > self._last_loss
-        self._last_loss = loss
-        if self._recipe.keep_best and errors < self._fewest_errors:
-            self._fewest_errors, self._best = errors, copy.deepcopy(self._network.state_dict())
-        return self._rises >= (self._recipe.rises or math.inf)
-
-    def restore_best(self) -> None:
-        if self._best is not None:
-            self._network.load_state_dict(self._best)

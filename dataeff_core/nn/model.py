@@ -45,8 +45,8 @@ def tapped(network: nn.Module, layers: Iterable[str]) -> Iterator[dict[str, Tens
         yield activations
 
 
-def _batch_size(images: Tensor) -> int:
-    """For inference: on a CPU, small enough to stay in the cache."""
+def inference_batch_size(images: Tensor) -> int:
+    """On a CPU, small enough to stay in the cache."""
     return _CPU_BATCH if images.is_cpu else _GPU_BATCH
 
 
@@ -63,7 +63,7 @@ def in_batches(compute: Callable[[Tensor], Tensor], inputs: Tensor, size: int) -
 def logits_of(network: nn.Module, images: Tensor) -> Tensor:
     network.eval()
     with torch.no_grad(), exact_float32():
-        logits = in_batches(network, images, _batch_size(images))
+        logits = in_batches(network, images, inference_batch_size(images))
     if not logits.isfinite().all():  # argmax would hide it
         raise ContractError("The network's output holds NaN or infinity: training has diverged.")
     return logits
@@ -89,4 +89,4 @@ class NetworkModel:
                 self.network(batch)
                 return activations[FEATURES].flatten(1)
 
-            return in_batches(compute, inputs, _batch_size(inputs)).cpu().numpy()
+            return in_batches(compute, inputs, inference_batch_size(inputs)).cpu().numpy()
