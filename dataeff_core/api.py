@@ -136,7 +136,7 @@ def run(
 def load_records(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> list[Record]:
     """The matching records of the registry. The reference is among them only if it is asked for."""
     selection = Selection(suite=suite, **scope)
-    stored = selection.stored() if selection.reference else list(Registry(selection.registry).read().values())
+    stored = selection.stored() if selection.reference else list(selection.own.values())
     return selection.narrow(stored) if stored else []
 
 
@@ -152,7 +152,7 @@ def leaderboard(
     from dataeff_core.report.leaderboard import Leaderboard, build_boards
 
     selection = Selection(suite=suite, **scope)
-    records, given = selection.records(), selection.has_given_points
+    records, given = selection.records_to_rank(), selection.has_given_points
     boards = build_boards(records, metric=metric, target=target, select=select, has_given_points=given)
     return Leaderboard(
         boards, lambda: [p for s in Catalog(selection.plugins).suites.values() for p in s.published]
@@ -195,7 +195,7 @@ def forecast(
     """Estimate the labels needed for a `target` accuracy, or the accuracy `at` a size, for each curve."""
     from dataeff_core.report.forecast import forecast_curves
 
-    return forecast_curves(Selection(suite=suite, **scope).records(), target, at)
+    return forecast_curves(Selection(suite=suite, **scope).records_to_rank(), target, at)
 
 
 def reproduce(suite: SuiteName, **scope: Unpack[Scope]) -> "list[Reproduced]":

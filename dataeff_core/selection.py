@@ -1,6 +1,7 @@
 """Which records a report is about: from which registries, and of which suite and entries."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
 import attrs
@@ -10,6 +11,7 @@ from dataeff_core.errors import InputError, notices
 from dataeff_core.protocol import point_keys
 from dataeff_core.records import KINDS, Record
 from dataeff_core.report.filters import ExactSpec, Filter, names_points, passes, read_filter
+from dataeff_core.side_studies import without_side_studies
 from dataeff_core.spec import Spec, parse
 from dataeff_core.store import DEFAULT_REGISTRY, Registry, reference_registry
 from dataeff_core.suite import Suite, as_entries
@@ -30,9 +32,13 @@ class Selection:
     protocols: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
     plugins: Iterable[str | Path] = ()
 
+    @cached_property
+    def own(self) -> dict[str, Record]:
+        return Registry(self.registry).read()
+
     def stored(self) -> list[Record]:
         """One's own records, over the reference if it is asked for or there is nothing else."""
-        records = Registry(self.registry).read()
+        records = self.own
         if not records and not self.reference:
             notices.warning(
                 "There are no results in %s, so these are the shipped reference results.", self.registry
@@ -54,6 +60,13 @@ class Selection:
             return records
         hint = "" if self.reference else ", or add --reference"
         raise InputError(f"No results in {self.registry} match. Make some with `dataeff run`{hint}.")
+
+    def records_to_rank(self) -> list[Record]:
+        records = self.records()
+        if self.learners or self.regularizers or all(record["id"] in self.own for record in records):
+            return records
+        suite = None if self.suite is None else Catalog(self.plugins).suite(self.suite)
+        return without_side_studies(records, self.own, suite)
 
     def has_given_points(self, record: Record) -> bool:
         specs = [spec for text in self.protocols for spec in parse(text, [record["protocol"]["name"]])]

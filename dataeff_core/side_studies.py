@@ -1,0 +1,41 @@
+"""Keeps shipped rows that cover only part of a curve out of a leaderboard that is about the whole curve."""
+
+from collections.abc import Container, Sequence
+
+from dataeff_core.errors import notices
+from dataeff_core.records import Record
+from dataeff_core.report.filters import ExactSpec, matches
+from dataeff_core.report.tracks import Row, Track, tracks_of
+from dataeff_core.spec import parse
+from dataeff_core.suite import Suite
+
+
+def without_side_studies(records: list[Record], own: Container[str], suite: Suite | None) -> list[Record]:
+    """One's own rows stay, and so do those that the suite names."""
+    rows = [
+        row
+        for track in tracks_of(records)
+        for row in _partial_rows(track, own, on_own_points=suite is None)
+        if suite is None or not _names(suite, row.records[0])
+    ]
+    if rows:
+        notices.warning("Shipped rows left out for lack of some points: %d. -l or -r shows them.", len(rows))
+    left_out = {record["id"] for row in rows for record in row.records}
+    return [record for record in records if record["id"] not in left_out]
+
+
+def _partial_rows(track: Track, own: Container[str], *, on_own_points: bool) -> list[Row]:
+    """The shipped rows that lack a point which another shipped row has."""
+    shipped = [row for row in track.rows if not any(record["id"] in own for record in row.records)]
+    points = {point for row in shipped for point in row.finished}
+    if on_own_points:
+        points &= {point for row in track.rows if row not in shipped for point in row.finished}
+    return [row for row in shipped if points - row.finished.keys()]
+
+
+def _names(suite: Suite, record: Record) -> bool:
+    def among(kind: str, texts: Sequence[str]) -> bool:
+        specs = (spec for text in texts for spec in parse(text, [record[kind]["name"]]))
+        return any(matches(record, kind, ExactSpec(spec.name, spec.params)) for spec in specs)
+
+    return any(among("learner", b.learners) and among("regularizer", b.regularizers) for b in suite.blocks)
