@@ -43,6 +43,13 @@ class Npz:
         arrays = cached_arrays("npz", key, self._decode)
         present = (split for split in _SPLITS if f"{split}_images" in arrays.by_name)
         splits = {split: Samples(arrays[f"{split}_images"], arrays[f"{split}_labels"]) for split in present}
+        labels = splits["train"].labels
+        if np.all(labels[:-1] <= labels[1:]) and labels[0] != labels[-1]:
+            notices.warning(
+                "%s is sorted by class. That is harmless, unless a protocol takes the first images, as "
+                "fixed-subset does: for that, shuffle the file.",
+                self.path,
+            )
         return assemble(arrays["classes"].tolist(), splits, arrays.fingerprint)
 
     def _decode(self) -> dict[str, Array]:
