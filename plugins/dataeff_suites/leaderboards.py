@@ -49,6 +49,8 @@ SUITES = {
                     "higsfa",
                     "cnn1(min_steps=100)",
                     "cnn2(min_steps=100)",
+                    "lenet(epochs=100)",
+                    "mlp(epochs=100)",
                     "nearest-neighbour",
                     "logistic",
                 ),
