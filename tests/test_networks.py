@@ -130,18 +130,18 @@ class Tabulated(nn.Module):
         return self.table[self.steps - 1, images.flatten().long()] + 0 * self.bias
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_validation_that_gives_up_early_keeps_the_weights_that_full_passes_would(seed):
+@pytest.mark.parametrize("room", [1, 7, 100])
+@pytest.mark.parametrize("seed", range(10))
+def test_the_search_keeps_the_first_weights_with_the_fewest_errors_and_skips_work(seed, room, monkeypatch):
+    monkeypatch.setattr("dataeff_core.nn.validation._BYTES_OF_CANDIDATES", 8 * room - 1)
     torch.manual_seed(seed)
-    table = torch.randn(1, 1050, 2) + torch.tensor([2.0, 0.0]) + 0.05 * torch.randn(30, 1050, 2)
+    table = torch.randn(1, 1050, 2) + torch.tensor([2.0, 0.0]) + 0.05 * torch.randn(15, 1050, 2)
+    table = torch.cat([table, table])  # so the best has an equal
     held_out = Samples(np.arange(1050, dtype=np.float32).reshape(-1, 1, 1, 1), np.zeros(1050, int))
     task = Task(held_out.select(slice(2)), held_out, 2)
-    full, early = (
-        fit_network(lambda: Tabulated(table), task, Recipe(epochs=30, keep_best=True, rises=rises)).network
-        for rises in (99, None)
-    )
-    assert early.steps == full.steps == 1 + table.argmax(2).sum(1).argmin()
-    assert early.scored < full.scored / 2
+    network = fit_network(lambda: Tabulated(table), task, Recipe(epochs=30, keep_best=True)).network
+    assert network.steps == 1 + table.argmax(2).sum(1).argmin()
+    assert network.scored < 30 * 1050 * (1.01 if room == 1 else 0.5)
 
 
 def test_divergence_is_an_error_and_not_a_score():

@@ -1,55 +1,77 @@
-"""Watches the validation set for a recipe's stopping rule and its best weights."""
+"""What the training loop learns from the validation set: when to stop, and which weights to keep."""
 
 import copy
+import heapq
 import math
 
-import torch
+import attrs
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from dataeff_core.nn.model import inference_batch_size, logits_of
 from dataeff_core.recipe import Recipe
 
+_BYTES_OF_CANDIDATES = 2**28
+
+
+@attrs.define(order=True)
+class _Candidate:
+    """Weights, and their errors on the images scored so far. Of equals, the earlier comes first."""
+
+    errors: int
+    number: int
+    weights: dict[str, Tensor] = attrs.field(order=False)
+    scored: int = attrs.field(default=0, order=False)
+
 
 class Validation:
     def __init__(self, network: nn.Module, recipe: Recipe, images: Tensor, labels: Tensor) -> None:
         self._network, self._recipe, self._images, self._labels = network, recipe, images, labels
-        self._last_loss = self._fewest_errors = math.inf
-        self._rises = 0
-        self._best: dict[str, Tensor] | None = None
-        self._losses = torch.zeros(len(labels), device=labels.device)
-        """Each image's loss under the best weights."""
+        self._last_loss = math.inf
+        self._rises = self._checks = 0
+        self._candidates: list[_Candidate] = []
 
     def says_stop(self) -> bool:
-        if self._recipe.rises:
-            logits = logits_of(self._network, self._images)
-            loss = float(cross_entropy(logits, self._labels))
-            self._rises += loss > self._last_loss
-            self._last_loss = loss
-            if self._recipe.keep_best:
-                self._keep_if_best(int((logits.argmax(1) != self._labels).sum()))
-            return self._rises >= self._recipe.rises
+        self._checks += 1
         if self._recipe.keep_best:
-            self._score_hardest_first()
-        return False
+            self._add_candidate()
+        if not self._recipe.rises:
+            return False
+        loss = float(cross_entropy(logits_of(self._network, self._images), self._labels))
+        self._rises += loss > self._last_loss
+        self._last_loss = loss
+        return self._rises >= self._recipe.rises
 
     def restore_best(self) -> None:
-        if self._best is not None:
-            self._network.load_state_dict(self._best)
+        """Call it straight after the last `says_stop`."""
+        if len(self._candidates) > 1:
+            self._drop_all_but_the_best()
+        if self._candidates:
+            self._network.load_state_dict(self._candidates[0].weights)
 
-    def _score_hardest_first(self) -> None:
-        """Most weights are no better than the best, and the images that it found hard soon prove that."""
-        errors, losses = 0, torch.empty_like(self._losses)
-        order = self._losses.argsort(descending=True, stable=True)
-        for rows in order.split(inference_batch_size(self._images)):
-            logits, labels = logits_of(self._network, self._images[rows]), self._labels[rows]
-            errors += int((logits.argmax(1) != labels).sum())
-            if errors >= self._fewest_errors:
-                return
-            losses[rows] = cross_entropy(logits, labels, reduction="none").float()
-        self._losses = losses
-        self._keep_if_best(errors)
+    def _add_candidate(self) -> None:
+        weights = copy.deepcopy(self._network.state_dict())
+        self._candidates.append(_Candidate(0, self._checks, weights))
+        size = sum(parameter.nbytes for parameter in self._network.parameters())
+        if size * len(self._candidates) > _BYTES_OF_CANDIDATES:
+            self._drop_all_but_the_best()
+            self._network.load_state_dict(weights)
 
-    def _keep_if_best(self, errors: int) -> None:
-        if errors < self._fewest_errors:
-            self._fewest_errors, self._best = errors, copy.deepcopy(self._network.state_dict())
+    def _drop_all_but_the_best(self) -> None:
+        """Only the candidate with the fewest errors so far is scored further, so the first to finish is best.
+
+        The images that the newest weights find hardest go first: there the others soon show their errors.
+        """
+        heap, total = self._candidates, len(self._labels)
+        logits = logits_of(self._network, self._images)
+        heap[-1].errors, heap[-1].scored = int((logits.argmax(1) != self._labels).sum()), total
+        order = cross_entropy(logits, self._labels, reduction="none").argsort(descending=True, stable=True)
+        heapq.heapify(heap)
+        while (leader := heap[0]).scored < total:
+            rows = order[leader.scored : leader.scored + 2 * inference_batch_size(self._images)]
+            self._network.load_state_dict(leader.weights)
+            answers = logits_of(self._network, self._images[rows]).argmax(1)
+            leader.errors += int((answers != self._labels[rows]).sum())
+            leader.scored += len(rows)
+            heapq.heapreplace(heap, leader)
+        self._candidates = [leader]
