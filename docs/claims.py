@@ -5,45 +5,55 @@ from itertools import pairwise
 
 import numpy as np
 
-import dataeff_core as dataeff
-from dataeff_core.records import method_of
+from dataeff_core.records import method_of, spec_of
 from dataeff_core.report.stats import ALPHA, estimate
 from dataeff_core.report.tracks import differences
 
 CPU = "epochs=200, validate_every=5"
 LENET, MLP, RELU = f"lenet({CPU})", f"mlp({CPU})", f'lenet(activation="relu", {CPU})'
-CURVE = {"datasets": "mnist", "protocols": "learning-curve(validation=1000)"}
 CNNS = ("cnn1", "cnn2")
 
 
-def subset(dataset="mnist"):
-    return {"datasets": dataset, "protocols": "fixed-subset"}
+def one_shot_grid(counts=(4, 6, 8, 10, 12), samples=(4, 16)):
+    return {point for n in counts for k in samples for point in ((n, 8, k), (8, n, k))}
 
 
-def scores(records, method, metric, points):
-    """By repeat, the method's mean over those of the points that were run."""
-    by_repeat = defaultdict(dict)
-    for record in records:
-        point = tuple(record["point"].values())
-        if method_of(record) == method and (points is None or point in points):
-            by_repeat[record["repeat"]][point] = record["metrics"][metric]
-    return by_repeat
+class Scores:
+    """The results of one dataset and protocol."""
+
+    def __init__(self, records, dataset, protocol):
+        self._metrics = defaultdict(lambda: defaultdict(dict))
+        for record in records:
+            if (record["dataset"]["name"], str(spec_of(record, "protocol"))) == (dataset, protocol):
+                point = tuple(record["point"].values())
+                self._metrics[method_of(record)][record["repeat"]][point] = record["metrics"]
+
+    def of(self, method, points, metric="accuracy"):
+        """For each repeat that has all these points, the mean over them. A size stands for its point."""
+        points = [(points,)] if isinstance(points, int) else sorted(points)
+        return {
+            repeat: np.mean([found[point][metric] for point in points])
+            for repeat, found in self._metrics[method].items()
+            if found.keys() >= set(points)
+        }
+
+    def lead(self, better, worse, *where):
+        return differences(self.of(better, *where), self.of(worse, *where))
+
+    def sed_gain(self, network, size):
+        return self.lead(f"{network} + sed", network, size)
 
 
-def gap(records, better, worse, metric, points):
-    first, second = (scores(records, method, metric, points) for method in (better, worse))
-    shared = {repeat: first[repeat].keys() & second[repeat].keys() for repeat in first.keys() & second.keys()}
-    gaps = {r: np.mean([first[r][p] - second[r][p] for p in ps]) for r, ps in shared.items() if ps}
-    return estimate(gaps) if len(gaps) > 1 else None
-
-
-def judge(gaps, *, expects_gain=True):
-    if None in gaps:
+def judge(*leads, expects="gain"):
+    """`expects` is "gain", "no gain" or "no difference"."""
+    if any(len(lead) < 2 for lead in leads):
         return "not run", ""
+    gaps = [estimate(lead) for lead in leads]
     figures = ", ".join(f"{100 * g.mean:+.2f} ±{100 * g.margin:.2f}" for g in gaps)
     clear = [g.mean > 0 for g in gaps if g.p_value < ALPHA]
-    if not expects_gain:
-        return "does not hold" if any(clear) else "no gain found", figures
+    if expects != "gain":
+        is_refuted = any(clear) if expects == "no gain" else bool(clear)
+        return "does not hold" if is_refuted else f"{expects} found", figures
     if not all(clear):
         return "does not hold", figures
     if len(clear) == len(gaps):
@@ -51,70 +61,76 @@ def judge(gaps, *, expects_gain=True):
     return "same direction, not all significant" if all(g.mean > 0 for g in gaps) else "undecided", figures
 
 
-def verdicts(reference):
-    everything = dataeff.load_records(**reference)
-
-    def beats(scope, pairs, sizes=(None,), metrics=("accuracy",), **options):
-        ran = scope["datasets"] in {record["dataset"]["name"] for record in everything}
-        ran &= scope["protocols"].partition("(")[0] in {record["protocol"]["name"] for record in everything}
-        records = dataeff.load_records(**reference, **scope) if ran else []
-        cases = [(pair, metric, size and [(size,)]) for size in sizes for metric in metrics for pair in pairs]
-        return judge([gap(records, *pair, metric, points) for pair, metric, points in cases], **options)
-
-    ahead, behind = [("higsfa", cnn) for cnn in CNNS], [(cnn, "higsfa") for cnn in CNNS]
-    one_shot = {"datasets": "omniglot", "protocols": "one-shot"}
-    hinted = {network: [(f"{network} + sed", network)] for network in (LENET, MLP, RELU)}
-    others = [
-        (f"{network} + sed", f"{network} + {hint}") for network in (LENET, MLP) for hint in ("nmd", "as")
-    ]
-    lower = [(f'{LENET} + sed(layers=["h2","h3"])', f"{LENET} + sed")]
+def verdicts(records):
+    hlynsson = {**learning_curve(records), **one_shot(records)}
+    belharbi = {**hints(records), **invariance(records)}
     return [
-        ("H19", "Both CNNs beat HiGSFA at 5 per class", *beats(CURVE, behind, [5])),
-        ("H19", "Both CNNs beat HiGSFA at 10", *beats(CURVE, behind, [10])),
-        ("H19", "HiGSFA beats both CNNs at 50", *beats(CURVE, ahead, [50])),
-        ("H19", "HiGSFA beats both CNNs at 200", *beats(CURVE, ahead, [200])),
-        ("H19", "HiGSFA beats CNN-1 at 500", *beats(CURVE, ahead[:1], [500])),
-        ("H19", "Both CNNs beat HiGSFA from 2,000", *beats(CURVE, behind, [2000, 4000])),
-        *(
-            (
-                "H19",
-                f"Both CNNs beat HiGSFA on average in challenge {n}",
-                *beats(one_shot, behind, metrics=[f"challenge_{n}"]),
-            )
-            for n in range(3)
-        ),
-        (
-            "H19",
-            "Challenge 0 falls from 4 to 12 alphabets, at 4 samples (HiGSFA, CNN-1, CNN-2)",
-            *challenge_0_falls(everything),
-        ),
-        ("B17", "SED helps LeNet at 1,000 images", *beats(subset(), hinted[LENET], [1000])),
-        ("B17", "SED helps the MLP at 1,000", *beats(subset(), hinted[MLP], [1000])),
-        ("B17", "SED helps LeNet at 3,000 and 5,000", *beats(subset(), hinted[LENET], [3000, 5000])),
-        ("B17", "SED beats NMD and AS", *beats(subset(), others, [1000])),
-        *(
-            ("B17", f"SED helps on {name}", *beats(subset(name), hinted[LENET], [1000]))
-            for name in ("mnist-noise", "mnist-img")
-        ),
-        (
-            "B17",
-            "SED gives no gain on ReLU layers",
-            *beats(subset(), hinted[RELU], [1000], expects_gain=False),
-        ),
-        ("B17", "Adding a lower layer gives no gain", *beats(subset(), lower, [1000], expects_gain=False)),
-        *invariance(everything),
+        (paper, claim, *verdict)
+        for paper, claims in (("H19", hlynsson), ("B17", belharbi))
+        for claim, verdict in claims.items()
     ]
 
 
-def challenge_0_falls(records):
-    records = [record for record in records if record["protocol"]["name"] == "one-shot"]
-    gaps = []
-    for learner in ("higsfa", *CNNS):
-        ends = (scores(records, learner, "challenge_0", [(alphabets, 8, 4)]) for alphabets in (4, 12))
-        few, many = ({repeat: sum(found.values()) for repeat, found in end.items()} for end in ends)
-        falls = differences(few, many)
-        gaps.append(estimate(falls) if len(falls) > 1 else None)
-    return judge(gaps)
+def learning_curve(records):
+    lead = Scores(records, "mnist", "learning-curve(validation=1000)").lead
+    claims = {}
+    for size in (5, 10, 2000, 4000):
+        claims[f"Both CNNs beat HiGSFA at {size:,} per class"] = judge(
+            *(lead(c, "higsfa", size) for c in CNNS)
+        )
+    for size in (50, 200):
+        claims[f"HiGSFA beats both CNNs at {size}"] = judge(*(lead("higsfa", c, size) for c in CNNS))
+    claims["HiGSFA beats CNN-1 at 500"] = judge(lead("higsfa", "cnn1", 500))
+    for sizes in ((5, 10, 50), (200, 500, 2000, 4000)):
+        listed = ", ".join(map(str, sizes))
+        claims[f"CNN-2 beats CNN-1 at {listed}"] = judge(*(lead("cnn2", "cnn1", size) for size in sizes))
+    return claims
+
+
+def one_shot(records):
+    scores = Scores(records, "omniglot", "one-shot")
+
+    def lead(better, worse, challenge):
+        return scores.lead(better, worse, one_shot_grid(), f"challenge_{challenge}")
+
+    def fall(learner):
+        return differences(*(scores.of(learner, one_shot_grid([n]), "challenge_0") for n in (4, 12)))
+
+    return {
+        **{
+            f"Both CNNs beat HiGSFA in challenge {n}": judge(*(lead(cnn, "higsfa", n) for cnn in CNNS))
+            for n in range(3)
+        },
+        "CNN-2 beats CNN-1 in challenges 0 and 2": judge(*(lead("cnn2", "cnn1", n) for n in (0, 2))),
+        "Neither CNN leads in challenge 1": judge(lead("cnn2", "cnn1", 1), expects="no difference"),
+        "Challenge 0 falls from 32 to 96 classes: HiGSFA": judge(fall("higsfa")),
+        "Challenge 0 falls from 32 to 96 classes: the CNNs": judge(*map(fall, CNNS)),
+    }
+
+
+def hints(records):
+    mnist = Scores(records, "mnist", "fixed-subset")
+    gain = mnist.sed_gain
+
+    def against_the_others(network):
+        return judge(*(mnist.lead(f"{network} + sed", f"{network} + {hint}", 1000) for hint in ("nmd", "as")))
+
+    return {
+        "SED helps LeNet at 1,000 images": judge(gain(LENET, 1000)),
+        "SED helps the MLP at 1,000": judge(gain(MLP, 1000)),
+        "SED helps LeNet at 3,000 and 5,000": judge(gain(LENET, 3000), gain(LENET, 5000)),
+        "LeNet gains more at 1,000 than at 5,000": judge(differences(gain(LENET, 1000), gain(LENET, 5000))),
+        "SED beats NMD and AS on LeNet": against_the_others(LENET),
+        "SED beats NMD and AS on the MLP": against_the_others(MLP),
+        **{
+            f"SED helps on {name}": judge(Scores(records, name, "fixed-subset").sed_gain(LENET, 1000))
+            for name in ("mnist-noise", "mnist-img")
+        },
+        "SED gives no gain on ReLU layers": judge(gain(RELU, 1000), expects="no gain"),
+        "Adding a lower layer gives no gain": judge(
+            mnist.lead(f'{LENET} + sed(layers=["h2","h3"])', f"{LENET} + sed", 1000), expects="no gain"
+        ),
+    }
 
 
 def invariance(records):
@@ -124,7 +140,7 @@ def invariance(records):
         (record["traces"] for record in records if record["protocol"]["name"] == "invariance"), None
     )
     if not traces:
-        return [("B17", claim, "not run", "") for claim in claims]
+        return dict.fromkeys(claims, ("not run", ""))
     start, end = (
         {layer: np.mean(values[part]) for layer, values in traces.items()}
         for part in (slice(5), slice(-20, None))
@@ -140,7 +156,7 @@ def invariance(records):
             "end over start: " + ", ".join(f"{k} {end[k] / start[k]:.2f}" for k in traces),
         ),
     ]
-    return [
-        ("B17", claim, "holds in one run" if holds else "does not hold in one run", figures)
+    return {
+        claim: ("holds in one run" if holds else "does not hold in one run", figures)
         for claim, (holds, figures) in zip(claims, results, strict=True)
-    ]
+    }

@@ -1,28 +1,34 @@
 """Rewrites the parts of the docs that come from registry.json: the text between `<!-- name -->` markers."""
 
 import re
+from itertools import product
 from pathlib import Path
 
 import numpy as np
-from claims import verdicts
+from claims import CNNS, CPU, LENET, RELU, Scores, one_shot_grid, verdicts
 from tabulate import tabulate
 
 import dataeff_core as dataeff
-from dataeff_core.report.board_table import board_table
+from dataeff_core.report.board_table import Scale, board_table
 from dataeff_core.report.forecast import curve_of
 from dataeff_core.report.powerlaw import LEAST_SIZES, Unsupported, fit_power_law
+from dataeff_core.report.stats import estimate
 from dataeff_core.report.tables import render
-from dataeff_core.report.tracks import tracks_of
+from dataeff_core.report.tracks import differences, key_of, on_draws, tracks_of
 from dataeff_core.reproduction import reproduction_tables
 
 ROOT = Path(__file__).resolve().parents[1]
-REFERENCE = {"registry": ROOT / "registry.json"}
+NO_RESULTS = ROOT / "docs" / "absent.json"
+REFERENCE = {"registry": NO_RESULTS, "reference": True}
+SUITES = (
+    *("mnist-strict", "fashion-strict", "backgrounds", "lake-runs", "hint-cnn"),
+    *("mnist-curve", "higsfa-slow-features", "omniglot-challenges", "omniglot-challenge-0"),
+    *("hint-mnist-cpu", "hint-variants-cpu", "hint-ablations", "invariance"),
+)
 PICTURES = {"mnist-strict": "curves.png", "invariance": "invariance.png"}
 
 
 def board(suite=None, **filters):
-    if not dataeff.load_records(suite, **REFERENCE, **{k: v for k, v in filters.items() if k != "metric"}):
-        return "Not run yet."
     return dataeff.leaderboard(suite, **REFERENCE, **filters).render("markdown")
 
 
@@ -85,37 +91,79 @@ def backtest():
     return tabulate(rows, header, "pipe", disable_numparse=True)
 
 
+def trial_key(identity):
+    """The shipped mnist-img has other backgrounds than the suites', so there the data is left out."""
+    is_img = identity["dataset"]["name"] == "mnist-img"
+    return key_of(identity | {"dataset": "mnist-img", "fingerprint": None} if is_img else identity)
+
+
+def planned_keys(suite):
+    return {
+        trial_key(t.combination.identity() | {"point": t.point, "seed": t.seed, "repeat": t.repeat})
+        for t in dataeff.plan(suite, registry=NO_RESULTS).trials
+    }
+
+
 def coverage():
+    shipped = {trial_key(record["identity"]) for record in dataeff.load_records(**REFERENCE)}
     rows = []
-    for suite in (
-        "mnist-strict",
-        "fashion-strict",
-        "mnist-curve",
-        "omniglot-challenges",
-        "lake-runs",
-        "hint-mnist-cpu",
-        "hint-variants-cpu",
-        "hint-ablations",
-        "hint-cnn",
-        "invariance",
-    ):
-        plan = dataeff.plan(suite, **REFERENCE)
-        rows.append([f"`{suite}`", len(plan.trials) - len(plan.pending), len(plan.trials)])
+    for suite in SUITES:
+        planned = planned_keys(suite)
+        rows.append([f"`{suite}`", len(planned & shipped), len(planned)])
     return tabulate(rows, ["suite", "trials in the registry", "trials in the suite"], "pipe")
+
+
+def challenges():
+    scores = Scores(dataeff.load_records(**REFERENCE), "omniglot", "one-shot")
+    columns = list(product(range(3), (4, 16)))
+    rows = [
+        [
+            learner,
+            *(
+                Scale(100, 1).interval(
+                    estimate(scores.of(learner, one_shot_grid(samples=[k]), f"challenge_{n}"))
+                )
+                for n, k in columns
+            ),
+        ]
+        for learner in ("higsfa", *CNNS, "nearest-neighbour")
+    ]
+    header = ["learner", *(f"challenge {n}, {k} samples" for n, k in columns)]
+    return tabulate(rows, header, "pipe", colalign=["left"] + ["right"] * len(columns))
+
+
+def ablations():
+    scores = Scores(dataeff.load_records(**REFERENCE), "mnist", "fixed-subset")
+    batch_norm = f"lenet(batch_norm=True, {CPU})"
+    rows = []
+    for name, plain, hint in (
+        ("tanh, hint on `h3`", LENET, "sed"),
+        ("hint on `h2` and `h3`", LENET, 'sed(layers=["h2","h3"])'),
+        ("ReLU", RELU, "sed"),
+        ("batch norm", batch_norm, "sed"),
+    ):
+        errors = [scores.of(method, 1000, "error") for method in (plain, f"{plain} + {hint}")]
+        if gain := differences(*errors):
+            cells = [Scale(100, 2).interval(estimate(on_draws(error, set(gain)))) for error in errors]
+            rows.append([name, len(gain), *cells, Scale(100, 2).interval(estimate(gain), "+")])
+    header = ["LeNet", "n", "plain", "with SED", "gain"]
+    return tabulate(rows, header, "pipe", disable_numparse=True, colalign=["left"] + ["right"] * 4)
 
 
 PARTS = {
     "headline": headline,
     "backtest": backtest,
     "coverage": coverage,
-    "verdicts": lambda: tabulate(verdicts(REFERENCE), ["paper", "claim", "verdict", "measured"], "pipe"),
+    "verdicts": lambda: tabulate(
+        verdicts(dataeff.load_records(**REFERENCE)), ["paper", "claim", "verdict", "measured"], "pipe"
+    ),
     "mnist-curve": lambda: beside_the_paper("mnist-curve"),
     "hint-mnist": lambda: beside_the_paper("hint-mnist-cpu"),
     "hint-variants": lambda: beside_the_paper("hint-variants-cpu"),
     "challenge-0": lambda: board("omniglot-challenge-0", metric="challenge_0"),
-    "challenge-2": lambda: board(
-        protocols="one-shot(alphabets=8, characters=8, samples=16)", metric="challenge_2"
-    ),
+    "challenges": challenges,
+    "ablations": ablations,
+    "hint-cnn": lambda: board("hint-cnn", learners=CNNS, protocols="learning-curve(per_class=[10,50])"),
     "slow-features": lambda: board("higsfa-slow-features", learners="higsfa"),
     "mnist-strict": lambda: board("mnist-strict"),
     "fashion-strict": lambda: board("fashion-strict"),

@@ -133,7 +133,7 @@ class Tabulated(nn.Module):
 @pytest.mark.parametrize("room", [1, 7, 100])
 @pytest.mark.parametrize("seed", range(10))
 def test_the_search_keeps_the_first_weights_with_the_fewest_errors_and_skips_work(seed, room, monkeypatch):
-    monkeypatch.setattr("dataeff_core.nn.validation._BYTES_OF_CANDIDATES", 8 * room - 1)
+    monkeypatch.setattr("dataeff_core.nn.validation._BYTES_OF_CANDIDATES", 16 * room - 1)
     torch.manual_seed(seed)
     table = torch.randn(1, 1050, 2) + torch.tensor([2.0, 0.0]) + 0.05 * torch.randn(15, 1050, 2)
     table = torch.cat([table, table])  # so the best has an equal

@@ -1,10 +1,10 @@
+import importlib
 import sys
 
+import pytest
 from conftest import ROOT, stored
 
 import dataeff_core as dataeff
-from dataeff_core.catalog import Catalog
-from dataeff_core.records import KINDS, spec_of
 from dataeff_core.report.tracks import tracks_of
 
 RECORDS = stored(ROOT / "registry.json")
@@ -16,16 +16,29 @@ def test_the_reference_is_sound(cli):
     assert not any(row.mixes_sources() for track in tracks_of(RECORDS) for row in track.rows)
 
 
-def test_every_reference_record_is_a_trial_that_a_named_suite_plans():
-    planned = {trial.id for suite in Catalog().suites for trial in dataeff.plan(suite).trials}
+@pytest.fixture
+def generate(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "docs")
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    return importlib.import_module("generate")
+
+
+def test_every_reference_record_is_a_trial_that_a_named_suite_plans(generate):
+    planned = {trial.id for suite in generate.SUITES for trial in dataeff.plan(suite).trials}
     orphans = [record for record in RECORDS if record["id"] not in planned]
-    # Only the data can tell the fingerprint of other backgrounds, so there the entries are compared.
+    # Only the data can tell the fingerprint of other backgrounds, so there the rest is compared.
     assert {record["dataset"]["name"] for record in orphans} <= {"mnist-img"}
-    catalog = Catalog()
-    for record in orphans:
-        for kind in KINDS:
-            spec = spec_of(record, kind)
-            assert catalog.entry(kind, spec.name).choose(spec).identity == record["identity"][kind]
+    keys = generate.planned_keys("backgrounds") | generate.planned_keys("hint-variants-cpu")
+    assert {generate.trial_key(record["identity"]) for record in orphans} <= keys
+
+
+def test_the_mnist_img_records_have_the_ids_that_their_backgrounds_give(real_data):
+    if not (real_data / "cifar10/cifar10-gray.npz").exists():
+        pytest.skip("the grey copy of CIFAR-10 is not there")
+    dataset = 'mnist-img(backgrounds="cifar10/cifar10-gray.npz")'
+    plans = (dataeff.plan(suite, datasets=dataset) for suite in ("backgrounds", "hint-variants-cpu"))
+    shipped = {record["id"] for record in RECORDS if record["dataset"]["name"] == "mnist-img"}
+    assert shipped and shipped <= {trial.id for plan in plans for trial in plan.trials}
 
 
 def test_a_users_learner_stands_beside_the_reference_on_the_same_draws(cli, real_data):
@@ -41,11 +54,7 @@ def test_a_users_learner_stands_beside_the_reference_on_the_same_draws(cli, real
     assert "contour is better at per_class=1;" in cli("compare", "mine", "contour", "--reference").stdout
 
 
-def test_the_docs_show_what_the_registry_holds(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "docs")
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    from generate import filled
-
+def test_the_docs_show_what_the_registry_holds(generate):
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         text = page.read_text("utf-8")
-        assert filled(text) == text, f"{page.name} is out of date: run `make docs`"
+        assert generate.filled(text) == text, f"{page.name} is out of date: run `make docs`"

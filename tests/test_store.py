@@ -3,7 +3,7 @@ import json
 from pathlib import Path
 
 import pytest
-from conftest import TOYS, stored
+from conftest import ROOT, TOYS, stored
 from synthetic import curve, record, save
 
 from dataeff_core.store import Registry
@@ -39,6 +39,13 @@ def test_the_file_has_one_record_to_a_line_and_survives_an_editor():
         json.dumps(json.loads(path.read_text()), indent=4).replace("\n", "\r\n").encode("utf-8-sig")
     )
     assert list(Registry().read().values()) == records
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("tests/registries/*.json")), ids=lambda file: file.stem)
+def test_a_registry_of_each_released_format_opens_whole(cli, file):
+    cli("merge", file)
+    assert {r["id"]: r for r in stored()} == {r["id"]: r for r in stored(file)}
+    assert "+ sed" in cli("leaderboard", "--registry", file).stdout
 
 
 def test_a_torn_journal_line_is_dropped():

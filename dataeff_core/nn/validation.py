@@ -52,7 +52,7 @@ class Validation:
     def _add_candidate(self) -> None:
         weights = copy.deepcopy(self._network.state_dict())
         self._candidates.append(_Candidate(0, self._checks, weights))
-        size = sum(parameter.nbytes for parameter in self._network.parameters())
+        size = sum(tensor.nbytes for tensor in (*self._network.parameters(), *self._network.buffers()))
         if size * len(self._candidates) > _BYTES_OF_CANDIDATES:
             self._drop_all_but_the_best()
             self._network.load_state_dict(weights)

@@ -120,7 +120,6 @@ _LATEX = str.maketrans(
 
 
 def as_latex(table: Table) -> str:
-
     def escape(text: str) -> str:
         return printable(text).translate(_LATEX).replace("--", "-{}-")
 
