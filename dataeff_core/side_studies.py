@@ -1,5 +1,6 @@
 """Keeps shipped rows that cover only part of a curve out of a leaderboard that is about the whole curve."""
 
+from collections import Counter
 from collections.abc import Container, Sequence
 
 from dataeff_core.errors import notices
@@ -15,7 +16,7 @@ def without_side_studies(records: list[Record], own: Container[str], suite: Suit
     rows = [
         row
         for track in tracks_of(records)
-        for row in _partial_rows(track, own, on_own_points=suite is None)
+        for row in _partial_rows(track, own, all_points=suite is not None)
         if suite is None or not _names(suite, row.records[0])
     ]
     if rows:
@@ -24,12 +25,17 @@ def without_side_studies(records: list[Record], own: Container[str], suite: Suit
     return [record for record in records if record["id"] not in left_out]
 
 
-def _partial_rows(track: Track, own: Container[str], *, on_own_points: bool) -> list[Row]:
-    """The shipped rows that lack a point which another shipped row has."""
+def _partial_rows(track: Track, own: Container[str], *, all_points: bool) -> list[Row]:
+    """The shipped rows that lack a point in question: one's own, or else one that is well covered."""
     shipped = [row for row in track.rows if not any(record["id"] in own for record in row.records)]
-    points = {point for row in shipped for point in row.finished}
-    if on_own_points:
-        points &= {point for row in track.rows if row not in shipped for point in row.finished}
+    trials = Counter(point for row in shipped for point, draws in row.finished.items() for _ in draws)
+    own_points = {point for row in track.rows if row not in shipped for point in row.finished}
+    if all_points:
+        points = set(trials)
+    elif own_points:
+        points = own_points & trials.keys()
+    else:
+        points = {point for point, count in trials.items() if 2 * count >= max(trials.values())}
     return [row for row in shipped if points - row.finished.keys()]
 
 

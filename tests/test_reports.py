@@ -61,12 +61,22 @@ def test_shipped_side_studies_are_left_out_only_where_they_lack_a_point_in_quest
     monkeypatch.setattr("dataeff_core.selection.reference_registry", lambda: shipped)
     suite = 'datasets = "toy"\nlearners = "good"\nprotocols = "learning-curve(per_class=[1, 10, 100])"\n'
     plain, hinted = write("plain.toml", suite), write("hinted.toml", suite + 'regularizers = "hint"')
-    assert board([]).keys() == board([], hinted).keys() == {"good", "good + hint"}
-    assert board([], plain).keys() == {"good"}
+    assert board([], hinted).keys() == {"good", "good + hint"}
+    assert board([]).keys() == board([], plain).keys() == {"good"}
     assert board(curve("mine", {10: 0.7}), "--reference").keys() == {"good", "good + hint", "mine"}
     assert board([], plain, "--reference").keys() == {"good", "mine"}
     assert board(curve("mine", POOR), "--reference").keys() == {"good", "mine"}
     assert board([], "--reference", "-l", "good").keys() == {"good", "good + hint"}
+    Path("results.json").unlink()
+    save(curve("other", {10: 0.85}), "shipped.json")  # now that one size is the main study
+    assert board([]).keys() == {"good", "good + hint", "other"}
+
+
+@pytest.mark.parametrize(("repeats", "marks"), [(1, 0), (5, 4)])
+def test_one_repeat_marks_no_row(cli, repeats, marks):
+    save(curve("good", GOOD) + curve("poor", POOR, repeats))
+    table = cli("leaderboard").stdout
+    assert table.count("*") == marks and ("One repeat cannot tell" in table) == (not marks)
 
 
 def test_a_lucky_few_draws_do_not_beat_many(board):

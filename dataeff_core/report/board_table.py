@@ -54,10 +54,12 @@ def board_table(board: Board) -> Table:
     columns: dict[str, list[Value]] = {"n": [_repeats(standing) for standing in board.standings]}
     if len(track.points) > 1:
         columns["area" if track.sizes else "mean"] = [
-            Value(scale.interval(s.score), s.best, s.score.mean) if s.score else _EMPTY
+            Value(scale.interval(s.score), s.best and board.is_testable, s.score.mean) if s.score else _EMPTY
             for s in board.standings
         ]
-    at_points = [[_cell(standing, point, scale) for point in track.points] for standing in board.standings]
+    at_points = [
+        [_cell(board, standing, point, scale) for point in track.points] for standing in board.standings
+    ]
     after: dict[str, list[Value]] = {}
     if len(track.points) > 1 and any(standing.needed for standing in board.standings):
         after[f"to {100 * board.target:g}%"] = [
@@ -91,12 +93,12 @@ def _repeats(standing: Standing) -> Value:
     return Value(f"{min(counts)}–{max(counts)}" if len(counts) > 1 else str(min(counts)), order=min(counts))
 
 
-def _cell(standing: Standing, point: bytes, scale: Scale) -> Value:
+def _cell(board: Board, standing: Standing, point: bytes, scale: Scale) -> Value:
     cell = standing.cells.get(point)
     if cell is None:
         return Value("failed") if standing.row.failed[point] else _EMPTY
     count = f" ({cell.estimate.n})" if len(_counts(standing)) > 1 else ""
-    return Value(scale.interval(cell.estimate) + count, cell.best, cell.estimate.mean)
+    return Value(scale.interval(cell.estimate) + count, cell.best and board.is_testable, cell.estimate.mean)
 
 
 def _caption(board: Board, scale: Scale) -> str:
@@ -116,7 +118,7 @@ def _notes(board: Board, scale: Scale) -> list[str]:
         for s in board.standings
         if s.flags
     ]
-    if sum(standing.rank is not None for standing in board.standings) > 1:
+    if board.is_testable and sum(standing.rank is not None for standing in board.standings) > 1:
         notes.append("Marked: the best, and those that a paired test cannot tell from it.")
     cells = [cell for standing in board.standings for cell in standing.cells.values()]
     trim = board.track.summary["trim"]

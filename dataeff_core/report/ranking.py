@@ -43,6 +43,8 @@ class Board:
     standings: list[Standing]
     target: float
     notes: list[str]
+    is_testable: bool = True
+    """False with one draw in common: every row would be marked, so tables mark none."""
 
     @property
     def is_headline(self) -> bool:
@@ -83,6 +85,8 @@ def rank(track: Track, metric: str, *, target: float = 0.9, all_points: bool = F
     for standing, merit in merits.items():
         standing.rank = 1 + sum(other > merit for other in merits.values())
     board.standings.sort(key=lambda s: (s.rank is None, s.rank, s.row.label))
+    shared = (common_draws(s.row.column(point, metric) for s in complete) for point in points)
+    board.is_testable = len(complete) < 2 or min(map(len, shared)) != 1
     board.notes += _fairness_notes(board, complete)
     return board
 
@@ -157,7 +161,7 @@ def _fairness_notes(board: Board, complete: Sequence[Standing]) -> list[str]:
         notes.append(
             f"Repeats are unequal: ranks and marks use the draws in common ({fewest} or more per point)."
         )
-    if fewest == 1:
+    if not board.is_testable:
         notes.append("One repeat cannot tell rows apart; add --repeats.")
     digests = (
         {s.row.finished[p][draw]["draw"] for s in complete} for p, draws in shared.items() for draw in draws
