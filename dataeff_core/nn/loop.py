@@ -23,9 +23,9 @@ def fit_network(
     network = build().to(task.device)
     images, labels = _on_device(task.train, task.device)
     order = torch.Generator().manual_seed(task.seed)  # its own stream: a regularizer cannot change the order
-    watch = (
-        Validation(network, recipe, *_on_device(task.validation, task.device)) if task.validation else None
-    )
+    watch = None
+    if task.validation and (recipe.rises or recipe.keep_best):
+        watch = Validation(network, recipe, *_on_device(task.validation, task.device))
     steps = epoch = 0
     with exact_float32():
         trainer = _Trainer(network, task, recipe, layers, images[:2])

@@ -7,7 +7,7 @@ import attrs
 
 from dataeff_core.report import stats
 from dataeff_core.report.stats import Estimate, Needed
-from dataeff_core.report.tracks import Column, Row, Track, common_draws, differences, on_draws
+from dataeff_core.report.tracks import Column, Draw, Row, Track, common_draws, differences, on_draws
 from dataeff_core.store.schema import is_fraction
 
 
@@ -85,9 +85,9 @@ def rank(track: Track, metric: str, *, target: float = 0.9, all_points: bool = F
     for standing, merit in merits.items():
         standing.rank = 1 + sum(other > merit for other in merits.values())
     board.standings.sort(key=lambda s: (s.rank is None, s.rank, s.row.label))
-    shared = (common_draws(s.row.column(point, metric) for s in complete) for point in points)
-    board.is_testable = len(complete) < 2 or min(map(len, shared)) != 1
-    board.notes += _fairness_notes(board, complete)
+    shared = {point: common_draws(s.row.column(point, metric) for s in complete) for point in points}
+    board.is_testable = len(complete) < 2 or min(map(len, shared.values())) != 1
+    board.notes += _fairness_notes(board, complete, shared)
     return board
 
 
@@ -143,7 +143,7 @@ def _contest(board: Board, standings: Sequence[Standing], points: list[bytes]) -
     return [(score, corrected.get(index, 1.0) >= stats.ALPHA) for index, score in enumerate(scores)]
 
 
-def _fairness_notes(board: Board, complete: Sequence[Standing]) -> list[str]:
+def _fairness_notes(board: Board, complete: Sequence[Standing], shared: dict[bytes, set[Draw]]) -> list[str]:
     track, notes = board.track, []
     if len(board.ranked_points) < len(track.points):
         labels = ", ".join(map(track.point_label, board.ranked_points))
@@ -151,7 +151,6 @@ def _fairness_notes(board: Board, complete: Sequence[Standing]) -> list[str]:
     if len(complete) < 2:
         return notes
     by_point = {p: [s.row.column(p, board.metric) for s in complete] for p in board.ranked_points}
-    shared = {point: common_draws(columns) for point, columns in by_point.items()}
     fewest = min(map(len, shared.values()))
     if not fewest:
         notes.append(
