@@ -154,9 +154,7 @@ def leaderboard(
     selection = Selection(suite=suite, **scope)
     records, given = selection.records_to_rank(), selection.has_given_points
     boards = build_boards(records, metric=metric, target=target, select=select, has_given_points=given)
-    return Leaderboard(
-        boards, lambda: [p for s in Catalog(selection.plugins).suites.values() for p in s.published]
-    )
+    return Leaderboard(boards, lambda: [p for s in selection.catalog.suites.values() for p in s.published])
 
 
 def plot(
@@ -203,7 +201,7 @@ def reproduce(suite: SuiteName, **scope: Unpack[Scope]) -> "list[Reproduced]":
     from dataeff_core.reproduction import reproduce_suite
 
     selection = Selection(**scope)
-    catalog = Catalog(selection.plugins)
+    catalog = selection.catalog
     return reproduce_suite(catalog, catalog.suite(suite), selection.narrow(selection.stored()))
 
 

@@ -36,6 +36,16 @@ class Selection:
     def own(self) -> dict[str, Record]:
         return Registry(self.registry).read()
 
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(self.plugins)
+
+    @cached_property
+    def _suite(self) -> Suite | None:
+        if self.suite is None:
+            return None
+        return self.catalog.suite(self.suite).replacing(datasets=self.datasets, protocols=self.protocols)
+
     def stored(self) -> list[Record]:
         """One's own records, over the reference if it is asked for or there is nothing else."""
         records = self.own
@@ -50,8 +60,8 @@ class Selection:
     def narrow(self, records: list[Record]) -> list[Record]:
         wanted = read_filter(records, {kind: getattr(self, f"{kind}s") for kind in KINDS})
         records = [record for record in records if passes(record, wanted)] if wanted else records
-        if self.suite is not None:
-            blocks = self._suite_filters(self.suite)
+        if self._suite:
+            blocks = self._suite_filters(self._suite)
             records = [record for record in records if any(passes(record, block) for block in blocks)]
         return records
 
@@ -65,19 +75,16 @@ class Selection:
         records = self.records()
         if self.learners or self.regularizers or all(record["id"] in self.own for record in records):
             return records
-        suite = None if self.suite is None else Catalog(self.plugins).suite(self.suite)
-        return without_side_studies(records, self.own, suite)
+        return without_side_studies(records, self.own, self._suite)
 
     def has_given_points(self, record: Record) -> bool:
         specs = [spec for text in self.protocols for spec in parse(text, [record["protocol"]["name"]])]
         return self.suite is not None or names_points(record, {"protocol": specs})
 
-    def _suite_filters(self, name: str | Path | Suite) -> list[Filter]:
-        catalog = Catalog(self.plugins)
-        suite = catalog.suite(name).replacing(datasets=self.datasets, protocols=self.protocols)
+    def _suite_filters(self, suite: Suite) -> list[Filter]:
         return [
             {
-                kind: [spec for text in texts for spec in exact_specs(catalog, kind, text)]
+                kind: [spec for text in texts for spec in exact_specs(self.catalog, kind, text)]
                 for kind, texts in (("dataset", block.datasets), ("protocol", block.protocols))
                 if texts
             }

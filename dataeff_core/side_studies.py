@@ -40,6 +40,8 @@ def _partial_rows(track: Track, own: Container[str], *, all_points: bool) -> lis
 
 
 def _names(suite: Suite, record: Record) -> bool:
+    """By the suite's text alone: resolving a learner would ask for files that a report does not need."""
+
     def among(kind: str, texts: Sequence[str]) -> bool:
         specs = (spec for text in texts for spec in parse(text, [record[kind]["name"]]))
         return any(matches(record, kind, ExactSpec(spec.name, spec.params)) for spec in specs)

@@ -72,6 +72,12 @@ def test_shipped_side_studies_are_left_out_only_where_they_lack_a_point_in_quest
     assert board([]).keys() == {"good", "good + hint", "other"}
 
 
+def test_a_report_loads_a_plugin_once(cli):
+    plugin = write("broken.py", "raise ValueError('unfinished')")
+    warnings = cli("leaderboard", "lake-runs", "--reference", "--plugin", plugin, "--format", "html").stderr
+    assert warnings.count("unfinished") == 1
+
+
 @pytest.mark.parametrize(("repeats", "marks"), [(1, 0), (5, 4)])
 def test_one_repeat_marks_no_row(cli, repeats, marks):
     save(curve("good", GOOD) + curve("poor", POOR, repeats))
