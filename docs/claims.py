@@ -93,8 +93,13 @@ def one_shot(records):
     def lead(better, worse, challenge):
         return scores.lead(better, worse, one_shot_grid(), f"challenge_{challenge}")
 
-    def fall(learner):
-        return differences(*(scores.of(learner, one_shot_grid([n]), "challenge_0") for n in (4, 12)))
+    def fall(learner, grids):
+        return differences(*(scores.of(learner, grid, "challenge_0") for grid in grids))
+
+    more_data = {
+        "32 to 96 classes": [one_shot_grid(counts=[n]) for n in (4, 12)],
+        "4 to 16 samples": [one_shot_grid(samples=[k]) for k in (4, 16)],
+    }
 
     return {
         **{
@@ -103,8 +108,11 @@ def one_shot(records):
         },
         "CNN-2 beats CNN-1 in challenges 0 and 2": judge(*(lead("cnn2", "cnn1", n) for n in (0, 2))),
         "Neither CNN leads in challenge 1": judge(lead("cnn2", "cnn1", 1), expects="no difference"),
-        "Challenge 0 falls from 32 to 96 classes: HiGSFA": judge(fall("higsfa")),
-        "Challenge 0 falls from 32 to 96 classes: the CNNs": judge(*map(fall, CNNS)),
+        **{
+            f"Challenge 0 falls from {growth}: {name}": judge(*(fall(learner, grids) for learner in learners))
+            for growth, grids in more_data.items()
+            for name, learners in (("HiGSFA", ["higsfa"]), ("the CNNs", CNNS))
+        },
     }
 
 
