@@ -10,7 +10,7 @@ import attrs
 from dataeff_core.catalog import Catalog
 from dataeff_core.records import KINDS, Record, point_text, spec_of
 from dataeff_core.report import stats
-from dataeff_core.report.board_table import Scale
+from dataeff_core.report.board_table import Scale, trimming_notes
 from dataeff_core.report.stats import Estimate
 from dataeff_core.report.tables import Table, Value
 from dataeff_core.report.tracks import Row, Track, key_of, tracks_of
@@ -26,6 +26,7 @@ class Reproduced:
     measured: Estimate | None = None
     other_settings: tuple[str, ...] = ()
     failed: int = 0
+    trim: int = 0
 
     @property
     def difference(self) -> Estimate | None:
@@ -87,9 +88,10 @@ def _closest(
             if sample["identity"][kind]["revision"] != choice.identity["revision"]:
                 others.append(f"revision {sample['identity'][kind]['revision']} of {spec.name}")
         foreign = sum(str(spec_of(sample, kind)) not in in_suite[kind] for kind in KINDS)
-        measured = stats.estimate(column, track.summary["trim"]) if column else None
+        trim = track.summary["trim"]
+        measured = stats.estimate(column, trim) if column else None
         distance = not column, bool(others), foreign, len(others), -len(column)
-        options.append((distance, Reproduced(cell, measured, tuple(others), row.failed[point])))
+        options.append((distance, Reproduced(cell, measured, tuple(others), row.failed[point], trim)))
     return min(options, key=lambda option: option[0])[1] if options else Reproduced(cell)
 
 
@@ -129,4 +131,5 @@ def _table(source: str, dataset: str, metric: str, cells: list[Reproduced]) -> T
     caption = f"Published{spread_kind}: {source}. Measured and difference ± 95% interval, over n repeats."
     header = ["learner", "point", "published", "measured", "n", "difference", "notes"]
     notes = [f"Note {number}: {text}" for text, number in footnotes.items()]
+    notes += trimming_notes((cell.measured.n, cell.trim) for cell in cells if cell.measured)
     return Table(f"{dataset} · {metric} (%)", caption, header, rows, notes, keys=2)

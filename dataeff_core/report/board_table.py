@@ -112,6 +112,14 @@ def _caption(board: Board, scale: Scale) -> str:
     )
 
 
+def trimming_notes(repeats_and_trims: Iterable[tuple[int, int]]) -> list[str]:
+    cuts = {trimmed_count(repeats, trim) for repeats, trim in repeats_and_trims} - {0}
+    return [
+        f"With {2 * cut + 3} or more repeats, the {cut} best and {cut} worst are dropped."
+        for cut in sorted(cuts)
+    ]
+
+
 def _notes(board: Board, scale: Scale) -> list[str]:
     notes = [
         f"(!) {s.row.label}: {'; '.join(s.flags)}{'' if s.rank else '; not ranked'}."
@@ -121,9 +129,7 @@ def _notes(board: Board, scale: Scale) -> list[str]:
     if board.is_testable and sum(standing.rank is not None for standing in board.standings) > 1:
         notes.append("Marked: the best, and those that a paired test cannot tell from it.")
     cells = [cell for standing in board.standings for cell in standing.cells.values()]
-    trim = board.track.summary["trim"]
-    if any(trimmed_count(cell.estimate.n, trim) for cell in cells):
-        notes.append(f"With {2 * trim + 3} or more repeats, the {trim} best and {trim} worst are dropped.")
+    notes += trimming_notes((cell.estimate.n, board.track.summary["trim"]) for cell in cells)
     margins = [
         max((s.cells[point].test_margin or 0 for s in board.standings if point in s.cells), default=0)
         for point in board.track.points
