@@ -1,14 +1,12 @@
-import gzip
 import hashlib
 import http.server
-import io
-import tarfile
 import threading
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
+from made_up import write_cifar, write_idx
 
 from dataeff_core import InputError, plan
 from dataeff_core.data import RemoteFile, Source, cached_arrays
@@ -63,28 +61,6 @@ def test_without_a_network_the_error_says_which_files_go_where(cli):
     assert "mnist/train-images-idx3-ubyte.gz" in cli("data", "status").stdout
 
 
-def write_idx(folder, zipped=True, seed=0):
-    random = np.random.RandomState(seed)
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    arrays = {}
-    for split, count in (("train", 120), ("t10k", 20)):
-        images = random.randint(256, size=(count, 28, 28)) * (random.rand(count, 28, 28) < 0.3)
-        for name, array in (
-            (f"{split}-images-idx3", images),
-            (f"{split}-labels-idx1", np.arange(count) % 10),
-        ):
-            data = (
-                bytes([0, 0, 8, array.ndim])
-                + np.array(array.shape, ">u4").tobytes()
-                + array.astype("u1").tobytes()
-            )
-            Path(folder, name + ("-ubyte.gz" if zipped else "-ubyte")).write_bytes(
-                gzip.compress(data) if zipped else data
-            )
-            arrays[name] = array
-    return arrays
-
-
 @pytest.mark.parametrize(
     ("dataset", "name"), [(Mnist, "mnist"), (FashionMnist, "fashion-mnist"), (Kmnist, "kmnist")]
 )
@@ -120,19 +96,6 @@ def test_arrays_are_built_once_and_again_if_the_cache_is_cut(cache):
     file = next(cache.glob("once-*/x.npy"))
     file.write_bytes(file.read_bytes()[:500])
     assert load() == 499500 and len(builds) == 2
-
-
-def write_cifar():
-    """Each picture is one colour: the batch's number in red, so its grey tells where it came from."""
-    Path("data/cifar10").mkdir(parents=True)
-    with tarfile.open("data/cifar10/cifar-10-binary.tar.gz", "w:gz") as archive:
-        for number, name in enumerate([*(f"data_batch_{n}" for n in range(1, 6)), "test_batch"], 1):
-            data = b"".join(
-                bytes([label] + [30 * number] * 1024 + [3] * 1024 + [0] * 1024) for label in range(10)
-            )
-            member = tarfile.TarInfo(f"cifar-10-batches-bin/{name}.bin")
-            member.size = len(data)
-            archive.addfile(member, io.BytesIO(data))
 
 
 def test_cifar_is_read_from_the_binary_archive():

@@ -1,0 +1,151 @@
+"""One tiny trial for each bundled entry, whose numbers golden.json pins under the entry's revision.
+
+`python tests/golden.py` adds the numbers of new entries and revisions. It never changes pinned ones.
+"""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+
+import attrs
+import made_up
+import numpy as np
+
+from dataeff_core import Bench, Samples
+from dataeff_core.catalog import Catalog
+from dataeff_core.checks.toys import toy_alphabets, toy_data, toy_samples
+from dataeff_core.digests import fingerprint
+from dataeff_core.engines.local import one_thread
+
+PINNED = Path(__file__).with_name("golden.json")
+SHAPE = (1, 28, 28)
+# Short trainings: rounding, which differs between CPUs, grows with every step.
+SETTINGS = {
+    "cnn1": "(epochs=3, batch_size=8)",
+    "cnn2": "(epochs=2, batch_size=8)",
+    "mlp": "(epochs=3, batch_size=10)",
+    "lenet": "(epochs=2, batch_size=10)",
+    "contour": "(copies=200)",
+    "folder": '(path="scans", groups="^(p[0-9]+)_")',
+    "npz": '(path="scans.npz")',
+    "learning-curve": "(validation=2)",
+    "one-shot": "(episodes=10)",
+    "invariance": "(classes=[0, 2])",
+}
+POINTS = {
+    "learning-curve": {"per_class": 3},
+    "fixed-subset": {"size": 10},
+    "cv-curve": {"size": 12},
+    "one-shot": {"alphabets": 4, "characters": 5, "samples": 3},
+}
+
+
+def bundled():
+    entries = (entry for of_kind in Catalog().entries.values() for entry in of_kind.values())
+    packages = {path.name for path in (Path(__file__).parents[1] / "plugins").iterdir()}
+    return {f"{entry.kind} {entry.name}": entry for entry in entries if entry.origin.package in packages}
+
+
+def write_files():
+    for name in ("mnist", "fashion-mnist", "kmnist"):
+        made_up.write_idx(f"data/{name}")
+    random = np.random.RandomState(0)
+    made_up.write_cifar(lambda _: random.bytes(3072))
+    made_up.write_omniglot()
+    made_up.write_own_files()
+
+
+def choose(kind, name):
+    return Catalog().choose(kind, name + SETTINGS.get(name, ""))[0]
+
+
+def of_dataset(dataset):
+    data, found = dataset.load(), {}
+    for name, split in data.splits().items():
+        pixels = split.for_learner().images.ravel()
+        weights = np.random.RandomState(0).randn(3, len(pixels))
+        groups = [] if split.groups is None else [str(split.groups.tolist())]
+        found[f"{name} labels"] = fingerprint(str(split.images.shape), split.labels, *groups)
+        found[f"{name} pixels"] = (weights @ pixels / np.sqrt(len(pixels))).tolist()
+    return found | {"classes": ", ".join(data.classes)}
+
+
+def of_learner(learner, regularizer=None):
+    """Test images of several classes blended, so that many lie near a border and small changes show."""
+    digits = choose("dataset", "digits").instance.load()
+    # On a blank background, rounding would decide which of equal values a pooling or a ReLU passes.
+    noisy = 0.8 * digits.train.images[:60] + 50 * np.random.RandomState(0).rand(60, *SHAPE)
+    labelled = Samples(noisy.astype(np.uint8), digits.train.labels[:60])
+    train, validation = labelled.select(slice(30)), labelled.select(slice(30, None))
+    blends = digits.test.images[:480].reshape(3, 160, *SHAPE).mean(0).astype(np.uint8)
+    test = Samples(blends, digits.test.labels[:160])
+    fitted = Bench(learner, regularizer).fit(train, validation, n_classes=10)
+    found = {"predictions": "".join(map(str, fitted.predict(test)))}
+    if hasattr(fitted.model, "features"):  # distances, since the sign of an eigenvector is arbitrary
+        features = fitted.features(test.select(slice(7)))
+        found["distances"] = np.linalg.norm(features[1:] - features[0], axis=1).tolist()
+    return found
+
+
+def of_regularizer(regularizer):
+    return of_learner(choose("learner", "cnn1").instance, regularizer)
+
+
+def of_protocol(protocol, name):
+    hard = toy_samples("hard", 3, 20, (1, 8, 8), signal=0.15)
+    data = attrs.evolve(toy_data(3, 1, (1, 8, 8)), train=attrs.evolve(hard, groups=np.arange(60) // 4))
+    if protocol.cannot_take(data.info()):
+        data = toy_alphabets((1, 8, 8))
+        noisy = toy_samples("noisy", 20, 20, (1, 8, 8), signal=0.2)
+        data = attrs.evolve(data, extras={**data.extras, "evaluation": noisy})
+    learner = "cnn1" if getattr(protocol, "needs", None) == "layers" else "nearest-neighbour"
+    bench = Bench(choose("learner", learner).instance, seed=3, repeat=1)
+    metrics = protocol.run(data, POINTS.get(name, {}), bench)
+    return {"draw": bench.tally()["draw"], **{metric: [value] for metric, value in metrics.items()}}
+
+
+def measure(entry):
+    """The key under which the entry is pinned, and its numbers. The files must have been written."""
+    choice = choose(entry.kind, entry.name)
+    how = {
+        "dataset": of_dataset,
+        "learner": of_learner,
+        "regularizer": of_regularizer,
+        "protocol": lambda protocol: of_protocol(protocol, entry.name),
+    }
+    defaults = {
+        f"default of {field.name}": json.dumps(field.default, default=str)
+        for field in attrs.fields(entry.cls)
+        if field.default is not attrs.NOTHING and not field.metadata
+    }
+    key = f"{entry.kind} {entry.name} r{choice.identity['revision']}"
+    return key, defaults | how[entry.kind](choice.instance)
+
+
+def departures(found, pinned):
+    """What differs by more than another CPU's rounding explains. Further numbers are no change."""
+
+    def agrees(name, ours, theirs):
+        if name == "predictions":
+            return sum(a != b for a, b in zip(ours, theirs, strict=True)) <= 2
+        if isinstance(theirs, str) or ours is None:
+            return ours == theirs
+        return np.allclose(ours, theirs, rtol=0, atol=2e-3 * np.abs(theirs).max())
+
+    return [name for name, value in pinned.items() if not agrees(name, found.get(name), value)]
+
+
+if __name__ == "__main__":
+    pinned = json.loads(PINNED.read_text()) if PINNED.exists() else {}
+    with tempfile.TemporaryDirectory() as scratch, one_thread():
+        os.chdir(scratch)
+        os.environ |= {"DATAEFF_DATA": "data", "DATAEFF_CACHE": "cache"}
+        write_files()
+        for key, found in map(measure, bundled().values()):
+            rounded = {
+                k: v if isinstance(v, str) else [float(f"{x:.6g}") for x in v] for k, v in found.items()
+            }
+            pinned[key] = rounded | pinned.get(key, {})
+    lines = (f"{json.dumps(key)}: {json.dumps(pinned[key])}" for key in sorted(pinned))
+    PINNED.write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -1,0 +1,72 @@
+"""Small made-up files in the publishers' formats. Each writer fills `data/`, or the folder given."""
+
+import gzip
+import io
+import tarfile
+import zipfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+
+def write_idx(folder, zipped=True, seed=0):
+    random = np.random.RandomState(seed)
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    arrays = {}
+    for split, count in (("train", 120), ("t10k", 20)):
+        images = random.randint(256, size=(count, 28, 28)) * (random.rand(count, 28, 28) < 0.3)
+        for name, array in (
+            (f"{split}-images-idx3", images),
+            (f"{split}-labels-idx1", np.arange(count) % 10),
+        ):
+            header = bytes([0, 0, 8, array.ndim]) + np.array(array.shape, ">u4").tobytes()
+            data = header + array.astype("u1").tobytes()
+            Path(folder, name + ("-ubyte.gz" if zipped else "-ubyte")).write_bytes(
+                gzip.compress(data) if zipped else data
+            )
+            arrays[name] = array
+    return arrays
+
+
+def write_cifar(pixels=lambda batch: bytes([30 * batch] * 1024 + [3] * 1024 + [0] * 1024)):
+    """By default each picture is one colour: the batch's number in red, so its grey tells its origin."""
+    Path("data/cifar10").mkdir(parents=True)
+    with tarfile.open("data/cifar10/cifar-10-binary.tar.gz", "w:gz") as archive:
+        for number, name in enumerate([*(f"data_batch_{n}" for n in range(1, 6)), "test_batch"], 1):
+            data = b"".join(bytes([label]) + pixels(number) for label in range(10))
+            member = tarfile.TarInfo(f"cifar-10-batches-bin/{name}.bin")
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+
+
+def picture(pixels, format="PNG"):
+    Image.fromarray(pixels).save(file := io.BytesIO(), format)
+    return file.getvalue()
+
+
+def write_omniglot():
+    random = np.random.RandomState(0)
+    Path("data/omniglot").mkdir(parents=True)
+    names = {
+        f"images_{split}": [f"images_{split}/A/character0{c}/{n:02}.png" for c in (1, 2) for n in range(20)]
+        for split in ("background", "evaluation")
+    }
+    pairs = [(f"run01/test/item{n:02}.png", f"run01/training/class{7 * n % 20:02}.png") for n in range(20)]
+    names["all_runs"] = [name for pair in pairs for name in pair]
+    for archive_name, members in names.items():
+        with zipfile.ZipFile(f"data/omniglot/{archive_name}.zip", "w") as archive:
+            for name in members:
+                archive.writestr(name, picture(random.rand(105, 105) > 0.2))
+            if archive_name == "all_runs":
+                archive.writestr("run01/class_labels.txt", "\n".join(map(" ".join, pairs)))
+
+
+def write_own_files():
+    """BMP, since a folder is ordered by its files' bytes, and PNG's depend on the compressor."""
+    random = np.random.RandomState(0)
+    for number in range(24):
+        Path(f"scans/{'ab'[number % 2]}").mkdir(parents=True, exist_ok=True)
+        pixels = random.randint(256, size=(40, 50, 3), dtype=np.uint8)
+        Path(f"scans/{'ab'[number % 2]}/p{number // 4}_{number}.bmp").write_bytes(picture(pixels, "BMP"))
+    np.savez("scans.npz", x_train=random.rand(24, 9, 8, 3), y_train=np.arange(24) % 3)

@@ -1,0 +1,47 @@
+"""A change of behaviour needs a new `revision`."""
+
+import functools
+import json
+
+import golden
+import pytest
+import sklearn.linear_model
+
+from dataeff_files.pictures import read_picture
+
+ENTRIES = golden.bundled()
+PINNED = json.loads(golden.PINNED.read_text())
+
+
+def departures(name):
+    if name.startswith("dataset"):
+        golden.write_files()
+    key, found = golden.measure(ENTRIES[name])
+    assert key in PINNED, "A new entry or revision: run `python tests/golden.py`."
+    return golden.departures(found, PINNED[key])
+
+
+@pytest.mark.parametrize("name", ENTRIES)
+def test_an_entry_gives_the_numbers_of_its_revision(name):
+    assert not departures(name), "Its results have changed: undo that, or raise its revision."
+
+
+WEAKER_PROBE = functools.partial(sklearn.linear_model.LogisticRegression, C=0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "edited"),
+    [
+        (
+            "learner cnn1",
+            "dataeff_core.nn.loop.cross_entropy",
+            lambda z, y: -z.softmax(1)[range(len(y)), y].sum(),
+        ),
+        ("learner lenet", "dataeff_core.nn.optimizers.RHO", 0.94),
+        ("learner logistic", "sklearn.linear_model.LogisticRegression", WEAKER_PROBE),
+        ("dataset folder", "dataeff_files.folder.read_picture", lambda *a: read_picture(*a)[::-1]),
+    ],
+)
+def test_an_edit_to_the_loop_the_probe_or_a_decoder_is_noticed(monkeypatch, name, target, edited):
+    monkeypatch.setattr(target, edited)
+    assert departures(name)
