@@ -15,8 +15,8 @@ import numpy as np
 from loky import cpu_count
 
 from dataeff_core import load_records
-from dataeff_core.digests import hash_json
-from dataeff_core.engines.devices import ONE_THREAD
+from dataeff_core.base.digests import hash_json
+from dataeff_core.execution.engines.devices import ONE_THREAD
 from dataeff_core.store import Registry
 from dataeff_mnist import Mnist
 

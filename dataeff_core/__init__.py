@@ -3,7 +3,6 @@
 This module is all that a plugin imports, besides the toolkits `dataeff_core.nn` and `dataeff_core.data`.
 """
 
-from dataeff_core.adapters import TorchLearner, sklearn_learner
 from dataeff_core.api import (
     RunResult,
     compare,
@@ -16,15 +15,19 @@ from dataeff_core.api import (
     reproduce,
     run,
 )
-from dataeff_core.bench import Bench, Fitted, balanced_accuracy
-from dataeff_core.checks import check
-from dataeff_core.dataset import Data, DataInfo
-from dataeff_core.errors import ContractError, InputError
-from dataeff_core.hooks import hookimpl
-from dataeff_core.protocol import Point, Summary, points_field
-from dataeff_core.recipe import Recipe
-from dataeff_core.samples import Array, Samples, Task
-from dataeff_core.suite import Block, Published, Suite, read_suite
+from dataeff_core.authoring.checks import check
+from dataeff_core.base.errors import ContractError, InputError
+from dataeff_core.catalog.suite_file import read_suite
+from dataeff_core.contract.adapters import TorchLearner, sklearn_learner
+from dataeff_core.contract.dataset import Data, DataInfo
+from dataeff_core.contract.hooks import hookimpl
+from dataeff_core.contract.metrics import balanced_accuracy
+from dataeff_core.contract.protocol import Point, Summary, points_field
+from dataeff_core.contract.recipe import Recipe
+from dataeff_core.contract.samples import Array, Samples, Task
+from dataeff_core.contract.suite import Block, Published, Suite
+from dataeff_core.execution.bench import Bench
+from dataeff_core.execution.fitted import Fitted
 
 __all__ = [
     "Array",

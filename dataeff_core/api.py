@@ -6,25 +6,24 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 import attrs
 
+from dataeff_core.base.errors import InputError, notices
 from dataeff_core.catalog import Catalog
-from dataeff_core.engines.devices import available_devices
-from dataeff_core.errors import InputError, notices
-from dataeff_core.planner import Plan, make_plan
-from dataeff_core.records import KINDS, Record
-from dataeff_core.rerun import Replay, replay_trial, trial_of
-from dataeff_core.runner import Options, run_plan
-from dataeff_core.selection import Entries, Selection
+from dataeff_core.catalog.given import Given, register
+from dataeff_core.catalog.selection import Entries, Selection
+from dataeff_core.contract.suite import Block, Suite
+from dataeff_core.execution.engines.devices import available_devices
+from dataeff_core.execution.rerun import Replay, replay_trial, trial_of
+from dataeff_core.execution.runner import Options, run_plan
+from dataeff_core.planning.planner import Plan, make_plan
 from dataeff_core.store import DEFAULT_REGISTRY, Registry
-from dataeff_core.suite import Block, Suite
+from dataeff_core.store.record import KINDS, Record
 
 if TYPE_CHECKING:  # reports load SciPy, which listing and workers can do without
-    from dataeff_core.report.compare import Comparison
-    from dataeff_core.report.forecast import Forecast
-    from dataeff_core.report.leaderboard import Leaderboard
-    from dataeff_core.reproduction import Reproduced
+    from dataeff_core.analysis.forecast import Forecast
+    from dataeff_core.analysis.reproduction import Reproduced
+    from dataeff_core.render.comparison import Comparison
+    from dataeff_core.render.leaderboard import Leaderboard
 
-Given = str | Mapping[str, type] | Iterable[str | Mapping[str, type]]
-"""Entries as text, and classes of one's own by name: `["cnn1", {"mine": Mine, "mine(k=3)": Mine}]`."""
 SuiteName = str | Path | Suite
 
 
@@ -64,7 +63,8 @@ class RunResult:
     skipped: list[str]
 
     def leaderboard(self) -> "Leaderboard":
-        from dataeff_core.report.leaderboard import Leaderboard, build_boards
+        from dataeff_core.analysis.boards import build_boards
+        from dataeff_core.render.leaderboard import Leaderboard
 
         return Leaderboard(build_boards(self.records, has_given_points=lambda _: True))
 
@@ -73,23 +73,6 @@ class RunResult:
 
     def _repr_markdown_(self) -> str:
         return self.leaderboard().render("markdown")
-
-
-def register(catalog: Catalog, kind: str, given: Given) -> list[str]:
-    """Add the classes among these entries to the catalog, and return all entries as text."""
-    texts = []
-    for item in [given] if isinstance(given, str | Mapping | type) else given:
-        if isinstance(item, str):
-            texts.append(item)
-        elif isinstance(item, Mapping):
-            for text, cls in item.items():
-                catalog.add(kind, text.partition("(")[0].strip(), cls)
-                texts.append(text)
-        else:
-            raise InputError(
-                f'Give your own {kind} a name: {kind}s={{"mine": {getattr(item, "__name__", "...")}}}.'
-            )
-    return texts
 
 
 def _plan(suite: SuiteName | None, work: Work, *, fetch: bool) -> tuple[Plan, dict[str, Record]]:
@@ -149,7 +132,8 @@ def leaderboard(
     **scope: Unpack[Scope],
 ) -> "Leaderboard":
     """Rank the results, track by track. Print it, or call `render(format)`."""
-    from dataeff_core.report.leaderboard import Leaderboard, build_boards
+    from dataeff_core.analysis.boards import build_boards
+    from dataeff_core.render.leaderboard import Leaderboard
 
     selection = Selection(suite=suite, **scope)
     records, given = selection.records_to_rank(), selection.has_given_points
@@ -161,7 +145,7 @@ def plot(
     out: str | Path, suite: SuiteName | None = None, *, metric: str | None = None, **scope: Unpack[Scope]
 ) -> None:
     """Draw the results into a .png, .svg or .pdf file."""
-    from dataeff_core.report.plot import save_plot
+    from dataeff_core.render.plot import save_plot
 
     save_plot(leaderboard(suite, metric=metric, **scope).boards, Path(out))
 
@@ -170,8 +154,8 @@ def compare(
     first: str, second: str, *, metric: str | None = None, **scope: Unpack[Scope]
 ) -> "list[Comparison]":
     """Compare two methods, each `learner` or `learner+regularizer`, on their draws in common."""
-    from dataeff_core.report.compare import compare_methods
-    from dataeff_core.report.methods import Method
+    from dataeff_core.analysis.methods import Method
+    from dataeff_core.render.comparison import compare_methods
 
     selection = Selection(**scope)
     records = attrs.evolve(selection, regularizers=()).records()
@@ -191,14 +175,14 @@ def forecast(
     **scope: Unpack[Scope],
 ) -> "list[Forecast]":
     """Estimate the labels needed for a `target` accuracy, or the accuracy `at` a size, for each curve."""
-    from dataeff_core.report.forecast import forecast_curves
+    from dataeff_core.analysis.forecast import forecast_curves
 
     return forecast_curves(Selection(suite=suite, **scope).records_to_rank(), target, at)
 
 
 def reproduce(suite: SuiteName, **scope: Unpack[Scope]) -> "list[Reproduced]":
     """Each published figure of the suite, with the measured one where there is any."""
-    from dataeff_core.reproduction import reproduce_suite
+    from dataeff_core.catalog.published import reproduce_suite
 
     selection = Selection(**scope)
     catalog = selection.catalog

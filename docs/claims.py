@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from dataeff_core.records import method_of, spec_of
-from dataeff_core.report.stats import ALPHA, estimate
-from dataeff_core.report.tracks import differences
+from dataeff_core.analysis.stats import ALPHA, estimate
+from dataeff_core.analysis.tracks import differences
+from dataeff_core.store.naming import method_of, spec_of
 
 CPU = "epochs=200, validate_every=5"
 LENET, MLP, RELU = f"lenet({CPU})", f"mlp({CPU})", f'lenet(activation="relu", {CPU})'

@@ -9,13 +9,13 @@ from claims import CNNS, CPU, LENET, RELU, Scores, one_shot_grid, verdicts
 from tabulate import tabulate
 
 import dataeff_core as dataeff
-from dataeff_core.report.board_table import Scale, board_table
-from dataeff_core.report.forecast import curve_of
-from dataeff_core.report.powerlaw import LEAST_SIZES, Unsupported, fit_power_law
-from dataeff_core.report.stats import estimate
-from dataeff_core.report.tables import render
-from dataeff_core.report.tracks import differences, key_of, on_draws, tracks_of
-from dataeff_core.reproduction import reproduction_tables
+from dataeff_core.analysis.forecast import curve_of
+from dataeff_core.analysis.powerlaw import LEAST_SIZES, Unsupported, fit_power_law
+from dataeff_core.analysis.stats import estimate
+from dataeff_core.analysis.tracks import differences, key_of, on_draws, tracks_of
+from dataeff_core.render.board_table import Scale, board_table
+from dataeff_core.render.reproduction import reproduction_tables
+from dataeff_core.render.tables import render
 
 ROOT = Path(__file__).resolve().parents[1]
 NO_RESULTS = ROOT / "docs" / "absent.json"

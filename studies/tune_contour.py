@@ -13,7 +13,7 @@ import torch
 from dataeff_contour.model import ContourModel
 from dataeff_contour.settings import Settings
 from dataeff_core import Task
-from dataeff_core.spec import parse
+from dataeff_core.base.spec import parse
 from dataeff_mnist import Mnist
 from dataeff_omniglot import Omniglot
 from dataeff_protocols.alphabets import characters_by_alphabet

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import settings
 
 from dataeff_core.cli import run_command
-from dataeff_core.engines.devices import ONE_THREAD
-from dataeff_core.engines.local import one_thread
+from dataeff_core.execution.engines.devices import ONE_THREAD
+from dataeff_core.execution.engines.local import one_thread
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dataeff_core.digests import hash_json
+from dataeff_core.base.digests import hash_json
 from dataeff_core.store import Registry
 
 

@@ -5,7 +5,7 @@ import pytest
 from conftest import ROOT, stored
 
 import dataeff_core as dataeff
-from dataeff_core.report.tracks import tracks_of
+from dataeff_core.analysis.tracks import tracks_of
 
 RECORDS = stored(ROOT / "registry.json")
 

@@ -58,7 +58,7 @@ def test_leaving_out_or_failing_the_hard_trials_cannot_win(board):
 def test_shipped_side_studies_are_left_out_only_where_they_lack_a_point_in_question(board, monkeypatch):
     side = curve("good", {10: 0.85}, regularizer="hint")
     shipped = Registry(save(curve("good", GOOD) + side, "shipped.json"))
-    monkeypatch.setattr("dataeff_core.selection.reference_registry", lambda: shipped)
+    monkeypatch.setattr("dataeff_core.catalog.selection.reference_registry", lambda: shipped)
     suite = 'datasets = "toy"\nlearners = "good"\nprotocols = "learning-curve(per_class=[1, 10, 100])"\n'
     plain, hinted = write("plain.toml", suite), write("hinted.toml", suite + 'regularizers = "hint"')
     assert board([], hinted).keys() == {"good", "good + hint"}

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dataeff_core import InputError, plan, read_suite
-from dataeff_core.spec import Spec, parse
+from dataeff_core.base.spec import Spec, parse
 
 scalars = st.none() | st.booleans() | st.integers(-(10**9), 10**9) | st.floats(-1e9, 1e9) | st.text()
 

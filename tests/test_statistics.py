@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats as scipy_stats
 
-from dataeff_core.report import stats
-from dataeff_core.report.powerlaw import Unsupported, fit_power_law
+from dataeff_core.analysis import stats
+from dataeff_core.analysis.powerlaw import Unsupported, fit_power_law
 
 
 def column(values):

@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
+from dataeff_core.base.errors import InputError
 from dataeff_core.cli import data, listing, plugins, registry, reports, running
-from dataeff_core.errors import InputError
 
 
 def build_app() -> App:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from dataeff_core.base.errors import InputError
 from dataeff_core.catalog import Catalog
+from dataeff_core.catalog.entries import Choice
+from dataeff_core.catalog.params import parameters
 from dataeff_core.cli.options import Datasets, Plugins
-from dataeff_core.entries import Choice
-from dataeff_core.errors import InputError
-from dataeff_core.params import parameters
-from dataeff_core.planner import load
+from dataeff_core.planning.calls import load
 
 
 def _datasets(names: Sequence[str], plugins: Plugins) -> list[Choice]:

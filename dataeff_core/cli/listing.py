@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 import attrs
 
+from dataeff_core.base.spec import literal
 from dataeff_core.catalog import Catalog
+from dataeff_core.catalog.entries import Entry
+from dataeff_core.catalog.params import parameters, plain
 from dataeff_core.cli.options import Json, Plugins
-from dataeff_core.entries import Entry
-from dataeff_core.params import parameters, plain
-from dataeff_core.spec import literal
 
 Section = Literal["datasets", "learners", "regularizers", "protocols", "suites", "plugins"]
 

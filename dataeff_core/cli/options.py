@@ -7,7 +7,7 @@ import attrs
 from cyclopts import Parameter
 
 from dataeff_core.api import Scope
-from dataeff_core.errors import InputError
+from dataeff_core.base.errors import InputError
 from dataeff_core.store import DEFAULT_REGISTRY
 
 _ENTRY = "as name or name(key=value, ...). Repeat the flag for several."

@@ -5,10 +5,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
+from dataeff_core.authoring.checks import run_checks
+from dataeff_core.authoring.scaffold import write_plugin
 from dataeff_core.catalog import Catalog
-from dataeff_core.checks import run_checks
 from dataeff_core.cli.options import Plugins
-from dataeff_core.scaffold import write_plugin
 
 
 def check(*names: str, plugins: Plugins = ()) -> int:

@@ -9,15 +9,16 @@ import orjson
 from cyclopts import Parameter
 
 from dataeff_core import api
+from dataeff_core.base.errors import InputError, notices
 from dataeff_core.catalog import Catalog
 from dataeff_core.cli import options
 from dataeff_core.cli.options import ALL_RESULTS, EVERYTHING, Filters, RegistryFile, Results, Tolerance
-from dataeff_core.errors import InputError, notices
-from dataeff_core.records import Record, describe, method_of, spec_of
-from dataeff_core.rerun import rerun_sample
-from dataeff_core.runner import Options
+from dataeff_core.execution.runner import Options
+from dataeff_core.execution.verify import rerun_sample
 from dataeff_core.store import DEFAULT_REGISTRY, Registry
 from dataeff_core.store import merge as merging
+from dataeff_core.store.naming import describe, method_of, spec_of
+from dataeff_core.store.record import Record
 
 
 def export(
@@ -35,7 +36,7 @@ def export(
     elif format == "jsonl":
         options.emit(b"\n".join(map(orjson.dumps, records)).decode(), out, results.registry)
     else:
-        from dataeff_core.report.export import as_csv, flat_record
+        from dataeff_core.render.export import as_csv, flat_record
 
         options.emit(as_csv(list(map(flat_record, records))), out, results.registry)
 

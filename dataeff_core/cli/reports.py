@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from dataeff_core import api
+from dataeff_core.base.errors import InputError, notices
 from dataeff_core.cli.options import ALL_RESULTS, Json, Metric, Out, Results, SuiteName, emit
-from dataeff_core.errors import InputError, notices
 
 Format = Literal["text", "markdown", "latex", "csv", "json", "html"]
 _BY_SUFFIX: dict[str, Format] = {
@@ -65,7 +65,7 @@ def compare(
     second
         Likewise: `compare lenet+sed lenet` shows what the regularizer changes.
     """
-    from dataeff_core.report import export, tables
+    from dataeff_core.render import export, tables
 
     found = api.compare(first, second, metric=metric, **results.scope())
     print(export.as_json([c.as_dict() for c in found]) if json else tables.render(c.table() for c in found))
@@ -103,8 +103,8 @@ def forecast(
     at
         Estimate the accuracy at this size, in the curve's unit, such as labels per class.
     """
-    from dataeff_core.report import export, tables
-    from dataeff_core.report.forecast import forecast_tables
+    from dataeff_core.render import export, tables
+    from dataeff_core.render.forecast import forecast_tables
 
     found = api.forecast(
         suite, target=None if target is None else _accuracy(target), at=at, **results.scope()
@@ -121,8 +121,8 @@ def reproduce(
     json: Json = False,
 ) -> None:
     """Set the measured figures beside those that a suite's paper published."""
-    from dataeff_core.report import export, tables
-    from dataeff_core.reproduction import reproduction_tables
+    from dataeff_core.render import export, tables
+    from dataeff_core.render.reproduction import reproduction_tables
 
     cells = api.reproduce(suite, **results.scope())
     if json:

@@ -7,8 +7,8 @@ import attrs
 
 from dataeff_core import api
 from dataeff_core.cli.options import EVERYTHING, Device, Filters, Jobs, Plugins, SuiteName
-from dataeff_core.planner import Plan
-from dataeff_core.records import point_text
+from dataeff_core.planning.planner import Plan
+from dataeff_core.store.naming import point_text
 
 
 def run(

@@ -1,13 +1,13 @@
 """Toolkit for dataset plugins: download, verify, decode once, memory-map."""
 
+from dataeff_core.base.digests import fingerprint
+from dataeff_core.base.errors import notices
+from dataeff_core.base.limits import MAX_FILE_PIXELS, MAX_IMAGE_SIDE, require_array_fits
+from dataeff_core.base.seeding import stream
 from dataeff_core.data.cache import Arrays, cache_folder, cached_arrays, file_stamp
 from dataeff_core.data.download import RemoteFile, data_folder
 from dataeff_core.data.npz import read_npz
 from dataeff_core.data.source import Source
-from dataeff_core.digests import fingerprint
-from dataeff_core.errors import notices
-from dataeff_core.limits import MAX_FILE_PIXELS, MAX_IMAGE_SIDE, require_array_fits
-from dataeff_core.seeding import stream
 
 __all__ = [
     "MAX_FILE_PIXELS",

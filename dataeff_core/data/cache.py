@@ -12,9 +12,9 @@ import numpy as np
 import platformdirs
 from filelock import FileLock
 
-from dataeff_core.digests import fingerprint, hash_json
-from dataeff_core.errors import InputError
-from dataeff_core.samples import Array
+from dataeff_core.base.digests import fingerprint, hash_json
+from dataeff_core.base.errors import InputError
+from dataeff_core.contract.samples import Array
 
 
 def cache_folder() -> Path:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from numpy.lib import format as npy
 
-from dataeff_core.errors import InputError
-from dataeff_core.limits import require_array_fits
-from dataeff_core.samples import Array
+from dataeff_core.base.errors import InputError
+from dataeff_core.base.limits import require_array_fits
+from dataeff_core.contract.samples import Array
 
 
 def read_npz(path: Path, wanted: Container[str]) -> tuple[dict[str, Array], list[str]]:

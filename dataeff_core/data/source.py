@@ -9,10 +9,10 @@ from pathlib import Path
 
 import attrs
 
+from dataeff_core.base.errors import InputError, notices
+from dataeff_core.contract.samples import Array
 from dataeff_core.data.cache import Arrays, cached_arrays, file_stamp
 from dataeff_core.data.download import RemoteFile, data_folder, download
-from dataeff_core.errors import InputError, notices
-from dataeff_core.samples import Array
 
 _BAD_FILE = (OSError, ValueError, EOFError, KeyError, zlib.error, zipfile.BadZipFile, tarfile.TarError)
 

@@ -6,13 +6,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from dataeff_core.errors import ContractError
+from dataeff_core.base.errors import ContractError
+from dataeff_core.contract.recipe import Recipe
+from dataeff_core.contract.samples import Samples, Task
 from dataeff_core.nn.effect import Effect, Setup
 from dataeff_core.nn.model import NetworkModel, exact_float32, logits_of, tapped
 from dataeff_core.nn.optimizers import Optimizer
 from dataeff_core.nn.validation import Validation
-from dataeff_core.recipe import Recipe
-from dataeff_core.samples import Samples, Task
 
 
 def fit_network(

@@ -8,8 +8,8 @@ import attrs
 import torch
 from torch import Tensor, nn
 
-from dataeff_core.errors import ContractError, suggest
-from dataeff_core.samples import Array
+from dataeff_core.base.errors import ContractError, suggest
+from dataeff_core.contract.samples import Array
 
 FEATURES = "features"
 """The name of the classifier's input, which every network has."""

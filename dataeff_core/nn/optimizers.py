@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-from dataeff_core.recipe import Recipe
+from dataeff_core.contract.recipe import Recipe
 
 EPSILON = 1e-7
 RHO = 0.95

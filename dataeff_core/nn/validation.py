@@ -8,8 +8,8 @@ import attrs
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from dataeff_core.contract.recipe import Recipe
 from dataeff_core.nn.model import inference_batch_size, logits_of
-from dataeff_core.recipe import Recipe
 
 _BYTES_OF_CANDIDATES = 2**28
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from dataeff_core.records import Record
+from dataeff_core.store.record import Record
 from dataeff_core.store.storage import damaged, sync_folder
 
 

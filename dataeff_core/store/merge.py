@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from dataeff_core.digests import hash_json
-from dataeff_core.errors import InputError
-from dataeff_core.records import Record, describe
+from dataeff_core.base.digests import hash_json
+from dataeff_core.base.errors import InputError
+from dataeff_core.store.naming import describe
+from dataeff_core.store.record import Record
 from dataeff_core.store.registry import Registry
 from dataeff_core.store.schema import inconsistent
 

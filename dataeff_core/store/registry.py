@@ -10,9 +10,9 @@ from typing import Any
 from filelock import FileLock
 from tinydb import TinyDB
 
-from dataeff_core.errors import InputError
-from dataeff_core.records import Record
+from dataeff_core.base.errors import InputError
 from dataeff_core.store import journal
+from dataeff_core.store.record import Record
 from dataeff_core.store.schema import malformed
 from dataeff_core.store.storage import AtomicStorage, Tables, damaged
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from dataeff_core.digests import canonical, hash_json
-from dataeff_core.records import KINDS, Record
+from dataeff_core.base.digests import canonical, hash_json
+from dataeff_core.store.record import KINDS, Record
 
 _NUMBER, _NONE = (int, float), type(None)
 _LARGEST = 1e100

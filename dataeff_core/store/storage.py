@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 from tinydb.storages import Storage
 
-from dataeff_core.errors import InputError
+from dataeff_core.base.errors import InputError
 
 FORMAT_VERSION = 1
 Tables = dict[str, dict[str, Any]]

@@ -1,0 +1,1 @@
+"""Records to numbers. It reads records alone, so it works where a plugin is not installed."""

@@ -1,0 +1,78 @@
+"""Builds the ranked boards of some records."""
+
+from collections.abc import Callable, Iterable
+from statistics import fmean
+
+from dataeff_core.analysis.ranking import Board, rank
+from dataeff_core.analysis.sweeps import fold_sweeps, has_validation
+from dataeff_core.analysis.tracks import Track, tracks_of
+from dataeff_core.base.errors import InputError, unknown
+from dataeff_core.store.record import Record
+
+_WORTH_A_TABLE = 0.01
+
+
+def as_share(target: float) -> float:
+    """A target accuracy, given as a fraction or as a percentage."""
+    if not 0 < target <= 100:
+        raise InputError(f"--target must be an accuracy such as 0.95 or 95, not {target:g}.")
+    return target / 100 if target > 1 else target
+
+
+def build_boards(
+    records: Iterable[Record],
+    *,
+    metric: str | None = None,
+    target: float = 0.9,
+    select: str | None = None,
+    has_given_points: Callable[[Record], bool] = lambda _: False,
+) -> list[Board]:
+    tracks = tracks_of(records)
+    if select not in (None, "validation"):
+        raise InputError(f"--select takes only 'validation', not {select!r}: the test set never chooses.")
+    if select and not any(map(has_validation, tracks)):
+        raise InputError("--select validation needs results with a validation set, such as validation=100.")
+    if metric and not any(metric in track.metrics() for track in tracks):
+        raise unknown("metric", metric, (name for track in tracks for name in track.metrics()))
+    boards = []
+    for track in tracks:
+        is_folded = select and has_validation(track)
+        shown = fold_sweeps(track) if is_folded else track
+        gap = _small_balance_gap(track)
+        for name in _metrics_to_show(track, metric, balance_is_noted=gap is not None):
+            board = rank(shown, name, target=as_share(target), all_points=has_given_points(track.sample))
+            if is_folded:
+                board.notes.append(
+                    "A grid is one row: for each draw, its setting of best validation accuracy."
+                )
+            elif select:
+                board.notes.append("This track has no validation set, so its settings are not folded.")
+            if board.is_headline and gap is not None:
+                board.notes.append(
+                    f"Test classes are unequal: balanced accuracy differs by {100 * gap:.1f} points "
+                    "on average (--metric balanced_accuracy)."
+                )
+            boards.append(board)
+    return boards
+
+
+def _metrics_to_show(track: Track, metric: str | None, *, balance_is_noted: bool) -> list[str]:
+    present = track.metrics()
+    if metric:
+        return [metric] if metric in present else []
+    also = [name for name in track.summary["also"] if name in present]
+    if "balanced_accuracy" in also and balance_is_noted:
+        also.remove("balanced_accuracy")
+    return [track.summary["metric"], *also]
+
+
+def _small_balance_gap(track: Track) -> float | None:
+    """How far balanced accuracy is from accuracy, where that is worth a note but not a table."""
+    gaps = [
+        abs(m["balanced_accuracy"] - m["accuracy"])
+        for row in track.rows
+        for record in row.records
+        if (m := record["metrics"]).keys() >= {"accuracy", "balanced_accuracy"}
+    ]
+    is_small = gaps and track.summary["metric"] != "balanced_accuracy" and fmean(gaps) <= _WORTH_A_TABLE
+    return fmean(gaps) if is_small else None

@@ -1,0 +1,109 @@
+"""Extrapolates a learning curve by an inverse power law: error = floor + scale · size^(−exponent)."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+from scipy import special
+
+from dataeff_core.contract.samples import Array
+
+LEAST_SIZES = 4
+MOST_SIZES = 5
+"""Only the largest sizes are fitted: the first few labels rarely follow the law."""
+REACH = 20
+"""How many times the largest measured size a forecast may look ahead."""
+_MISFIT = 0.03
+"""Real curves leave the law by about this share of their error at each size,"""
+_DRIFT = 0.05
+"""and by this much more for each doubling beyond the last."""
+_SAMPLES = 4000
+
+
+class Unsupported(Exception):
+    """The curve does not support a forecast."""
+
+
+@attrs.frozen
+class Interval:
+    """A median and a 95% interval. An end is None where it lies beyond the forecast's reach."""
+
+    value: float
+    low: float | None
+    high: float | None
+
+
+@attrs.frozen(eq=False)
+class PowerLaw:
+    """Laws drawn in proportion to how well each fits."""
+
+    smallest: float
+    largest: float
+    floor: Array
+    scale: Array
+    exponent: Array
+    wander: Array
+
+    def _errors(self, size: float) -> Array:
+        doublings = max(0.0, float(np.log2(size / self.largest)))
+        law = self.floor + self.scale * (size / self.largest) ** -self.exponent
+        return np.asarray(law * np.exp(self.wander * np.hypot(_MISFIT, _DRIFT * doublings)))
+
+    def accuracy_at(self, size: float) -> Interval:
+        if not self.smallest <= size <= REACH * self.largest:
+            raise Unsupported(
+                f"it reaches from {self.smallest:g} to {REACH * self.largest:g}, not to {size:g}"
+            )
+        value, low, high = np.quantile(1 - self._errors(size), [0.5, 0.025, 0.975]).clip(0, 1).tolist()
+        return Interval(value, low, high)
+
+    def size_for(self, accuracy: float) -> Interval:
+        sizes = np.geomspace(self.smallest, REACH * self.largest, 500)
+        reached = np.array([np.mean(self._errors(size) <= 1 - accuracy) for size in sizes])
+        if reached[0] >= 0.5:
+            raise Unsupported(f"the target is already reached at {self.smallest:g}")
+        low, value, high = (
+            float(sizes[reached >= q][0]) if reached.max() >= q else None for q in (0.025, 0.5, 0.975)
+        )
+        if value is None:
+            raise Unsupported(
+                f"the target is not expected within {REACH} times the largest size, {self.largest:g}"
+            )
+        return Interval(value, low, high)
+
+
+def fit_power_law(sizes: Sequence[float], accuracies: Sequence[float], errors: Sequence[float]) -> PowerLaw:
+    """Fit to the mean accuracies, with their standard `errors`, at increasing sizes."""
+    if len(sizes) < LEAST_SIZES:
+        raise Unsupported(
+            f"it has {len(sizes)} sizes with two or more repeats, and a fit needs {LEAST_SIZES}"
+        )
+    try:
+        return _fit(*(np.array(values[-MOST_SIZES:]) for values in (sizes, accuracies, errors)))
+    except Unsupported:
+        return _fit(*(np.array(values[-LEAST_SIZES:]) for values in (sizes, accuracies, errors)))
+
+
+def _fit(sizes: Array, accuracies: Array, errors: Array) -> PowerLaw:
+    wrong = 1 - accuracies
+    if wrong.min() <= 0:
+        raise Unsupported("it is already perfect at some size")
+    noise = np.hypot(errors, _MISFIT * wrong)
+    if wrong[0] - wrong[-1] < 2 * np.hypot(noise[0], noise[-1]):
+        raise Unsupported("it does not rise clearly above its noise")
+    grid = np.meshgrid(np.linspace(0, wrong.min(), 150, endpoint=False), np.linspace(0.02, 2, 200))
+    floor, exponent = (axis.ravel() for axis in grid)
+    # For a given floor and exponent, the best scale is a weighted least-squares solution.
+    shape, rest = (sizes / sizes[-1]) ** -exponent[:, None] / noise, (wrong - floor[:, None]) / noise
+    precision = (shape**2).sum(1)
+    scale = (shape * rest).sum(1) / precision
+    misfit = ((rest - scale[:, None] * shape) ** 2).sum(1)
+    if special.chdtrc(len(sizes) - 3, misfit.min()) < 0.005:
+        raise Unsupported("an inverse power law does not fit its largest sizes")
+    weights = np.exp((misfit.min() - misfit) / 2)
+    random = np.random.RandomState(0)
+    drawn = random.choice(len(weights), _SAMPLES, p=weights / weights.sum())
+    scales = scale[drawn] + random.randn(_SAMPLES) / np.sqrt(precision[drawn])
+    return PowerLaw(
+        float(sizes[0]), float(sizes[-1]), floor[drawn], scales, exponent[drawn], random.randn(_SAMPLES)
+    )

@@ -1,0 +1,149 @@
+"""Sorts records into tracks, whose rows may be compared, and rows, one for each method."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import attrs
+import orjson
+
+from dataeff_core.store.naming import method_of, point_text, spec_of
+from dataeff_core.store.record import Record
+
+Draw = tuple[int, int]
+"""A seed and a repeat. Within a track and a point, it fixes the samples."""
+Column = dict[Draw, float]
+
+
+def key_of(value: object) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+
+
+@attrs.define(eq=False)
+class Row:
+    label: str
+    records: list[Record]
+    finished: dict[bytes, dict[Draw, Record]] = attrs.field(init=False, factory=dict)
+    failed: Counter[bytes] = attrs.field(init=False, factory=Counter)
+
+    def __attrs_post_init__(self) -> None:
+        for record in self.records:
+            point = key_of(record["point"])
+            if record["status"] == "ok":
+                self.finished.setdefault(point, {})[record["seed"], record["repeat"]] = record
+            else:
+                self.failed[point] += 1
+
+    def column(self, point: bytes, metric: str) -> Column:
+        records = self.finished.get(point, {})
+        return {draw: r["metrics"][metric] for draw, r in records.items() if metric in r["metrics"]}
+
+    def mixes_sources(self) -> bool:
+        sources = [r["provenance"]["sources"] for draws in self.finished.values() for r in draws.values()]
+        return any(other != sources[0] for other in sources)
+
+
+@attrs.define(eq=False)
+class Track:
+    """The rows that share their data, their protocol with its settings, and their pre-training."""
+
+    title: str
+    rows: list[Row]
+    points: dict[bytes, dict[str, Any]]
+
+    @property
+    def sample(self) -> Record:
+        return self.rows[0].records[0]
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return dict(self.sample["summary"])
+
+    @property
+    def sizes(self) -> dict[bytes, float]:
+        """Each point's number of labels, if the points form a curve."""
+        sizes = {key: point.get(self.summary["axis"]) for key, point in self.points.items()}
+        usable = {key: size for key, size in sizes.items() if isinstance(size, int | float) and size > 0}
+        return usable if len(set(usable.values())) == len(self.points) else {}
+
+    @property
+    def unit(self) -> str:
+        """What a size counts."""
+        axis = str(self.summary["axis"])
+        return {"per_class": "labels per class", "size": "labels"}.get(axis, axis)
+
+    def point_label(self, key: bytes) -> str:
+        return "/".join(map(str, self.points[key].values()))
+
+    def point_name(self, key: bytes) -> str:
+        return point_text(self.points[key]) or "the only point"
+
+    def metrics(self) -> set[str]:
+        return {name for row in self.rows for record in row.records for name in record["metrics"]}
+
+    def count(self, field: str) -> str:
+        """A count that the finished trials share, or its range."""
+        counts = {r[field] for row in self.rows for r in row.records if r["status"] == "ok"} or {0}
+        return f"{min(counts):,}" + (f"–{max(counts):,}" if len(counts) > 1 else "")
+
+
+def tracks_of(records: Iterable[Record], *, split_pretraining: bool = True) -> list[Track]:
+    grouped: dict[bytes, dict[bytes, list[Record]]] = defaultdict(lambda: defaultdict(list))
+    for record in records:
+        i = record["identity"]
+        key = key_of(
+            [i["dataset"], i["fingerprint"], i["protocol"], split_pretraining and record["pretrained"]]
+        )
+        grouped[key][key_of([i["learner"], i["regularizer"]])].append(record)
+    tracks = [_track(rows, split_pretraining) for _, rows in sorted(grouped.items())]
+    titles = Counter(track.title for track in tracks)
+    for track in tracks:
+        if titles[track.title] > 1:
+            identity = track.sample["identity"]
+            track.title += (
+                f" [data {identity['fingerprint'][:8]}, {_versions(identity, 'dataset', 'protocol')}]"
+            )
+    return sorted(tracks, key=lambda track: track.title)
+
+
+def _track(grouped: dict[bytes, list[Record]], split_pretraining: bool) -> Track:
+    rows = [Row(method_of(records[0]), records) for _, records in sorted(grouped.items())]
+    labels = Counter(row.label for row in rows)
+    for row in rows:
+        if labels[row.label] > 1:
+            identity = row.records[0]["identity"]
+            kinds = ["learner"] + ["regularizer"] * (identity["regularizer"]["name"] != "none")
+            content = "".join(
+                f", {v[:16]}"
+                for k in kinds
+                for v in map(str, identity[k]["params"].values())
+                if v.startswith("content:")
+            )
+            row.label += f" [{_versions(identity, *kinds)}{content}]"
+    sample = rows[0].records[0]
+    title = f"{spec_of(sample, 'dataset')} · {spec_of(sample, 'protocol')}"
+    if split_pretraining and (pretrained := sample["pretrained"]):
+        title += " · pre-trained" + ("" if pretrained is True else f": {pretrained}")
+    points = {key_of(record["point"]): record["point"] for row in rows for record in row.records}
+    return Track(title, rows, dict(sorted(points.items(), key=lambda item: _order(item[1]))))
+
+
+def _versions(identity: dict[str, Any], *kinds: str) -> str:
+    return ", ".join(f"{identity[kind]['package']} r{identity[kind]['revision']}" for kind in kinds)
+
+
+def _order(point: dict[str, Any]) -> list[tuple[float, str]]:
+    return [(value, "") if isinstance(value, int | float) else (0, str(value)) for value in point.values()]
+
+
+def common_draws(columns: Iterable[Column]) -> set[Draw]:
+    draws = [set(column) for column in columns]
+    return set.intersection(*draws) if draws else set()
+
+
+def on_draws(column: Column, draws: set[Draw]) -> Column:
+    return {draw: value for draw, value in column.items() if draw in draws}
+
+
+def differences(first: Column, second: Column) -> Column:
+    return {draw: value - second[draw] for draw, value in first.items() if draw in second}

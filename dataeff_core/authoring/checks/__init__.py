@@ -1,0 +1,96 @@
+"""Tests entries against the plugin contract, on tiny built-in data."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from dataeff_core.authoring.checks import datasets, learners, protocols, regularizers
+from dataeff_core.authoring.checks.findings import Finding, attempt
+from dataeff_core.base.errors import ContractError, InputError, unknown
+from dataeff_core.base.spec import Spec, parse
+from dataeff_core.catalog import Catalog
+from dataeff_core.catalog.entries import REQUIRED_METHOD, Entry
+from dataeff_core.catalog.given import Given, register
+from dataeff_core.catalog.params import parameters
+
+_CHECKS = {
+    "dataset": datasets.CHECKS,
+    "learner": learners.CHECKS,
+    "regularizer": regularizers.CHECKS,
+    "protocol": protocols.CHECKS,
+}
+_QUICK_EPOCHS = 2
+
+
+def check(*entries: str | dict[str, type], plugins: Iterable[str | Path] = ()) -> list[Finding]:
+    """Check entries, given by name or as `{"name": cls}`. Raises ContractError with all that broke."""
+    catalog = Catalog(plugins)
+    names = [text for entry in entries for text in register(catalog, _kind_of(entry), entry)]
+    findings = list(run_checks(catalog, names))
+    if broken := [str(finding) for finding in findings if finding.status == "failed"]:
+        raise ContractError("\n".join(broken))
+    return findings
+
+
+def _kind_of(entry: Given) -> str:
+    classes = list(entry.values()) if isinstance(entry, dict) else []
+    return next(
+        (kind for kind, method in REQUIRED_METHOD.items() if classes and hasattr(classes[0], method)),
+        "learner",
+    )
+
+
+def run_checks(catalog: Catalog, names: Iterable[str]) -> Iterator[Finding]:
+    """Without names: the entries of the plugin files, or else all entries."""
+    from dataeff_core.execution.engines.local import one_thread
+
+    known = [
+        entry for of_kind in catalog.entries.values() for entry in of_kind.values() if entry.name != "none"
+    ]
+    chosen: list[tuple[Entry, Spec]] = []
+    for text in names:
+        for spec in parse(text, {entry.name for entry in known}):
+            named = [catalog.entry(entry.kind, entry.name) for entry in known if entry.name == spec.name]
+            if not named:
+                raise unknown("entry", spec.name, (entry.name for entry in known))
+            chosen += [(entry, spec) for entry in named]
+    has_files = any(plugin.origin.file for plugin in catalog.plugins)
+    for plugin in catalog.plugins:
+        if plugin.origin.file or not (chosen or has_files):
+            yield from (
+                Finding(f"plugin {plugin.name}", "loads", "failed", problem) for problem in plugin.problems
+            )
+    chosen = chosen or [(entry, Spec(entry.name)) for entry in known if entry.origin.file or not has_files]
+    for entry, spec in chosen:
+        with one_thread():
+            findings = list(_check_entry(entry, spec))
+        yield from findings
+
+
+def _check_entry(entry: Entry, spec: Spec) -> Iterator[Finding]:
+    subject, known = f"{entry.kind} {spec}", parameters(entry.cls)
+    if required := [
+        name for name, parameter in known.items() if parameter.required and name not in spec.params
+    ]:
+        yield Finding(
+            subject, "all", "skipped", f"give its parameter, as in '{entry.name}({required[0]}=...)'"
+        )
+        return
+    try:
+        choice = entry.choose(spec)
+    except InputError as error:
+        if spec.params:
+            raise
+        yield Finding(subject, "declarations", "failed", str(error))
+        return
+    if entry.kind == "learner" and "epochs" in known and "epochs" not in spec.params:
+        with suppress(InputError):  # the contract does not depend on how long a network trains
+            choice = entry.choose(Spec(spec.name, {**spec.params, "epochs": _QUICK_EPOCHS}))
+    for index, test in enumerate(_CHECKS[entry.kind]):
+        finding = attempt(subject, test, choice.instance)
+        yield finding
+        if index == 0 and finding.status != "passed":  # the others would only repeat it
+            return
+
+
+__all__ = ["Finding", "check", "run_checks"]

@@ -1,0 +1,84 @@
+"""The contract of a regularizer, tried on a tiny perceptron."""
+
+from collections import OrderedDict
+from typing import Any
+
+import attrs
+import numpy as np
+
+from dataeff_core.authoring.checks.findings import Check, require
+from dataeff_core.authoring.checks.toys import toy_samples
+from dataeff_core.catalog.entries import declared_layers
+from dataeff_core.contract.recipe import Recipe
+from dataeff_core.contract.samples import Array, Samples, Task
+from dataeff_core.execution.bench import Bench
+
+_SHAPE, _CLASSES = (1, 28, 28), 3
+
+
+@attrs.frozen
+class _Perceptron:
+    layers: tuple[str, ...]
+    epochs: int
+
+    def fit(self, task: Task) -> Any:
+        from torch import nn
+
+        from dataeff_core.nn import fit_network
+
+        def build() -> nn.Module:
+            hidden = [(name, nn.Sequential(nn.LazyLinear(12), nn.Tanh())) for name in self.layers]
+            return nn.Sequential(
+                OrderedDict([("flat", nn.Flatten()), *hidden, ("output", nn.Linear(12, _CLASSES))])
+            )
+
+        return fit_network(build, task, Recipe(epochs=self.epochs, batch_size=8), self.layers)
+
+
+def _trained(regularizer: Any, train: Samples | None = None, *, applied: bool = True) -> Array:
+    """The features of a network that was trained with it."""
+    layers = tuple(dict.fromkeys(["h1", "h2", "h3", *declared_layers(regularizer)]))
+    learner = _Perceptron(layers, 3 + getattr(regularizer, "start_epoch", 1))
+    train = train or toy_samples("train", _CLASSES, 8, _SHAPE)
+    fitted = Bench(learner, regularizer if applied else None).fit(train, n_classes=_CLASSES)
+    return fitted.features(toy_samples("test", _CLASSES, 4, _SHAPE))
+
+
+def trains_to_finite_values(regularizer: Any) -> None:
+    """start(setup) returns an Effect; transform returns (images, targets), and penalty one value or None."""
+    _trained(regularizer)
+
+
+def changes_the_training(regularizer: Any) -> None:
+    require(
+        not np.array_equal(_trained(regularizer), _trained(regularizer, applied=False)),
+        "Training is the same without it. Override transform or penalty, and do not detach the activations.",
+    )
+
+
+def same_seed_same_result(regularizer: Any) -> None:
+    require(
+        np.array_equal(_trained(regularizer), _trained(regularizer)),
+        "Two fits with one seed differ. Draw from torch's generator or from setup.seed, "
+        "and make a new Effect in every start().",
+    )
+
+
+def batch_without_pairs(regularizer: Any) -> None:
+    """A batch may hold one image per class, or one image: return None where there is nothing to penalize."""
+    _trained(regularizer, toy_samples("train", _CLASSES, 1, _SHAPE))
+    _trained(regularizer, toy_samples("train", _CLASSES, 3, _SHAPE))  # its last batch has one image
+
+
+def equal_images(regularizer: Any) -> None:
+    """Distances between equal activations are 0: guard square roots and divisions."""
+    _trained(regularizer, Samples(np.zeros((6, *_SHAPE), np.uint8), np.arange(6) % _CLASSES))
+
+
+CHECKS: list[Check] = [
+    trains_to_finite_values,
+    changes_the_training,
+    same_seed_same_result,
+    batch_without_pairs,
+    equal_images,
+]

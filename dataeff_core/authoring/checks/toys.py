@@ -1,0 +1,45 @@
+"""Tiny made-up datasets."""
+
+import numpy as np
+
+from dataeff_core.base.seeding import stream
+from dataeff_core.contract.dataset import Data
+from dataeff_core.contract.samples import Samples
+
+
+def toy_samples(
+    name: str, n_classes: int, per_class: int, shape: tuple[int, ...], signal: float = 0.7
+) -> Samples:
+    """Each class is a pattern of blocks under noise. No two images are alike."""
+    channels, height, width = shape
+    patterns = stream("patterns", n_classes).rand(n_classes, channels, 4, 4) > 0.6
+    patterns = patterns[:, :, np.arange(height) * 4 // height][..., np.arange(width) * 4 // width]
+    labels = np.tile(np.arange(n_classes), per_class)
+    images = signal * patterns[labels] + (1 - signal) * stream(name).rand(len(labels), *shape)
+    return Samples((255 * images).astype(np.uint8), labels)
+
+
+def toy_data(n_classes: int, per_class: int, shape: tuple[int, ...]) -> Data:
+    """Its test images are mostly noise, so that small differences between models change the predictions."""
+    train, validation = (
+        toy_samples(name, n_classes, count, shape) for name, count in (("train", per_class), ("held", 4))
+    )
+    test = toy_samples("test", n_classes, 16, shape, signal=0.15)
+    return Data([str(label) for label in range(n_classes)], train, test, validation)
+
+
+def toy_alphabets(shape: tuple[int, ...]) -> Data:
+    """Shaped like Omniglot: 12 alphabets of 12 characters, evaluation characters, and two runs."""
+    runs = [toy_samples(name, 20, 2, shape) for name in ("examples", "queries")]
+    examples, queries = (Samples(run.images, run.labels, np.repeat([0, 1], 20)) for run in runs)
+    extras = {
+        "evaluation": toy_samples("evaluation", 20, 20, shape),
+        "run_examples": examples,
+        "run_queries": queries,
+    }
+    classes = [f"alphabet{alphabet}/character{number}" for alphabet in range(12) for number in range(12)]
+    return Data(classes, toy_samples("background", len(classes), 20, shape), None, extras=extras)
+
+
+def image_set(samples: Samples) -> set[int]:
+    return {hash(image.tobytes()) for image in samples.images}

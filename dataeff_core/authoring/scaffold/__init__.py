@@ -1,0 +1,52 @@
+"""Writes a new plugin package with a working entry and a passing test."""
+
+import re
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from dataeff_core.base.errors import InputError, unknown
+from dataeff_core.catalog import Catalog
+from dataeff_core.catalog.entries import REQUIRED_METHOD
+
+_TRIAL = {
+    "learner": "-d digits -l $name -l logistic -p learning-curve",
+    "dataset": "-d $name -l nearest-neighbour -l logistic -p learning-curve",
+    "regularizer": "-d digits -l cnn1 -r none -r $name -p 'learning-curve(per_class=[5,20])'",
+    "protocol": "-d digits -l nearest-neighbour -l logistic -p $name",
+}
+
+
+def write_plugin(folder: Path, kind: str) -> str:
+    """Returns a command that runs the new entry, which is named after the folder."""
+    if kind not in REQUIRED_METHOD:
+        raise unknown("kind", kind, REQUIRED_METHOD)
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists and is not an empty folder. Nothing was written.")
+    words = re.findall("[a-z0-9]+", re.sub("^dataeff[-_]", "", folder.resolve().name.lower()))
+    name, package = "-".join(words), "_".join(["dataeff", *words])
+    if not words:
+        raise InputError(
+            f"The entry is named after the folder, and {folder.name!r} has no letter from a to z."
+        )
+    catalog = Catalog()
+    if name in catalog.entries[kind] or package in {
+        "dataeff_core",
+        *(p.origin.package for p in catalog.plugins),
+    }:
+        raise InputError(
+            f"The {kind} {name!r} or the package {package} exists already. Choose another folder name."
+        )
+    values = {"name": name, "package": package, "kind": kind, "Class": f"My{kind.capitalize()}"}
+    values["command"] = f"dataeff run {Template(_TRIAL[kind]).substitute(values)} --repeats 3"
+    targets = {
+        "pyproject.toml": "pyproject.toml",
+        "README.md": "README.md",
+        f"{kind}.py": f"src/{package}/__init__.py",
+        "test.py": f"tests/test_{package}.py",
+    }
+    for template, target in targets.items():
+        text = (files(__package__) / f"{template}.template").read_text("utf-8")
+        (folder / target).parent.mkdir(parents=True, exist_ok=True)
+        (folder / target).write_text(Template(text).substitute(values), "utf-8")
+    return values["command"]

@@ -1,0 +1,21 @@
+"""Stated limits, far above real use. Input beyond one is refused before anything is allocated."""
+
+import math
+from collections.abc import Sequence
+
+from dataeff_core.base.errors import InputError
+
+MAX_TRIALS = 1_000_000
+MAX_ENTRIES_PER_GRID = 10_000
+MAX_IMAGE_SIDE = 1024
+MAX_FILE_PIXELS = 80_000_000
+MAX_ARRAY_VALUES = 4_000_000_000
+MAX_TEXT_BYTES = 1_000_000
+
+
+def require_array_fits(what: str, shape: Sequence[int]) -> None:
+    if math.prod(shape) > MAX_ARRAY_VALUES:
+        raise InputError(
+            f"{what} would hold {math.prod(shape):,} values (shape {tuple(shape)}); "
+            f"the limit is {MAX_ARRAY_VALUES:,}. Use fewer or smaller images."
+        )

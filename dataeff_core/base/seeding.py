@@ -1,0 +1,50 @@
+"""Random streams that depend on nothing but their key."""
+
+import importlib.abc
+import importlib.machinery
+import random
+import sys
+from typing import Any
+
+import numpy as np
+
+from dataeff_core.base.digests import hash_json
+
+
+def stream(*key: int | str) -> np.random.RandomState:
+    """RandomState, since only its stream is frozen across NumPy releases."""
+    plain_key = [part if isinstance(part, str) else int(part) for part in key]
+    return np.random.RandomState(np.frombuffer(bytes.fromhex(hash_json(plain_key)), "<u4").astype(np.uint32))
+
+
+class _SeedTorchOnImport(importlib.abc.MetaPathFinder):
+    """Without this, a learner that imports torch inside `fit` would be unseeded in a worker's first trial."""
+
+    seed = 0
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        spec: Any = importlib.machinery.PathFinder.find_spec(name) if name == "torch" else None
+        if spec is not None:
+            execute = spec.loader.exec_module
+
+            def execute_and_seed(module: Any) -> None:
+                execute(module)
+                module.manual_seed(self.seed)
+
+            spec.loader.exec_module = execute_and_seed
+        return spec
+
+
+_torch_seeder = _SeedTorchOnImport()
+
+
+def seed_globals(seed: int) -> None:
+    """Seed the generators that a learner may use without thinking of it."""
+    random.seed(seed)
+    np.random.seed(seed)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
+    else:
+        _torch_seeder.seed = seed
+        if _torch_seeder not in sys.meta_path:
+            sys.meta_path.insert(0, _torch_seeder)

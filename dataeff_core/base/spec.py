@@ -1,0 +1,93 @@
+"""The text form of an entry, `name(key=value, ...)`. It is parsed, never evaluated."""
+
+import ast
+import itertools
+import json
+import math
+from collections.abc import Container, Mapping
+from typing import Any
+
+import attrs
+
+from dataeff_core.base.errors import InputError
+from dataeff_core.base.limits import MAX_ENTRIES_PER_GRID, MAX_TEXT_BYTES
+
+_WORDS = {"true": True, "false": False}
+
+
+@attrs.frozen
+class Spec:
+    name: str
+    params: Mapping[str, Any] = attrs.Factory(dict)
+
+    def __str__(self) -> str:
+        inside = ", ".join(f"{key}={literal(value)}" for key, value in sorted(self.params.items()))
+        return f"{self.name}({inside})" if inside else self.name
+
+
+def literal(value: Any) -> str:
+    """A value as it is typed. Text gets double quotes, which survive single quotes in a shell."""
+    if isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(literal, value))}]"
+    return repr(value)
+
+
+def parse(text: str, names: Container[str] = ()) -> list[Spec]:
+    """One spec, or one for each combination of `grid(...)` values. Any of `names` is taken as it is."""
+    text = text.strip()
+    if text in names or "(" not in text:
+        return [Spec(text)]
+    if len(text) > MAX_TEXT_BYTES:
+        raise InputError(f"An entry is longer than the limit of {MAX_TEXT_BYTES:,} characters.")
+    name, _, rest = text.partition("(")
+    try:
+        options = _options(ast.parse(f"f({rest}", mode="eval").body)
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError) as error:
+        reason = error.msg if isinstance(error, SyntaxError) else error
+        raise InputError(
+            f"Cannot read {text[:200]!r}: {reason}. Write name(key=value, ...), with numbers, "
+            '"text", True, False, None, [lists] or grid(...) as values.'
+        ) from None
+    count = math.prod(map(len, options.values()))
+    if count > MAX_ENTRIES_PER_GRID:
+        raise InputError(f"The grid of {name} has {count:,} entries; the limit is {MAX_ENTRIES_PER_GRID:,}.")
+    combinations = itertools.product(*options.values())
+    return [Spec(name.strip(), dict(zip(options, values, strict=True))) for values in combinations]
+
+
+def _options(call: ast.expr) -> dict[str, list[Any]]:
+    if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
+        raise ValueError("something follows the closing bracket")
+    if call.args:
+        raise ValueError(f"{ast.unparse(call.args[0])} has no parameter name")
+    options: dict[str, list[Any]] = {}
+    for keyword in call.keywords:
+        if keyword.arg is None or keyword.arg in options:
+            raise ValueError(f"{keyword.arg or '**'} is given twice or has no name")
+        match keyword.value:
+            case ast.Call(func=ast.Name(id="grid"), args=[_, *_] as values, keywords=[]):
+                options[keyword.arg] = [_value(value) for value in values]
+            case single:
+                options[keyword.arg] = [_value(single)]
+    return options
+
+
+def _value(node: ast.expr) -> Any:
+    match node:
+        case ast.Name(id=word):  # shells strip quotes, so a bare word is text
+            return _WORDS.get(word, word)
+        case ast.List(elts=items) | ast.Tuple(elts=items):
+            return [_value(item) for item in items]
+        case ast.Dict(keys=keys, values=values) if all(keys):
+            return {str(_value(k)): _value(v) for k, v in zip(keys, values, strict=True) if k}
+        case ast.Constant() | ast.UnaryOp(operand=ast.Constant()):
+            value = ast.literal_eval(node)
+            if value is None or isinstance(value, str):
+                return value
+            if isinstance(value, int) and abs(value) < 2**63:
+                return value
+            if isinstance(value, float) and math.isfinite(value):
+                return value
+    raise ValueError(f"{ast.unparse(node)[:80]} is not a plain value")

@@ -1,0 +1,161 @@
+"""Finds plugins and collects their entries. A broken plugin is named and left out."""
+
+import importlib.metadata
+import importlib.util
+import sys
+import traceback
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import attrs
+import pluggy
+
+from dataeff_core.base.errors import InputError, notices, suggest, unknown
+from dataeff_core.base.spec import parse
+from dataeff_core.catalog.entries import REQUIRED_METHOD, Choice, Entry, NoRegularizer, defect
+from dataeff_core.catalog.origins import Origin, PluginFile, class_digest
+from dataeff_core.catalog.suite_file import read_suite
+from dataeff_core.contract import hooks
+from dataeff_core.contract.suite import Suite
+
+_HOOKS = {f"dataeff_{kind}s": kind for kind in (*REQUIRED_METHOD, "suite")}
+
+
+@attrs.define
+class Plugin:
+    name: str
+    origin: Origin
+    provides: list[str] = attrs.Factory(list)
+    problems: list[str] = attrs.Factory(list)
+
+    def complain(self, problem: str) -> None:
+        self.problems.append(problem)
+        notices.warning("Plugin %s: %s", self.name, problem)
+
+
+class Catalog:
+    """The entries of every installed plugin, and of the plugin `files`."""
+
+    def __init__(self, files: Iterable[str | Path] | Path = ()) -> None:
+        self.plugins: list[Plugin] = []
+        self.entries: dict[str, dict[str, Entry]] = {kind: {} for kind in REQUIRED_METHOD}
+        self.suites: dict[str, Suite] = {}
+        self._owners: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._manager = pluggy.PluginManager("dataeff")
+        self._manager.add_hookspecs(hooks)
+        core = Origin("dataeff_core", importlib.metadata.version("dataeff"), script_digest="none")
+        self.entries["regularizer"]["none"] = Entry("regularizer", "none", NoRegularizer, core)
+        self._owners["regularizer", "none"].append("dataeff_core")
+        for point in sorted(importlib.metadata.entry_points(group="dataeff"), key=lambda p: p.value):
+            origin = Origin(point.module.partition(".")[0], point.dist.version if point.dist else "")
+            self._load(Plugin(point.name, origin), point.load)
+        files = [files] if isinstance(files, str | Path) else files
+        for path in dict.fromkeys(Path(file).expanduser().resolve() for file in files):
+            file = _read_plugin_file(path)
+            self._load(Plugin(path.name, Origin(path.stem, file=file)), file.load)
+
+    def add(self, kind: str, name: str, cls: type) -> None:
+        """Register a class from a script or a notebook."""
+        if problem := defect(kind, name, cls):
+            raise InputError(f"The {kind} {name!r} cannot be used: {problem}.")
+        if (known := self.entries[kind].get(name)) and known.cls is cls:
+            return
+        if owners := self._owners.get((kind, name)):
+            raise InputError(f"The name {name!r} is taken by a {kind} of {owners[0]}. Choose another.")
+        self.entries[kind][name] = Entry(kind, name, cls, Origin("script", script_digest=class_digest(cls)))
+
+    def entry(self, kind: str, name: str) -> Entry:
+        self._require(kind, name, self.entries[kind])
+        return self.entries[kind][name]
+
+    def choose(self, kind: str, text: str) -> list[Choice]:
+        """The entry that the text names, with its parameters checked; several for a `grid(...)`."""
+        return [self.entry(kind, spec.name).choose(spec) for spec in parse(text, self.entries[kind])]
+
+    def suite(self, name: str | Path | Suite) -> Suite:
+        if isinstance(name, Suite):
+            return name
+        if isinstance(name, Path) or name.lower().endswith(".toml"):
+            return read_suite(name)
+        self._require("suite", name, self.suites)
+        return self.suites[name]
+
+    def _require(self, kind: str, name: str, known: Mapping[str, object]) -> None:
+        if len(owners := self._owners.get((kind, name), [])) > 1:
+            raise InputError(
+                f"The {kind} {name!r} is provided by {' and '.join(owners)}. Rename one of them."
+            )
+        if name not in known:
+            raise unknown(kind, name, known)
+
+    def _load(self, plugin: Plugin, load: Callable[[], object]) -> None:
+        if any(other.name == plugin.name for other in self.plugins):
+            plugin.name += (
+                f" ({plugin.origin.file.path.parent if plugin.origin.file else plugin.origin.package})"
+            )
+            plugin.complain("another plugin has the same name; both are loaded.")
+        self.plugins.append(plugin)
+        try:
+            with redirect_stdout(sys.stderr):  # stdout is for results
+                module = load()
+                self._manager.register(module, plugin.name)
+                found = self._call_hooks(plugin, module)
+        except (Exception, SystemExit) as error:
+            plugin.complain(f"left out, since it failed to load. {_describe(error)}")
+            return
+        for kind, name, value in found:
+            self._register(plugin, kind, name, value)
+
+    def _call_hooks(self, plugin: Plugin, module: object) -> list[tuple[str, Any, Any]]:
+        found: list[tuple[str, Any, Any]] = []
+        callers = {caller.name: caller for caller in self._manager.get_hookcallers(module) or ()}
+        for hook in _HOOKS:
+            if hook not in callers and hasattr(module, hook):
+                plugin.complain(f"{hook} lacks the @hookimpl decorator, so it is ignored.")
+        if not callers and not plugin.problems:
+            plugin.complain(f"it implements no hook. Mark one of {', '.join(_HOOKS)} with @hookimpl.")
+        for hook in callers:
+            if hook not in _HOOKS:
+                plugin.complain(f"{hook} is not a hook. {suggest(hook, _HOOKS)}")
+                continue
+            others = [other for other in self._manager.get_plugins() if other is not module]
+            for result in self._manager.subset_hook_caller(hook, others)():
+                if not isinstance(result, Mapping):
+                    raise TypeError(f"{hook} must return a dict of names, not {type(result).__name__}")
+                found += [(_HOOKS[hook], name, value) for name, value in result.items()]
+        return found
+
+    def _register(self, plugin: Plugin, kind: str, name: str, value: Any) -> None:
+        if kind == "suite":
+            problem = None if isinstance(value, Suite) else "it must be a dataeff_core.Suite"
+        else:
+            problem = defect(kind, name, value)
+        if problem:
+            plugin.complain(f"the {kind} {name!r} is left out: {problem}.")
+            return
+        plugin.provides.append(name)
+        owners = self._owners[kind, name]
+        owners.append(plugin.name)
+        if len(owners) > 1:
+            plugin.complain(f"{owners[0]} also has a {kind} {name!r}; neither runs until one is renamed.")
+        elif kind == "suite":
+            self.suites[name] = value
+        else:
+            self.entries[kind][name] = Entry(kind, name, value, plugin.origin)
+
+
+def _read_plugin_file(path: Path) -> PluginFile:
+    try:
+        return PluginFile(path, importlib.util.decode_source(path.read_bytes()))
+    except (OSError, SyntaxError, UnicodeDecodeError) as error:
+        raise InputError(f"Cannot read the plugin file {path}: {error}") from None
+
+
+def _describe(error: BaseException) -> str:
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith("<")]
+    inside_core = Path(frames[-1].filename).is_relative_to(Path(__file__).parents[1])
+    place = "" if inside_core else f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
+    return f"{type(error).__name__}: {error}{place}"

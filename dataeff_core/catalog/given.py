@@ -1,0 +1,26 @@
+"""Entries as a Python caller gives them."""
+
+from collections.abc import Iterable, Mapping
+
+from dataeff_core.base.errors import InputError
+from dataeff_core.catalog.discovery import Catalog
+
+Given = str | Mapping[str, type] | Iterable[str | Mapping[str, type]]
+"""Entries as text, and classes of one's own by name: `["cnn1", {"mine": Mine, "mine(k=3)": Mine}]`."""
+
+
+def register(catalog: Catalog, kind: str, given: Given) -> list[str]:
+    """Add the classes among these entries to the catalog, and return all entries as text."""
+    texts = []
+    for item in [given] if isinstance(given, str | Mapping | type) else given:
+        if isinstance(item, str):
+            texts.append(item)
+        elif isinstance(item, Mapping):
+            for text, cls in item.items():
+                catalog.add(kind, text.partition("(")[0].strip(), cls)
+                texts.append(text)
+        else:
+            raise InputError(
+                f'Give your own {kind} a name: {kind}s={{"mine": {getattr(item, "__name__", "...")}}}.'
+            )
+    return texts

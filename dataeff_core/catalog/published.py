@@ -1,0 +1,28 @@
+"""Resolves the entries of a suite's published figures, so that records can be set beside them."""
+
+from collections.abc import Sequence
+
+from dataeff_core.analysis.reproduction import Reproduced, closest_row
+from dataeff_core.analysis.tracks import tracks_of
+from dataeff_core.catalog.discovery import Catalog
+from dataeff_core.contract.suite import Published, Suite
+from dataeff_core.store.record import KINDS, EntryIdentity, Kind, Record, StoredEntry
+
+
+def reproduce_suite(catalog: Catalog, suite: Suite, records: Sequence[Record]) -> list[Reproduced]:
+    rows = [(track, row) for track in tracks_of(records) for row in track.rows]
+    in_suite = {
+        kind: {
+            str(c)
+            for block in suite.blocks
+            for text in block.entries(kind)
+            for c in catalog.choose(kind, text)
+        }
+        for kind in KINDS
+    }
+
+    def settings(cell: Published) -> dict[Kind, tuple[EntryIdentity, StoredEntry]]:
+        choices = {kind: catalog.choose(kind, getattr(cell, kind))[0] for kind in KINDS}
+        return {kind: (choice.identity, choice.stored) for kind, choice in choices.items()}
+
+    return [closest_row(cell, settings(cell), rows, in_suite) for cell in suite.published]

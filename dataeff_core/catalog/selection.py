@@ -1,0 +1,104 @@
+"""Which records a report is about: from which registries, and of which suite and entries."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+import attrs
+
+from dataeff_core.analysis.filters import ExactSpec, Filter, names_points, passes, read_filter
+from dataeff_core.analysis.side_studies import without_side_studies
+from dataeff_core.base.errors import InputError, notices
+from dataeff_core.base.spec import Spec, parse
+from dataeff_core.catalog import Catalog
+from dataeff_core.contract.protocol import point_keys
+from dataeff_core.contract.suite import Suite, as_entries
+from dataeff_core.store import DEFAULT_REGISTRY, Registry, reference_registry
+from dataeff_core.store.record import KINDS, Record
+
+Entries = str | Iterable[str]
+
+
+@attrs.frozen(kw_only=True)
+class Selection:
+    """A suite chooses its tracks and points, with every learner that has results there."""
+
+    registry: str | Path = DEFAULT_REGISTRY
+    reference: bool = False
+    suite: str | Path | Suite | None = None
+    datasets: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
+    learners: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
+    regularizers: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
+    protocols: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
+    plugins: Iterable[str | Path] = ()
+
+    @cached_property
+    def own(self) -> dict[str, Record]:
+        return Registry(self.registry).read()
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(self.plugins)
+
+    @cached_property
+    def _suite(self) -> Suite | None:
+        if self.suite is None:
+            return None
+        return self.catalog.suite(self.suite).replacing(datasets=self.datasets, protocols=self.protocols)
+
+    def stored(self) -> list[Record]:
+        """One's own records, over the reference if it is asked for or there is nothing else."""
+        records = self.own
+        if not records and not self.reference:
+            notices.warning(
+                "There are no results in %s, so these are the shipped reference results.", self.registry
+            )
+        if self.reference or not records:
+            records = reference_registry().read() | records
+        return list(records.values())
+
+    def narrow(self, records: list[Record]) -> list[Record]:
+        wanted = read_filter(records, {kind: getattr(self, f"{kind}s") for kind in KINDS})
+        records = [record for record in records if passes(record, wanted)] if wanted else records
+        if self._suite:
+            blocks = self._suite_filters(self._suite)
+            records = [record for record in records if any(passes(record, block) for block in blocks)]
+        return records
+
+    def records(self) -> list[Record]:
+        if records := self.narrow(self.stored()):
+            return records
+        hint = "" if self.reference else ", or add --reference"
+        raise InputError(f"No results in {self.registry} match. Make some with `dataeff run`{hint}.")
+
+    def records_to_rank(self) -> list[Record]:
+        records = self.records()
+        if self.learners or self.regularizers or all(record["id"] in self.own for record in records):
+            return records
+        return without_side_studies(records, self.own, self._suite)
+
+    def has_given_points(self, record: Record) -> bool:
+        specs = [spec for text in self.protocols for spec in parse(text, [record["protocol"]["name"]])]
+        return self.suite is not None or names_points(record, {"protocol": specs})
+
+    def _suite_filters(self, suite: Suite) -> list[Filter]:
+        return [
+            {
+                kind: [spec for text in texts for spec in exact_specs(self.catalog, kind, text)]
+                for kind, texts in (("dataset", block.datasets), ("protocol", block.protocols))
+                if texts
+            }
+            for block in suite.blocks
+        ]
+
+
+def exact_specs(catalog: Catalog, kind: str, text: str) -> list[Spec]:
+    """Specs that match just what this entry would run. They work without its plugin too."""
+    specs: list[Spec] = []
+    for spec in parse(text, catalog.entries[kind]):
+        params = dict(spec.params)
+        if entry := catalog.entries[kind].get(spec.name):
+            resolved = entry.choose(spec).stored["params"]
+            params = {key: resolved[key] for key in (*params, *point_keys(entry.cls))}
+        specs.append(ExactSpec(spec.name, params))
+    return specs

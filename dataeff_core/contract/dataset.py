@@ -1,0 +1,106 @@
+"""What a dataset gives: its arrays, and a description that is enough for planning."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+from dataeff_core.base import digests
+from dataeff_core.base.errors import ContractError
+from dataeff_core.contract.samples import Samples
+
+
+@attrs.frozen(kw_only=True)
+class DataInfo:
+    """A dataset without its pixels. `fingerprint` is None where only the data can tell it."""
+
+    fingerprint: str | None
+    shape: tuple[int, ...]
+    classes: tuple[str, ...]
+    train_counts: tuple[int, ...]
+    n_test: int
+    n_validation: int = 0
+    validation_in_pool: bool = False
+    carved_test: bool = False
+    extras: tuple[str, ...] = ()
+
+
+def _as_names(names: Any) -> tuple[str, ...]:
+    return tuple(map(str, names))
+
+
+@attrs.frozen(eq=False)
+class Data:
+    """A loaded dataset.
+
+    `validation_in_pool` says that `validation` is also the tail of `train`. `carved_test` says that the
+    source had no test set and one was cut from it, so that cross-validation may take it back. `extras` are
+    further splits for special protocols. `fingerprint` is of the raw data, and defaults to these arrays.
+    """
+
+    classes: tuple[str, ...] = attrs.field(converter=_as_names)
+    train: Samples
+    test: Samples | None
+    validation: Samples | None = None
+    validation_in_pool: bool = attrs.field(default=False, kw_only=True)
+    carved_test: bool = attrs.field(default=False, kw_only=True)
+    extras: Mapping[str, Samples] = attrs.field(factory=dict, kw_only=True)
+    fingerprint: str | None = attrs.field(default=None, kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        for name, split in self.splits().items():
+            _check_split(name, split, self.train, None if name in self.extras else len(self.classes))
+
+    def splits(self) -> dict[str, Samples]:
+        named = {"train": self.train, "validation": self.validation, "test": self.test, **self.extras}
+        return {name: split for name, split in named.items() if split is not None}
+
+    def content_digest(self) -> str:
+        parts = (
+            part
+            for name, split in self.splits().items()
+            for part in (name, split.images, split.labels, split.groups)
+            if part is not None
+        )
+        return digests.fingerprint(*parts)
+
+    def info(self) -> DataInfo:
+        return DataInfo(
+            fingerprint=self.fingerprint or self.content_digest(),
+            shape=self.train.images.shape[1:],
+            classes=self.classes,
+            train_counts=tuple(np.bincount(self.train.labels, minlength=len(self.classes)).tolist()),
+            n_test=len(self.test or ()),
+            n_validation=len(self.validation or ()),
+            validation_in_pool=self.validation_in_pool,
+            carved_test=self.carved_test,
+            extras=tuple(sorted(self.extras)),
+        )
+
+
+def _check_split(name: str, split: Samples, train: Samples, n_classes: int | None) -> None:
+    images, labels = split.images, split.labels
+    if images.ndim != 4 or images.shape[1:] != train.images.shape[1:]:
+        raise ContractError(
+            f"The {name} images have shape {images.shape}. Give (N, channels, height, width), "
+            "alike in every split; images[:, None] adds the axis for grey images."
+        )
+    if images.dtype != np.uint8 and images.dtype.kind != "f":
+        raise ContractError(f"The {name} images are {images.dtype}. Give uint8, or floats in [0, 1].")
+    if images.dtype.kind == "f" and images.size and not 0 <= images.min() <= images.max() <= 1:
+        raise ContractError(
+            f"The {name} images range from {images.min():g} to {images.max():g}. Scale floats to [0, 1]."
+        )
+    if labels.shape != images.shape[:1] or labels.dtype != np.int64 or not len(labels):
+        raise ContractError(
+            f"The {len(images)} {name} images have labels of shape {labels.shape} and type {labels.dtype}. "
+            "Give at least one image, and one integer per image."
+        )
+    if n_classes is not None and not 0 <= labels.min() <= labels.max() < n_classes:
+        raise ContractError(
+            f"The {name} labels run from {labels.min()} to {labels.max()}, with {n_classes} classes. "
+            f"Number them from 0 to {n_classes - 1}."
+        )
+    if split.groups is not None and (split.groups.shape != labels.shape or split.groups.dtype.hasobject):
+        raise ContractError(f"The {name} groups must be one integer or string per image.")

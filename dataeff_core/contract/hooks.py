@@ -1,0 +1,35 @@
+"""The hooks that a plugin may implement."""
+
+from collections.abc import Mapping
+
+import pluggy
+
+from dataeff_core.contract.suite import Suite
+
+hookspec = pluggy.HookspecMarker("dataeff")
+hookimpl = pluggy.HookimplMarker("dataeff")
+
+
+@hookspec
+def dataeff_datasets() -> Mapping[str, type] | None:
+    """Map names to attrs classes with `load() -> Data`."""
+
+
+@hookspec
+def dataeff_learners() -> Mapping[str, type] | None:
+    """Map names to attrs classes with `fit(task) -> model`."""
+
+
+@hookspec
+def dataeff_regularizers() -> Mapping[str, type] | None:
+    """Map names to attrs classes with `start(setup) -> Effect`."""
+
+
+@hookspec
+def dataeff_protocols() -> Mapping[str, type] | None:
+    """Map names to attrs classes with `run(data, point, bench) -> metrics`."""
+
+
+@hookspec
+def dataeff_suites() -> Mapping[str, Suite] | None:
+    """Map names to suites."""

@@ -1,0 +1,77 @@
+"""Suites: blocks of crossed entries, and the published figures that they reproduce."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
+
+import attrs
+import numpy as np
+
+from dataeff_core.base.errors import InputError
+
+
+def as_entries(value: str | Iterable[str]) -> tuple[str, ...]:
+    entries = (value,) if isinstance(value, str) or not isinstance(value, Iterable) else tuple(value)
+    if isinstance(value, Mapping) or not all(isinstance(entry, str) for entry in entries):
+        raise InputError(f'Entries are written as text, such as ["name(key=1)"], not {value!r}.')
+    return entries
+
+
+def _as_int(value: Any) -> Any:
+    return int(value) if isinstance(value, np.integer) else value
+
+
+def _whole_number(least: int, most: int) -> Any:
+    def check(_: object, field: "attrs.Attribute[int]", value: object) -> None:
+        if type(value) is not int or not least <= value <= most:
+            raise InputError(f"{field.name} must be a whole number from {least} to {most:,}, not {value!r}.")
+
+    return check
+
+
+@attrs.frozen(kw_only=True)
+class Block:
+    """Every dataset × learner × regularizer × protocol, each repeated."""
+
+    datasets: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
+    learners: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
+    regularizers: tuple[str, ...] = attrs.field(default=("none",), converter=as_entries)
+    protocols: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
+    repeats: int = attrs.field(default=1, converter=_as_int, validator=_whole_number(1, 2**32 - 1))
+    seed: int = attrs.field(default=0, converter=_as_int, validator=_whole_number(0, 2**32 - 1))
+
+    def entries(self, kind: str) -> tuple[str, ...]:
+        return tuple(getattr(self, f"{kind}s"))
+
+
+@attrs.frozen(kw_only=True)
+class Published:
+    """One cell of a paper's table, as a fraction, with the entries that have the paper's settings."""
+
+    source: str
+    dataset: str
+    learner: str
+    regularizer: str = "none"
+    protocol: str
+    point: Mapping[str, Any]
+    metric: str
+    mean: float | None
+    spread: float | None = None
+    spread_kind: Literal["standard error", "standard deviation"] = "standard error"
+    repeats: int = 1
+    note: str = ""
+
+    @property
+    def method(self) -> str:
+        return self.learner if self.regularizer == "none" else f"{self.learner} + {self.regularizer}"
+
+
+@attrs.frozen
+class Suite:
+    summary: str
+    blocks: tuple[Block, ...] = attrs.field(converter=tuple[Block, ...])
+    published: tuple[Published, ...] = attrs.field(default=(), converter=tuple[Published, ...])
+
+    def replacing(self, **parts: Any) -> "Suite":
+        """The suite with those parts of every block replaced. None or an empty list replaces nothing."""
+        given = {key: value for key, value in parts.items() if value or value == 0}
+        return attrs.evolve(self, blocks=tuple(attrs.evolve(block, **given) for block in self.blocks))

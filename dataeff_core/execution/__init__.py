@@ -1,0 +1,1 @@
+"""Runs trials: the runner, its engines, and the bench that fits and scores."""

@@ -1,0 +1,91 @@
+"""Runs one trial in the current process."""
+
+import importlib.metadata
+import math
+import numbers
+import platform
+import sys
+import traceback
+from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout
+
+from dataeff_core.base.digests import canonical
+from dataeff_core.base.errors import ContractError
+from dataeff_core.contract.dataset import Data
+from dataeff_core.contract.protocol import Summary
+from dataeff_core.execution.bench import Bench
+from dataeff_core.planning.calls import load
+from dataeff_core.planning.trial import Combination, Outcome, Trial
+
+_loaded: dict[str, Data] = {}
+_DATASETS_KEPT = 4
+_VERSION = importlib.metadata.version("dataeff")
+
+
+def data_for(combination: Combination) -> Data:
+    """The trial's data, loaded once per process and checked against the planned fingerprint."""
+    dataset = combination.dataset
+    key = canonical([dataset.identity, dataset.entry.origin.digest, combination.fingerprint])
+    if key not in _loaded:
+        data = load(dataset)
+        if (found := data.info().fingerprint) != combination.fingerprint:
+            raise ContractError(
+                f"The data of {dataset} has the fingerprint {found}, not the planned "
+                f"{combination.fingerprint}: its files differ, or load() is not deterministic."
+            )
+        if len(_loaded) >= _DATASETS_KEPT:
+            del _loaded[next(iter(_loaded))]
+        _loaded[key] = data
+    return _loaded[key]
+
+
+def bench_for(trial: Trial, device: str, *, keep: bool = False) -> Bench:
+    entries = trial.combination
+    regularizer = None if entries.regularizer.entry.name == "none" else entries.regularizer.instance
+    return Bench(entries.learner.instance, regularizer, trial.seed, trial.repeat, device, keep)
+
+
+def measure(trial: Trial, bench: Bench, data: Data) -> dict[str, float]:
+    protocol = trial.combination.protocol.instance
+    return checked_metrics(protocol, protocol.run(data, dict(trial.point), bench))
+
+
+def checked_metrics(protocol: object, metrics: object) -> dict[str, float]:
+    headline = getattr(protocol, "summary", Summary()).metric
+    if not isinstance(metrics, Mapping) or headline not in metrics:
+        raise ContractError(f"The protocol's run() must return a dict with its headline metric {headline!r}.")
+    for name, value in metrics.items():
+        if not isinstance(value, numbers.Real) or not math.isfinite(value):
+            raise ContractError(f"The metric {name!r} is {value!r}. Metrics must be finite numbers.")
+    return {str(name): float(value) for name, value in metrics.items()}
+
+
+def execute(trial: Trial, device: str, on_error: Callable[[BaseException], None] | None = None) -> Outcome:
+    """Whatever goes wrong becomes a failed outcome."""
+    bench = bench_for(trial, device)
+    metrics, error = {}, None
+    try:
+        with redirect_stdout(sys.stderr):  # stdout is for results
+            metrics = measure(trial, bench, data_for(trial.combination))
+    except (Exception, SystemExit) as failure:
+        error = {"kind": type(failure).__name__, "message": str(failure), "traceback": traceback.format_exc()}
+        if on_error:
+            on_error(failure)
+    return Outcome(
+        metrics=metrics,
+        traces=bench.traces,
+        seconds=bench.seconds,
+        error=error,
+        environment=_environment(device),
+        **bench.tally(),
+    )
+
+
+def _environment(device: str) -> dict[str, str]:
+    loaded = {name: sys.modules.get(name) for name in ("numpy", "scipy", "sklearn", "torch")}
+    return {
+        "dataeff": _VERSION,
+        "python": platform.python_version(),
+        **{name: str(module.__version__) for name, module in loaded.items() if module},
+        "device": device.partition(":")[0],
+    }

@@ -1,0 +1,67 @@
+"""Shows how far a run is, on stderr: a bar in a terminal, and a line now and then in a log."""
+
+import datetime
+import time
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from dataeff_core.planning.trial import Outcome, Trial
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+class RunProgress:
+    def __init__(self, trials: Sequence[Trial], *, quiet: bool = False, live: bool = True) -> None:
+        self._total, self._done = len(trials), 0
+        self._left = Counter(map(_cell, trials))
+        self._seconds: dict[object, list[float]] = defaultdict(list)
+        self._started = time.monotonic()
+        self._shown = 0.0
+        self._console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, soft_wrap=True)
+        self._live = live and not quiet and self._console.is_terminal
+        columns = BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}")
+        self._bar = Progress(*columns, console=self._console, transient=True, redirect_stdout=False)
+        self._task = self._bar.add_task(f"0/{self._total} trials", total=self._total)
+
+    def __enter__(self) -> Self:
+        if self._live:
+            self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._live:
+            self._bar.stop()
+
+    def say(self, text: str) -> None:
+        self._console.print(text, emoji=False)
+
+    def advance(self, trial: Trial, outcome: Outcome) -> None:
+        self._done += 1
+        self._left[_cell(trial)] -= 1
+        self._seconds[_cell(trial)].append(outcome.seconds + 1e-3)
+        if error := outcome.error:
+            self.say(f"FAILED {trial}\n{error['traceback'].rstrip() or error['message']}")
+        now = time.monotonic()
+        if now - self._shown > (0.1 if self._live else _SECONDS_BETWEEN_LINES):
+            self._shown = now
+            text = f"{self._done}/{self._total} trials, about {self._time_left(now)} left"
+            self._bar.update(self._task, completed=self._done, description=text)
+            if not self._live:
+                self.say(text)
+
+    def _time_left(self, now: float) -> datetime.timedelta:
+        """Trials differ a thousandfold in cost, so each is expected to take as long as its other repeats."""
+        means = {cell: fmean(seconds) for cell, seconds in self._seconds.items()}
+        typical = fmean(means.values())
+        work_left = sum(count * means.get(cell, typical) for cell, count in self._left.items())
+        work_done = sum(map(sum, self._seconds.values()))
+        return datetime.timedelta(seconds=round((now - self._started) * work_left / work_done))
+
+
+def _cell(trial: Trial) -> object:
+    return trial.combination, str(trial.point)

@@ -1,0 +1,65 @@
+"""Turns a record back into its trial, and replays it."""
+
+from collections.abc import Mapping
+
+import attrs
+
+from dataeff_core.base.errors import InputError, notices
+from dataeff_core.base.spec import Spec, parse
+from dataeff_core.catalog import Catalog
+from dataeff_core.contract.samples import Array, Samples
+from dataeff_core.execution.execute import bench_for, data_for, measure
+from dataeff_core.execution.fitted import Fitted
+from dataeff_core.planning.calls import describe
+from dataeff_core.planning.trial import Combination, Trial
+from dataeff_core.store.naming import spec_of
+from dataeff_core.store.record import KINDS, Record
+
+
+def trial_of(catalog: Catalog, record: Record, given: Mapping[str, str]) -> Trial:
+    """The parameters of `given` entries replace the record's, such as the path of data that has moved."""
+    choices = []
+    for kind in KINDS:
+        spec = spec_of(record, kind)
+        params = {**spec.params, **parse(given.get(kind, spec.name), [spec.name])[0].params}
+        choice = catalog.entry(kind, spec.name).choose(Spec(spec.name, params))
+        if choice.identity != record["identity"][kind]:
+            raise InputError(
+                f"The {kind} here is {choice.identity}; the record has {record['identity'][kind]}."
+            )
+        choices.append(choice)
+    dataset, learner, regularizer, protocol = choices
+    if (found := describe(dataset).fingerprint) != record["identity"]["fingerprint"]:
+        raise InputError(f"The data of {dataset} here is not the record's: its fingerprint is {found}.")
+    combination = Combination(dataset, learner, regularizer, protocol, found)
+    return Trial(record["id"], combination, record["point"], record["seed"], record["repeat"])
+
+
+@attrs.frozen(eq=False)
+class Replay:
+    """A trial, run again. The fields are of its last fit and the last set scored; `fits` has them all."""
+
+    model: object
+    train: Samples
+    validation: Samples | None
+    test: Samples
+    predictions: Array
+    """Labels; or features, where the protocol matches those."""
+    metrics: dict[str, float]
+    fits: list[Fitted]
+
+
+def replay_trial(trial: Trial, record: Record, device: str) -> Replay:
+    from dataeff_core.execution.engines.local import one_thread
+
+    if trial.combination.sources() != record["provenance"]["sources"]:
+        notices.warning("A plugin's source has changed since this trial ran, so its result may differ.")
+    bench = bench_for(trial, device, keep=True)
+    with one_thread():
+        metrics = measure(trial, bench, data_for(trial.combination))
+    last = next(fitted for fitted in reversed(bench.fits) if fitted.tested)
+    test, predictions = last.tested[-1]
+    validation = last.validation.for_learner() if last.validation else None
+    return Replay(
+        last.model, last.train.for_learner(), validation, test.for_learner(), predictions, metrics, bench.fits
+    )

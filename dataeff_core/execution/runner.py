@@ -1,0 +1,74 @@
+"""Runs the pending trials of a plan on an engine, and stores each as it finishes."""
+
+import math
+from contextlib import closing
+
+import attrs
+
+from dataeff_core.base.errors import InputError
+from dataeff_core.execution.engines import Finished
+from dataeff_core.execution.engines.devices import available_devices
+from dataeff_core.planning.calls import load
+from dataeff_core.planning.planner import Plan, datasets_of
+from dataeff_core.planning.trial import Trial
+from dataeff_core.store import Registry
+from dataeff_core.store.record import Record
+
+
+@attrs.frozen(kw_only=True)
+class Options:
+    jobs: int | None = None
+    device: str = "cpu"
+    timeout: float | None = None
+    scheduler: str | None = None
+    pdb: bool = False
+    quiet: bool = False
+
+    def __attrs_post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise InputError(f"--jobs must be at least 1, not {self.jobs}.")
+        if self.timeout is not None and not 0 < self.timeout < math.inf:
+            raise InputError(f"--timeout must be a positive number of seconds, not {self.timeout}.")
+        if self.pdb and (self.scheduler or self.timeout):
+            raise InputError("--pdb runs in this process, so it cannot go with --scheduler or --timeout.")
+        if not self.scheduler:
+            available_devices(self.device)
+
+
+def run_plan(plan: Plan, registry: Registry, options: Options) -> dict[str, Record]:
+    """The new records, by id."""
+    if not plan.pending:
+        return {}
+    from dataeff_core.execution.progress import RunProgress
+
+    records = {}
+    with registry.writer() as store:
+        finished = start_engine(plan.pending, options)
+        with (
+            closing(finished),
+            RunProgress(plan.pending, quiet=options.quiet, live=not options.pdb) as progress,
+        ):
+            progress.say(
+                f"{len(plan.pending)} trials to run, {len(plan.trials) - len(plan.pending)} already done."
+            )
+            for trial, outcome in finished:
+                records[trial.id] = trial.record(outcome)
+                store(records[trial.id])
+                progress.advance(trial, outcome)
+    return records
+
+
+def start_engine(trials: list[Trial], options: Options) -> Finished:
+    if options.scheduler:
+        from dataeff_core.execution.engines.cluster import on_cluster
+
+        return on_cluster(trials, options.scheduler, options.device, options.timeout)
+    from dataeff_core.execution.engines import local
+
+    for combination in datasets_of(trials):
+        if hasattr(combination.dataset.instance, "describe"):  # the others were loaded for the plan
+            load(combination.dataset)  # download and decode once, before the workers map the arrays
+    devices = available_devices(options.device)
+    if options.pdb:
+        return local.in_debugger(trials, devices[0])
+    return local.in_workers(trials, options.jobs or local.default_jobs(devices), devices, options.timeout)

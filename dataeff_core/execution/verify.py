@@ -1,0 +1,59 @@
+"""Retrains a sample of records, to see whether their results hold."""
+
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+
+import attrs
+
+from dataeff_core.base.errors import InputError
+from dataeff_core.catalog.discovery import Catalog
+from dataeff_core.execution.rerun import trial_of
+from dataeff_core.execution.runner import Options, start_engine
+from dataeff_core.store.merge import disagreement
+from dataeff_core.store.record import Record
+
+
+@attrs.frozen
+class Verdict:
+    record: Record
+    status: str
+    """"same", "differs" or "unverified"."""
+    detail: str
+
+
+def rerun_sample(
+    catalog: Catalog,
+    records: Sequence[Record],
+    count: int,
+    seed: int | None,
+    tolerance: float,
+    options: Options,
+    given: Mapping[str, str],
+) -> Iterator[Verdict]:
+    finished = sorted(
+        (record for record in records if record["status"] == "ok"), key=lambda record: record["id"]
+    )
+    trials = {}
+    for record in random.Random(seed).sample(finished, min(count, len(finished))):
+        try:
+            trials[trial_of(catalog, record, given)] = record
+        except InputError as error:
+            yield Verdict(record, "unverified", str(error).partition(" Choose from")[0])
+    if not trials:
+        return
+    with closing(start_engine(list(trials), options)) as results:
+        for trial, outcome in results:
+            record = trials[trial]
+            if outcome.error:
+                yield Verdict(record, "differs", f"it now fails: {outcome.error['message']}")
+            elif how := disagreement([record, trial.record(outcome)], tolerance):
+                yield Verdict(record, "differs", f"{how} (recorded, rerun)")
+            else:
+                gap = max(
+                    (
+                        abs(value - record["metrics"].get(name, value))
+                        for name, value in outcome.metrics.items()
+                    )
+                )
+                yield Verdict(record, "same", f"largest difference {gap:.4f}")

@@ -1,0 +1,1 @@
+"""Toolkit for learners on fixed features."""

@@ -1,0 +1,114 @@
+"""One trial: what identifies it, and the record that its outcome becomes."""
+
+import datetime
+import os
+import re
+from typing import Any
+
+import attrs
+
+from dataeff_core.catalog.entries import Choice
+from dataeff_core.catalog.params import plain
+from dataeff_core.contract.protocol import Point, Summary, point_keys
+from dataeff_core.store.record import Record
+
+_ABSOLUTE_FOLDERS = re.compile(
+    r"""(?<=["'])(?:[A-Za-z]:)?[/\\][^"'\n]*[/\\]|(?<![\w./\\:])(?:[A-Za-z]:)?[/\\](?:[^\s"'/\\]+[/\\]+)+"""
+)
+
+
+@attrs.frozen(eq=False)
+class Combination:
+    """The four entries of a trial, and the fingerprint of its data."""
+
+    dataset: Choice
+    learner: Choice
+    regularizer: Choice
+    protocol: Choice
+    fingerprint: str | None
+
+    @property
+    def choices(self) -> dict[str, Choice]:
+        return {c.entry.kind: c for c in (self.dataset, self.learner, self.regularizer, self.protocol)}
+
+    @property
+    def method(self) -> str:
+        return str(self.learner) + ("" if self.regularizer.entry.name == "none" else f" + {self.regularizer}")
+
+    def identity(self) -> dict[str, Any]:
+        return {kind: c.identity for kind, c in self.choices.items()} | {"fingerprint": self.fingerprint}
+
+    def sources(self) -> dict[str, str]:
+        return {kind: choice.entry.origin.digest for kind, choice in self.choices.items()}
+
+    def summary(self) -> dict[str, Any]:
+        summary = getattr(self.protocol.instance, "summary", Summary())
+        return {**plain(attrs.asdict(summary)), "points": point_keys(self.protocol.entry.cls)}
+
+    def __str__(self) -> str:
+        return f"{self.method} on {self.dataset}, {self.protocol}"
+
+
+@attrs.frozen(kw_only=True)
+class Outcome:
+    """What a worker sends back."""
+
+    metrics: dict[str, float] = attrs.Factory(dict)
+    traces: dict[str, list[float]] = attrs.Factory(dict)
+    draw: str | None = None
+    n_train: int = 0
+    n_validation: int = 0
+    n_test: int = 0
+    seconds: float = 0.0
+    error: dict[str, str] | None = None
+    environment: dict[str, str] = attrs.Factory(dict)
+
+    @classmethod
+    def failure(cls, kind: str, message: str, seconds: float = 0.0) -> "Outcome":
+        return cls(error={"kind": kind, "message": message, "traceback": ""}, seconds=seconds)
+
+
+@attrs.frozen(eq=False)
+class Trial:
+    id: str
+    combination: Combination
+    point: Point
+    seed: int
+    repeat: int
+
+    def record(self, outcome: Outcome) -> Record:
+        entries = self.combination
+        learner = entries.learner.entry
+        origins = [choice.entry.origin for choice in entries.choices.values()]
+        place = {"point": self.point, "seed": self.seed, "repeat": self.repeat}
+        return {
+            "id": self.id,
+            "status": "failed" if outcome.error else "ok",
+            **{kind: choice.stored for kind, choice in entries.choices.items()},
+            **place,
+            **attrs.asdict(outcome, recurse=False, filter=lambda field, _: field.name != "environment"),
+            "error": outcome.error and {key: _without_folders(text) for key, text in outcome.error.items()},
+            "seconds": round(outcome.seconds, 4),
+            "summary": entries.summary(),
+            "pretrained": plain(getattr(entries.learner.instance, "pretrained", False)) or False,
+            "identity": entries.identity() | place,
+            "provenance": {
+                **outcome.environment,
+                "date": datetime.datetime.now(datetime.UTC).date().isoformat(),
+                "packages": {origin.package: origin.version for origin in origins},
+                "sources": entries.sources(),
+                # Nothing else would tell, say, a wrapped estimator's settings.
+                **({} if learner.origin.installed else {"learner": _without_folders(learner.summary)}),
+            },
+        }
+
+    def __str__(self) -> str:
+        return ", ".join([str(self.combination), *(f"{k}={v}" for k, v in self.point.items())]) + (
+            f", repeat {self.repeat}"
+        )
+
+
+def _without_folders(text: str) -> str:
+    """Records are published, and folders tell of the machine and its user."""
+    text = re.sub(re.escape(os.path.expanduser("~")) + r"(?![\w/\\])", "~", text[-20_000:])
+    return _ABSOLUTE_FOLDERS.sub("", text).encode(errors="replace").decode()

@@ -1,0 +1,108 @@
+"""A comparison of two methods, in words and as a table."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+
+from dataeff_core.analysis.compare import LEAST_REPEATS, Contrast, contrast_methods
+from dataeff_core.analysis.methods import Method
+from dataeff_core.analysis.stats import Needed
+from dataeff_core.render.board_table import Scale
+from dataeff_core.render.table import Table, Value
+from dataeff_core.render.tables import as_text
+from dataeff_core.store.record import Record
+
+
+@attrs.frozen
+class Comparison(Contrast):
+    def conclusions(self) -> list[str]:
+        track, lines = self.track, []
+        for row in (self.first, self.second):
+            if won := [track.point_name(d.point) for d in self.differences if d.winner == row.label]:
+                lines.append(f"{row.label} is better at {'; '.join(won)}.")
+        if few := [track.point_name(d.point) for d in self.differences if d.p_value is None]:
+            lines.append(
+                f"Too few repeats in common to judge (it takes {LEAST_REPEATS}) at {'; '.join(few)}."
+            )
+        elif not lines:
+            lines.append("No difference is significant.")
+        for c in self.crossings:
+            doubt = "" if c.confirmed else ", though chance could explain it"
+            lines.append(
+                f"The curves cross between {c.low:g} and {c.high:g} {track.unit}, near {Needed(c.size)}; "
+                f"then {c.ahead_after} is ahead{doubt}."
+            )
+        if ratio := self.labels_ratio:
+            fewer, more = (self.first, self.second) if ratio >= 1 else (self.second, self.first)
+            lines.append(
+                f"Where their scores overlap, {more.label} needs {max(ratio, 1 / ratio):.1f} times the "
+                f"labels of {fewer.label} on average."
+            )
+        for row in (self.first, self.second):
+            if row.failed:
+                lines.append(
+                    f"(!) {row.label} has {row.failed.total()} failed trials, whose draws are left out."
+                )
+            if row.mixes_sources():
+                lines.append(f"(!) {row.label} mixes trials from different versions of the source.")
+            if row.records[0]["pretrained"]:
+                lines.append(f"(!) {row.label} is pre-trained.")
+        return lines
+
+    def table(self) -> Table:
+        scale = Scale.fitting(value for d in self.differences for value in (d.first, d.second))
+        rows = [
+            [
+                Value(self.track.point_label(d.point) or "all"),
+                Value(str(d.gap.n)),
+                Value(scale.number(d.first), d.winner == self.first.label),
+                Value(scale.number(d.second), d.winner == self.second.label),
+                Value(scale.interval(d.gap, "+")),
+                Value("–" if d.p_value is None else "< 0.001" if d.p_value < 0.001 else f"{d.p_value:.3f}"),
+                Value(f"{d.labels_ratio}×" if d.labels_ratio else "–"),
+            ]
+            for d in self.differences
+        ]
+        keys = "/".join(next(iter(self.track.points.values()))) or "point"
+        caption = (
+            f"A = {self.first.label}, B = {self.second.label}: {self.metric}{scale.unit} on n paired "
+            "draws, the difference ± its 95% interval, and its p-value after Holm's correction."
+        )
+        header = [keys, "n", "A", "B", "A - B", "p", "labels B needs"]
+        return Table(self.track.title, caption, header, rows, self.conclusions())
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "track": self.track.title,
+            "metric": self.metric,
+            "first": self.first.label,
+            "second": self.second.label,
+            "points": [
+                {
+                    "point": self.track.points[d.point],
+                    "first": d.first,
+                    "second": d.second,
+                    "difference": d.gap.as_dict(),
+                    "p_value": d.p_value,
+                    "winner": d.winner,
+                    "labels_ratio": d.labels_ratio and attrs.asdict(d.labels_ratio),
+                }
+                for d in self.differences
+            ],
+            "crossings": [attrs.asdict(crossing) for crossing in self.crossings],
+            "labels_ratio": self.labels_ratio,
+            "conclusions": self.conclusions(),
+        }
+
+    def __str__(self) -> str:
+        return as_text(self.table())
+
+
+def compare_methods(
+    records: Sequence[Record], first: Method, second: Method, metric: str | None
+) -> list[Comparison]:
+    return [
+        Comparison(**attrs.asdict(found, recurse=False))
+        for found in contrast_methods(records, first, second, metric)
+    ]

@@ -1,0 +1,110 @@
+"""Records and boards as JSON and CSV."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from dataeff_core.analysis.ranking import Board, Standing
+from dataeff_core.analysis.tracks import Row
+from dataeff_core.store.naming import command_for, point_text, spec_of
+from dataeff_core.store.record import KINDS, Record
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False)
+
+
+def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+    def as_text(value: Any) -> Any:
+        return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+
+    header = list({key: None for row in rows for key in row})
+    output = io.StringIO()
+    lines: list[list[Any]] = [header, *([row.get(key) for key in header] for row in rows)]
+    csv.writer(output, lineterminator="\n").writerows(map(as_text, line) for line in lines)
+    return output.getvalue().removesuffix("\n")
+
+
+def flat_record(record: Record) -> dict[str, Any]:
+    """A record as one CSV row. Traces and provenance are in the JSON form only."""
+    counts = ("seed", "repeat", "draw", "n_train", "n_validation", "n_test", "pretrained", "seconds")
+    own = {"id": record["id"], "status": record["status"]} | {
+        kind: str(spec_of(record, kind)) for kind in KINDS
+    }
+    own |= {key: record[key] for key in counts} | {
+        "failure": record["error"] and record["error"].get("message")
+    }
+    for group in ("point", "metrics"):
+        own |= {f"{group}.{key}" if key in own else key: value for key, value in record[group].items()}
+    return own
+
+
+def commands_of(row: Row) -> list[str]:
+    """The commands that reproduce a row: one for each setting and seed."""
+    groups: dict[str, list[Record]] = {}
+    for record in row.records:
+        identity = record["identity"]
+        groups.setdefault(repr([identity["learner"], identity["regularizer"], record["seed"]]), []).append(
+            record
+        )
+    return sorted(map(command_for, groups.values()))
+
+
+def board_dict(board: Board) -> dict[str, Any]:
+    track = board.track
+    return {
+        "title": track.title,
+        **{kind: str(spec_of(track.sample, kind)) for kind in ("dataset", "protocol")},
+        "pretrained": track.sample["pretrained"],
+        "metric": board.metric,
+        "higher_is_better": board.higher_is_better,
+        "target": board.target,
+        "ranked_points": [track.points[point] for point in board.ranked_points],
+        "rows": [_standing_dict(board, standing) for standing in board.standings],
+        "notes": board.notes,
+    }
+
+
+def _standing_dict(board: Board, standing: Standing) -> dict[str, Any]:
+    needed = standing.needed
+    return {
+        "rank": standing.rank,
+        "learner": standing.row.label,
+        "area": standing.score and standing.score.as_dict(),
+        "best": standing.best,
+        "labels_needed": needed and {"size": needed.size, "relation": needed.relation, "text": str(needed)},
+        "seconds": standing.seconds,
+        "flags": standing.flags,
+        "points": [
+            {
+                "point": board.track.points[point],
+                **cell.estimate.as_dict(),
+                "test_margin": cell.test_margin,
+                "best": cell.best,
+            }
+            for point, cell in standing.cells.items()
+        ],
+        "commands": commands_of(standing.row),
+    }
+
+
+def board_rows(boards: Iterable[Board]) -> Iterator[dict[str, Any]]:
+    """One CSV row for each learner and point."""
+    for board in map(board_dict, boards):
+        for row in board["rows"]:
+            for cell in row["points"] or [{"point": {}}]:
+                yield {
+                    **{key: board[key] for key in ("dataset", "protocol", "pretrained", "metric")},
+                    **{key: row[key] for key in ("rank", "learner")},
+                    **cell,
+                    "point": point_text(cell["point"]),
+                    "area": row["area"] and row["area"]["mean"],
+                    "labels_needed": row["labels_needed"] and row["labels_needed"]["text"],
+                    "seconds": row["seconds"],
+                    "flags": "; ".join(row["flags"]),
+                    "track": board["title"],
+                }

@@ -1,0 +1,36 @@
+"""A table of text, before it takes any format."""
+
+from collections.abc import Callable
+
+import attrs
+
+
+@attrs.frozen
+class Value:
+    """A cell. `order` sorts it on a web page."""
+
+    text: str
+    marked: bool = False
+    order: float | None = None
+
+
+@attrs.frozen
+class Table:
+    """The first `keys` columns name the row, and are repeated where a wide table is set in parts."""
+
+    title: str
+    caption: str
+    header: list[str]
+    rows: list[list[Value]]
+    notes: list[str]
+    keys: int = 1
+
+
+def column_groups(table: Table, fits: Callable[[list[int]], bool]) -> list[list[int]]:
+    """The columns after the keys, in as few groups as fit."""
+    groups: list[list[int]] = [[]]
+    for column in range(table.keys, len(table.header)):
+        if groups[-1] and not fits([*groups[-1], column]):
+            groups.append([])
+        groups[-1].append(column)
+    return groups

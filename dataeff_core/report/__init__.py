@@ -1,1 +1,0 @@
-"""Reports. They read records alone, so they work where the plugins that made them are not installed."""

@@ -1,0 +1,91 @@
+"""The record of one trial: a plain dict, so that it is its own JSON. Every read checks it against this."""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+Kind = Literal["dataset", "learner", "regularizer", "protocol"]
+KINDS: tuple[Kind, ...] = ("dataset", "learner", "regularizer", "protocol")
+
+
+class StoredEntry(TypedDict):
+    """An entry with all its parameters. `paths` lists those that name files."""
+
+    name: str
+    params: dict[str, Any]
+    paths: NotRequired[list[str]]
+
+
+class EntryIdentity(TypedDict):
+    """`params` are those that were set. `source` tells apart the plugin files that share a name."""
+
+    name: str
+    params: dict[str, Any]
+    package: str
+    revision: int | float | str
+    source: NotRequired[str]
+
+
+class Place(TypedDict):
+    point: dict[str, Any]
+    seed: int
+    repeat: int
+
+
+class Identity(Place):
+    dataset: EntryIdentity
+    learner: EntryIdentity
+    regularizer: EntryIdentity
+    protocol: EntryIdentity
+    fingerprint: str
+
+
+class StoredMetric(TypedDict):
+    higher_is_better: bool
+    unit: str
+
+
+class StoredSummary(TypedDict):
+    """The protocol's `Summary`, and the key in a point of each parameter that lists points."""
+
+    metric: str
+    higher_is_better: bool
+    axis: str | None
+    trim: int
+    shared_test: bool
+    also: list[str]
+    points: dict[str, str]
+    axis_unit: NotRequired[str]
+    metrics: NotRequired[dict[str, StoredMetric]]
+
+
+class Failure(TypedDict):
+    kind: str
+    message: str
+    traceback: str
+
+
+class Provenance(TypedDict):
+    """It also holds the versions of the libraries, the device and the date."""
+
+    packages: dict[str, Any]
+    sources: dict[str, Any]
+
+
+class Record(Place):
+    id: str
+    status: Literal["ok", "failed"]
+    dataset: StoredEntry
+    learner: StoredEntry
+    regularizer: StoredEntry
+    protocol: StoredEntry
+    draw: str | None
+    n_train: int
+    n_validation: int
+    n_test: int
+    metrics: dict[str, float]
+    traces: dict[str, list[float]]
+    seconds: float
+    error: Failure | None
+    pretrained: bool | str
+    summary: StoredSummary
+    identity: Identity
+    provenance: Provenance
