@@ -16,16 +16,27 @@ from dataeff_core.api import (
     run,
 )
 from dataeff_core.authoring.checks import check
+from dataeff_core.base import moved
 from dataeff_core.base.errors import ContractError, InputError
 from dataeff_core.catalog.suite_file import read_suite
 from dataeff_core.contract.adapters import TorchLearner, sklearn_learner
 from dataeff_core.contract.dataset import Data, DataInfo
 from dataeff_core.contract.hooks import hookimpl
-from dataeff_core.contract.metrics import balanced_accuracy
+from dataeff_core.contract.interfaces import (
+    Classifier,
+    Dataset,
+    Encoder,
+    Learner,
+    Model,
+    Protocol,
+    Regularizer,
+)
+from dataeff_core.contract.metrics import Metric, balanced_accuracy
 from dataeff_core.contract.protocol import Point, Summary, points_field
 from dataeff_core.contract.recipe import Recipe
 from dataeff_core.contract.samples import Array, Samples, Task
 from dataeff_core.contract.suite import Block, Published, Suite
+from dataeff_core.contract.traits import Traits
 from dataeff_core.execution.bench import Bench
 from dataeff_core.execution.fitted import Fitted
 
@@ -33,20 +44,29 @@ __all__ = [
     "Array",
     "Bench",
     "Block",
+    "Classifier",
     "ContractError",
     "Data",
     "DataInfo",
+    "Dataset",
+    "Encoder",
     "Fitted",
     "InputError",
+    "Learner",
+    "Metric",
+    "Model",
     "Point",
+    "Protocol",
     "Published",
     "Recipe",
+    "Regularizer",
     "RunResult",
     "Samples",
     "Suite",
     "Summary",
     "Task",
     "TorchLearner",
+    "Traits",
     "balanced_accuracy",
     "check",
     "compare",
@@ -63,3 +83,6 @@ __all__ = [
     "run",
     "sklearn_learner",
 ]
+
+
+moved.keep_old_paths()

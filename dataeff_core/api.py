@@ -214,5 +214,5 @@ def replay(
         record = found[0]
     catalog = Catalog(plugins)
     entries = zip(KINDS, (dataset, learner, regularizer, protocol), strict=True)
-    given = {kind: text for kind, entry in entries for text in register(catalog, kind, entry)}
+    given: dict[str, str] = {kind: text for kind, entry in entries for text in register(catalog, kind, entry)}
     return replay_trial(trial_of(catalog, record, given), record, available_devices(device)[0])

@@ -13,10 +13,11 @@ import made_up
 import numpy as np
 
 from dataeff_core import Bench, Samples
-from dataeff_core.authoring.checks.toys import toy_alphabets, toy_data, toy_samples
 from dataeff_core.base.digests import fingerprint
 from dataeff_core.catalog import Catalog
+from dataeff_core.data.toys import toy_data, toy_samples
 from dataeff_core.execution.engines.local import one_thread
+from dataeff_omniglot.miniature import toy_alphabets
 
 PINNED = Path(__file__).with_name("golden.json")
 SHAPE = (1, 28, 28)

@@ -11,8 +11,8 @@ from torch import nn
 from torch.nn.functional import cross_entropy
 
 from dataeff_core import Recipe, Task, check
-from dataeff_core.authoring.checks.toys import toy_samples
 from dataeff_core.catalog import Catalog
+from dataeff_core.data.toys import toy_samples
 from dataeff_core.nn import Setup, fit_network
 from dataeff_hints import AngularSimilarity, Augment, Nmd, Sed
 

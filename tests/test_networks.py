@@ -8,8 +8,8 @@ from torch import nn
 from torch.nn import functional
 
 from dataeff_core import Bench, ContractError, Recipe, Samples, Task
-from dataeff_core.authoring.checks.toys import toy_data, toy_samples
 from dataeff_core.catalog import Catalog
+from dataeff_core.data.toys import toy_data, toy_samples
 from dataeff_core.nn import ConvPool, fit_network
 from dataeff_core.nn.optimizers import Optimizer
 from dataeff_hints import Sed

@@ -142,11 +142,13 @@ def test_every_form_of_an_npz_gives_the_same_samples(form):
     assert np.array_equal(data.test.images, PIXELS[8:]) and np.array_equal(data.test.labels, LABELS[8:])
 
 
-def test_an_npz_that_is_sorted_by_class_gets_a_notice(caplog):
-    npz()
-    assert not caplog.messages
+def test_fixed_subset_refuses_the_head_of_data_that_is_sorted_by_class(cli):
+    run = ["run", "-d", "npz(path='d.npz')", "-l", "logistic", "-p"]
     npz(labels=np.arange(12) // 4 % 2)
-    assert "d.npz is sorted by class" in caplog.text
+    assert "sorted by class" in cli(*run, "fixed-subset(sizes=4)", status=2).stderr
+    cli(*run, "fixed-subset(sizes=5)")
+    npz()
+    cli(*run, "fixed-subset(sizes=4)")
 
 
 def test_an_npz_may_lack_channels_and_have_a_validation_set():

@@ -8,8 +8,9 @@ from sklearn.metrics import balanced_accuracy_score
 
 from dataeff_baselines import Logistic, NearestNeighbour
 from dataeff_core import Bench, Data, Samples, balanced_accuracy
-from dataeff_core.authoring.checks.toys import toy_alphabets, toy_data, toy_samples
+from dataeff_core.data.toys import toy_data, toy_samples
 from dataeff_mnist import Digits
+from dataeff_omniglot.miniature import toy_alphabets
 from dataeff_protocols import CvCurve, FixedSubset, LakeRuns, LearningCurve, OneShot
 
 SHAPE = (1, 4, 4)

@@ -6,9 +6,9 @@ from typing import Any
 
 from dataeff_core.base.errors import unknown
 from dataeff_core.base.spec import Spec, parse
-from dataeff_core.store.record import Record
+from dataeff_core.store.record import Kind, Record
 
-Filter = Mapping[str, Sequence[Spec]]
+Filter = Mapping[Kind, Sequence[Spec]]
 """For each kind, the specs of which a record must match one."""
 
 
@@ -16,7 +16,7 @@ class ExactSpec(Spec):
     """A spec that also wants every parameter that it does not give to be at its default."""
 
 
-def read_filter(records: Sequence[Record], texts: Mapping[str, Iterable[str]]) -> dict[str, list[Spec]]:
+def read_filter(records: Sequence[Record], texts: Mapping[Kind, Iterable[str]]) -> dict[Kind, list[Spec]]:
     """Parse typed entries. A name or a parameter that no record has is an error."""
     chosen = {}
     for kind, typed in texts.items():
@@ -37,7 +37,7 @@ def passes(record: Record, wanted: Filter) -> bool:
     return all(any(matches(record, kind, spec) for spec in specs) for kind, specs in wanted.items())
 
 
-def matches(record: Record, kind: str, spec: Spec) -> bool:
+def matches(record: Record, kind: Kind, spec: Spec) -> bool:
     """The name and every given parameter agree. A list of points matches the trials at those points."""
     stored = record[kind]
     if stored["name"] != spec.name:
@@ -47,13 +47,19 @@ def matches(record: Record, kind: str, spec: Spec) -> bool:
         if key in point_keys:
             agrees = record["point"].get(point_keys[key]) in _listed(value)
         elif key in stored.get("paths", ()):
-            kept = PurePath(str(stored["params"][key])).parts  # a record may hold only the path's end
-            agrees = PurePath(str(value)).parts[-len(kept) :] == kept
+            kept, given = _listed(stored["params"][key]), _listed(value)
+            agrees = len(kept) == len(given) and all(map(_ends_with, given, kept))
         else:
             agrees = key in stored["params"] and _listed(stored["params"][key]) == _listed(value)
         if not agrees:
             return False
     return not isinstance(spec, ExactSpec) or record["identity"][kind]["params"].keys() <= spec.params.keys()
+
+
+def _ends_with(path: object, end: object) -> bool:
+    """A record may hold only the end of a path."""
+    parts = PurePath(str(end)).parts
+    return PurePath(str(path)).parts[-len(parts) :] == parts
 
 
 def _listed(value: Any) -> list[Any]:

@@ -9,7 +9,7 @@ from dataeff_core.analysis.filters import ExactSpec, Filter, passes, read_filter
 from dataeff_core.analysis.tracks import Row, Track
 from dataeff_core.base.errors import InputError
 from dataeff_core.base.spec import Spec
-from dataeff_core.store.record import Record
+from dataeff_core.store.record import METHOD_KINDS, Kind, Record
 
 
 @attrs.frozen
@@ -24,8 +24,11 @@ class Method:
         learner, regularizer = (
             (named, "") if any(r["learner"]["name"] == named for r in records) else _split(named)
         )
-        typed = {"learner": [learner], "regularizer": [regularizer] if regularizer else regularizers}
-        return cls(text, {"regularizer": [Spec("none")]} | read_filter(records, typed))
+        typed: dict[Kind, Sequence[str]] = {
+            "learner": [learner],
+            "regularizer": [regularizer] if regularizer else regularizers,
+        }
+        return cls(text, {"regularizer": [Spec("none")], **read_filter(records, typed)})
 
     def rows_in(self, track: Track) -> list[Row]:
         return [row for row in track.rows if passes(row.records[0], self.wanted)]
@@ -34,10 +37,8 @@ class Method:
         """The only match, or else the newest revision of the one with no further parameters set."""
         rows = self.rows_in(track)
         rows = [row for row in rows if row.label == self.text] or rows
-        for kinds in (["regularizer"], ["learner"]):
-            exact = {
-                kind: [ExactSpec(spec.name, spec.params) for spec in self.wanted[kind]] for kind in kinds
-            }
+        for kind in reversed(METHOD_KINDS):
+            exact = {kind: [ExactSpec(spec.name, spec.params) for spec in self.wanted[kind]]}
             rows = [row for row in rows if passes(row.records[0], exact)] or rows
         rows = [row for row in rows if not any(_is_newer(other, row) for other in rows)]
         if len(rows) > 1:
@@ -51,9 +52,7 @@ class Method:
 
 def _is_newer(row: Row, other: Row) -> bool:
     """Whether it is the same method, in a later revision."""
-    ours, theirs = (
-        [r.records[0]["identity"][kind] for kind in ("learner", "regularizer")] for r in (row, other)
-    )
+    ours, theirs = ([r.records[0]["identity"][kind] for kind in METHOD_KINDS] for r in (row, other))
     if [entry | {"revision": 0} for entry in ours] != [entry | {"revision": 0} for entry in theirs]:
         return False
     first, second = ([(len(str(e["revision"])), str(e["revision"])) for e in side] for side in (ours, theirs))

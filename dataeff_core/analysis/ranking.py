@@ -8,7 +8,7 @@ import attrs
 from dataeff_core.analysis import stats
 from dataeff_core.analysis.stats import Estimate, Needed
 from dataeff_core.analysis.tracks import Column, Draw, Row, Track, common_draws, differences, on_draws
-from dataeff_core.store.schema import is_fraction
+from dataeff_core.contract.metrics import FRACTION
 
 
 @attrs.define
@@ -52,12 +52,7 @@ class Board:
 
 
 def higher_is_better(track: Track, metric: str) -> bool:
-    summary = track.summary
-    return (
-        bool(summary["higher_is_better"])
-        if metric == summary["metric"]
-        else not metric.endswith(("error", "loss"))
-    )
+    return track.metric(metric).higher_is_better
 
 
 def accuracy_metric(track: Track, metric: str) -> str | None:
@@ -97,9 +92,14 @@ def _standing(board: Board, row: Row, accuracy: str | None) -> Standing:
     for point in track.points:
         if column := row.column(point, board.metric):
             mean = stats.estimate(column, summary["trim"])
-            field = "n_validation" if board.metric.startswith("validation_") else "n_test"
-            images = next(iter(row.finished[point].values()))[field]
-            is_share = summary["shared_test"] and is_fraction(board.metric) and images and 0 <= mean.mean <= 1
+            sample = next(iter(row.finished[point].values()))
+            images = sample["n_validation"] if board.metric.startswith("validation_") else sample["n_test"]
+            is_share = (
+                summary["shared_test"]
+                and track.metric(board.metric).unit == FRACTION
+                and images
+                and 0 <= mean.mean <= 1
+            )
             cells[point] = Cell(mean, stats.sampling_margin(mean.mean, images) if is_share else None)
     flags = []
     if missing := [track.point_name(p) for p in board.ranked_points if p not in cells and not row.failed[p]]:

@@ -8,7 +8,7 @@ from dataeff_core.analysis.tracks import Row, Track, tracks_of
 from dataeff_core.base.errors import notices
 from dataeff_core.base.spec import parse
 from dataeff_core.contract.suite import Suite
-from dataeff_core.store.record import Record
+from dataeff_core.store.record import Kind, Record
 
 
 def without_side_studies(records: list[Record], own: Container[str], suite: Suite | None) -> list[Record]:
@@ -42,7 +42,7 @@ def _partial_rows(track: Track, own: Container[str], *, all_points: bool) -> lis
 def _names(suite: Suite, record: Record) -> bool:
     """By the suite's text alone: resolving a learner would ask for files that a report does not need."""
 
-    def among(kind: str, texts: Sequence[str]) -> bool:
+    def among(kind: Kind, texts: Sequence[str]) -> bool:
         specs = (spec for text in texts for spec in parse(text, [record[kind]["name"]]))
         return any(matches(record, kind, ExactSpec(spec.name, spec.params)) for spec in specs)
 

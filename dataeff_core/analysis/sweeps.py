@@ -7,9 +7,7 @@ import attrs
 from dataeff_core.analysis.tracks import Draw, Row, Track, key_of
 from dataeff_core.base.spec import literal
 from dataeff_core.store.naming import spec_of
-from dataeff_core.store.record import Record
-
-_KINDS = ("learner", "regularizer")
+from dataeff_core.store.record import METHOD_KINDS, Record
 
 
 def has_validation(track: Track) -> bool:
@@ -21,7 +19,7 @@ def fold_sweeps(track: Track) -> Track:
     sweeps = defaultdict(list)
     for row in track.rows:
         identity = row.records[0]["identity"]
-        sweeps[key_of([identity[kind] | {"params": None} for kind in _KINDS])].append(row)
+        sweeps[key_of([identity[kind] | {"params": None} for kind in METHOD_KINDS])].append(row)
     return attrs.evolve(track, rows=[_fold(rows) if len(rows) > 1 else rows[0] for rows in sweeps.values()])
 
 
@@ -47,7 +45,7 @@ def _fold(rows: list[Row]) -> Row:
 
 def _label(samples: list[Record]) -> str:
     parts = []
-    for kind in _KINDS:
+    for kind in METHOD_KINDS:
         settings = []
         for key in sorted({key for record in samples for key in spec_of(record, kind).params}):
             values = sorted(

@@ -1,14 +1,17 @@
 """Sorts records into tracks, whose rows may be compared, and rows, one for each method."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 import orjson
 
+from dataeff_core.contract.metrics import Metric
 from dataeff_core.store.naming import method_of, point_text, spec_of
-from dataeff_core.store.record import Record
+from dataeff_core.store.reading import axis_unit, metric_of, unrevised_sources
+from dataeff_core.store.record import METHOD_KINDS, Identity, Kind, Record, StoredSummary
 
 Draw = tuple[int, int]
 """A seed and a repeat. Within a track and a point, it fixes the samples."""
@@ -39,7 +42,7 @@ class Row:
         return {draw: r["metrics"][metric] for draw, r in records.items() if metric in r["metrics"]}
 
     def mixes_sources(self) -> bool:
-        sources = [r["provenance"]["sources"] for draws in self.finished.values() for r in draws.values()]
+        sources = [unrevised_sources(r) for draws in self.finished.values() for r in draws.values()]
         return any(other != sources[0] for other in sources)
 
 
@@ -56,21 +59,23 @@ class Track:
         return self.rows[0].records[0]
 
     @property
-    def summary(self) -> dict[str, Any]:
-        return dict(self.sample["summary"])
+    def summary(self) -> StoredSummary:
+        return self.sample["summary"]
 
     @property
     def sizes(self) -> dict[bytes, float]:
         """Each point's number of labels, if the points form a curve."""
-        sizes = {key: point.get(self.summary["axis"]) for key, point in self.points.items()}
+        sizes = {key: point.get(self.summary["axis"] or "") for key, point in self.points.items()}
         usable = {key: size for key, size in sizes.items() if isinstance(size, int | float) and size > 0}
         return usable if len(set(usable.values())) == len(self.points) else {}
 
     @property
     def unit(self) -> str:
         """What a size counts."""
-        axis = str(self.summary["axis"])
-        return {"per_class": "labels per class", "size": "labels"}.get(axis, axis)
+        return axis_unit(self.summary)
+
+    def metric(self, name: str) -> Metric:
+        return metric_of(self.summary, name)
 
     def point_label(self, key: bytes) -> str:
         return "/".join(map(str, self.points[key].values()))
@@ -81,7 +86,7 @@ class Track:
     def metrics(self) -> set[str]:
         return {name for row in self.rows for record in row.records for name in record["metrics"]}
 
-    def count(self, field: str) -> str:
+    def count(self, field: Literal["n_train", "n_validation", "n_test"]) -> str:
         """A count that the finished trials share, or its range."""
         counts = {r[field] for row in self.rows for r in row.records if r["status"] == "ok"} or {0}
         return f"{min(counts):,}" + (f"–{max(counts):,}" if len(counts) > 1 else "")
@@ -112,12 +117,11 @@ def _track(grouped: dict[bytes, list[Record]], split_pretraining: bool) -> Track
     for row in rows:
         if labels[row.label] > 1:
             identity = row.records[0]["identity"]
-            kinds = ["learner"] + ["regularizer"] * (identity["regularizer"]["name"] != "none")
+            kinds = [kind for kind in METHOD_KINDS if identity[kind]["name"] != "none"]
             content = "".join(
-                f", {v[:16]}"
+                f", {digest}"
                 for k in kinds
-                for v in map(str, identity[k]["params"].values())
-                if v.startswith("content:")
+                for digest in re.findall(r"content:\w{8}", str(identity[k]["params"]))
             )
             row.label += f" [{_versions(identity, *kinds)}{content}]"
     sample = rows[0].records[0]
@@ -128,8 +132,9 @@ def _track(grouped: dict[bytes, list[Record]], split_pretraining: bool) -> Track
     return Track(title, rows, dict(sorted(points.items(), key=lambda item: _order(item[1]))))
 
 
-def _versions(identity: dict[str, Any], *kinds: str) -> str:
-    return ", ".join(f"{identity[kind]['package']} r{identity[kind]['revision']}" for kind in kinds)
+def _versions(identity: Identity, *kinds: Kind) -> str:
+    entries = (identity[kind] for kind in kinds)
+    return ", ".join(f"{e['package']} r{e['revision']} {e.get('source', '')[:8]}".strip() for e in entries)
 
 
 def _order(point: dict[str, Any]) -> list[tuple[float, str]]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,3 +30,9 @@ def fingerprint(*parts: NDArray[Any] | str) -> str:
             digest.update(f"{array.dtype.str}{array.shape}".encode())
             digest.update(array.reshape(-1).view(np.uint8).data)
     return digest.hexdigest()[:16]
+
+
+def content_digest(path: Path) -> str:
+    """Of a file, or of the files in a folder."""
+    files = sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
+    return fingerprint(*(fingerprint(np.fromfile(file, np.uint8)) for file in files))

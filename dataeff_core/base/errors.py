@@ -4,7 +4,16 @@ import difflib
 import logging
 from collections.abc import Iterable
 
+from dataeff_core.base.text import inert
+
+
+def _make_inert(notice: logging.LogRecord) -> bool:
+    notice.msg, notice.args = inert(notice.getMessage()), ()
+    return True
+
+
 notices = logging.getLogger("dataeff")
+notices.addFilter(_make_inert)
 
 
 class InputError(Exception):

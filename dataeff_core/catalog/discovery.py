@@ -15,10 +15,11 @@ import pluggy
 
 from dataeff_core.base.errors import InputError, notices, suggest, unknown
 from dataeff_core.base.spec import parse
-from dataeff_core.catalog.entries import REQUIRED_METHOD, Choice, Entry, NoRegularizer, defect
-from dataeff_core.catalog.origins import Origin, PluginFile, class_digest
+from dataeff_core.catalog.entries import Choice, Entry, NoRegularizer, defect
+from dataeff_core.catalog.origins import Origin, PluginFile
 from dataeff_core.catalog.suite_file import read_suite
 from dataeff_core.contract import hooks
+from dataeff_core.contract.interfaces import REQUIRED_METHOD
 from dataeff_core.contract.suite import Suite
 
 _HOOKS = {f"dataeff_{kind}s": kind for kind in (*REQUIRED_METHOD, "suite")}
@@ -30,6 +31,12 @@ class Plugin:
     origin: Origin
     provides: list[str] = attrs.Factory(list)
     problems: list[str] = attrs.Factory(list)
+
+    def load_file(self) -> object:
+        assert self.origin.file
+        file = self.origin.file.settled()
+        self.origin = attrs.evolve(self.origin, file=file)
+        return file.load()
 
     def complain(self, problem: str) -> None:
         self.problems.append(problem)
@@ -43,19 +50,20 @@ class Catalog:
         self.plugins: list[Plugin] = []
         self.entries: dict[str, dict[str, Entry]] = {kind: {} for kind in REQUIRED_METHOD}
         self.suites: dict[str, Suite] = {}
-        self._owners: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._owners: dict[tuple[str, str], list[Plugin]] = defaultdict(list)
         self._manager = pluggy.PluginManager("dataeff")
         self._manager.add_hookspecs(hooks)
-        core = Origin("dataeff_core", importlib.metadata.version("dataeff"), script_digest="none")
+        core = Origin(
+            "dataeff_core", importlib.metadata.version("dataeff"), script_digest="none", bundled=True
+        )
         self.entries["regularizer"]["none"] = Entry("regularizer", "none", NoRegularizer, core)
-        self._owners["regularizer", "none"].append("dataeff_core")
-        for point in sorted(importlib.metadata.entry_points(group="dataeff"), key=lambda p: p.value):
-            origin = Origin(point.module.partition(".")[0], point.dist.version if point.dist else "")
+        points = [(point, _origin_of(point)) for point in importlib.metadata.entry_points(group="dataeff")]
+        for point, origin in sorted(points, key=lambda pair: (not pair[1].bundled, pair[0].value)):
             self._load(Plugin(point.name, origin), point.load)
         files = [files] if isinstance(files, str | Path) else files
         for path in dict.fromkeys(Path(file).expanduser().resolve() for file in files):
-            file = _read_plugin_file(path)
-            self._load(Plugin(path.name, Origin(path.stem, file=file)), file.load)
+            plugin = Plugin(path.name, Origin(path.stem, file=PluginFile.read(path)))
+            self._load(plugin, plugin.load_file)
 
     def add(self, kind: str, name: str, cls: type) -> None:
         """Register a class from a script or a notebook."""
@@ -63,9 +71,9 @@ class Catalog:
             raise InputError(f"The {kind} {name!r} cannot be used: {problem}.")
         if (known := self.entries[kind].get(name)) and known.cls is cls:
             return
-        if owners := self._owners.get((kind, name)):
-            raise InputError(f"The name {name!r} is taken by a {kind} of {owners[0]}. Choose another.")
-        self.entries[kind][name] = Entry(kind, name, cls, Origin("script", script_digest=class_digest(cls)))
+        if owners := self._rivals(kind, name, "your script"):
+            raise InputError(f"The name {name!r} is taken by a {kind} of {owners[0].name}. Choose another.")
+        self.entries[kind][name] = Entry(kind, name, cls, Origin.of_class(cls))
 
     def entry(self, kind: str, name: str) -> Entry:
         self._require(kind, name, self.entries[kind])
@@ -85,9 +93,8 @@ class Catalog:
 
     def _require(self, kind: str, name: str, known: Mapping[str, object]) -> None:
         if len(owners := self._owners.get((kind, name), [])) > 1:
-            raise InputError(
-                f"The {kind} {name!r} is provided by {' and '.join(owners)}. Rename one of them."
-            )
+            names = " and ".join(owner.name for owner in owners)
+            raise InputError(f"The {kind} {name!r} is provided by {names}. Rename one of them.")
         if name not in known:
             raise unknown(kind, name, known)
 
@@ -137,21 +144,32 @@ class Catalog:
             plugin.complain(f"the {kind} {name!r} is left out: {problem}.")
             return
         plugin.provides.append(name)
-        owners = self._owners[kind, name]
-        owners.append(plugin.name)
+        owners = self._rivals(kind, name, plugin.name)
+        owners.append(plugin)
         if len(owners) > 1:
-            plugin.complain(f"{owners[0]} also has a {kind} {name!r}; neither runs until one is renamed.")
+            plugin.complain(
+                f"{owners[0].name} also has a {kind} {name!r}; neither runs until one is renamed."
+            )
         elif kind == "suite":
             self.suites[name] = value
         else:
-            self.entries[kind][name] = Entry(kind, name, value, plugin.origin)
+            file = plugin.origin.file
+            self.entries[kind][name] = Entry(
+                kind, name, value, Origin.of_class(value, file) if file else plugin.origin
+            )
+
+    def _rivals(self, kind: str, name: str, claimant: str) -> list[Plugin]:
+        """The plugins that have this name. A bundled one gives way, so that a release breaks no plugin."""
+        owners = self._owners[kind, name]
+        if owners and owners[0].origin.bundled:
+            notices.warning("The %s %r of %s is used in place of the bundled one.", kind, name, claimant)
+            owners.clear()
+        return owners
 
 
-def _read_plugin_file(path: Path) -> PluginFile:
-    try:
-        return PluginFile(path, importlib.util.decode_source(path.read_bytes()))
-    except (OSError, SyntaxError, UnicodeDecodeError) as error:
-        raise InputError(f"Cannot read the plugin file {path}: {error}") from None
+def _origin_of(point: importlib.metadata.EntryPoint) -> Origin:
+    package, dist = point.module.partition(".")[0], point.dist
+    return Origin(package, dist.version if dist else "", bundled=bool(dist and dist.name == "dataeff"))
 
 
 def _describe(error: BaseException) -> str:

@@ -1,20 +1,20 @@
 """A registered entry, and a choice: that entry with its parameters set."""
 
 import inspect
-from pathlib import Path, PurePath
+from collections.abc import Mapping
 from typing import Any
 
 import attrs
-import numpy as np
 
-from dataeff_core.base.digests import fingerprint
 from dataeff_core.base.errors import InputError
 from dataeff_core.base.spec import Spec
 from dataeff_core.catalog.origins import Origin
-from dataeff_core.catalog.params import instantiate, parameters, plain
-from dataeff_core.contract.protocol import Summary, point_keys
-
-REQUIRED_METHOD = {"dataset": "load", "learner": "fit", "regularizer": "start", "protocol": "run"}
+from dataeff_core.catalog.params import instantiate, parameters
+from dataeff_core.catalog.settings import Settings
+from dataeff_core.catalog.values import plain
+from dataeff_core.contract.interfaces import REQUIRED_METHOD
+from dataeff_core.contract.traits import Traits
+from dataeff_core.store.record import EntryIdentity, StoredEntry
 
 
 @attrs.frozen
@@ -35,30 +35,19 @@ class Entry:
 
     def choose(self, spec: Spec) -> "Choice":
         instance = instantiate(self.cls, spec)
-        _check_declarations(spec.name, instance)
-        listed = point_keys(self.cls)
-        resolved, changed, paths = {}, {}, []
-        for name, parameter in parameters(self.cls).items():
-            value = getattr(instance, parameter.attribute)
-            resolved[name] = plain(value)
-            is_default = not parameter.required and resolved[name] == plain(parameter.default)
-            is_set = name in spec.params and name not in listed and not is_default
-            if _is_location(value):
-                paths.append(name)
-                resolved[name] = _portable(PurePath(spec.params.get(name, value)))
-                # A dataset's fingerprint covers its files.
-                if self.kind != "dataset" and (is_set or Path(value).is_file()):
-                    changed[name] = f"content:{_content_digest(Path(value))}"
-            elif is_set:
-                changed[name] = resolved[name]
-        identity = {
-            "name": self.name,
-            "package": self.origin.package,
-            "revision": plain(getattr(instance, "revision", 1)),
-            "params": changed,
-        }
-        stored = {"name": self.name, "params": resolved} | ({"paths": paths} if paths else {})
-        return Choice(self, instance, identity, stored)
+        try:
+            traits = Traits.of(instance, self.kind)
+        except InputError as error:
+            raise InputError(f"{spec.name}: {error}") from None
+        # A dataset's fingerprint covers its files.
+        found = Settings.of(instance, spec, reads_files=self.kind != "dataset")
+        identity = EntryIdentity(
+            name=self.name, package=self.origin.package, revision=plain(traits.revision), params=found.changed
+        )
+        stored = StoredEntry(name=self.name, params=found.shown)
+        if found.paths:
+            stored["paths"] = found.paths
+        return Choice(self, instance, identity, stored, traits, found.folders)
 
 
 @attrs.frozen(eq=False)
@@ -67,55 +56,27 @@ class Choice:
 
     entry: Entry
     instance: Any
-    identity: dict[str, Any]
-    stored: dict[str, Any]
+    identity: EntryIdentity
+    stored: StoredEntry
+    traits: Traits = attrs.Factory(lambda self: Traits.of(self.instance, self.entry.kind), takes_self=True)
+    folders: Mapping[str, str] = attrs.Factory(dict)
+    """Digests of the folders that its parameters name by default."""
+
+    def told_apart(self) -> "Choice":
+        """With its source in its identity, as `merge` has it where several people use one name."""
+        return attrs.evolve(self, identity=self.identity | {"source": self.entry.origin.digest})
 
     def __str__(self) -> str:
         shown = [*self.identity["params"], *self.stored.get("paths", ())]
         return str(Spec(self.entry.name, {key: self.stored["params"][key] for key in shown}))
 
 
-def _check_declarations(name: str, instance: object) -> None:
-    """What goes into records is checked before a trial trains."""
-    for attribute, types, wanted in (
-        ("revision", (int, float, str), "a number"),
-        ("pretrained", (bool, str, type(None)), "True, False or text that names the pre-training"),
-        ("summary", (Summary,) if hasattr(instance, "run") else (object,), "a dataeff_core.Summary"),
-    ):
-        if hasattr(instance, attribute) and not isinstance(value := getattr(instance, attribute), types):
-            raise InputError(f"{name}: its {attribute} must be {wanted}, not {value!r}.")
-
-
-def declared_layers(instance: object) -> tuple[str, ...]:
-    """The layers that it names. A parameter `layers` may also be a depth or widths, which name none."""
-    layers = getattr(instance, "layers", ())
-    names = layers if isinstance(layers, list | tuple) else [layers]
-    return tuple(name for name in names if isinstance(name, str))
-
-
-def _is_location(value: Any) -> bool:
-    return isinstance(value, Path) or (
-        isinstance(value, str) and len(PurePath(value).parts) > 1 and PurePath(value).is_absolute()
-    )
-
-
-def _portable(path: PurePath) -> str:
-    """Records hold nothing that tells of the machine or its user."""
-    private = path.is_absolute() or ".." in path.parts or str(path).startswith("~")
-    return path.name if private else path.as_posix()
-
-
-def _content_digest(path: Path) -> str:
-    if not path.exists():
-        raise InputError(f"{path} does not exist.")
-    files = sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
-    return fingerprint(*(fingerprint(np.fromfile(file, np.uint8)) for file in files))
-
-
 def defect(kind: str, name: object, cls: object) -> str | None:
     """Why this cannot be registered, if it cannot."""
-    if not isinstance(name, str) or not name or name != name.strip():
-        return "its name must be text, without spaces around it"
+    if not isinstance(name, str) or not name or name != name.strip() or not name.isprintable():
+        return "its name must be printable text, without spaces around it"
+    if (kind, name) == ("regularizer", "none") and cls is not NoRegularizer:
+        return "that name stands for training without one"
     if not (isinstance(cls, type) and attrs.has(cls)):
         return "it must be an attrs class (@attrs.frozen): the class itself, not an instance"
     if not callable(getattr(cls, REQUIRED_METHOD[kind], None)):

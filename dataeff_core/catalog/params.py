@@ -1,21 +1,20 @@
-"""Checks typed parameters against an attrs class, and turns their values back into JSON."""
+"""Checks typed parameters against an attrs class."""
 
-import enum
 import functools
 import inspect
 import sys
 import typing
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from types import SimpleNamespace, UnionType
 from typing import Any
 
 import attrs
 import cattrs
-import numpy as np
 
 from dataeff_core.base.errors import InputError, unknown
 from dataeff_core.base.spec import Spec, literal
+from dataeff_core.catalog.values import map_leaves
 
 _UNIONS: tuple[Any, ...] = (typing.Union, UnionType)
 _converter = cattrs.Converter(detailed_validation=False)
@@ -108,7 +107,7 @@ def instantiate(cls: type, spec: Spec) -> Any:
         if key not in known:
             raise unknown(f"parameter of {spec.name}:", key, known)
         try:
-            values[key] = _located(_converter.structure(value, known[key].hint))
+            values[key] = map_leaves(_located, _converter.structure(value, known[key].hint))
         except Exception:
             raise InputError(
                 f"{spec.name}: {key} must be {known[key].type_name}, not {literal(value)}."
@@ -127,27 +126,3 @@ def _located(value: Any) -> Any:
         value = value.expanduser()
         return value.absolute() if value.exists() else value
     return value
-
-
-def plain(value: Any) -> Any:
-    """The value as JSON."""
-    match value:
-        case enum.Enum():
-            return plain(value.value)
-        case np.generic() | np.ndarray():
-            return plain(value.tolist())
-        case float() if not np.isfinite(value):
-            return str(value)
-        case int() if abs(value) >= 2**63:
-            return str(value)
-        case None | bool() | int() | float() | str():
-            return value
-        case Path():
-            return value.as_posix()
-        case Mapping():
-            return {str(key): plain(item) for key, item in value.items()}
-        case list() | tuple():
-            return [plain(item) for item in value]
-        case set() | frozenset():
-            return sorted(map(plain, value), key=str)
-    return getattr(value, "__name__", type(value).__name__)

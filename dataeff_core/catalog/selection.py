@@ -14,7 +14,7 @@ from dataeff_core.catalog import Catalog
 from dataeff_core.contract.protocol import point_keys
 from dataeff_core.contract.suite import Suite, as_entries
 from dataeff_core.store import DEFAULT_REGISTRY, Registry, reference_registry
-from dataeff_core.store.record import KINDS, Record
+from dataeff_core.store.record import KINDS, METHOD_KINDS, Record
 
 Entries = str | Iterable[str]
 
@@ -85,8 +85,8 @@ class Selection:
         return [
             {
                 kind: [spec for text in texts for spec in exact_specs(self.catalog, kind, text)]
-                for kind, texts in (("dataset", block.datasets), ("protocol", block.protocols))
-                if texts
+                for kind in KINDS
+                if kind not in METHOD_KINDS and (texts := block.entries(kind))
             }
             for block in suite.blocks
         ]

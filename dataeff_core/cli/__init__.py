@@ -11,6 +11,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from dataeff_core.base.errors import InputError
 from dataeff_core.cli import data, listing, plugins, registry, reports, running
+from dataeff_core.cli.output import show
 
 
 def build_app() -> App:
@@ -58,10 +59,10 @@ def run_command(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (InputError, CycloptsError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        show(f"Error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print("Stopped. What had finished is kept; the same command goes on from there.", file=sys.stderr)
+        show("Stopped. What had finished is kept; the same command goes on from there.", file=sys.stderr)
         return 130
 
 

@@ -10,8 +10,10 @@ import attrs
 from dataeff_core.base.spec import literal
 from dataeff_core.catalog import Catalog
 from dataeff_core.catalog.entries import Entry
-from dataeff_core.catalog.params import parameters, plain
+from dataeff_core.catalog.params import parameters
+from dataeff_core.catalog.values import plain
 from dataeff_core.cli.options import Json, Plugins
+from dataeff_core.cli.output import show
 
 Section = Literal["datasets", "learners", "regularizers", "protocols", "suites", "plugins"]
 
@@ -20,11 +22,11 @@ def list_entries(what: Section | None = None, /, *, json: Json = False, plugins:
     """List what is registered, with summaries, parameters and defaults."""
     sections = _sections(Catalog(plugins))
     if json:
-        print(json_module.dumps(sections[what] if what else sections, indent=2))
+        show(json_module.dumps(sections[what] if what else sections, indent=2))
         return
     width = shutil.get_terminal_size((110, 24)).columns
     for title in [what] if what else sections:
-        print(title.upper())
+        show(title.upper())
         for item in sections[title]:
             settings = ", ".join(
                 f"{name}={'<required>' if p['required'] else literal(p['default'])}"
@@ -33,8 +35,8 @@ def list_entries(what: Section | None = None, /, *, json: Json = False, plugins:
             heading = item["name"] + (f"({settings})" if settings else "")
             for text, indent, hanging in ((heading, 2, 4), (item["summary"], 6, 6)):
                 margins = {"initial_indent": " " * indent, "subsequent_indent": " " * hanging}
-                print(textwrap.fill(text, width, break_on_hyphens=False, **margins))  # type: ignore[arg-type]
-        print()
+                show(textwrap.fill(text, width, break_on_hyphens=False, **margins))  # type: ignore[arg-type]
+        show()
 
 
 def _sections(catalog: Catalog) -> dict[str, list[dict[str, Any]]]:

@@ -9,6 +9,7 @@ from dataeff_core.authoring.checks import run_checks
 from dataeff_core.authoring.scaffold import write_plugin
 from dataeff_core.catalog import Catalog
 from dataeff_core.cli.options import Plugins
+from dataeff_core.cli.output import show
 
 
 def check(*names: str, plugins: Plugins = ()) -> int:
@@ -25,10 +26,10 @@ def check(*names: str, plugins: Plugins = ()) -> int:
         statuses = {finding.status for finding in findings}
         failed += "failed" in statuses
         verdict = "FAILED" if "failed" in statuses else "ok" if "passed" in statuses else "skipped"
-        print(f"{verdict:8}{subject}", flush=True)
+        show(f"{verdict:8}{subject}")
         for finding in findings:
             if finding.status != "passed":
-                print(f"        {finding.check}: {finding.message}")
+                show(f"        {finding.check}: {finding.message}")
     return 1 if failed else 0
 
 
@@ -38,4 +39,4 @@ def new_plugin(
     """Write an installable plugin package, with a working entry named after the folder, and a test."""
     command = write_plugin(folder, kind)
     place = shlex.quote(str(folder) if folder.is_absolute() else f"./{folder}")
-    print(f"Wrote {folder}. Next:\n  pip install -e {place} pytest\n  pytest {place}\n  {command}")
+    show(f"Wrote {folder}. Next:\n  pip install -e {place} pytest\n  pytest {place}\n  {command}")

@@ -10,9 +10,11 @@ from cyclopts import Parameter
 
 from dataeff_core import api
 from dataeff_core.base.errors import InputError, notices
+from dataeff_core.base.text import printable
 from dataeff_core.catalog import Catalog
 from dataeff_core.cli import options
 from dataeff_core.cli.options import ALL_RESULTS, EVERYTHING, Filters, RegistryFile, Results, Tolerance
+from dataeff_core.cli.output import emit, show
 from dataeff_core.execution.runner import Options
 from dataeff_core.execution.verify import rerun_sample
 from dataeff_core.store import DEFAULT_REGISTRY, Registry
@@ -34,11 +36,11 @@ def export(
     if not records:
         notices.warning("No results in %s match.", results.registry)
     elif format == "jsonl":
-        options.emit(b"\n".join(map(orjson.dumps, records)).decode(), out, results.registry)
+        emit(b"\n".join(map(orjson.dumps, records)).decode(), out, results.registry)
     else:
         from dataeff_core.render.export import as_csv, flat_record
 
-        options.emit(as_csv(list(map(flat_record, records))), out, results.registry)
+        emit(as_csv(list(map(flat_record, records))), out, results.registry)
 
 
 def merge(
@@ -52,12 +54,12 @@ def merge(
     try:
         added, replaced, total = merging.merge(Registry(registry), files, tolerance)
     except merging.Conflict as conflict:
-        print(
+        show(
             f"{conflict}\nRemove the wrong ones with `dataeff remove --id`, or raise --tolerance.",
             file=sys.stderr,
         )
         return 1
-    print(f"Added {added} records and replaced {replaced}; {registry} now holds {total}.")
+    show(f"Added {added} records and replaced {replaced}; {registry} now holds {total}.")
     return 0
 
 
@@ -88,7 +90,7 @@ def verify(
         )
     records = api.load_records(**results.scope())
     flaws = merging.flaws(records)
-    print("\n".join([*flaws, f"{len(records)} records checked, {len(flaws)} flawed."]))
+    show("\n".join([*flaws, f"{len(records)} records checked, {len(flaws)} flawed."]))
     if flaws or not rerun:
         return 1 if flaws else 0
     counts: Counter[str] = Counter()
@@ -96,15 +98,19 @@ def verify(
     engine = Options(jobs=jobs, device=device)
     for verdict in rerun_sample(Catalog(results.plugins), records, rerun, seed, tolerance, engine, located):
         counts[verdict.status] += 1
-        print(f"{verdict.status}: {verdict.record['id'][:12]} ({describe(verdict.record)}): {verdict.detail}")
-    print(f"Rerun: {', '.join(f'{count} {status}' for status, count in counts.items()) or 'nothing'}.")
-    return 1 if counts["differs"] else 0
+        show(f"{verdict.status}: {verdict.record['id'][:12]} ({describe(verdict.record)}): {verdict.detail}")
+    show(f"Rerun: {', '.join(f'{count} {status}' for status, count in counts.items()) or 'nothing'}.")
+    if not counts["same"] + counts["differs"]:
+        show("Nothing could be verified. Install the plugins and the data, or name them.", file=sys.stderr)
+    return 0 if counts["same"] and not counts["differs"] else 1
 
 
 def _group(record: Record) -> str:
     """Two folders may have one name, so their data's fingerprint is shown."""
     data = f" [data {record['identity']['fingerprint'][:8]}]" if record["dataset"].get("paths") else ""
-    return f"{method_of(record)} on {spec_of(record, 'dataset')}{data}, {spec_of(record, 'protocol')}"
+    return printable(
+        f"{method_of(record)} on {spec_of(record, 'dataset')}{data}, {spec_of(record, 'protocol')}"
+    )
 
 
 def remove(
@@ -131,7 +137,9 @@ def remove(
     dry_run
         Only show what would go.
     """
-    if not (any(ids) or failed or filters != Filters(registry=filters.registry)):
+    if not all(map(str.strip, ids)):
+        raise InputError("An --id is empty, which would match every record. Nothing was removed.")
+    if not (ids or failed or filters != Filters(registry=filters.registry)):
         raise InputError("Say what to remove, with -d, -l, -r, -p, --id or --failed.")
     doomed = [
         record
@@ -141,7 +149,7 @@ def remove(
         and revision in (None, str(record["identity"]["learner"]["revision"]))
     ]
     groups = Counter(map(_group, doomed))
-    print(
+    show(
         "\n".join(
             [
                 *(f"{count:6}  {name}" for name, count in sorted(groups.items())),
@@ -152,10 +160,10 @@ def remove(
     if dry_run or not doomed:
         return
     if not yes:
-        print(f"Remove them from {filters.registry}? [y/N] ", end="", file=sys.stderr, flush=True)
+        show(f"Remove them from {filters.registry}? [y/N] ", end="", file=sys.stderr)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise InputError("Nothing was removed. Answer y, or add --yes.")
     with Registry(filters.registry).editing() as records:
-        for record in doomed:
-            records.pop(record["id"], None)
-    print(f"Removed {len(doomed)} records.")
+        # A trial that was run again meanwhile is not the one that was shown.
+        removed = [records.pop(record["id"]) for record in doomed if records.get(record["id"]) == record]
+    show(f"Removed {len(removed)} records.")

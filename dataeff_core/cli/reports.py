@@ -8,7 +8,8 @@ from cyclopts import Parameter
 
 from dataeff_core import api
 from dataeff_core.base.errors import InputError, notices
-from dataeff_core.cli.options import ALL_RESULTS, Json, Metric, Out, Results, SuiteName, emit
+from dataeff_core.cli.options import ALL_RESULTS, Json, MetricName, Out, Results, SuiteName
+from dataeff_core.cli.output import emit, prepare_output, show
 
 Format = Literal["text", "markdown", "latex", "csv", "json", "html"]
 _BY_SUFFIX: dict[str, Format] = {
@@ -34,7 +35,7 @@ def leaderboard(
     results: Results = ALL_RESULTS,
     format: Format | None = None,
     out: Out = None,
-    metric: Metric = None,
+    metric: MetricName = None,
     target: str = "0.9",
     select: str | None = None,
 ) -> None:
@@ -54,7 +55,13 @@ def leaderboard(
 
 
 def compare(
-    first: str, second: str, /, *, results: Results = ALL_RESULTS, metric: Metric = None, json: Json = False
+    first: str,
+    second: str,
+    /,
+    *,
+    results: Results = ALL_RESULTS,
+    metric: MetricName = None,
+    json: Json = False,
 ) -> None:
     """Compare two learners draw by draw.
 
@@ -68,7 +75,7 @@ def compare(
     from dataeff_core.render import export, tables
 
     found = api.compare(first, second, metric=metric, **results.scope())
-    print(export.as_json([c.as_dict() for c in found]) if json else tables.render(c.table() for c in found))
+    show(export.as_json([c.as_dict() for c in found]) if json else tables.render(c.table() for c in found))
 
 
 def plot(
@@ -77,12 +84,12 @@ def plot(
     *,
     results: Results = ALL_RESULTS,
     out: Annotated[Path, Parameter(["--out", "-o"], help="A .png, .svg or .pdf file.")] = Path("plot.png"),
-    metric: Metric = None,
+    metric: MetricName = None,
 ) -> None:
     """Draw learning curves, one-shot challenges and traces."""
-    out.parent.mkdir(parents=True, exist_ok=True)
+    prepare_output(out, results.registry)
     api.plot(out, suite, metric=metric, **results.scope())
-    print(f"Wrote {out}.", file=sys.stderr)
+    show(f"Wrote {out}.", file=sys.stderr)
 
 
 def forecast(
@@ -109,7 +116,7 @@ def forecast(
     found = api.forecast(
         suite, target=None if target is None else _accuracy(target), at=at, **results.scope()
     )
-    print(export.as_json([f.as_dict() for f in found]) if json else tables.render(forecast_tables(found)))
+    show(export.as_json([f.as_dict() for f in found]) if json else tables.render(forecast_tables(found)))
 
 
 def reproduce(
@@ -126,11 +133,11 @@ def reproduce(
 
     cells = api.reproduce(suite, **results.scope())
     if json:
-        print(export.as_json([cell.as_dict() for cell in cells]))
+        show(export.as_json([cell.as_dict() for cell in cells]))
     elif cells:
-        print(tables.render(reproduction_tables(cells), format))
+        show(tables.render(reproduction_tables(cells), format))
     else:
         notices.warning(
             "%s has no published figures to compare with, so these are the measured ones alone.", suite
         )
-        print(api.leaderboard(suite, **results.scope()).render(format))
+        show(api.leaderboard(suite, **results.scope()).render(format))

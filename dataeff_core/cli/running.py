@@ -7,6 +7,7 @@ import attrs
 
 from dataeff_core import api
 from dataeff_core.cli.options import EVERYTHING, Device, Filters, Jobs, Plugins, SuiteName
+from dataeff_core.cli.output import show
 from dataeff_core.planning.planner import Plan
 from dataeff_core.store.naming import point_text
 
@@ -51,15 +52,15 @@ def run(
     work = api.Work(repeats=repeats, seed=seed, plugins=plugins, force=force)
     work.update(attrs.asdict(entries, recurse=False))  # type: ignore[typeddict-item]
     if dry_run:
-        print(_describe(api.plan(suite, **work)))
+        show(_describe(api.plan(suite, **work)))
         return 0
     result = api.run(suite, jobs=jobs, device=device, timeout=timeout, scheduler=scheduler, pdb=pdb, **work)
     cached = len(result.records) - result.trained
-    print(
+    show(
         f"{result.trained} trained, {len(result.failed)} failed, {cached} already in {entries.registry}.\n",
         file=sys.stderr,
     )
-    print(result)
+    show(str(result))
     return 1 if result.failed else 0
 
 

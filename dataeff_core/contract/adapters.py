@@ -1,5 +1,6 @@
 """Turn a scikit-learn estimator or a torch module into a learner."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
@@ -62,6 +63,7 @@ class TorchLearner:
     """
 
     layers: ClassVar[tuple[str, ...]] = ("features",)
+    params_for_check: ClassVar[Mapping[str, Any]] = {"epochs": 2}
 
     epochs: int = attrs.field(default=20, validator=ge(1))
     min_steps: int = attrs.field(default=300, validator=ge(0))

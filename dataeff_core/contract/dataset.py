@@ -24,6 +24,11 @@ class DataInfo:
     validation_in_pool: bool = False
     carved_test: bool = False
     extras: tuple[str, ...] = ()
+    sorted_until: int | None = attrs.field(default=None, eq=False)
+
+    def lacks_test_set(self) -> str | None:
+        """The reason to skip it, for a protocol that scores on the test set."""
+        return None if self.n_test else "the dataset has no test set of its training classes"
 
 
 def _as_names(names: Any) -> tuple[str, ...]:
@@ -76,6 +81,7 @@ class Data:
             validation_in_pool=self.validation_in_pool,
             carved_test=self.carved_test,
             extras=tuple(sorted(self.extras)),
+            sorted_until=self.train.sorted_until(),
         )
 
 

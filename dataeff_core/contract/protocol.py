@@ -1,13 +1,11 @@
 """What a protocol declares: which parameters list its points, and how reports should read its metrics."""
 
-import itertools
-import math
+from collections.abc import Mapping
 from typing import Any
 
 import attrs
 
-from dataeff_core.base.errors import InputError
-from dataeff_core.base.limits import MAX_TRIALS
+from dataeff_core.contract.metrics import Metric
 
 Point = dict[str, Any]
 _POINT_KEY = "dataeff_point_key"
@@ -17,9 +15,9 @@ _POINT_KEY = "dataeff_point_key"
 class Summary:
     """How to report a protocol. It is copied into each record, so reports need no plugin.
 
-    `axis` is the key of a point that counts labels. `trim` drops that many of the best and of the worst
-    repeats. `shared_test` says that all repeats score on the same images. `also` names further metrics to
-    tabulate where a record has them.
+    `axis` is the key of a point that counts labels, and `axis_unit` says how. `trim` drops that many of the
+    best and of the worst repeats. `shared_test` says that all repeats score on the same images. `also` names
+    further metrics to tabulate where a record has them. `metrics` describes the protocol's own metrics.
     """
 
     metric: str = "accuracy"
@@ -28,6 +26,8 @@ class Summary:
     trim: int = 0
     shared_test: bool = True
     also: tuple[str, ...] = ()
+    axis_unit: str | None = None
+    metrics: Mapping[str, Metric] = attrs.field(factory=dict, hash=False)
 
 
 def points_field(default: tuple[int, ...], *, key: str | None = None, least: int = 1) -> Any:
@@ -46,13 +46,3 @@ def points_field(default: tuple[int, ...], *, key: str | None = None, least: int
 def point_keys(cls: type) -> dict[str, str]:
     """The key in a point of each parameter that lists points."""
     return {f.alias: f.metadata[_POINT_KEY] or f.alias for f in attrs.fields(cls) if _POINT_KEY in f.metadata}
-
-
-def list_points(protocol: Any) -> list[Point]:
-    """The protocol's own `points()`, or else the cross of its point parameters."""
-    if hasattr(protocol, "points"):
-        return [dict(point) for point in protocol.points()]
-    axes = {key: sorted(set(getattr(protocol, name))) for name, key in point_keys(type(protocol)).items()}
-    if math.prod(map(len, axes.values())) > MAX_TRIALS:
-        raise InputError(f"The protocol has more points than the limit of {MAX_TRIALS:,} trials in a plan.")
-    return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]

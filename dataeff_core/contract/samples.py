@@ -49,6 +49,11 @@ class Samples:
         """The same samples, with the classes that occur numbered from 0."""
         return attrs.evolve(self, labels=np.unique(self.labels, return_inverse=True)[1])
 
+    def sorted_until(self) -> int:
+        """Where the last class begins, if the samples are sorted by class; otherwise 0."""
+        starts = np.flatnonzero(np.diff(self.labels)) + 1
+        return int(starts[-1]) if 0 < len(starts) < len(np.unique(self.labels)) else 0
+
     def for_learner(self) -> "Samples":
         """A copy that shares no memory, so that a learner may write into it."""
         groups = None if self.groups is None else self.groups.copy()

@@ -6,8 +6,10 @@ from dataeff_core.base.limits import MAX_FILE_PIXELS, MAX_IMAGE_SIDE, require_ar
 from dataeff_core.base.seeding import stream
 from dataeff_core.data.cache import Arrays, cache_folder, cached_arrays, file_stamp
 from dataeff_core.data.download import RemoteFile, data_folder
+from dataeff_core.data.groups import group_members
 from dataeff_core.data.npz import read_npz
 from dataeff_core.data.source import Source
+from dataeff_core.data.toys import toy_samples
 
 __all__ = [
     "MAX_FILE_PIXELS",
@@ -20,8 +22,10 @@ __all__ = [
     "data_folder",
     "file_stamp",
     "fingerprint",
+    "group_members",
     "notices",
     "read_npz",
     "require_array_fits",
     "stream",
+    "toy_samples",
 ]

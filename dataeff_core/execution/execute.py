@@ -12,7 +12,7 @@ from contextlib import redirect_stdout
 from dataeff_core.base.digests import canonical
 from dataeff_core.base.errors import ContractError
 from dataeff_core.contract.dataset import Data
-from dataeff_core.contract.protocol import Summary
+from dataeff_core.contract.traits import Traits
 from dataeff_core.execution.bench import Bench
 from dataeff_core.planning.calls import load
 from dataeff_core.planning.trial import Combination, Outcome, Trial
@@ -41,7 +41,7 @@ def data_for(combination: Combination) -> Data:
 
 def bench_for(trial: Trial, device: str, *, keep: bool = False) -> Bench:
     entries = trial.combination
-    regularizer = None if entries.regularizer.entry.name == "none" else entries.regularizer.instance
+    regularizer = entries.regularizer.instance if entries.is_regularized else None
     return Bench(entries.learner.instance, regularizer, trial.seed, trial.repeat, device, keep)
 
 
@@ -51,7 +51,7 @@ def measure(trial: Trial, bench: Bench, data: Data) -> dict[str, float]:
 
 
 def checked_metrics(protocol: object, metrics: object) -> dict[str, float]:
-    headline = getattr(protocol, "summary", Summary()).metric
+    headline = Traits.of(protocol, "protocol").summary.metric
     if not isinstance(metrics, Mapping) or headline not in metrics:
         raise ContractError(f"The protocol's run() must return a dict with its headline metric {headline!r}.")
     for name, value in metrics.items():

@@ -10,6 +10,7 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
+from dataeff_core.base.text import inert
 from dataeff_core.planning.trial import Outcome, Trial
 
 _SECONDS_BETWEEN_LINES = 10
@@ -38,7 +39,7 @@ class RunProgress:
             self._bar.stop()
 
     def say(self, text: str) -> None:
-        self._console.print(text, emoji=False)
+        self._console.print(inert(text), emoji=False)
 
     def advance(self, trial: Trial, outcome: Outcome) -> None:
         self._done += 1

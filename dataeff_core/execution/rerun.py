@@ -23,13 +23,16 @@ def trial_of(catalog: Catalog, record: Record, given: Mapping[str, str]) -> Tria
         spec = spec_of(record, kind)
         params = {**spec.params, **parse(given.get(kind, spec.name), [spec.name])[0].params}
         choice = catalog.entry(kind, spec.name).choose(Spec(spec.name, params))
+        if "source" in record["identity"][kind]:
+            choice = choice.told_apart()
         if choice.identity != record["identity"][kind]:
             raise InputError(
                 f"The {kind} here is {choice.identity}; the record has {record['identity'][kind]}."
             )
         choices.append(choice)
     dataset, learner, regularizer, protocol = choices
-    if (found := describe(dataset).fingerprint) != record["identity"]["fingerprint"]:
+    info = describe(dataset)
+    if (found := info.fingerprint if info else None) != record["identity"]["fingerprint"]:
         raise InputError(f"The data of {dataset} here is not the record's: its fingerprint is {found}.")
     combination = Combination(dataset, learner, regularizer, protocol, found)
     return Trial(record["id"], combination, record["point"], record["seed"], record["repeat"])
@@ -52,7 +55,9 @@ class Replay:
 def replay_trial(trial: Trial, record: Record, device: str) -> Replay:
     from dataeff_core.execution.engines.local import one_thread
 
-    if trial.combination.sources() != record["provenance"]["sources"]:
+    sources, choices = trial.combination.sources(), trial.combination.choices
+    vouched = {kind for kind, choice in choices.items() if choice.entry.origin.bundled}
+    if any(record["provenance"]["sources"].get(key) != sources[key] for key in sources.keys() - vouched):
         notices.warning("A plugin's source has changed since this trial ran, so its result may differ.")
     bench = bench_for(trial, device, keep=True)
     with one_thread():

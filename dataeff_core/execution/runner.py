@@ -1,7 +1,7 @@
 """Runs the pending trials of a plan on an engine, and stores each as it finishes."""
 
 import math
-from contextlib import closing
+from contextlib import closing, suppress
 
 import attrs
 
@@ -38,6 +38,8 @@ class Options:
 def run_plan(plan: Plan, registry: Registry, options: Options) -> dict[str, Record]:
     """The new records, by id."""
     if not plan.pending:
+        with suppress(InputError):  # a registry that is read-only still answers
+            registry.fold()
         return {}
     from dataeff_core.execution.progress import RunProgress
 
@@ -66,7 +68,7 @@ def start_engine(trials: list[Trial], options: Options) -> Finished:
     from dataeff_core.execution.engines import local
 
     for combination in datasets_of(trials):
-        if hasattr(combination.dataset.instance, "describe"):  # the others were loaded for the plan
+        if combination.dataset.traits.describe():  # the others were loaded for the plan
             load(combination.dataset)  # download and decode once, before the workers map the arrays
     devices = available_devices(options.device)
     if options.pdb:

@@ -1,40 +1,46 @@
 """Calls into a chosen entry while planning. A plugin's own bug is reported under its name."""
 
-from typing import Any
+import itertools
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from dataeff_core.base.errors import ContractError, InputError
+from dataeff_core.base.limits import MAX_TRIALS
 from dataeff_core.catalog.entries import Choice
-from dataeff_core.catalog.params import plain
 from dataeff_core.contract.dataset import Data, DataInfo
-from dataeff_core.contract.protocol import Point, list_points
+from dataeff_core.contract.points import iterate_points
+from dataeff_core.contract.protocol import Point
+
+Answer = TypeVar("Answer")
 
 
-def ask(choice: Choice, method: str, *arguments: Any) -> Any:
-    """Call an optional method. A plugin's own bug is reported under its name."""
+def ask(choice: Choice, method: Callable[..., Answer], *arguments: Any) -> Answer:
     try:
-        return getattr(choice.instance, method)(*arguments) if hasattr(choice.instance, method) else None
+        return method(*arguments)
     except InputError:
         raise
     except Exception as error:
         cause = error if isinstance(error, ContractError) else f"{type(error).__name__}: {error}"
-        raise InputError(f"The {choice.entry.kind} {choice} failed in {method}(): {cause}") from error
+        name = getattr(method, "__name__", "a method")
+        raise InputError(f"The {choice.entry.kind} {choice} failed in {name}(): {cause}") from error
 
 
-def points_of(protocol: Choice) -> list[Point]:
+def points_of(protocol: Choice, most: int = MAX_TRIALS) -> list[Point]:
     try:
-        return [plain(point) for point in list_points(protocol.instance)]
+        return list(itertools.islice(iterate_points(protocol.instance), most))
     except (TypeError, ValueError) as error:
         raise InputError(f"The protocol {protocol} cannot list its points: {error}") from error
 
 
 def load(dataset: Choice) -> Data:
-    data = ask(dataset, "load")
+    data = ask(dataset, dataset.instance.load)
     if not isinstance(data, Data):
         raise InputError(f"The dataset {dataset} must return dataeff_core.Data, not {type(data).__name__}.")
     return data
 
 
-def describe(dataset: Choice, *, fetch: bool = True) -> DataInfo:
-    """What the dataset declares, or else what its data shows."""
-    info: DataInfo | None = ask(dataset, "describe")
-    return load(dataset).info() if info is None or (fetch and info.fingerprint is None) else info
+def describe(dataset: Choice, *, fetch: bool = True) -> DataInfo | None:
+    """What the dataset declares, or else what its data shows. None where only a download might tell."""
+    info, sources = ask(dataset, dataset.traits.describe), dataset.traits.sources
+    is_here = sources is not None and not any(source.missing() for source in sources)
+    return load(dataset).info() if (fetch or is_here) and not (info and info.fingerprint) else info

@@ -3,13 +3,13 @@
 import datetime
 import os
 import re
-from typing import Any
+from typing import Any, cast
 
 import attrs
 
-from dataeff_core.catalog.entries import Choice
-from dataeff_core.catalog.params import plain
-from dataeff_core.contract.protocol import Point, Summary, point_keys
+from dataeff_core.catalog.entries import Choice, NoRegularizer
+from dataeff_core.catalog.values import plain
+from dataeff_core.contract.protocol import Point, point_keys
 from dataeff_core.store.record import Record
 
 _ABSOLUTE_FOLDERS = re.compile(
@@ -32,18 +32,27 @@ class Combination:
         return {c.entry.kind: c for c in (self.dataset, self.learner, self.regularizer, self.protocol)}
 
     @property
+    def is_regularized(self) -> bool:
+        return self.regularizer.entry.cls is not NoRegularizer
+
+    @property
     def method(self) -> str:
-        return str(self.learner) + ("" if self.regularizer.entry.name == "none" else f" + {self.regularizer}")
+        return str(self.learner) + (f" + {self.regularizer}" if self.is_regularized else "")
 
     def identity(self) -> dict[str, Any]:
         return {kind: c.identity for kind, c in self.choices.items()} | {"fingerprint": self.fingerprint}
 
     def sources(self) -> dict[str, str]:
-        return {kind: choice.entry.origin.digest for kind, choice in self.choices.items()}
+        return {kind: choice.entry.origin.digest for kind, choice in self.choices.items()} | {
+            f"{kind}.{name}": digest for kind, c in self.choices.items() for name, digest in c.folders.items()
+        }
 
     def summary(self) -> dict[str, Any]:
-        summary = getattr(self.protocol.instance, "summary", Summary())
-        return {**plain(attrs.asdict(summary)), "points": point_keys(self.protocol.entry.cls)}
+        summary = plain(attrs.asdict(self.protocol.traits.summary))
+        stated = {
+            key: value for key, value in summary.items() if value or key not in ("axis_unit", "metrics")
+        }
+        return {**stated, "points": point_keys(self.protocol.entry.cls)}
 
     def __str__(self) -> str:
         return f"{self.method} on {self.dataset}, {self.protocol}"
@@ -81,7 +90,7 @@ class Trial:
         learner = entries.learner.entry
         origins = [choice.entry.origin for choice in entries.choices.values()]
         place = {"point": self.point, "seed": self.seed, "repeat": self.repeat}
-        return {
+        record = {
             "id": self.id,
             "status": "failed" if outcome.error else "ok",
             **{kind: choice.stored for kind, choice in entries.choices.items()},
@@ -90,7 +99,7 @@ class Trial:
             "error": outcome.error and {key: _without_folders(text) for key, text in outcome.error.items()},
             "seconds": round(outcome.seconds, 4),
             "summary": entries.summary(),
-            "pretrained": plain(getattr(entries.learner.instance, "pretrained", False)) or False,
+            "pretrained": entries.learner.traits.pretrained or False,
             "identity": entries.identity() | place,
             "provenance": {
                 **outcome.environment,
@@ -101,6 +110,7 @@ class Trial:
                 **({} if learner.origin.installed else {"learner": _without_folders(learner.summary)}),
             },
         }
+        return cast(Record, record)  # the registry checks it
 
     def __str__(self) -> str:
         return ", ".join([str(self.combination), *(f"{k}={v}" for k, v in self.point.items())]) + (

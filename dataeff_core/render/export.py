@@ -31,15 +31,13 @@ def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
 
 def flat_record(record: Record) -> dict[str, Any]:
     """A record as one CSV row. Traces and provenance are in the JSON form only."""
+    fields: Mapping[str, Any] = record
     counts = ("seed", "repeat", "draw", "n_train", "n_validation", "n_test", "pretrained", "seconds")
-    own = {"id": record["id"], "status": record["status"]} | {
-        kind: str(spec_of(record, kind)) for kind in KINDS
-    }
-    own |= {key: record[key] for key in counts} | {
-        "failure": record["error"] and record["error"].get("message")
-    }
+    own: dict[str, Any] = {"id": record["id"], "status": record["status"]}
+    own |= {kind: str(spec_of(record, kind)) for kind in KINDS}
+    own |= {key: fields[key] for key in counts} | {"failure": record["error"] and record["error"]["message"]}
     for group in ("point", "metrics"):
-        own |= {f"{group}.{key}" if key in own else key: value for key, value in record[group].items()}
+        own |= {f"{group}.{key}" if key in own else key: value for key, value in fields[group].items()}
     return own
 
 

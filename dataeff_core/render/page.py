@@ -1,7 +1,7 @@
 """The leaderboard as one web page that loads nothing from outside."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from itertools import groupby
 from typing import Any
@@ -49,7 +49,7 @@ def _section(boards: list[Board], published: Sequence[Published]) -> dict[str, A
 
 
 def _origin(row: Row) -> dict[str, Any]:
-    provenances = [record["provenance"] for record in row.records]
+    provenances: list[Mapping[str, Any]] = [record["provenance"] for record in row.records]
     facts = {key: sorted({str(p[key]) for p in provenances if key in p}) for key in _VERSIONS}
     facts["plugins"] = sorted(
         {f"{k} {v or '(not installed)'}" for p in provenances for k, v in p["packages"].items()}

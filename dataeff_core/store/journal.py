@@ -5,14 +5,16 @@ from pathlib import Path
 from typing import Any
 
 import orjson
+from filelock import FileLock
 
+from dataeff_core.base.files import replace_file, sync_folder
 from dataeff_core.store.record import Record
-from dataeff_core.store.storage import damaged, sync_folder
+from dataeff_core.store.storage import damaged
 
 
 def append(path: Path, record: Record) -> None:
-    """The caller holds the registry's lock."""
-    with path.open("a+b") as file:
+    """It does not wait for the registry's lock, which another command may hold for long."""
+    with _lock(path), path.open("a+b") as file:
         if size := file.tell():
             file.seek(-1, os.SEEK_END)
             if file.read(1) != b"\n":  # a crash or a full disk tore the last line
@@ -22,6 +24,20 @@ def append(path: Path, record: Record) -> None:
         os.fsync(file.fileno())
     if not size:
         sync_folder(path.parent)
+
+
+def drop(path: Path, count: int) -> None:
+    """Remove the first lines, which are now in the registry. Others may have come since they were read."""
+    if path.exists():
+        with _lock(path):
+            if rest := path.read_bytes().split(b"\n")[count:-1]:
+                replace_file(path, b"\n".join(rest) + b"\n")
+            else:
+                path.unlink()
+
+
+def _lock(path: Path) -> FileLock:
+    return FileLock(f"{path}.lock")
 
 
 def read(path: Path) -> list[Any]:

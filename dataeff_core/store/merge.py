@@ -6,8 +6,9 @@ from pathlib import Path
 
 from dataeff_core.base.digests import hash_json
 from dataeff_core.base.errors import InputError
+from dataeff_core.store.namesakes import told_apart
 from dataeff_core.store.naming import describe
-from dataeff_core.store.record import Record
+from dataeff_core.store.record import METHOD_KINDS, Record
 from dataeff_core.store.registry import Registry
 from dataeff_core.store.schema import inconsistent
 
@@ -30,7 +31,7 @@ def disagreement(records: list[Record], tolerance: float) -> str | None:
         return None
     if len({record["draw"] for record in records}) > 1:
         return "the samples drawn differ"
-    for kind in ("learner", "regularizer"):
+    for kind in METHOD_KINDS:
         for key, value in records[0][kind]["params"].items():
             is_path = key in records[0][kind].get("paths", ())
             if not is_path and any(record[kind]["params"].get(key, value) != value for record in records):
@@ -52,19 +53,20 @@ def merge(
 ) -> tuple[int, int, int]:
     """The numbers of records added, replaced and now held. The order of the files does not matter."""
     check_tolerance(tolerance)
-    versions: dict[str, list[tuple[Path, Record]]] = defaultdict(list)
+    incoming: dict[Path, list[Record]] = {}
     for source in map(Registry, files):
         if not source.exists():
             raise InputError(f"There is no registry {source.path}.")
-        incoming = source.read().values()
-        if found := flaws(incoming):
+        incoming[source.path] = list(source.read().values())
+        if found := flaws(incoming[source.path]):
             raise InputError(f"{source.path} is refused, and nothing was merged: {found[0]}.")
-        for record in incoming:
-            versions[record["id"]].append((source.path, record))
     with target.editing() as records:
-        before = dict(records)
-        for record in records.values():
-            versions[record["id"]].append((target.path, record))
+        registries = told_apart([*incoming.values(), list(records.values())])
+        before = {record["id"]: record for record in registries[-1]}
+        versions: dict[str, list[tuple[Path, Record]]] = defaultdict(list)
+        for path, held in zip([*incoming, target.path], registries, strict=True):
+            for record in held:
+                versions[record["id"]].append((path, record))
         conflicts = []
         for trial_id, found_in in sorted(versions.items()):
             finished = [(path, record) for path, record in found_in if record["status"] == "ok"]

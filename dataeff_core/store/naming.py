@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dataeff_core.base.spec import Spec
-from dataeff_core.store.record import KINDS, Record
+from dataeff_core.base.text import printable
+from dataeff_core.store.record import KINDS, Kind, Record
 
 
-def spec_of(record: Record, kind: str) -> Spec:
+def spec_of(record: Record, kind: Kind) -> Spec:
     """The entry with the parameters that were set."""
     stored = record[kind]
     paths = {key: stored["params"][key] for key in stored.get("paths", ())}
@@ -27,7 +28,9 @@ def point_text(point: Mapping[str, Any]) -> str:
 
 def describe(record: Record) -> str:
     where = f"{method_of(record)} on {spec_of(record, 'dataset')}, {spec_of(record, 'protocol')}"
-    return ", ".join(filter(None, [where, point_text(record["point"]), f"repeat {record['repeat']}"]))
+    return printable(
+        ", ".join(filter(None, [where, point_text(record["point"]), f"repeat {record['repeat']}"]))
+    )
 
 
 def protocol_spec(record: Record, points: Iterable[dict[str, Any]]) -> Spec:

@@ -4,6 +4,8 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 Kind = Literal["dataset", "learner", "regularizer", "protocol"]
 KINDS: tuple[Kind, ...] = ("dataset", "learner", "regularizer", "protocol")
+METHOD_KINDS: tuple[Kind, ...] = ("learner", "regularizer")
+"""The entries that make a row."""
 
 
 class StoredEntry(TypedDict):

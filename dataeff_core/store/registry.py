@@ -2,16 +2,18 @@
 
 import gc
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from tinydb import TinyDB
 
 from dataeff_core.base.errors import InputError
 from dataeff_core.store import journal
+from dataeff_core.store.reading import unrevised_sources
 from dataeff_core.store.record import Record
 from dataeff_core.store.schema import malformed
 from dataeff_core.store.storage import AtomicStorage, Tables, damaged
@@ -40,12 +42,11 @@ class Registry:
     @contextmanager
     def editing(self) -> Iterator[dict[str, Record]]:
         """Change the records in place. Nothing is written if the block raises."""
-        with self._locked():
-            tables, records = self._read()
+        with self._writing(), self._lock:
+            tables, records, journal_lines = self._read()
             yield records
-            trials = {str(number): record for number, record in enumerate(records.values(), 1)}
-            self._storage.write(tables | {"trials": trials})
-            self._journal.unlink(missing_ok=True)
+            self._storage.write(tables | {"trials": _numbered(records)})
+            journal.drop(self._journal, journal_lines)
 
     def fold(self) -> None:
         if self._journal.exists():
@@ -55,17 +56,17 @@ class Registry:
     @contextmanager
     def writer(self) -> Iterator[Callable[[Record], None]]:
         """A function that has put a record on disk when it returns."""
-        with self._locked():  # an unwritable place is found before anything trains
-            next_fold = time.monotonic() + _SECONDS_BETWEEN_FOLDS
+        self._fold_unless_busy()  # an unwritable place is found before anything trains
+        next_fold = time.monotonic() + _SECONDS_BETWEEN_FOLDS
 
         def store(record: Record) -> None:
             nonlocal next_fold
             if problem := malformed(record):
                 raise InputError(f"A plugin's declarations cannot be recorded: {problem}.")
-            with self._locked():
+            with self._writing():
                 journal.append(self._journal, record)
             if (started := time.monotonic()) > next_fold:
-                self.fold()
+                self._fold_unless_busy()
                 cost = time.monotonic() - started  # folding stays a small share, however large the file
                 next_fold = time.monotonic() + max(_SECONDS_BETWEEN_FOLDS, 50 * cost)
 
@@ -74,37 +75,59 @@ class Registry:
         finally:
             self.fold()
 
+    def _fold_unless_busy(self) -> None:
+        """Trials that finished during a wait for the lock would be only in memory."""
+        with self._writing(), suppress(Timeout), self._lock.acquire(blocking=False):
+            self.fold()
+
     @contextmanager
-    def _locked(self) -> Iterator[None]:
+    def _writing(self) -> Iterator[None]:
         try:
-            with self._lock:
-                yield
+            yield
         except OSError as error:
             raise InputError(
                 f"Cannot write the registry {self.path}: {error.strerror or error}. "
                 "What was stored is whole; run the same command again once this is mended."
             ) from error
 
-    def _read(self) -> tuple[Tables, dict[str, Record]]:
+    def _read(self) -> tuple[Tables, dict[str, Record], int]:
         with collector_paused():
             # The journal is read first: if another run folds it meanwhile, the file then has its records.
             recent = journal.read(self._journal)
             tables = self._storage.read() or {}
             records: dict[str, Record] = {}
-            for key, record in tables.get("trials", {}).items():
-                _require_well_formed(self.path, key, record)
-                if records.setdefault(record["id"], record) is not record:
-                    raise damaged(self.path, f"record {key}: id {record['id'][:12]} occurs twice")
+            for place, record in enumerate(tables.get("trials", {}).values(), 1):
+                _require_well_formed(self.path, place, record)
+                if (twin := records.setdefault(record["id"], record)) is not record:
+                    if record["status"] == twin["status"] == "ok" and record["metrics"] != twin["metrics"]:
+                        raise damaged(
+                            self.path,
+                            f"record {place}: id {record['id'][:12]} occurs twice, with other results",
+                        )
+                    records[record["id"]] = twin if twin["status"] == "ok" else record
             for line, record in enumerate(recent, 1):
                 _require_well_formed(self._journal, line, record)
                 if _supersedes(record, records.get(record["id"])):
                     records[record["id"]] = record
-        return tables, records
+        return tables, records, len(recent)
+
+
+def _numbered(records: Mapping[str, Record]) -> dict[str, Record]:
+    """A document's number comes from its id, so that copies of a registry do not give one to two records."""
+    documents: dict[str, Record] = {}
+    for trial_id, record in records.items():
+        number = zlib.crc32(trial_id.encode()) + 1
+        while str(number) in documents:
+            number += 1
+        documents[str(number)] = record
+    return documents
 
 
 def _supersedes(new: Record, old: Record | None) -> bool:
-    """A failure never erases a result."""
-    return old is None or new["status"] == "ok" or old["status"] != "ok"
+    """A failure erases a result only where the code has been edited, which makes that result stale."""
+    if old is None or new["status"] == "ok" or old["status"] != "ok":
+        return True
+    return unrevised_sources(new) != unrevised_sources(old)
 
 
 def _require_well_formed(path: Path, key: object, record: Any) -> None:

@@ -1,7 +1,8 @@
 """A TinyDB storage that replaces its file atomically and writes one record to a line."""
 
-import os
-import shutil
+import json
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import orjson
 from tinydb.storages import Storage
 
 from dataeff_core.base.errors import InputError
+from dataeff_core.base.files import replace_file
 
 FORMAT_VERSION = 1
 Tables = dict[str, dict[str, Any]]
@@ -23,7 +25,7 @@ class AtomicStorage(Storage):
     def read(self) -> Tables | None:
         try:
             text = self._path.read_text(encoding="utf-8-sig")
-            tables = orjson.loads(text) if text.strip() else {}
+            tables = _parsed(text) if text.strip() else {}
         except FileNotFoundError:
             return None
         except OSError as error:
@@ -45,34 +47,40 @@ class AtomicStorage(Storage):
         raise damaged(self._path, "it lacks the tables 'meta', with a format version, and 'trials'")
 
     def write(self, data: Tables) -> None:
-        temporary = self._path.with_name(self._path.name + ".tmp")
         tables = {"meta": {"1": {"format": FORMAT_VERSION}}, "trials": {}} | data
-        try:
-            with temporary.open("wb") as file:
-                file.write(b"{\n" + b",\n".join(_table(*named) for named in tables.items()) + b"\n}\n")
-                file.flush()
-                os.fsync(file.fileno())
-            if self._path.exists():
-                shutil.copymode(self._path, temporary)
-            temporary.replace(self._path)
-        finally:
-            temporary.unlink(missing_ok=True)
-        sync_folder(self._path.parent)
+        replace_file(self._path, b"{\n" + b",\n".join(_table(*named) for named in tables.items()) + b"\n}\n")
+
+
+def _parsed(text: str) -> Any:
+    """Keeping both sides of a git conflict can repeat a document's number, and JSON keeps only the last."""
+    tables = orjson.loads(text)
+    trials = tables.get("trials") if isinstance(tables, dict) else None
+    if isinstance(trials, dict) and text.count('"provenance"') > len(trials):
+        return json.loads(text, object_pairs_hook=_keeping_repeats)
+    return tables
+
+
+def _keeping_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for place, (key, value) in enumerate(pairs):
+        if key == "trials" and isinstance(found.get(key), dict) and isinstance(value, dict):
+            found[key] |= {f"{number} {place}": record for number, record in value.items()}
+        else:
+            found[f"{key} {place}" if key in found and key.isdigit() else key] = value
+    return found
+
+
+def looks_like_registry(path: Path) -> bool:
+    """A damaged one, or one of a newer format, counts too."""
+    with suppress(OSError):
+        if path.is_file():
+            return bool(re.search(rb'"(meta|trials)"\s*:\s*\{\s*("\d+"|\})', path.read_bytes()))
+    return False
 
 
 def _table(name: str, documents: dict[str, Any]) -> bytes:
     lines = (orjson.dumps(key) + b": " + orjson.dumps(document) for key, document in documents.items())
     return orjson.dumps(name) + b": {\n" + b",\n".join(lines) + b"\n}"
-
-
-def sync_folder(folder: Path) -> None:
-    """A new or renamed file survives a power cut only once its folder is on disk."""
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 def damaged(path: Path, why: str) -> InputError:

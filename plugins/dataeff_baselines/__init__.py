@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from dataeff_baselines.hausdorff import Hausdorff
-from dataeff_core import Array, Task, hookimpl
+from dataeff_core import Array, Learner, Task, hookimpl
 
 
 @attrs.frozen
@@ -47,5 +47,5 @@ class Logistic:
 
 
 @hookimpl
-def dataeff_learners() -> dict[str, type]:
+def dataeff_learners() -> dict[str, type[Learner]]:
     return {"nearest-neighbour": NearestNeighbour, "logistic": Logistic, "hausdorff": Hausdorff}

@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 from attrs.validators import ge, gt, le
 
-from dataeff_core import Task, hookimpl
+from dataeff_core import Learner, Task, hookimpl
 
 
 @attrs.frozen
@@ -26,5 +26,5 @@ class Contour:
 
 
 @hookimpl
-def dataeff_learners() -> dict[str, type]:
+def dataeff_learners() -> dict[str, type[Learner]]:
     return {"contour": Contour}

@@ -1,10 +1,10 @@
 """Datasets from a user's own files."""
 
-from dataeff_core import hookimpl
+from dataeff_core import Dataset, hookimpl
 from dataeff_files.folder import Folder
 from dataeff_files.npz import Npz
 
 
 @hookimpl
-def dataeff_datasets() -> dict[str, type]:
+def dataeff_datasets() -> dict[str, type[Dataset]]:
     return {"folder": Folder, "npz": Npz}

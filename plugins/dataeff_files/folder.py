@@ -4,6 +4,7 @@ import hashlib
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import ClassVar
 
 import attrs
 import numpy as np
@@ -39,6 +40,8 @@ class Folder:
     `grey=None` keeps colour if any image has some. `groups` is a regular expression whose first bracket, or
     whole match, in a file's name is that image's group.
     """
+
+    sources: ClassVar[tuple[()]] = ()
 
     path: Path
     size: int = attrs.field(default=32, validator=[ge(1), le(MAX_IMAGE_SIDE)])

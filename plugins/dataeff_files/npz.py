@@ -1,7 +1,7 @@
 """Arrays in an .npz file, under Keras's or MedMNIST's names."""
 
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 import attrs
 import numpy as np
@@ -31,6 +31,8 @@ class Npz:
     brightness, for data that is neither uint8 nor in [0, 1].
     """
 
+    sources: ClassVar[tuple[()]] = ()
+
     path: Path
     channels: Literal["first", "last"] | None = None
     maximum: float | None = attrs.field(default=None, validator=optional(gt(0)))
@@ -43,13 +45,6 @@ class Npz:
         arrays = cached_arrays("npz", key, self._decode)
         present = (split for split in _SPLITS if f"{split}_images" in arrays.by_name)
         splits = {split: Samples(arrays[f"{split}_images"], arrays[f"{split}_labels"]) for split in present}
-        labels = splits["train"].labels
-        if np.all(labels[:-1] <= labels[1:]) and labels[0] != labels[-1]:
-            notices.warning(
-                "%s is sorted by class. That is harmless, unless a protocol takes the first images, as "
-                "fixed-subset does: for that, shuffle the file.",
-                self.path,
-            )
         return assemble(arrays["classes"].tolist(), splits, arrays.fingerprint)
 
     def _decode(self) -> dict[str, Array]:

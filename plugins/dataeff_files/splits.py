@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from dataeff_core import Array, Data, InputError, Samples
-from dataeff_core.data import stream
+from dataeff_core.data import group_members, stream
 
 TEST_SHARE = 0.25
 
@@ -38,12 +38,7 @@ def assemble(classes: Sequence[str], splits: dict[str, Samples], fingerprint: st
 
 def _carve(samples: Samples, n_classes: int) -> Array:
     """A fixed stratified split. A group goes to the test side if its classes come nearer their share."""
-    groups = (
-        np.arange(len(samples))
-        if samples.groups is None
-        else np.unique(samples.groups, return_inverse=True)[1]
-    )
-    members = np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
+    members = group_members(samples)
     totals = np.bincount(samples.labels, minlength=n_classes)
     wanted, taken = np.maximum(1, TEST_SHARE * totals), np.zeros(n_classes)
     is_test = np.zeros(len(samples), bool)

@@ -3,12 +3,13 @@
 `dataeff_higsfa.transformer.HiGSFA` is the same network as a scikit-learn transformer.
 """
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import attrs
 from attrs.validators import ge, gt, optional
 
-from dataeff_core import DataInfo, Task, hookimpl
+from dataeff_core import DataInfo, Learner, Task, hookimpl
 from dataeff_higsfa.geometry import check_slow_features, size_problem
 
 
@@ -40,6 +41,8 @@ class Higsfa(_Network):
     The softmax layer trains like the CNNs, by default for at most 100 epochs, or 20 without a validation set.
     """
 
+    params_for_check: ClassVar[Mapping[str, Any]] = {"epochs": 2}
+
     epochs: int | None = attrs.field(default=None, validator=optional(ge(1)))
     min_steps: int = attrs.field(default=0, validator=ge(0))
 
@@ -64,5 +67,5 @@ class HigsfaShrunk(_Network):
 
 
 @hookimpl
-def dataeff_learners() -> dict[str, type]:
+def dataeff_learners() -> dict[str, type[Learner]]:
     return {"higsfa": Higsfa, "higsfa-shrunk": HigsfaShrunk}

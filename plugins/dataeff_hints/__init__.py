@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 import attrs
 from attrs.validators import ge, le, lt
 
-from dataeff_core import hookimpl
+from dataeff_core import Protocol, Regularizer, hookimpl
 from dataeff_hints.invariance import Invariance
 
 
@@ -64,10 +64,10 @@ class Augment:
 
 
 @hookimpl
-def dataeff_regularizers() -> dict[str, type]:
+def dataeff_regularizers() -> dict[str, type[Regularizer]]:
     return {"sed": Sed, "nmd": Nmd, "as": AngularSimilarity, "augment": Augment}
 
 
 @hookimpl
-def dataeff_protocols() -> dict[str, type]:
+def dataeff_protocols() -> dict[str, type[Protocol]]:
     return {"invariance": Invariance}

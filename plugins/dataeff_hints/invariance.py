@@ -21,7 +21,7 @@ class Invariance:
     classes: tuple[int, ...] = (1, 7)
 
     def cannot_take(self, info: DataInfo) -> str | None:
-        return None if info.n_test else "the dataset has no test set of its training classes"
+        return info.lacks_test_set()
 
     def cannot_draw(self, info: DataInfo, point: Point) -> str | None:
         if len(set(self.classes)) < 2 or not set(self.classes) <= set(range(len(info.classes))):

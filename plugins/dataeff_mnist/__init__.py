@@ -1,6 +1,6 @@
 """Datasets: scikit-learn's digits, MNIST and its relatives, and CIFAR-10."""
 
-from dataeff_core import hookimpl
+from dataeff_core import Dataset, hookimpl
 from dataeff_mnist.cifar import Cifar10
 from dataeff_mnist.digits import Digits
 from dataeff_mnist.mnist import FashionMnist, Kmnist, Mnist
@@ -8,7 +8,7 @@ from dataeff_mnist.variants import MnistImg, MnistNoise
 
 
 @hookimpl
-def dataeff_datasets() -> dict[str, type]:
+def dataeff_datasets() -> dict[str, type[Dataset]]:
     return {
         "digits": Digits,
         "mnist": Mnist,

@@ -1,11 +1,12 @@
 """The networks of both papers."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
 import attrs
 from attrs.validators import ge, gt, optional
 
-from dataeff_core import DataInfo, Recipe, Task, hookimpl
+from dataeff_core import DataInfo, Learner, Recipe, Task, hookimpl
 
 Activation = Literal["sigmoid", "tanh", "relu"]
 _MAX_DENSE_WEIGHTS = 100_000_000
@@ -29,6 +30,7 @@ class Cnn1:
     """
 
     layers: ClassVar[tuple[str, ...]] = ("h1", "h2", "h3")
+    params_for_check: ClassVar[Mapping[str, Any]] = {"epochs": 2}
     channels: ClassVar[tuple[int, int, int]] = (8, 16, 16)
     dense: ClassVar[int] = 0
 
@@ -72,6 +74,7 @@ class _AdadeltaNetwork:
     """`epochs` defaults to the paper's: 2,000 without a regularizer and 400 with one."""
 
     layers: ClassVar[tuple[str, ...]] = ("h1", "h2", "h3")
+    params_for_check: ClassVar[Mapping[str, Any]] = {"epochs": 2}
 
     epochs: int | None = attrs.field(default=None, validator=optional(ge(1)))
     validate_every: int = attrs.field(default=1, validator=ge(1))
@@ -124,5 +127,5 @@ class LeNet(_AdadeltaNetwork):
 
 
 @hookimpl
-def dataeff_learners() -> dict[str, type]:
+def dataeff_learners() -> dict[str, type[Learner]]:
     return {"cnn1": Cnn1, "cnn2": Cnn2, "mlp": Mlp, "lenet": LeNet}

@@ -6,9 +6,10 @@ import attrs
 import numpy as np
 from attrs.validators import ge, le
 
-from dataeff_core import Array, Data, DataInfo, Samples, hookimpl
+from dataeff_core import Array, Data, DataInfo, Dataset, Samples, hookimpl
 from dataeff_core.data import Arrays, Source, cached_arrays
 from dataeff_omniglot.files import BACKGROUND_ALPHABETS, OMNIGLOT, SIDE
+from dataeff_omniglot.miniature import toy_alphabets
 
 _SPLITS = ("background", "evaluation", "run_examples", "run_queries")
 
@@ -42,6 +43,9 @@ class Omniglot:
             extras=_SPLITS[1:],
         )
 
+    def miniature(self) -> Data:
+        return toy_alphabets((1, 8, 8))
+
     def load(self) -> Data:
         raw = OMNIGLOT.arrays()
         images = cached_arrays("omniglot-sized", [raw.fingerprint, self.size], lambda: self._resized(raw))
@@ -69,5 +73,5 @@ class Omniglot:
 
 
 @hookimpl
-def dataeff_datasets() -> dict[str, type]:
+def dataeff_datasets() -> dict[str, type[Dataset]]:
     return {"omniglot": Omniglot}

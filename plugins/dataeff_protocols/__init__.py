@@ -1,6 +1,6 @@
 """Protocols: how samples are drawn and a learner is scored."""
 
-from dataeff_core import hookimpl
+from dataeff_core import Protocol, hookimpl
 from dataeff_protocols.cv_curve import CvCurve
 from dataeff_protocols.fixed_subset import FixedSubset
 from dataeff_protocols.lake_runs import LakeRuns
@@ -9,7 +9,7 @@ from dataeff_protocols.one_shot import OneShot
 
 
 @hookimpl
-def dataeff_protocols() -> dict[str, type]:
+def dataeff_protocols() -> dict[str, type[Protocol]]:
     return {
         "learning-curve": LearningCurve,
         "fixed-subset": FixedSubset,

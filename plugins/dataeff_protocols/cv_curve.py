@@ -17,6 +17,7 @@ from dataeff_core import (
     balanced_accuracy,
     points_field,
 )
+from dataeff_core.data import group_members
 
 
 @attrs.frozen
@@ -27,7 +28,9 @@ class CvCurve:
     data is left alone; one that was cut from it rejoins the pool.
     """
 
-    summary: ClassVar[Summary] = Summary(metric="balanced_accuracy", axis="size", also=("accuracy",))
+    summary: ClassVar[Summary] = Summary(
+        metric="balanced_accuracy", axis="size", axis_unit="labels", also=("accuracy",)
+    )
 
     sizes: tuple[int, ...] = points_field((25, 50, 100, 200), key="size")
     folds: int = attrs.field(default=5, validator=attrs.validators.ge(2))
@@ -65,10 +68,7 @@ class CvCurve:
 
     def assign_folds(self, pool: Samples, bench: Bench) -> Array:
         """Each group, largest first, goes to the fold that has least of its classes."""
-        numbers = np.unique(
-            np.arange(len(pool)) if pool.groups is None else pool.groups, return_inverse=True
-        )[1]
-        members = np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
+        members = group_members(pool)
         if len(members) < self.folds:
             raise InputError(f"The data has {len(members)} groups, fewer than the {self.folds} folds.")
         totals = np.bincount(pool.labels)

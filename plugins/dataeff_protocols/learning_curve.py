@@ -12,13 +12,15 @@ from dataeff_core import Array, Bench, Data, DataInfo, InputError, Point, Summar
 class LearningCurve:
     """Draw `per_class` training and `validation` validation images per class; score on the whole test set."""
 
-    summary: ClassVar[Summary] = Summary(axis="per_class", also=("balanced_accuracy",))
+    summary: ClassVar[Summary] = Summary(
+        axis="per_class", axis_unit="labels per class", also=("balanced_accuracy",)
+    )
 
     per_class: tuple[int, ...] = points_field((1, 2, 5, 10, 20, 50))
     validation: int = attrs.field(default=0, validator=attrs.validators.ge(0))
 
     def cannot_take(self, info: DataInfo) -> str | None:
-        return None if info.n_test else "the dataset has no test set of its training classes"
+        return info.lacks_test_set()
 
     def cannot_draw(self, info: DataInfo, point: Point) -> str | None:
         count, name = min(zip(info.train_counts, info.classes, strict=True))

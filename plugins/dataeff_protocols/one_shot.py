@@ -6,7 +6,7 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
-from dataeff_core import Array, Bench, Data, DataInfo, Fitted, Point, Samples, Summary, points_field
+from dataeff_core import Array, Bench, Data, DataInfo, Fitted, Metric, Point, Samples, Summary, points_field
 from dataeff_protocols.alphabets import characters_by_alphabet, nearest, shuffled_alphabets
 
 WAYS = 16
@@ -21,7 +21,10 @@ class OneShot:
     """
 
     summary: ClassVar[Summary] = Summary(
-        metric="challenge_2", shared_test=False, also=("challenge_0", "challenge_1")
+        metric="challenge_2",
+        shared_test=False,
+        also=("challenge_0", "challenge_1"),
+        metrics={f"challenge_{n}": Metric() for n in range(3)},
     )
     needs: ClassVar[str] = "features"
 

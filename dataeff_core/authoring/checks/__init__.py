@@ -9,9 +9,11 @@ from dataeff_core.authoring.checks.findings import Finding, attempt
 from dataeff_core.base.errors import ContractError, InputError, unknown
 from dataeff_core.base.spec import Spec, parse
 from dataeff_core.catalog import Catalog
-from dataeff_core.catalog.entries import REQUIRED_METHOD, Entry
+from dataeff_core.catalog.entries import Entry
 from dataeff_core.catalog.given import Given, register
 from dataeff_core.catalog.params import parameters
+from dataeff_core.contract.dataset import Data
+from dataeff_core.contract.interfaces import REQUIRED_METHOD
 
 _CHECKS = {
     "dataset": datasets.CHECKS,
@@ -19,7 +21,6 @@ _CHECKS = {
     "regularizer": regularizers.CHECKS,
     "protocol": protocols.CHECKS,
 }
-_QUICK_EPOCHS = 2
 
 
 def check(*entries: str | dict[str, type], plugins: Iterable[str | Path] = ()) -> list[Finding]:
@@ -63,11 +64,19 @@ def run_checks(catalog: Catalog, names: Iterable[str]) -> Iterator[Finding]:
     chosen = chosen or [(entry, Spec(entry.name)) for entry in known if entry.origin.file or not has_files]
     for entry, spec in chosen:
         with one_thread():
-            findings = list(_check_entry(entry, spec))
+            findings = list(_check_entry(catalog, entry, spec))
         yield from findings
 
 
-def _check_entry(entry: Entry, spec: Spec) -> Iterator[Finding]:
+def _miniatures(catalog: Catalog) -> list[Data]:
+    found = []
+    for entry in catalog.entries["dataset"].values():
+        with suppress(InputError):  # it has a required parameter
+            found.append(entry.choose(Spec(entry.name)).traits.miniature())
+    return list(filter(None, found))
+
+
+def _check_entry(catalog: Catalog, entry: Entry, spec: Spec) -> Iterator[Finding]:
     subject, known = f"{entry.kind} {spec}", parameters(entry.cls)
     if required := [
         name for name, parameter in known.items() if parameter.required and name not in spec.params
@@ -83,11 +92,11 @@ def _check_entry(entry: Entry, spec: Spec) -> Iterator[Finding]:
             raise
         yield Finding(subject, "declarations", "failed", str(error))
         return
-    if entry.kind == "learner" and "epochs" in known and "epochs" not in spec.params:
-        with suppress(InputError):  # the contract does not depend on how long a network trains
-            choice = entry.choose(Spec(spec.name, {**spec.params, "epochs": _QUICK_EPOCHS}))
+    with suppress(InputError):  # a subclass may have changed the parameters that these name
+        choice = entry.choose(Spec(spec.name, {**choice.traits.params_for_check, **spec.params}))
+    context = [_miniatures(catalog)] if entry.kind == "protocol" else []
     for index, test in enumerate(_CHECKS[entry.kind]):
-        finding = attempt(subject, test, choice.instance)
+        finding = attempt(subject, test, choice.instance, *context)
         yield finding
         if index == 0 and finding.status != "passed":  # the others would only repeat it
             return

@@ -5,14 +5,14 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dataeff_core.authoring.checks.findings import Check, Unmet, require
-from dataeff_core.authoring.checks.toys import image_set
+from dataeff_core.authoring.checks.findings import Check, Unmet, image_set, require
 from dataeff_core.contract.dataset import Data
+from dataeff_core.contract.traits import Traits
 
 
 def range_and_shape(dataset: Any) -> None:
     """load() takes no arguments and returns dataeff_core.Data."""
-    if missing := [source.name for source in getattr(dataset, "sources", ()) if source.missing()]:
+    if missing := [source.name for source in Traits.of(dataset, "dataset").sources or () if source.missing()]:
         raise Unmet(f"the files of {missing[0]} are not here; `dataeff data fetch` downloads them")
     data = dataset.load()
     require(isinstance(data, Data), f"load() returned {type(data).__name__}. Return dataeff_core.Data.")
@@ -41,7 +41,7 @@ def deterministic(dataset: Any) -> None:
 
 
 def description_matches(dataset: Any) -> None:
-    declared, found = getattr(dataset, "describe", lambda: None)(), dataset.load().info()
+    declared, found = Traits.of(dataset, "dataset").describe(), dataset.load().info()
     for name, value in attrs.asdict(declared, recurse=False).items() if declared else ():
         actual = getattr(found, name)
         require(value in (None, actual), f"describe() declares {name}={value}, and the data has {actual}.")

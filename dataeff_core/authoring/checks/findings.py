@@ -10,8 +10,9 @@ from typing import Any, Literal
 import attrs
 
 from dataeff_core.base.errors import ContractError, InputError
+from dataeff_core.contract.samples import Samples
 
-Check = Callable[[Any], None]
+Check = Callable[..., None]
 """Takes an entry's instance. Its name is shown, and its docstring says how to mend an exception."""
 
 
@@ -35,11 +36,11 @@ def require(condition: object, message: str) -> None:
         raise ContractError(message)
 
 
-def attempt(subject: str, check: Check, instance: Any) -> Finding:
+def attempt(subject: str, check: Check, instance: Any, *context: Any) -> Finding:
     name = check.__name__.replace("_", " ")
     try:
         with redirect_stdout(sys.stderr):
-            check(instance)
+            check(instance, *context)
     except Unmet as reason:
         return Finding(subject, name, "skipped", str(reason))
     except (ContractError, InputError) as error:
@@ -57,3 +58,7 @@ def attempt(subject: str, check: Check, instance: Any) -> Finding:
             f"{type(error).__name__}: {error} ({place}). {check.__doc__ or ''}".strip(),
         )
     return Finding(subject, name, "passed")
+
+
+def image_set(samples: Samples) -> set[int]:
+    return {hash(image.tobytes()) for image in samples.images}

@@ -6,10 +6,10 @@ import attrs
 import numpy as np
 
 from dataeff_core.authoring.checks.findings import Check, Unmet, require
-from dataeff_core.authoring.checks.toys import toy_data, toy_samples
-from dataeff_core.catalog.entries import declared_layers
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.samples import Array, Samples
+from dataeff_core.contract.traits import Traits, declared_layers
+from dataeff_core.data.toys import toy_data, toy_samples
 from dataeff_core.execution.bench import Bench
 from dataeff_core.execution.fitted import Fitted
 
@@ -21,7 +21,7 @@ def _data(learner: Any) -> Data:
     reason = None
     for shape in _SHAPES:
         data = toy_data(_CLASSES, 8, shape)
-        if not (reason := getattr(learner, "cannot_take", lambda _: None)(data.info())):
+        if not (reason := Traits.of(learner, "learner").cannot_take(data.info())):
             return data
     raise Unmet(f"it takes none of the built-in data: {reason}")
 

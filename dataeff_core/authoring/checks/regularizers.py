@@ -7,13 +7,13 @@ import attrs
 import numpy as np
 
 from dataeff_core.authoring.checks.findings import Check, require
-from dataeff_core.authoring.checks.toys import toy_samples
-from dataeff_core.catalog.entries import declared_layers
 from dataeff_core.contract.recipe import Recipe
 from dataeff_core.contract.samples import Array, Samples, Task
+from dataeff_core.contract.traits import Traits
+from dataeff_core.data.toys import toy_samples
 from dataeff_core.execution.bench import Bench
 
-_SHAPE, _CLASSES = (1, 28, 28), 3
+_SHAPE, _CLASSES, _WIDTH = (1, 28, 28), 3, 12
 
 
 @attrs.frozen
@@ -27,9 +27,9 @@ class _Perceptron:
         from dataeff_core.nn import fit_network
 
         def build() -> nn.Module:
-            hidden = [(name, nn.Sequential(nn.LazyLinear(12), nn.Tanh())) for name in self.layers]
+            hidden = [(name, nn.Sequential(nn.LazyLinear(_WIDTH), nn.Tanh())) for name in self.layers]
             return nn.Sequential(
-                OrderedDict([("flat", nn.Flatten()), *hidden, ("output", nn.Linear(12, _CLASSES))])
+                OrderedDict([("flat", nn.Flatten()), *hidden, ("output", nn.Linear(_WIDTH, _CLASSES))])
             )
 
         return fit_network(build, task, Recipe(epochs=self.epochs, batch_size=8), self.layers)
@@ -37,8 +37,11 @@ class _Perceptron:
 
 def _trained(regularizer: Any, train: Samples | None = None, *, applied: bool = True) -> Array:
     """The features of a network that was trained with it."""
-    layers = tuple(dict.fromkeys(["h1", "h2", "h3", *declared_layers(regularizer)]))
-    learner = _Perceptron(layers, 3 + getattr(regularizer, "start_epoch", 1))
+    from dataeff_core.nn import Setup
+
+    layers = tuple(dict.fromkeys(["h1", "h2", "h3", *Traits.of(regularizer, "regularizer").layers]))
+    effect = regularizer.start(Setup(dict.fromkeys(layers, _WIDTH), _CLASSES, 0, "cpu"))
+    learner = _Perceptron(layers, 3 + getattr(effect, "start_epoch", 1))  # the loop refuses a wrong effect
     train = train or toy_samples("train", _CLASSES, 8, _SHAPE)
     fitted = Bench(learner, regularizer if applied else None).fit(train, n_classes=_CLASSES)
     return fitted.features(toy_samples("test", _CLASSES, 4, _SHAPE))

@@ -1,20 +1,15 @@
 """Writes a new plugin package with a working entry and a passing test."""
 
 import re
+import tomllib
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 
 from dataeff_core.base.errors import InputError, unknown
 from dataeff_core.catalog import Catalog
-from dataeff_core.catalog.entries import REQUIRED_METHOD
-
-_TRIAL = {
-    "learner": "-d digits -l $name -l logistic -p learning-curve",
-    "dataset": "-d $name -l nearest-neighbour -l logistic -p learning-curve",
-    "regularizer": "-d digits -l cnn1 -r none -r $name -p 'learning-curve(per_class=[5,20])'",
-    "protocol": "-d digits -l nearest-neighbour -l logistic -p $name",
-}
+from dataeff_core.contract.interfaces import REQUIRED_METHOD
 
 
 def write_plugin(folder: Path, kind: str) -> str:
@@ -38,7 +33,7 @@ def write_plugin(folder: Path, kind: str) -> str:
             f"The {kind} {name!r} or the package {package} exists already. Choose another folder name."
         )
     values = {"name": name, "package": package, "kind": kind, "Class": f"My{kind.capitalize()}"}
-    values["command"] = f"dataeff run {Template(_TRIAL[kind]).substitute(values)} --repeats 3"
+    values["command"] = tomllib.loads(_filled("commands.toml", values))[kind]
     targets = {
         "pyproject.toml": "pyproject.toml",
         "README.md": "README.md",
@@ -46,7 +41,10 @@ def write_plugin(folder: Path, kind: str) -> str:
         "test.py": f"tests/test_{package}.py",
     }
     for template, target in targets.items():
-        text = (files(__package__) / f"{template}.template").read_text("utf-8")
         (folder / target).parent.mkdir(parents=True, exist_ok=True)
-        (folder / target).write_text(Template(text).substitute(values), "utf-8")
+        (folder / target).write_text(_filled(template, values), "utf-8")
     return values["command"]
+
+
+def _filled(template: str, values: Mapping[str, str]) -> str:
+    return Template((files(__package__) / f"{template}.template").read_text("utf-8")).substitute(values)

@@ -13,8 +13,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from dataeff_core.base.code import package_digest
 from dataeff_core.base.errors import InputError, notices
-from dataeff_core.catalog.origins import package_digest
 from dataeff_core.execution.engines import Finished
 from dataeff_core.execution.engines.devices import available_devices
 from dataeff_core.execution.engines.slot import Parcel, Slot
@@ -162,10 +162,8 @@ def _inspect(samples: list[tuple[Parcel, dict[str, str]]], core_digest: str, dev
         raise InputError("It has another version of dataeff.")
     for parcel, sources in samples:
         combination = parcel.open().combination
-        for kind, digest in combination.sources().items():
-            if digest != sources[kind]:
-                raise InputError(
-                    f"It has another version of {combination.choices[kind].entry.origin.package}."
-                )
+        for kind, choice in combination.choices.items():
+            if choice.entry.origin.digest != sources[kind]:
+                raise InputError(f"It has another version of {choice.entry.origin.package}.")
         data_for(combination)
     return available_devices(device)

@@ -15,6 +15,7 @@ import psutil
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
 from dataeff_core.base.errors import notices
+from dataeff_core.base.local_modules import LocalModule, serve
 from dataeff_core.catalog.origins import PluginFile
 from dataeff_core.execution.engines.devices import worker_environment
 from dataeff_core.execution.execute import execute
@@ -27,13 +28,17 @@ class Parcel:
 
     files: tuple[PluginFile, ...]
     payload: bytes
+    modules: tuple[LocalModule, ...] = ()
 
     @classmethod
     def pack(cls, trial: Trial) -> "Parcel":
-        files = {choice.entry.origin.file for choice in trial.combination.choices.values()}
-        return cls(tuple(file for file in files if file), cloudpickle.dumps(trial))
+        origins = [choice.entry.origin for choice in trial.combination.choices.values()]
+        files = tuple({origin.file: None for origin in origins if origin.file})
+        modules = tuple({module: None for origin in origins for module in origin.modules})
+        return cls(files, cloudpickle.dumps(trial), modules)
 
     def open(self) -> Trial:
+        serve(self.modules)
         for file in self.files:
             file.load()
         trial: Trial = cloudpickle.loads(self.payload)

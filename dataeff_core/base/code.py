@@ -1,0 +1,198 @@
+"""Digests that change when code does: of an installed package, or of a class and all that it refers to."""
+
+import dis
+import functools
+import hashlib
+import inspect
+import sys
+import types
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from dataeff_core.base.digests import content_digest, fingerprint
+from dataeff_core.base.local_modules import COMPUTED_IMPORTS, LocalModule, find_local_modules, is_library
+
+_SIMPLE = (type(None), str, bytes, int, float, complex, np.generic)
+_METHODS = (
+    types.FunctionType,
+    staticmethod,
+    classmethod,
+    functools.partialmethod,
+    functools.singledispatchmethod,
+)
+
+
+@functools.cache
+def package_digest(package: str) -> str:
+    module = __import__(package)
+    folders = [Path(folder) for folder in getattr(module, "__path__", ())]
+    files = [file for folder in folders for file in sorted(folder.rglob("*.py"), key=Path.as_posix)]
+    digest = hashlib.sha256()
+    for file in files or [Path(inspect.getfile(module))]:
+        digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:16]
+
+
+@attrs.frozen
+class Code:
+    """A digest of code and values; the user's own modules and files that it uses; and what escaped it."""
+
+    digest: str
+    modules: tuple[LocalModule, ...]
+    file_digests: tuple[str, ...]
+    doubts: tuple[str, ...]
+
+
+def code_of(value: Any) -> Code:
+    """For a class or function from a script or a notebook, which may have no file."""
+    walk = _Walk({"__main__", value.__module__})
+    digest = walk.digest(value)
+    modules = find_local_modules(walk.imports)
+    digest = fingerprint(digest, *(module.source for module in modules))
+    return Code(digest, modules, tuple(walk.file_digests), tuple(sorted(walk.doubts)))
+
+
+def class_digest(cls: type) -> str:
+    return code_of(cls).digest
+
+
+def function_digest(function: Callable[..., Any]) -> str:
+    """Of the whole package that it is installed with, or else of all that it refers to."""
+    while isinstance(function, functools.partial):
+        function = function.func
+    package = (function.__module__ or "builtins").partition(".")[0]
+    if package in sys.stdlib_module_names:
+        return package
+    return (
+        package_digest(package) if package != "__main__" and is_library(package) else code_of(function).digest
+    )
+
+
+@attrs.define
+class _Walk:
+    """Code of the `own` modules counts by its instructions, and other code by its name and its module."""
+
+    own: set[str]
+    imports: set[str] = attrs.Factory(set)
+    file_digests: list[str] = attrs.Factory(list)
+    doubts: set[str] = attrs.Factory(set)
+    _seen: dict[int, tuple[str, Any]] = attrs.Factory(dict)
+    _depth: int = 0
+
+    def digest(self, value: Any) -> str:
+        if isinstance(value, _SIMPLE):
+            return repr(value)
+        if id(value) not in self._seen:
+            self._depth += 1
+            self._seen[id(value)] = f"cycle {self._depth}", value  # holding it keeps the id from being reused
+            if type(value) is np.ndarray and not value.dtype.hasobject:
+                digest = fingerprint(value)
+            else:
+                name = str(getattr(value, "__name__", type(value).__name__))
+                digest = fingerprint(name, *map(self.digest, self._parts(value)))
+            self._seen[id(value)] = digest, value
+            self._depth -= 1
+        return self._seen[id(value)][0]
+
+    def _parts(self, value: Any) -> list[Any]:
+        if type(value) in (dict, types.MappingProxyType):
+            return list(value.items())
+        if type(value) in (list, tuple):
+            return list(value)
+        match value:
+            case types.ModuleType():
+                self.imports.add(value.__name__)
+                return []
+            case type():
+                return self._of_class(value)
+            case types.FunctionType():
+                return self._of_function(value)
+            case types.CodeType():
+                return [
+                    value.co_code,
+                    value.co_consts,
+                    value.co_names,
+                    value.co_varnames,
+                    value.co_exceptiontable,
+                ]
+            case types.MethodType():
+                return [value.__func__, value.__self__]
+            case property():
+                return [value.fget, value.fset]
+            case functools.cached_property() | functools.singledispatchmethod():
+                return [value.func, getattr(value, "dispatcher", None)]
+            case set() | frozenset():
+                return sorted(map(self.digest, value))
+            case Path():
+                return self._of_path(value)
+        if hasattr(value, "__wrapped__"):  # such as a static method, or a function under functools.cache
+            return [value.__wrapped__]
+        if hasattr(value, "detach"):  # a tensor's pickle holds an address
+            tensor = value.detach().cpu()
+            return [str(value.dtype), (tensor.double() if tensor.is_floating_point() else tensor).numpy()]
+        try:  # the state that pickle would send to a worker, such as what an estimator has fitted
+            reduced = value.__reduce_ex__(2)
+        except Exception:
+            return [type(value)]
+        parts = [reduced] if isinstance(reduced, str) else reduced
+        return [type(value), *(list(part) if isinstance(part, Iterator) else part for part in parts)]
+
+    def _of_class(self, cls: type) -> list[Any]:
+        self.imports.add(cls.__module__)
+        if cls.__module__ not in self.own:
+            return [cls.__module__]
+        members = [item for item in vars(cls).items() if _shapes_behaviour(*item)]
+        fields = [(f.name, f.default, f.converter) for f in attrs.fields(cls)] if attrs.has(cls) else []
+        return [type(cls), cls.__bases__, members, fields]
+
+    def _of_function(self, function: types.FunctionType) -> list[Any]:
+        module = str(function.__globals__.get("__name__"))  # functools.wraps overwrites __module__
+        self.imports.add(module)
+        if module == "functools" and hasattr(function, "registry"):  # singledispatch, without its cache
+            return [function.registry]
+        held = [function.__defaults__, function.__kwdefaults__, vars(function), _cells(function)]
+        if module in self.own or function.__module__ is None:
+            used = [function.__globals__.get(name) for name in self._global_names(function.__code__)]
+            return [function.__code__, used, held]
+        return [module, held if function.__closure__ else None]
+
+    def _global_names(self, code: types.CodeType) -> Iterator[str]:
+        imported = ""
+        for step in dis.get_instructions(code):
+            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+                yield step.argval
+            elif step.opname == "IMPORT_NAME":
+                self.imports.add(imported := step.argval)
+            elif step.opname == "IMPORT_FROM":
+                self.imports.add(f"{imported}.{step.argval}")
+            elif isinstance(step.argval, types.CodeType):
+                yield from self._global_names(step.argval)
+        if COMPUTED_IMPORTS.intersection(code.co_names):
+            self.doubts.add(f"what {code.co_name} loads by name")
+
+    def _of_path(self, path: Path) -> list[Any]:
+        if path.is_dir():  # it may be huge, or hold the registry itself
+            self.doubts.add(f"the files in {path}")
+        if not path.is_file():
+            return [path.as_posix()]
+        self.file_digests.append(content_digest(path))
+        return [self.file_digests[-1]]
+
+
+def _cells(function: types.FunctionType) -> list[Any]:
+    contents = []
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # a variable that was never set
+            contents.append(cell.cell_contents)
+    return contents
+
+
+def _shapes_behaviour(name: str, member: object) -> bool:
+    if name in ("__hash__", "__repr__"):  # generated ones differ from process to process
+        return False
+    return isinstance(member, _METHODS) or not name.startswith(("__", "_abc_"))

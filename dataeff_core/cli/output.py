@@ -1,0 +1,30 @@
+"""All that the commands print or write. Names from other people's files pass through here."""
+
+from pathlib import Path
+from typing import TextIO
+
+from dataeff_core.base.errors import InputError
+from dataeff_core.base.text import inert
+from dataeff_core.store.storage import looks_like_registry
+
+
+def show(text: str = "", *, file: TextIO | None = None, end: str = "\n") -> None:
+    print(inert(text), file=file, end=end, flush=True)
+
+
+def emit(text: str, out: Path | None, registry: Path) -> None:
+    if out is None:
+        show(text)
+    else:
+        prepare_output(out, registry)
+        out.write_text(text + "\n", encoding="utf-8")
+
+
+def prepare_output(out: Path, registry: Path) -> None:
+    if (
+        out.resolve() == registry.expanduser().resolve()
+        or out.suffix == ".journal"
+        or looks_like_registry(out)
+    ):
+        raise InputError(f"--out {out} would overwrite a registry. Choose another file.")
+    out.parent.mkdir(parents=True, exist_ok=True)

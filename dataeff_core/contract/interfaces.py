@@ -1,0 +1,53 @@
+"""What each kind of entry must have. An entry is an attrs class, whose fields are its parameters.
+
+Nothing inherits from these. To have mypy check a class, annotate its hook: `-> dict[str, type[Learner]]`.
+What an entry may declare besides is in `Traits`.
+"""
+
+import typing
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from dataeff_core.contract.dataset import Data
+from dataeff_core.contract.protocol import Point
+from dataeff_core.contract.samples import Array, Task
+
+if TYPE_CHECKING:
+    from dataeff_core.execution.bench import Bench
+    from dataeff_core.nn import Effect, Setup
+
+REQUIRED_METHOD = {"dataset": "load", "learner": "fit", "regularizer": "start", "protocol": "run"}
+
+
+class Dataset(typing.Protocol):
+    def load(self) -> Data:
+        """The same arrays at every call."""
+
+
+class Classifier(typing.Protocol):
+    def predict(self, images: Array, /) -> Array:
+        """One class number for each image."""
+
+
+class Encoder(typing.Protocol):
+    def features(self, images: Array, /) -> Array:
+        """One vector for each image. Without `predict`, the standard linear probe classifies them."""
+
+
+Model = Classifier | Encoder
+"""It may be both. It gets float32 images, and treats each on its own."""
+
+
+class Learner(typing.Protocol):
+    def fit(self, task: Task, /) -> Model:
+        """A new model. All randomness comes from `task.seed`."""
+
+
+class Regularizer(typing.Protocol):
+    def start(self, setup: "Setup", /) -> "Effect":
+        """A new effect, for one fit in the shared training loop."""
+
+
+class Protocol(typing.Protocol):
+    def run(self, data: Data, point: Point, bench: "Bench", /) -> Mapping[str, float]:
+        """One trial's metrics. It draws only from `bench.random`, and fits only through `bench.fit`."""

@@ -1,0 +1,79 @@
+"""What an entry may declare besides its one required method. It is read here, and nowhere else."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import attrs
+
+from dataeff_core.base.errors import InputError
+from dataeff_core.contract.dataset import Data, DataInfo
+from dataeff_core.contract.protocol import Point, Summary
+
+if TYPE_CHECKING:
+    from dataeff_core.data import Source
+
+
+def _no_reason(*_: object) -> None:
+    return None
+
+
+def _trait(default: Any, *kinds: str, types: Any = object, wanted: str = "") -> Any:
+    """With no kinds, it is one of every kind. `types` are checked for what goes into records."""
+    return attrs.field(default=default, metadata={"kinds": kinds, "types": types, "wanted": wanted})
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Traits:
+    """Each is an attribute, a property or a method of the entry, under the same name."""
+
+    revision: int | float | str = _trait(1, types=int | float | str, wanted="a number")
+    """Raise it when a default or the behaviour changes."""
+    cannot_take: Callable[[DataInfo], str | None] = _trait(_no_reason, "learner", "regularizer", "protocol")
+    """Why it is skipped on a dataset, or None."""
+    params_for_check: Mapping[str, Any] = _trait(attrs.Factory(dict))
+    """Parameters that make `check` quick, such as fewer epochs."""
+
+    pretrained: bool | str | None = _trait(
+        False, "learner", types=bool | str | None, wanted="True, False or text that names the pre-training"
+    )
+    """It uses outside data, and ranks apart."""
+    layers: tuple[str, ...] = _trait((), "learner", "regularizer")
+    """Where a learner lets a regularizer act, or where a regularizer needs to."""
+    gives_features: bool = _trait(True, "learner")
+    """False skips it where a protocol matches features."""
+
+    summary: Summary = _trait(Summary(), "protocol", types=Summary, wanted="a dataeff_core.Summary")
+    needs: Literal["features", "layers"] | None = _trait(None, "protocol")
+    """Learners without these are skipped."""
+    points: Callable[[], Iterable[Point]] | None = _trait(None, "protocol")
+    """Replaces the cross of the parameters that list points."""
+    cannot_draw: Callable[[DataInfo, Point], str | None] = _trait(_no_reason, "protocol")
+    """Why a point is impossible, which is bad input."""
+
+    describe: Callable[[], DataInfo | None] = _trait(_no_reason, "dataset")
+    """Lets a run be planned without the data. It never downloads."""
+    sources: "Sequence[Source] | None" = _trait(None, "dataset")
+    """All that `load` would download. Without it, a dry run does not call `load`."""
+    miniature: Callable[[], Data | None] = _trait(_no_reason, "dataset")
+    """Made-up data of the same structure, on which `check` tries the protocols that need it."""
+
+    @classmethod
+    def of(cls, entry: object, kind: str) -> "Traits":
+        found: dict[str, Any] = {}
+        for field in attrs.fields(cls):
+            if kind in (field.metadata["kinds"] or [kind]) and hasattr(entry, field.name):
+                found[field.name] = value = getattr(entry, field.name)
+                if not isinstance(value, field.metadata["types"]):
+                    raise InputError(f"its {field.name} must be {field.metadata['wanted']}, not {value!r}.")
+        found["layers"] = _names(found.get("layers"))
+        return cls(**found)
+
+
+def _names(layers: object) -> tuple[str, ...]:
+    """A parameter `layers` may also be a depth or widths, which name none."""
+    items = layers if isinstance(layers, list | tuple) else [layers]
+    return tuple(item for item in items if isinstance(item, str))
+
+
+def declared_layers(learner: object) -> tuple[str, ...]:
+    return Traits.of(learner, "learner").layers
