@@ -39,6 +39,7 @@ def status(*names: str, datasets: Datasets = (), plugins: Plugins = ()) -> None:
     for dataset in _datasets([*names, *datasets], plugins):
         sources = getattr(dataset.instance, "sources", ())
         missing = [f"{source.name}/{file.name}" for source in sources for file in source.missing()]
+        missing += [f"({gap})" for source in sources for gap in source.lacking()]
         rows.append(
             [
                 str(dataset),

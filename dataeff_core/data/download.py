@@ -16,12 +16,16 @@ def data_folder() -> Path:
 
 @attrs.frozen
 class RemoteFile:
-    """`mirrors` are base URLs, in the order to try. `unpacked` names what may stand in for the file."""
+    """`mirrors` are base URLs, in the order to try. `unpacked` names what may stand in for the file.
+
+    `members` are the files that are read from it. A folder stands in only if it holds them all.
+    """
 
     name: str
     md5: str
     mirrors: tuple[str, ...]
     unpacked: tuple[str, ...] = ()
+    members: tuple[str, ...] = attrs.field(default=(), repr=False)
 
     def urls(self, folder: str) -> list[str]:
         if mirror := os.environ.get("DATAEFF_MIRROR"):

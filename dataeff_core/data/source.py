@@ -15,6 +15,7 @@ from dataeff_core.errors import InputError, notices
 from dataeff_core.samples import Array
 
 _BAD_FILE = (OSError, ValueError, EOFError, KeyError, zlib.error, zipfile.BadZipFile, tarfile.TarError)
+_NAMES_SHOWN = 5
 
 
 @attrs.frozen
@@ -35,11 +36,21 @@ class Source:
         return data_folder() / self.name
 
     def find(self, file: RemoteFile) -> Path | None:
-        candidates = (self.folder / name for name in (file.name, *file.unpacked))
-        return next((path for path in candidates if path.exists()), None)
+        return next((path for path in self._candidates(file) if not _gaps(file, path)), None)
+
+    def _candidates(self, file: RemoteFile) -> list[Path]:
+        return [path for name in (file.name, *file.unpacked) if (path := self.folder / name).exists()]
 
     def missing(self) -> list[RemoteFile]:
         return [file for file in self.files if not self.find(file)]
+
+    def lacking(self) -> list[str]:
+        """What each half-filled folder lacks, in words."""
+        return [
+            f"{path.relative_to(data_folder()).as_posix()} lacks {_abridged(_gaps(file, path))}"
+            for file in self.missing()
+            for path in self._candidates(file)
+        ]
 
     def is_as_published(self) -> bool:
         """Whether the content is known without decoding: each file is the publisher's, or will be."""
@@ -53,6 +64,7 @@ class Source:
                 raise InputError(
                     "\n  ".join([f"Cannot download {self.name}:", *failures])
                     + "\n  ".join([f"\nPut these files in {self.folder} (set by DATAEFF_DATA):", *wanted])
+                    + "".join(f"\nThe folder {gap}." for gap in self.lacking())
                 )
 
     def arrays(self) -> Arrays:
@@ -72,13 +84,29 @@ class Source:
                     ) from None
             return decoded
 
-        arrays = cached_arrays(self.name, file_stamp(paths.values()), build)
+        # Two sources may read different members of one archive.
+        stamp, members = file_stamp(paths.values()), [name for file in paths for name in file.members]
+        arrays = cached_arrays(self.name, [stamp, members] if members else stamp, build)
         if decoded and self.fingerprint not in (None, arrays.fingerprint):
             notices.warning(
                 "The files in %s differ from the published data, so their results are kept apart.",
                 self.folder,
             )
         return arrays
+
+
+def _gaps(file: RemoteFile, path: Path) -> list[str]:
+    """What keeps a folder from standing in for the file. An archive is judged when it is decoded."""
+    if not path.is_dir():
+        return []
+    if file.members:
+        return [name for name in file.members if not (path / name).is_file()]
+    return [] if any(each.is_file() for each in path.rglob("*")) else ["all its files"]
+
+
+def _abridged(names: list[str]) -> str:
+    rest = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def _md5(path: Path) -> str:
