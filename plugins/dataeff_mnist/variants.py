@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import attrs
 import numpy as np
+from attrs.validators import ge, le
 
 from dataeff_core import Array, Data, DataInfo, InputError, Samples
 from dataeff_core.data import (
@@ -18,7 +19,7 @@ from dataeff_core.data import (
     read_npz,
     stream,
 )
-from dataeff_mnist.cifar import CIFAR10
+from dataeff_mnist.cifar import ALL_BATCHES, cifar_source
 from dataeff_mnist.mnist import DIGITS, MNIST, Mnist
 
 _COPIES = {"train": 2, "validation": 2, "test": 5}
@@ -43,16 +44,25 @@ class MnistNoise:
 
 @attrs.frozen
 class MnistImg:
-    """MNIST over grey CIFAR-10 photographs, or over the `train` and `test` pictures of an .npz."""
+    """MNIST over grey CIFAR-10 photographs, or over the `train` and `test` pictures of an .npz.
+
+    The photographs come from the first `batches` of CIFAR-10's five training files.
+    """
 
     backgrounds: Path | None = None
+    batches: int = attrs.field(default=ALL_BATCHES, validator=[ge(1), le(ALL_BATCHES)])
+
+    def __attrs_post_init__(self) -> None:
+        if self.backgrounds and self.batches != ALL_BATCHES:
+            raise ValueError("batches counts CIFAR-10's files, which backgrounds replaces. Give one of them.")
 
     @property
     def sources(self) -> tuple[Source, ...]:
-        return (MNIST,) if self.backgrounds else (MNIST, CIFAR10)
+        return (MNIST,) if self.backgrounds else (MNIST, cifar_source(self.batches))
 
     def describe(self) -> DataInfo | None:
-        return _describe(None if not self.backgrounds and CIFAR10.missing() else self._pictures().fingerprint)
+        unknown = not self.backgrounds and cifar_source(self.batches).missing()
+        return _describe(None if unknown else self._pictures().fingerprint)
 
     def load(self) -> Data:
         pictures = self._pictures()
@@ -70,7 +80,7 @@ class MnistImg:
 
     def _pictures(self) -> Arrays:
         if self.backgrounds is None:
-            cifar = CIFAR10.arrays()
+            cifar = cifar_source(self.batches).arrays()
             splits = {split: cifar[f"{split}_images"].transpose(0, 2, 3, 1) for split in ("train", "test")}
             return cached_arrays("backgrounds", cifar.fingerprint, lambda: _grey_centres(splits, "CIFAR-10"))
         path = self.backgrounds if self.backgrounds.exists() else data_folder() / self.backgrounds
