@@ -1,0 +1,10 @@
+"""Datasets beyond handwriting: satellite tiles and medical images."""
+
+from dataeff_core import hookimpl
+from dataeff_domains.eurosat import EuroSat
+from dataeff_domains.medmnist import MedMnist
+
+
+@hookimpl
+def dataeff_datasets() -> dict[str, type]:
+    return {"eurosat": EuroSat, "medmnist": MedMnist}
