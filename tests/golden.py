@@ -29,6 +29,7 @@ SETTINGS = {
     "lenet": "(epochs=2, batch_size=10)",
     "contour": "(copies=200)",
     "folder": '(path="scans", groups="^(p[0-9]+)_")',
+    "medmnist": "(name=blood)",
     "npz": '(path="scans.npz")',
     "learning-curve": "(validation=2)",
     "one-shot": "(episodes=10)",
@@ -55,6 +56,8 @@ def write_files():
     made_up.write_cifar(lambda _: random.bytes(3072))
     made_up.write_omniglot()
     made_up.write_own_files()
+    made_up.write_eurosat("EuroSAT_RGB.zip", "EuroSAT_RGB")
+    made_up.write_medmnist("blood", (28, 28, 3), 8)
 
 
 def choose(kind, name):

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import shutil
 import tarfile
 import zipfile
 from pathlib import Path
@@ -70,3 +71,41 @@ def write_own_files():
         pixels = random.randint(256, size=(40, 50, 3), dtype=np.uint8)
         Path(f"scans/{'ab'[number % 2]}/p{number // 4}_{number}.bmp").write_bytes(picture(pixels, "BMP"))
     np.savez("scans.npz", x_train=random.rand(24, 9, 8, 3), y_train=np.arange(24) % 3)
+
+
+def jpeg(red, green, side=64):
+    stream = io.BytesIO()
+    Image.new("RGB", (side, side), (red, green, 0)).save(stream, "JPEG", quality=95)
+    return stream.getvalue()
+
+
+def write_eurosat(name, top, count=400, changes=()):
+    """Red tells a tile's class, and green whether its number is above 250."""
+    tiles = {}
+    for label, kind in enumerate(EUROSAT_CLASSES):
+        early, late = jpeg(20 * label, 0), jpeg(20 * label, 200)
+        tiles |= {f"{kind}/{kind}_{n}.jpg": early if n <= 250 else late for n in range(count, 0, -1)}
+    shutil.rmtree("data/eurosat", ignore_errors=True)
+    Path("data/eurosat").mkdir(parents=True)
+    with zipfile.ZipFile(f"data/eurosat/{name}", "w") as archive:
+        for tile, data in (tiles | dict(changes)).items():
+            archive.writestr(f"{top}/{tile}", data)
+    return Path("data/eurosat", name)
+
+
+EUROSAT_CLASSES = [
+    *("AnnualCrop", "Forest", "HerbaceousVegetation", "Highway", "Industrial"),
+    *("Pasture", "PermanentCrop", "Residential", "River", "SeaLake"),
+]
+
+
+def write_medmnist(name, shape, n_classes, **changes):
+    random, arrays = np.random.RandomState(0), {}
+    for split, count in (("train", 20), ("val", 6), ("test", 10)):
+        arrays[f"{split}_images"] = random.randint(256, size=(count, *shape), dtype=np.uint8)
+        arrays[f"{split}_labels"] = np.arange(count)[:, None] % n_classes
+    Path("data/medmnist").mkdir(parents=True, exist_ok=True)
+    np.savez(
+        f"data/medmnist/{name}mnist.npz", **{k: v for k, v in (arrays | changes).items() if v is not None}
+    )
+    return arrays

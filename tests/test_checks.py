@@ -1,3 +1,4 @@
+import golden
 import pytest
 from conftest import PLUGINS
 
@@ -6,12 +7,12 @@ from dataeff_core import ContractError, check
 BROKEN = PLUGINS / "broken.py"
 
 
-def test_every_bundled_entry_passes(cli):
-    lines = [line.split() for line in cli("check").stdout.splitlines() if not line.startswith(" ")]
-    assert {kind for verdict, kind, _ in lines if verdict != "ok"} == {"dataset"}  # their files are not here
-    assert {"contour", "higsfa-shrunk", "digits", "as", "one-shot"} <= {
-        name for verdict, _, name in lines if verdict == "ok"
-    }
+def test_every_bundled_entry_passes_every_check():
+    findings = check()
+    assert {finding.subject for finding in findings} == set(golden.bundled())
+    skipped = {finding.subject for finding in findings if finding.status != "passed"}
+    # Their files are not here.
+    assert skipped == {name for name in golden.bundled() if name.startswith("dataset")} - {"dataset digits"}
 
 
 def test_the_real_datasets_pass(real_data):

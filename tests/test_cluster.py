@@ -12,6 +12,9 @@ distributed = pytest.importorskip("distributed")
 RUN = ["run", *TOYS, "-d", "blobs", "-p", "learning-curve(per_class=[2,5])", "--repeats", "4"]
 
 
+LOSES_THE_FILE = "if 'FAR_AWAY' in os.environ: Path('helper.py').unlink(missing_ok=True)"
+
+
 class Cluster:
     def __init__(self):
         self.processes = []
@@ -60,17 +63,20 @@ def test_a_cluster_gives_the_local_records_though_a_worker_is_killed(cluster, cl
     assert "EXIT(3)" in cli(*RUN[:-2], *crash, status=1).stderr
 
 
-def test_workers_with_other_data_or_no_plugin_are_reported_and_not_used(cluster):
+def test_workers_with_other_data_or_no_library_are_reported_and_own_modules_travel(cluster):
     write("lib/only_here.py", "")
-    plugin = write("needy.py", "import only_here\n" + Path(TOYS[1]).read_text())
+    write("lib/only_here-1.dist-info/METADATA", "Name: only-here")
+    source = Path(TOYS[1]).read_text().replace("train = task.train", "import helper; train = task.train")
+    plugin = write("needy.py", "import only_here\n" + source + LOSES_THE_FILE)
     has_it = {"PYTHONPATH": str(Path("lib").resolve())}
     cluster.add_workers(("--no-nanny", has_it | {"BLOBS_SEED": "1"}), ("--no-nanny", {}))
     run = [*DATAEFF, "run", "--plugin", plugin, *RUN[3:], "-l", "logged", "--scheduler", cluster.address]
+    write("helper.py", "")
     refusal = shell(*run, env=os.environ | has_it, status=2).stderr
     assert "fingerprint" in refusal and "only_here" in refusal and not fits()
-    cluster.add_workers(("--no-nanny", has_it))
+    cluster.add_workers(("--no-nanny", has_it | {"FAR_AWAY": "1"}))
     shell(*run, env=os.environ | has_it)
-    assert len(stored()) == 8 and len(set(fits())) == 1
+    assert len(stored()) == 8 and len(set(fits())) == 1 and not Path("helper.py").exists()
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(cli):

@@ -12,16 +12,23 @@ PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 
 @pytest.mark.parametrize("page", ["plugins.md", "own-data.md", "running.md"])
-def test_the_code_on_a_page_runs(page):
+def test_the_code_on_a_page_runs_and_learns(page):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    for language, code in re.findall(
-        r"```(\w+)\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL
-    ):
+    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+    commands = "".join(code for language, code in blocks if language == "sh")
+    for language, code in blocks:
         if name := re.match(r"# (\w+\.\w+)\n", code):
+            assert name[1] in commands, "a file that no command uses"
             Path(name[1]).write_text(code, "utf-8")
         elif language == "sh":
-            shell("bash", "-ec", code, env=environment)
-    assert {record["status"] for record in stored()} == {"ok"}
+            assert shell("bash", "-ec", code, env=environment).stdout
+    best = {}
+    for record in stored():
+        assert record["status"] == "ok"
+        for kind in ("dataset", "learner", "regularizer"):
+            name = record[kind]["name"]
+            best[name] = max(best.get(name, 0), record["metrics"]["accuracy"])
+    assert set(re.findall(r" -[dlr] '?([\w-]+)", commands)) <= best.keys() and min(best.values()) > 0.5
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

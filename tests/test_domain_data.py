@@ -1,14 +1,11 @@
-import io
 import shutil
 import tarfile
-import zipfile
 from pathlib import Path
 
 import attrs
 import numpy as np
 import pytest
-from PIL import Image
-from test_data import write_cifar, write_idx
+from made_up import jpeg, write_cifar, write_eurosat, write_idx, write_medmnist
 
 from dataeff_core import ContractError, InputError, check, plan
 from dataeff_core.data import fingerprint
@@ -96,32 +93,6 @@ def test_bad_parameters_are_refused(dataset, message):
         planned(dataset)
 
 
-def jpeg(red, green, side=64):
-    stream = io.BytesIO()
-    Image.new("RGB", (side, side), (red, green, 0)).save(stream, "JPEG", quality=95)
-    return stream.getvalue()
-
-
-def write_eurosat(name, top, count=400, changes=()):
-    """Red tells a tile's class, and green whether its number is above 250."""
-    tiles = {}
-    for label, kind in enumerate(EUROSAT_CLASSES):
-        early, late = jpeg(20 * label, 0), jpeg(20 * label, 200)
-        tiles |= {f"{kind}/{kind}_{n}.jpg": early if n <= 250 else late for n in range(count, 0, -1)}
-    shutil.rmtree("data", ignore_errors=True)
-    Path("data/eurosat").mkdir(parents=True)
-    with zipfile.ZipFile(f"data/eurosat/{name}", "w") as archive:
-        for tile, data in (tiles | dict(changes)).items():
-            archive.writestr(f"{top}/{tile}", data)
-    return Path("data/eurosat", name)
-
-
-EUROSAT_CLASSES = [
-    *("AnnualCrop", "Forest", "HerbaceousVegetation", "Highway", "Industrial"),
-    *("Pasture", "PermanentCrop", "Residential", "River", "SeaLake"),
-]
-
-
 def test_eurosat_is_the_same_from_every_form(cli):
     declared = EuroSat().describe()
     write_eurosat("EuroSAT_RGB.zip", "EuroSAT_RGB")
@@ -159,18 +130,6 @@ def test_a_bad_eurosat_archive_is_named(count, tile, message):
     write_eurosat("EuroSAT_RGB.zip", "EuroSAT_RGB", count, {"Forest/Forest_1.jpg": tile})
     with pytest.raises(InputError, match=message):
         EuroSat().load()
-
-
-def write_medmnist(name, shape, n_classes, **changes):
-    random, arrays = np.random.RandomState(0), {}
-    for split, count in (("train", 20), ("val", 6), ("test", 10)):
-        arrays[f"{split}_images"] = random.randint(256, size=(count, *shape), dtype=np.uint8)
-        arrays[f"{split}_labels"] = np.arange(count)[:, None] % n_classes
-    Path("data/medmnist").mkdir(parents=True, exist_ok=True)
-    np.savez(
-        f"data/medmnist/{name}mnist.npz", **{k: v for k, v in (arrays | changes).items() if v is not None}
-    )
-    return arrays
 
 
 def test_medmnist_keeps_its_splits_in_grey_and_in_colour():

@@ -9,7 +9,8 @@ from torch.nn import functional
 
 from dataeff_core import Bench, ContractError, Recipe, Samples, Task
 from dataeff_core.catalog import Catalog
-from dataeff_core.data.toys import toy_data, toy_samples
+from dataeff_core.contract.dataset import Data
+from dataeff_core.data.toys import toy_samples
 from dataeff_core.nn import ConvPool, fit_network
 from dataeff_core.nn.optimizers import Optimizer
 from dataeff_hints import Sed
@@ -155,14 +156,15 @@ def test_batch_norm_copes_with_a_last_batch_of_one():
 
 
 @pytest.mark.parametrize("name", LEARNERS)
-def test_every_learner_takes_colour_and_other_sizes_or_says_why_not(name):
-    [choice] = Catalog().choose("learner", name + ("(epochs=2)" if name in ("mlp", "lenet") else ""))
+def test_every_learner_learns_from_colour_and_other_sizes_or_says_why_not(name):
+    settings = {"mlp": "(epochs=30, activation=relu)", "lenet": "(epochs=30)", "higsfa": "(min_steps=200)"}
+    [choice] = Catalog().choose("learner", name + settings.get(name, "(epochs=40)" * name.startswith("cnn")))
     for shape, n_classes in (((3, 17, 30), 13), ((1, 5, 6), 2)):
-        data = toy_data(n_classes, 2, shape)
-        if reason := getattr(choice.instance, "cannot_take", lambda _: None)(data.info()):
+        train, test = (toy_samples(split, n_classes, 4, shape, signal=0.9) for split in ("train", "test"))
+        if reason := choice.traits.cannot_take(Data(range(n_classes), train, test).info()):
             assert "5×6" in reason
         else:
-            assert Bench(choice.instance).fit(data.train).predict(data.test).shape == (16 * n_classes,)
+            assert Bench(choice.instance).fit(train).score(test)["accuracy"] > 0.75
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")

@@ -47,6 +47,11 @@ def test_a_new_plugin_installs_lists_passes_its_test_and_runs(cli, kind):
     shell(*DATAEFF, *shlex.split(command)[1:-2], env=environment)
     assert "dataeff_my_idea" in {record["identity"][kind]["package"] for record in stored()}
     assert "my-idea" in cli("leaderboard").stdout  # here the plugin is not installed
+    if kind == "learner":
+        source = Path("site/dataeff_my_idea/__init__.py")
+        source.write_text(source.read_text() + "# edited")
+        again = shell(*DATAEFF, *shlex.split(command)[1:-1], "2", env=environment)
+        assert "dataeff_my_idea has changed" in again.stderr and "(!)" not in again.stdout
 
 
 def test_the_dinov2_example():

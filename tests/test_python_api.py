@@ -1,10 +1,8 @@
 import sys
-from pathlib import Path
 
-import attrs
 import numpy as np
 import pytest
-from conftest import shell, write
+from conftest import ROOT, shell, stored, write
 from sklearn.ensemble import RandomForestClassifier
 
 import dataeff_core as dataeff
@@ -52,13 +50,13 @@ print(len(dataeff.plan(**work).pending))
 
 
 def test_a_class_without_a_file_runs_in_workers_and_its_helpers_count_as_its_source():
-    first = (
-        NOTEBOOK.format(width=20)
-        + "print(len(dataeff.run(jobs=2, **work).failed), len(dataeff.plan(**work).pending))"
-    )
-    assert shell(sys.executable, "-c", first).stdout.split() == ["2", "0", "0"]
-    assert shell(sys.executable, write("same.py", NOTEBOOK.format(width=20))).stdout.split() == ["0"]
-    assert shell(sys.executable, "-c", NOTEBOOK.format(width=21)).stdout.split() == ["2"]
+    run = "print(dataeff.run(jobs=2, **work).trained, len(dataeff.plan(**work).pending))"
+    assert shell(sys.executable, "-c", NOTEBOOK.format(width=30) + run).stdout.split() == ["2", "2", "0"]
+    wide = [record["metrics"]["accuracy"] for record in stored()]
+    assert shell(sys.executable, write("same.py", NOTEBOOK.format(width=30))).stdout.split() == ["0"]
+    assert shell(sys.executable, "-c", NOTEBOOK.format(width=1) + run).stdout.split() == ["2", "2", "0"]
+    narrow = [record["metrics"]["accuracy"] for record in stored()]
+    assert len(set(wide)) == 2 and min(wide) > 0.5 > max(narrow)  # the hint and the edit both arrived
 
 
 def test_mistakes_are_named():
@@ -66,63 +64,6 @@ def test_mistakes_are_named():
         dataeff.run("quickstart", learner="cnn1")
     with pytest.raises(dataeff.InputError, match="Give your own learner a name"):
         dataeff.plan("quickstart", learners=[dataeff.TorchLearner])
-
-
-SCRIPT = """
-import dataclasses, functools, attrs, numpy as np
-from sklearn.decomposition import PCA
-from dataeff_core.origins import class_digest
-
-pca = PCA(2).fit(np.random.RandomState(101).rand(9, 4))
-
-@attrs.frozen
-class Table:
-    values: np.ndarray
-table = Table(np.where(np.arange(5000) == 2500, 102, 0))
-
-@dataclasses.dataclass
-class Model:
-    def __post_init__(self): self.k = 103
-    @functools.cached_property
-    def lazy(self): return 104
-
-@attrs.frozen
-class Mine:
-    k: int = attrs.field(default=1, converter=lambda k: k + 105)
-    def fit(self, task): return Model(), pca, table
-
-digest = class_digest(Mine)
-"""
-
-
-def test_any_edit_that_a_script_class_depends_on_changes_its_digest():
-    def digest(source):
-        exec(source, names := {"__name__": "__main__"})
-        return names["digest"]
-
-    assert len({digest(SCRIPT.replace(str(number), "7")) for number in range(100, 106)}) == 6
-    assert shell(sys.executable, "-c", SCRIPT + "print(digest)").stdout.strip() == digest(SCRIPT)
-
-
-def test_a_file_parameter_is_identified_by_its_content_even_as_a_default():
-    @attrs.frozen
-    class Weighted:
-        weights: Path = Path("w.txt")
-        layers: int = 3
-        dtype: "torch.dtype" = None  # noqa: F821
-
-        def fit(self, task): ...
-
-    def trial_id(text):
-        work = {"datasets": "digits", "protocols": "fixed-subset", "regularizers": ["none", "sed"]}
-        [trial] = dataeff.plan(learners={text: Weighted}, repeats=np.int64(1), **work).trials
-        return trial.id
-
-    write("w.txt", "1")
-    first = trial_id("w")
-    assert trial_id("w(weights='w.txt')") == first
-    write("w.txt", "2")
-    assert trial_id("w") != first
 
 
 @pytest.mark.parametrize(
@@ -136,3 +77,24 @@ def test_a_file_parameter_is_identified_by_its_content_even_as_a_default():
 def test_a_declaration_that_cannot_work_is_refused_at_planning(members, message):
     with pytest.raises(dataeff.InputError, match=message):
         dataeff.plan("quickstart", learners={"mine": type("Mine", (dataeff.TorchLearner,), members)})
+
+
+def test_mypy_holds_a_plugin_to_the_contract():
+    plugin = """
+    from dataeff_core import Array, Learner, Task
+
+    class Model:
+        def predict(self, images: Array) -> Array: return images
+
+    class Good:
+        def fit(self, task: Task) -> Model: return Model()
+
+    class Bad:
+        def fit(self, task: Task) -> None: ...
+
+    good: dict[str, type[Learner]] = {"good": Good}
+    bad: dict[str, type[Learner]] = {"bad": Bad}
+    """
+    mypy = [sys.executable, "-m", "mypy", "--cache-dir", ROOT / ".mypy_cache", write("mine.py", plugin)]
+    report = shell(*mypy, "--follow-imports", "silent", status=1).stdout
+    assert report.count("error:") == 1 and "type[Bad]" in report

@@ -91,7 +91,7 @@ def test_a_lucky_few_draws_do_not_beat_many(board):
     assert rows["many"]["rank"] == 1 and rows["many"]["points"][0]["repeats"] == 4
 
 
-def test_a_row_of_mixed_sources_is_flagged(board):
+def test_a_row_that_mixes_versions_of_a_plugin_file_is_flagged(board):
     other = record("a", 1, 1, 0.5, provenance={"packages": {}, "sources": {"learner": "b"}})
     assert "different versions" in board([record("a", 1, 0, 0.5), other])["a"]["flags"][0]
 

@@ -1,9 +1,12 @@
 import itertools
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, TOYS, stored
+from conftest import DATAEFF, ROOT, TOYS, stored, wait_for
+from filelock import FileLock
+from made_up import write_own_files
 from synthetic import curve, record, save
 
 from dataeff_core.store import Registry
@@ -104,7 +107,7 @@ def test_a_forged_record_is_found(cli, change, message):
 def test_verify_retrains_and_finds_an_improved_score(cli):
     cli(*RUN)
     assert "1 same" in cli("verify", "--rerun", "1", *TOYS).stdout
-    assert "1 unverified" in cli("verify", "--rerun", "1").stdout
+    assert "1 unverified" in cli("verify", "--rerun", "1", status=1).stdout
     save([stored()[0] | {"metrics": {"accuracy": 1.0}}])
     assert "1 differs" in cli("verify", "--rerun", "1", *TOYS, status=1).stdout
 
@@ -119,3 +122,77 @@ def test_remove_shows_asks_and_deletes_by_filter(cli, monkeypatch):
     cli("remove", "-l", "b")
     cli("remove", "-p", "learning-curve(per_class=2)", "--yes")
     assert {(r["learner"]["name"], r["point"]["per_class"]) for r in stored()} == {("a", 1)}
+
+
+@pytest.mark.parametrize("empty", ["", " "])
+def test_an_empty_id_removes_nothing(cli, empty):
+    save(curve("a", {1: 0.5}))
+    assert "empty" in cli("remove", "--id", empty, "--id", "ffff", "--yes", status=2).stderr
+    assert len(stored()) == 5
+
+
+@pytest.mark.parametrize("command", ["leaderboard", "export"])
+def test_no_output_overwrites_a_registry(cli, command):
+    save(curve("a", {1: 0.5}))
+    whole = Path(save(curve("b", {1: 0.5}), "other.json")).read_text()
+    for text in (whole, whole[:-50], json.dumps(json.loads(whole), indent=2, sort_keys=True)):
+        Path("other.json").write_text(text)
+        assert "overwrite a registry" in cli(command, "--out", "other.json", status=2).stderr
+        assert Path("other.json").read_text() == text
+    cli(command, "--out", "results.json.journal", status=2)
+    cli(command, "--out", "board.json")
+    cli(command, "--out", "board.json")
+
+
+def test_both_sides_of_a_git_conflict_are_kept(cli):
+    base, ours, theirs = (record("a", 1, repeat, 0.5) for repeat in range(3))
+    lines = [
+        f'"{number}": {json.dumps(each)}' for number, each in ((1, base), (2, ours), (2, theirs), (3, ours))
+    ]
+    Path("results.json").write_text('{"meta": {"1": {"format": 1}}, "trials": {' + ",\n".join(lines) + "}}")
+    assert list(Registry().read().values()) == [base, ours, theirs]
+    numbers = [
+        json.loads(Path(save([base, new], new["id"])).read_text())["trials"].keys() for new in (ours, theirs)
+    ]
+    assert len(numbers[0] | numbers[1]) == 3  # so a plain TinyDB reader loses none either
+
+
+def test_trials_that_finish_while_the_lock_is_held_survive_a_kill(cli):
+    with FileLock("results.json.lock"):
+        run = subprocess.Popen([*DATAEFF, *RUN, "--repeats", "4"], stderr=subprocess.DEVNULL)
+        wait_for(lambda: len(Registry().read()) == 4)
+        run.kill()
+        run.wait()
+    assert "0 trained" in cli(*RUN, "--repeats", "4").stderr
+    assert len(stored()) == 4 and not Path("results.json.journal").exists()
+
+
+def test_a_trial_that_finishes_during_an_edit_is_kept():
+    first, second = curve("a", {1: 0.5}, 2)
+    with Registry().writer() as store:
+        store(first)
+        with Registry().editing() as records:
+            records.clear()
+            store(second)
+    assert stored() == [second]
+
+
+def test_control_characters_in_names_do_not_reach_the_terminal(cli):
+    name = "a\x1b]0;title\x07\x9b2J\rb"
+    save([r | {"id": "0" + r["id"][1:]} for r in curve(name, {1: 0.5}, dataset=name)])
+    commands = [["verify"], ["remove", "--failed"], ["remove", "--id", "0", "--dry-run"], ["leaderboard"]]
+    commands += [["leaderboard", "--format", form] for form in ("csv", "json")] + [["export"]]
+    for command, status in zip(
+        [*commands, ["leaderboard", "-l", "x"]], [1, 0, 0, 0, 0, 0, 0, 2], strict=True
+    ):
+        done = cli(*command, status=status)
+        assert not set(done.stdout + done.stderr) & set("\x1b\x07\x9b\r")
+    assert json.loads(cli("export").stdout.splitlines()[0])["learner"]["name"] == name
+
+
+def test_a_record_of_data_in_a_parent_folder_replays(cli, monkeypatch):
+    write_own_files()
+    Path("study").mkdir()
+    monkeypatch.chdir("study")
+    cli("run", "-d", "folder(path='../scans')", "-l", "logistic", "-p", "learning-curve(per_class=2)")
+    assert "1 same" in cli("verify", "--rerun", "1").stdout

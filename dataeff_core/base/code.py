@@ -18,6 +18,7 @@ from dataeff_core.base.digests import content_digest, fingerprint
 from dataeff_core.base.local_modules import COMPUTED_IMPORTS, LocalModule, find_local_modules, is_library
 
 _SIMPLE = (type(None), str, bytes, int, float, complex, np.generic)
+_UNCHANGING = (tuple, types.CodeType, types.ModuleType, classmethod, property, functools.cached_property)
 _METHODS = (
     types.FunctionType,
     staticmethod,
@@ -48,9 +49,9 @@ class Code:
     doubts: tuple[str, ...]
 
 
-def code_of(value: Any) -> Code:
+def code_of(value: Any, *, with_state: bool = True) -> Code:
     """For a class or function from a script or a notebook, which may have no file."""
-    walk = _Walk({"__main__", value.__module__})
+    walk = _Walk({"__main__", value.__module__}, with_state)
     digest = walk.digest(value)
     modules = find_local_modules(walk.imports)
     digest = fingerprint(digest, *(module.source for module in modules))
@@ -62,15 +63,15 @@ def class_digest(cls: type) -> str:
 
 
 def function_digest(function: Callable[..., Any]) -> str:
-    """Of the whole package that it is installed with, or else of all that it refers to."""
+    """Of the whole package that it is installed with, or else of the code that it refers to."""
     while isinstance(function, functools.partial):
         function = function.func
     package = (function.__module__ or "builtins").partition(".")[0]
     if package in sys.stdlib_module_names:
         return package
-    return (
-        package_digest(package) if package != "__main__" and is_library(package) else code_of(function).digest
-    )
+    if package != "__main__" and is_library(package):
+        return package_digest(package)
+    return code_of(function, with_state=False).digest
 
 
 @attrs.define
@@ -78,6 +79,7 @@ class _Walk:
     """Code of the `own` modules counts by its instructions, and other code by its name and its module."""
 
     own: set[str]
+    with_state: bool
     imports: set[str] = attrs.Factory(set)
     file_digests: list[str] = attrs.Factory(list)
     doubts: set[str] = attrs.Factory(set)
@@ -90,7 +92,7 @@ class _Walk:
         if id(value) not in self._seen:
             self._depth += 1
             self._seen[id(value)] = f"cycle {self._depth}", value  # holding it keeps the id from being reused
-            if type(value) is np.ndarray and not value.dtype.hasobject:
+            if self.with_state and type(value) is np.ndarray and not value.dtype.hasobject:
                 digest = fingerprint(value)
             else:
                 name = str(getattr(value, "__name__", type(value).__name__))
@@ -100,6 +102,8 @@ class _Walk:
         return self._seen[id(value)][0]
 
     def _parts(self, value: Any) -> list[Any]:
+        if not (self.with_state or callable(value) or isinstance(value, _UNCHANGING)):
+            return [type(value)]
         if type(value) in (dict, types.MappingProxyType):
             return list(value.items())
         if type(value) in (list, tuple):
@@ -148,17 +152,17 @@ class _Walk:
             return [cls.__module__]
         members = [item for item in vars(cls).items() if _shapes_behaviour(*item)]
         fields = [(f.name, f.default, f.converter) for f in attrs.fields(cls)] if attrs.has(cls) else []
-        return [type(cls), cls.__bases__, members, fields]
+        return [type(cls), cls.__bases__, *members, *fields]
 
     def _of_function(self, function: types.FunctionType) -> list[Any]:
         module = str(function.__globals__.get("__name__"))  # functools.wraps overwrites __module__
         self.imports.add(module)
         if module == "functools" and hasattr(function, "registry"):  # singledispatch, without its cache
             return [function.registry]
-        held = [function.__defaults__, function.__kwdefaults__, vars(function), _cells(function)]
+        held = function.__defaults__, function.__kwdefaults__, vars(function), *_cells(function)
         if module in self.own or function.__module__ is None:
             used = [function.__globals__.get(name) for name in self._global_names(function.__code__)]
-            return [function.__code__, used, held]
+            return [function.__code__, held, *used]
         return [module, held if function.__closure__ else None]
 
     def _global_names(self, code: types.CodeType) -> Iterator[str]:

@@ -7,6 +7,7 @@ from dataeff_core.catalog import Catalog
 from dataeff_core.catalog.entries import Choice
 from dataeff_core.catalog.params import parameters
 from dataeff_core.cli.options import Datasets, Plugins
+from dataeff_core.cli.output import show
 from dataeff_core.planning.calls import load
 
 
@@ -22,11 +23,11 @@ def _datasets(names: Sequence[str], plugins: Plugins) -> list[Choice]:
 def fetch(*names: str, datasets: Datasets = (), plugins: Plugins = ()) -> None:
     """Download, verify and decode the named datasets now, such as before going offline."""
     if not names and not datasets:
-        choices = ", ".join(str(d) for d in _datasets((), plugins) if getattr(d.instance, "sources", ()))
+        choices = ", ".join(str(d) for d in _datasets((), plugins) if d.traits.sources)
         raise InputError(f"Name the datasets to fetch. Choose from: {choices}.")
     for dataset in _datasets([*names, *datasets], plugins):
         info = load(dataset).info()
-        print(f"{dataset}: ready, {sum(info.train_counts):,} training images, fingerprint {info.fingerprint}")
+        show(f"{dataset}: ready, {sum(info.train_counts):,} training images, fingerprint {info.fingerprint}")
 
 
 def status(*names: str, datasets: Datasets = (), plugins: Plugins = ()) -> None:
@@ -37,7 +38,7 @@ def status(*names: str, datasets: Datasets = (), plugins: Plugins = ()) -> None:
 
     rows = []
     for dataset in _datasets([*names, *datasets], plugins):
-        sources = getattr(dataset.instance, "sources", ())
+        sources = dataset.traits.sources or ()
         missing = [f"{source.name}/{file.name}" for source in sources for file in source.missing()]
         missing += [f"({gap})" for source in sources for gap in source.lacking()]
         rows.append(
@@ -47,5 +48,5 @@ def status(*names: str, datasets: Datasets = (), plugins: Plugins = ()) -> None:
                 "\n".join(missing),
             ]
         )
-    print(f"Files (DATAEFF_DATA): {data_folder()}\nDecoded arrays (DATAEFF_CACHE): {cache_folder()}\n")
-    print(tabulate(rows, ["dataset", "state", "to download"]))
+    show(f"Files (DATAEFF_DATA): {data_folder()}\nDecoded arrays (DATAEFF_CACHE): {cache_folder()}\n")
+    show(tabulate(rows, ["dataset", "state", "to download"]))

@@ -7,6 +7,7 @@ import attrs
 from cyclopts import Parameter
 
 from dataeff_core.api import Scope
+from dataeff_core.cli.output import prepare_output, show
 from dataeff_core.store import DEFAULT_REGISTRY
 
 _ENTRY = "as name or name(key=value, ...). Repeat the flag for several."
@@ -28,7 +29,7 @@ Plugins = Annotated[
 RegistryFile = Annotated[Path, Parameter("--registry", help="The file of results.")]
 SuiteName = Annotated[str | None, Parameter(help="A suite, by name or as a .toml file.")]
 Json = Annotated[bool, Parameter("--json", help="Print JSON.", show_default=False)]
-MetricName = Annotated[str | None, Parameter(help="A metric other than the protocol's own.")]
+Metric = Annotated[str | None, Parameter(help="A metric other than the protocol's own.")]
 Out = Annotated[Path | None, Parameter(["--out", "-o"], help="Write to this file.")]
 Jobs = Annotated[
     int | None, Parameter(["--jobs", "-j"], help="The number of workers; by default one for each core.")
@@ -62,3 +63,11 @@ class Results(Filters):
 
 
 EVERYTHING, ALL_RESULTS = Filters(), Results()
+
+
+def emit(text: str, out: Path | None, registry: Path) -> None:
+    if out is None:
+        show(text)
+    else:
+        prepare_output(out, registry)
+        out.write_text(text + "\n", encoding="utf-8")

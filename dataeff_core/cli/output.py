@@ -12,14 +12,6 @@ def show(text: str = "", *, file: TextIO | None = None, end: str = "\n") -> None
     print(inert(text), file=file, end=end, flush=True)
 
 
-def emit(text: str, out: Path | None, registry: Path) -> None:
-    if out is None:
-        show(text)
-    else:
-        prepare_output(out, registry)
-        out.write_text(text + "\n", encoding="utf-8")
-
-
 def prepare_output(out: Path, registry: Path) -> None:
     if (
         out.resolve() == registry.expanduser().resolve()

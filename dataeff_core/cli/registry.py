@@ -13,8 +13,8 @@ from dataeff_core.base.errors import InputError, notices
 from dataeff_core.base.text import printable
 from dataeff_core.catalog import Catalog
 from dataeff_core.cli import options
-from dataeff_core.cli.options import ALL_RESULTS, EVERYTHING, Filters, RegistryFile, Results, Tolerance
-from dataeff_core.cli.output import emit, show
+from dataeff_core.cli.options import ALL_RESULTS, EVERYTHING, Filters, RegistryFile, Results, Tolerance, emit
+from dataeff_core.cli.output import show
 from dataeff_core.execution.runner import Options
 from dataeff_core.execution.verify import rerun_sample
 from dataeff_core.store import DEFAULT_REGISTRY, Registry

@@ -8,8 +8,8 @@ from cyclopts import Parameter
 
 from dataeff_core import api
 from dataeff_core.base.errors import InputError, notices
-from dataeff_core.cli.options import ALL_RESULTS, Json, MetricName, Out, Results, SuiteName
-from dataeff_core.cli.output import emit, prepare_output, show
+from dataeff_core.cli.options import ALL_RESULTS, Json, Metric, Out, Results, SuiteName, emit
+from dataeff_core.cli.output import prepare_output, show
 
 Format = Literal["text", "markdown", "latex", "csv", "json", "html"]
 _BY_SUFFIX: dict[str, Format] = {
@@ -35,7 +35,7 @@ def leaderboard(
     results: Results = ALL_RESULTS,
     format: Format | None = None,
     out: Out = None,
-    metric: MetricName = None,
+    metric: Metric = None,
     target: str = "0.9",
     select: str | None = None,
 ) -> None:
@@ -60,7 +60,7 @@ def compare(
     /,
     *,
     results: Results = ALL_RESULTS,
-    metric: MetricName = None,
+    metric: Metric = None,
     json: Json = False,
 ) -> None:
     """Compare two learners draw by draw.
@@ -84,7 +84,7 @@ def plot(
     *,
     results: Results = ALL_RESULTS,
     out: Annotated[Path, Parameter(["--out", "-o"], help="A .png, .svg or .pdf file.")] = Path("plot.png"),
-    metric: MetricName = None,
+    metric: Metric = None,
 ) -> None:
     """Draw learning curves, one-shot challenges and traces."""
     prepare_output(out, results.registry)

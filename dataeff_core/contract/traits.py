@@ -75,5 +75,5 @@ def _names(layers: object) -> tuple[str, ...]:
     return tuple(item for item in items if isinstance(item, str))
 
 
-def declared_layers(learner: object) -> tuple[str, ...]:
-    return Traits.of(learner, "learner").layers
+def declared_layers(instance: object) -> tuple[str, ...]:
+    return Traits.of(instance, "learner").layers

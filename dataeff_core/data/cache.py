@@ -1,20 +1,26 @@
 """Decoded arrays on disk: built once, then memory-mapped by every worker."""
 
+import glob
 import json
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import attrs
 import numpy as np
 import platformdirs
 from filelock import FileLock
 
-from dataeff_core.base.digests import fingerprint, hash_json
+from dataeff_core.base.code import function_digest
+from dataeff_core.base.digests import canonical, fingerprint, hash_json
 from dataeff_core.base.errors import InputError
 from dataeff_core.contract.samples import Array
+
+_STATE_IN_STAMP = re.compile("(?<=[0-9a-f]{64})@[0-9a-f]{64}")
 
 
 def cache_folder() -> Path:
@@ -34,38 +40,60 @@ class Arrays:
 
 def file_stamp(paths: Iterable[Path]) -> str:
     """A cache key that changes when one of these files, or a file in one of these folders, does."""
+    paths = [Path(os.path.abspath(path)) for path in paths]
     files = [file for path in paths for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
-    stats = ((os.path.abspath(file), file.stat()) for file in files)
-    return hash_json([(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats])
+    stats = ((str(file), file.stat()) for file in files)
+    state = hash_json([(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats])
+    return f"{hash_json(os.path.commonpath(paths) if paths else '')}@{state}"
 
 
-def cached_arrays(name: str, key: object, build: Callable[[], Mapping[str, Array]]) -> Arrays:
-    """The arrays that `build` gives, kept under a name and a JSON key that covers all they depend on."""
-    folder = cache_folder() / f"{name}-{hash_json(key)[:16]}"
-    with suppress(OSError, ValueError, EOFError):
-        return _open(folder)
+def cached_arrays(
+    name: str,
+    key: object,
+    build: Callable[[], Mapping[str, Array]],
+    *,
+    code: Callable[..., Any] | None = None,
+) -> Arrays:
+    """The arrays that `build` gives, kept under a name and a JSON key that covers all data they depend on.
+
+    They are built again when the code of `build` changes, or else that of `code`. A copy made by older code,
+    or from an older state of stamped files, is then deleted.
+    """
+    stem = f"{name}-{fingerprint(_STATE_IN_STAMP.sub('', canonical(key)))}"
+    folder = cache_folder() / f"{stem}-{hash_json([key, function_digest(code or build)])[:16]}"
+    if arrays := _open(folder):
+        return arrays
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
-            with suppress(OSError, ValueError, EOFError):  # another process may have built it meanwhile
-                return _open(folder)
-            _save(folder, build())
+        with FileLock(folder.parent / f"{stem}.lock"):
+            if arrays := _open(folder):  # another process may have built it meanwhile
+                return arrays
+            built = build()
+            for outdated in folder.parent.glob(f"{glob.escape(stem)}-*"):
+                shutil.rmtree(outdated, ignore_errors=True)
+            return _save(folder, built)
     except OSError as error:
         raise InputError(f"Cannot prepare {name} in {folder.parent} (DATAEFF_CACHE): {error}") from error
-    return _open(folder)
 
 
-def _open(folder: Path) -> Arrays:
-    index = json.loads((folder / "index.json").read_bytes())
-    arrays = {name: np.load(folder / f"{name}.npy", mmap_mode="r") for name in index["names"]}
-    return Arrays(arrays, index["fingerprint"])
+def _open(folder: Path) -> Arrays | None:
+    """The content is checked, since a crash can leave a file of the right length full of zeros."""
+    with suppress(OSError, ValueError, EOFError):
+        index = json.loads((folder / "index.json").read_bytes())
+        if (arrays := _mapped(folder, index["names"])).fingerprint == index["fingerprint"]:
+            return arrays
+    return None
 
 
-def _save(folder: Path, arrays: Mapping[str, Array]) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
-    for name, array in arrays.items():
-        np.save(folder / f"{name}.npy", array, allow_pickle=False)
-    digest = fingerprint(*(part for name in sorted(arrays) for part in (name, arrays[name])))
-    # The index comes last: without it, a half-written folder is not taken for data.
-    (folder / "index.json").write_text(json.dumps({"names": list(arrays), "fingerprint": digest}))
+def _mapped(folder: Path, names: Iterable[str]) -> Arrays:
+    arrays = {name: np.load(folder / f"{name}.npy", mmap_mode="r") for name in names}
+    return Arrays(arrays, fingerprint(*(part for name in sorted(arrays) for part in (name, arrays[name]))))
+
+
+def _save(folder: Path, built: Mapping[str, Array]) -> Arrays:
+    folder.mkdir(exist_ok=True)
+    for name, array in built.items():
+        np.save(folder / f"{name}.npy", np.asarray(array, order="C"), allow_pickle=False)
+    arrays = _mapped(folder, built)
+    (folder / "index.json").write_text(json.dumps({"names": list(built), "fingerprint": arrays.fingerprint}))
+    return arrays

@@ -86,7 +86,7 @@ class Source:
 
         # Two sources may read different members of one archive.
         stamp, members = file_stamp(paths.values()), [name for file in paths for name in file.members]
-        arrays = cached_arrays(self.name, [stamp, members] if members else stamp, build)
+        arrays = cached_arrays(self.name, [stamp, members], build, code=self.decode)
         if decoded and self.fingerprint not in (None, arrays.fingerprint):
             notices.warning(
                 "The files in %s differ from the published data, so their results are kept apart.",
