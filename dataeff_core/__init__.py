@@ -19,8 +19,9 @@ from dataeff_core.authoring.checks import check
 from dataeff_core.base import moved
 from dataeff_core.base.errors import ContractError, InputError
 from dataeff_core.catalog.suite_file import read_suite
-from dataeff_core.contract.adapters import TorchLearner, sklearn_learner
+from dataeff_core.contract.adapters import TorchLearner
 from dataeff_core.contract.dataset import Data, DataInfo
+from dataeff_core.contract.estimators import sklearn_learner
 from dataeff_core.contract.hooks import hookimpl
 from dataeff_core.contract.interfaces import (
     Classifier,
@@ -30,9 +31,13 @@ from dataeff_core.contract.interfaces import (
     Model,
     Protocol,
     Regularizer,
+    Scorer,
+    Selector,
 )
+from dataeff_core.contract.likeliest import Likeliest
 from dataeff_core.contract.metrics import Metric, balanced_accuracy
 from dataeff_core.contract.protocol import Point, Summary, points_field
+from dataeff_core.contract.query import Query
 from dataeff_core.contract.recipe import Recipe
 from dataeff_core.contract.samples import Array, Samples, Task
 from dataeff_core.contract.suite import Block, Published, Suite
@@ -53,15 +58,19 @@ __all__ = [
     "Fitted",
     "InputError",
     "Learner",
+    "Likeliest",
     "Metric",
     "Model",
     "Point",
     "Protocol",
     "Published",
+    "Query",
     "Recipe",
     "Regularizer",
     "RunResult",
     "Samples",
+    "Scorer",
+    "Selector",
     "Suite",
     "Summary",
     "Task",

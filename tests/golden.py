@@ -86,6 +86,8 @@ def of_learner(learner, regularizer=None):
     test = Samples(blends, digits.test.labels[:160])
     fitted = Bench(learner, regularizer).fit(train, validation, n_classes=10)
     found = {"predictions": "".join(map(str, fitted.predict(test)))}
+    if "log_loss" in (metrics := fitted.score(test)):
+        found["log loss"] = [metrics["log_loss"]]
     if hasattr(fitted.model, "features"):  # distances, since the sign of an eigenvector is arbitrary
         features = fitted.features(test.select(slice(7)))
         found["distances"] = np.linalg.norm(features[1:] - features[0], axis=1).tolist()

@@ -26,7 +26,7 @@ def test_an_entry_gives_the_numbers_of_its_revision(name):
     assert not departures(name), "Its results have changed: undo that, or raise its revision."
 
 
-WEAKER_PROBE = functools.partial(sklearn.linear_model.LogisticRegression, C=0.1)
+WEAKER_PROBE = functools.partial(sklearn.linear_model.LogisticRegression, C=0.9)
 
 
 @pytest.mark.parametrize(

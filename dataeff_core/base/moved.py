@@ -11,7 +11,7 @@ _CORE = "dataeff_core."
 # Each old module, and where its names are now. A path that starts with the package's name is a plugin's.
 MOVED = {
     **{name: f"base.{name}" for name in ("digests", "errors", "limits", "seeding", "spec")},
-    **{name: f"contract.{name}" for name in ("adapters", "dataset", "hooks", "recipe", "samples")},
+    **{name: f"contract.{name}" for name in ("dataset", "hooks", "recipe", "samples")},
     **{name: f"execution.{name}" for name in ("engines", "execute", "progress", "runner")},
     **{f"engines.{name}": f"execution.engines.{name}" for name in ("cluster", "devices", "local", "slot")},
     **{
@@ -23,6 +23,7 @@ MOVED = {
         f"report.{name}": f"analysis.{name}"
         for name in ("filters", "methods", "powerlaw", "ranking", "stats", "sweeps", "tracks")
     },
+    "adapters": "contract.adapters contract.estimators",
     "bench": "execution.bench execution.fitted contract.metrics",
     "checks": "authoring.checks",
     "checks.toys": "data.toys authoring.checks.findings dataeff_omniglot.miniature",

@@ -12,6 +12,8 @@ import attrs
 from dataeff_core.base.errors import InputError
 from dataeff_core.base.limits import MAX_ENTRIES_PER_GRID, MAX_TEXT_BYTES
 
+TUNE = "tune()"
+"""`tune(1, 2)` is held as `{TUNE: [1, 2]}`, which is JSON."""
 _WORDS = {"true": True, "false": False}
 
 
@@ -25,10 +27,18 @@ class Spec:
         return f"{self.name}({inside})" if inside else self.name
 
 
+def tuned_values(value: Any) -> list[Any]:
+    """The values of a `tune(...)`; none for any other value."""
+    values = value.get(TUNE) if isinstance(value, dict) else None
+    return values if isinstance(values, list) else []
+
+
 def literal(value: Any) -> str:
     """A value as it is typed. Text gets double quotes, which survive single quotes in a shell."""
     if isinstance(value, str):
         return json.dumps(value, ensure_ascii=False)
+    if values := tuned_values(value):
+        return f"tune({', '.join(map(literal, values))})"
     if isinstance(value, list | tuple):
         return f"[{','.join(map(literal, value))}]"
     return repr(value)
@@ -48,7 +58,7 @@ def parse(text: str, names: Container[str] = ()) -> list[Spec]:
         reason = error.msg if isinstance(error, SyntaxError) else error
         raise InputError(
             f"Cannot read {text[:200]!r}: {reason}. Write name(key=value, ...), with numbers, "
-            '"text", True, False, None, [lists] or grid(...) as values.'
+            '"text", True, False, None, [lists], grid(...) or tune(...) as values.'
         ) from None
     count = math.prod(map(len, options.values()))
     if count > MAX_ENTRIES_PER_GRID:
@@ -69,6 +79,8 @@ def _options(call: ast.expr) -> dict[str, list[Any]]:
         match keyword.value:
             case ast.Call(func=ast.Name(id="grid"), args=[_, *_] as values, keywords=[]):
                 options[keyword.arg] = [_value(value) for value in values]
+            case ast.Call(func=ast.Name(id="tune"), args=[_, *_] as values, keywords=[]):
+                options[keyword.arg] = [{TUNE: [_value(value) for value in values]}]
             case single:
                 options[keyword.arg] = [_value(single)]
     return options

@@ -1,13 +1,17 @@
 """A registered entry, and a choice: that entry with its parameters set."""
 
 import inspect
-from collections.abc import Mapping
+import itertools
+import math
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import attrs
 
+from dataeff_core.base.digests import canonical
 from dataeff_core.base.errors import InputError
-from dataeff_core.base.spec import Spec
+from dataeff_core.base.limits import MAX_TUNED_SETTINGS
+from dataeff_core.base.spec import TUNE, Spec, tuned_values
 from dataeff_core.catalog.origins import Origin
 from dataeff_core.catalog.params import instantiate, parameters
 from dataeff_core.catalog.settings import Settings
@@ -34,6 +38,39 @@ class Entry:
         return " ".join(inspect.cleandoc(self.cls.__doc__ or "").split("\n\n")[0].split())
 
     def choose(self, spec: Spec) -> "Choice":
+        options = {name: values for name, value in spec.params.items() if (values := tuned_values(value))}
+        return self._tuned(spec, options) if options else self._fixed(spec)
+
+    def _tuned(self, spec: Spec, options: Mapping[str, list[Any]]) -> "Choice":
+        if self.kind not in ("learner", "regularizer"):
+            raise InputError(f"{spec.name}: only a learner or a regularizer can be tuned. Use grid(...).")
+        if (count := math.prod(map(len, options.values()))) > MAX_TUNED_SETTINGS:
+            raise InputError(f"{spec.name} tunes {count:,} settings; the limit is {MAX_TUNED_SETTINGS:,}.")
+        tried = [
+            self._fixed(Spec(spec.name, {**spec.params, **dict(zip(options, values, strict=True))}))
+            for values in itertools.product(*options.values())
+        ]
+        first = tried[0]
+        if len({(choice.traits.pretrained, choice.traits.transductive) for choice in tried}) > 1:
+            raise InputError(f"{spec.name}: these settings rank in different tracks. Use grid(...).")
+
+        def over_all(params: Callable[["Choice"], dict[str, Any]]) -> dict[str, Any]:
+            values = {
+                name: [params(c).get(name, c.stored["params"][name]) for c in tried] for name in options
+            }
+            distinct = {
+                name: list({canonical(v): v for v in found}.values()) for name, found in values.items()
+            }
+            return params(first) | {name: {TUNE: found} for name, found in distinct.items()}
+
+        return attrs.evolve(
+            first,
+            identity=first.identity | {"params": over_all(lambda choice: choice.identity["params"])},
+            stored=first.stored | {"params": over_all(lambda choice: choice.stored["params"])},
+            tried=[({name: choice.stored["params"][name] for name in options}, choice) for choice in tried],
+        )
+
+    def _fixed(self, spec: Spec) -> "Choice":
         instance = instantiate(self.cls, spec)
         try:
             traits = Traits.of(instance, self.kind)
@@ -60,7 +97,12 @@ class Choice:
     stored: StoredEntry
     traits: Traits = attrs.Factory(lambda self: Traits.of(self.instance, self.entry.kind), takes_self=True)
     folders: Mapping[str, str] = attrs.Factory(dict)
-    """Digests of the folders that its parameters name by default."""
+    """Digests of the folders that its parameters name by default, and of its outside weights."""
+    tried: Sequence[tuple[Mapping[str, Any], "Choice"]] = ()
+
+    def candidates(self) -> Sequence[tuple[Mapping[str, Any], "Choice"]]:
+        """Each setting of its `tune(...)` parameters with its own choice; or just itself."""
+        return self.tried or [({}, self)]
 
     def told_apart(self) -> "Choice":
         """With its source in its identity, as `merge` has it where several people use one name."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from dataeff_core.base import digests
 from dataeff_core.base.errors import ContractError
-from dataeff_core.contract.samples import Samples
+from dataeff_core.contract.samples import Array, Samples
 
 
 @attrs.frozen(kw_only=True)
@@ -25,6 +25,11 @@ class DataInfo:
     carved_test: bool = False
     extras: tuple[str, ...] = ()
     sorted_until: int | None = attrs.field(default=None, eq=False)
+    n_unlabelled: int = 0
+
+    @property
+    def inputs(self) -> str:
+        return "vectors" if len(self.shape) == 1 else "images"
 
     def lacks_test_set(self) -> str | None:
         """The reason to skip it, for a protocol that scores on the test set."""
@@ -42,6 +47,7 @@ class Data:
     `validation_in_pool` says that `validation` is also the tail of `train`. `carved_test` says that the
     source had no test set and one was cut from it, so that cross-validation may take it back. `extras` are
     further splits for special protocols. `fingerprint` is of the raw data, and defaults to these arrays.
+    `unlabelled` are items without a label, which join the pool.
     """
 
     classes: tuple[str, ...] = attrs.field(converter=_as_names)
@@ -52,8 +58,11 @@ class Data:
     carved_test: bool = attrs.field(default=False, kw_only=True)
     extras: Mapping[str, Samples] = attrs.field(factory=dict, kw_only=True)
     fingerprint: str | None = attrs.field(default=None, kw_only=True)
+    unlabelled: Array | None = attrs.field(default=None, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
+        if self.unlabelled is not None:
+            _check_inputs("unlabelled", self.unlabelled, self.train)
         for name, split in self.splits().items():
             _check_split(name, split, self.train, None if name in self.extras else len(self.classes))
 
@@ -68,7 +77,7 @@ class Data:
             for part in (name, split.images, split.labels, split.groups)
             if part is not None
         )
-        return digests.fingerprint(*parts)
+        return digests.fingerprint(*parts, *([] if self.unlabelled is None else [self.unlabelled]))
 
     def info(self) -> DataInfo:
         return DataInfo(
@@ -82,22 +91,31 @@ class Data:
             carved_test=self.carved_test,
             extras=tuple(sorted(self.extras)),
             sorted_until=self.train.sorted_until(),
+            n_unlabelled=0 if self.unlabelled is None else len(self.unlabelled),
         )
 
 
-def _check_split(name: str, split: Samples, train: Samples, n_classes: int | None) -> None:
-    images, labels = split.images, split.labels
-    if images.ndim != 4 or images.shape[1:] != train.images.shape[1:]:
+def _check_inputs(name: str, images: Array, train: Samples) -> None:
+    if images.ndim not in (2, 4) or images.shape[1:] != train.images.shape[1:]:
         raise ContractError(
             f"The {name} images have shape {images.shape}. Give (N, channels, height, width), "
-            "alike in every split; images[:, None] adds the axis for grey images."
+            "or (N, D) for vectors, alike in every split; images[:, None] adds the axis for grey images."
         )
+    if images.ndim == 2:
+        if images.dtype.kind not in "biuf" or not np.isfinite(images).all():
+            raise ContractError(f"The {name} vectors must be finite numbers.")
+        return
     if images.dtype != np.uint8 and images.dtype.kind != "f":
         raise ContractError(f"The {name} images are {images.dtype}. Give uint8, or floats in [0, 1].")
     if images.dtype.kind == "f" and images.size and not 0 <= images.min() <= images.max() <= 1:
         raise ContractError(
             f"The {name} images range from {images.min():g} to {images.max():g}. Scale floats to [0, 1]."
         )
+
+
+def _check_split(name: str, split: Samples, train: Samples, n_classes: int | None) -> None:
+    images, labels = split.images, split.labels
+    _check_inputs(name, images, train)
     if labels.shape != images.shape[:1] or labels.dtype != np.int64 or not len(labels):
         raise ContractError(
             f"The {len(images)} {name} images have labels of shape {labels.shape} and type {labels.dtype}. "

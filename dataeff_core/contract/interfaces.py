@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.protocol import Point
+from dataeff_core.contract.query import Query
 from dataeff_core.contract.samples import Array, Task
 
 if TYPE_CHECKING:
@@ -34,8 +35,13 @@ class Encoder(typing.Protocol):
         """One vector for each image. Without `predict`, the standard linear probe classifies them."""
 
 
-Model = Classifier | Encoder
-"""It may be both. It gets float32 images, and treats each on its own."""
+class Scorer(typing.Protocol):
+    def probabilities(self, images: Array, /) -> Array:
+        """(N, classes), each row summing to 1. Without `predict`, the likeliest class is the answer."""
+
+
+Model = Classifier | Encoder | Scorer
+"""It may be several of these. It gets float32 images, and treats each on its own."""
 
 
 class Learner(typing.Protocol):
@@ -51,3 +57,8 @@ class Regularizer(typing.Protocol):
 class Protocol(typing.Protocol):
     def run(self, data: Data, point: Point, bench: "Bench", /) -> Mapping[str, float]:
         """One trial's metrics. It draws only from `bench.random`, and fits only through `bench.fit`."""
+
+
+class Selector(typing.Protocol):
+    def choose(self, query: Query, /) -> Array:
+        """`query.count` distinct rows of `query.pool`, none of them labelled yet."""

@@ -31,3 +31,15 @@ def balanced_accuracy(labels: Array, predictions: Array) -> float:
     counts = np.bincount(labels)
     hits = np.bincount(labels, weights=predictions == labels)
     return float(np.mean(hits[counts > 0] / counts[counts > 0]))
+
+
+def item_log_losses(labels: Array, probabilities: Array) -> Array:
+    """In nats. As in scikit-learn, a probability of 0 counts as the precision of its type."""
+    least = np.finfo(probabilities.dtype if probabilities.dtype.kind == "f" else float).eps
+    return np.asarray(-np.log(probabilities[np.arange(len(labels)), labels].astype(float).clip(least, 1)))
+
+
+def calibration_error(hits: Array, confidences: Array) -> float:
+    """The expected calibration error over 15 equal bins of confidence (Guo et al., 2017)."""
+    bins = (np.ceil(confidences * 15.0).clip(1, 15) - 1).astype(int)
+    return float(np.abs(np.bincount(bins, weights=hits - confidences.astype(float))).sum() / len(hits))

@@ -18,6 +18,7 @@ class Summary:
     `axis` is the key of a point that counts labels, and `axis_unit` says how. `trim` drops that many of the
     best and of the worst repeats. `shared_test` says that all repeats score on the same images. `also` names
     further metrics to tabulate where a record has them. `metrics` describes the protocol's own metrics.
+    `pool` names the parameter that adds an unlabelled pool and leaves the labelled draws as they are.
     """
 
     metric: str = "accuracy"
@@ -28,6 +29,7 @@ class Summary:
     also: tuple[str, ...] = ()
     axis_unit: str | None = None
     metrics: Mapping[str, Metric] = attrs.field(factory=dict, hash=False)
+    pool: str | None = None
 
 
 def points_field(default: tuple[int, ...], *, key: str | None = None, least: int = 1) -> Any:

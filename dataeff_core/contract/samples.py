@@ -13,9 +13,9 @@ Observer = Callable[[Mapping[str, Any], Any], None]
 
 
 def to_unit_floats(images: Array) -> Array:
-    """A private float32 copy in [0, 1]."""
+    """A private float32 copy in [0, 1]. Vectors keep their values."""
     copy = np.array(images, dtype=np.float32, order="C")
-    if images.dtype == np.uint8:
+    if images.dtype == np.uint8 and images.ndim != 2:
         copy /= 255
     return copy
 
@@ -30,7 +30,7 @@ class Samples:
     """Images (N, C, H, W) with their labels, and optionally the group that each belongs to.
 
     A dataset may hold uint8; a learner always gets float32 in [0, 1]. `rows` are the samples' places in
-    the dataset's split, which identify a draw.
+    the dataset's split, which identify a draw. Vectors travel in `images` too, as (N, D), unscaled.
     """
 
     images: Array = attrs.field(converter=np.asarray)
@@ -71,3 +71,5 @@ class Task:
     device: str = "cpu"
     regularizer: Any = None
     observer: Observer | None = None
+    unlabelled: Array | None = None
+    """Images without labels, in no telling order, on the tracks that have a pool."""

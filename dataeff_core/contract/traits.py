@@ -8,6 +8,7 @@ import attrs
 from dataeff_core.base.errors import InputError
 from dataeff_core.contract.dataset import Data, DataInfo
 from dataeff_core.contract.protocol import Point, Summary
+from dataeff_core.contract.samples import Array
 
 if TYPE_CHECKING:
     from dataeff_core.data import Source
@@ -28,19 +29,36 @@ class Traits:
 
     revision: int | float | str = _trait(1, types=int | float | str, wanted="a number")
     """Raise it when a default or the behaviour changes."""
-    cannot_take: Callable[[DataInfo], str | None] = _trait(_no_reason, "learner", "regularizer", "protocol")
+    cannot_take: Callable[[DataInfo], str | None] = _trait(
+        _no_reason, "learner", "regularizer", "protocol", "selector"
+    )
     """Why it is skipped on a dataset, or None."""
     params_for_check: Mapping[str, Any] = _trait(attrs.Factory(dict))
     """Parameters that make `check` quick, such as fewer epochs."""
 
     pretrained: bool | str | None = _trait(
-        False, "learner", types=bool | str | None, wanted="True, False or text that names the pre-training"
+        False,
+        "learner",
+        "regularizer",
+        "selector",
+        types=bool | str | None,
+        wanted="True, False or text that names the pre-training",
     )
     """It uses outside data, and ranks apart."""
     layers: tuple[str, ...] = _trait((), "learner", "regularizer")
     """Where a learner lets a regularizer act, or where a regularizer needs to."""
     gives_features: bool = _trait(True, "learner")
     """False skips it where a protocol matches features."""
+    inputs: tuple[str, ...] = _trait(("images",), "learner")
+    """With "vectors" among these, it also gets data of shape (N, D)."""
+    uses_unlabelled: bool = _trait(False, "learner", "regularizer", types=bool, wanted="True or False")
+    """It reads the unlabelled pool, on the tracks that have one."""
+    transductive: bool = _trait(False, "learner", types=bool, wanted="True or False")
+    """Its model adapts to the batch that it predicts. It gets each test set whole, and ranks apart."""
+    weights_digest: Callable[[bool], str | None] = _trait(_no_reason, "learner")
+    """A digest of the outside weights that it loads, so that others rerun it. Told if it may download."""
+    pool_features: Callable[[Array, int, str], Array | None] = _trait(_no_reason, "learner")
+    """Features for a selector that need no labels, from the pool, the number of classes and the device."""
 
     summary: Summary = _trait(Summary(), "protocol", types=Summary, wanted="a dataeff_core.Summary")
     needs: Literal["features", "layers"] | None = _trait(None, "protocol")

@@ -6,7 +6,7 @@ from dataeff_core.base.limits import MAX_FILE_PIXELS, MAX_IMAGE_SIDE, require_ar
 from dataeff_core.base.seeding import stream
 from dataeff_core.data.cache import Arrays, cache_folder, cached_arrays, file_stamp
 from dataeff_core.data.download import RemoteFile, data_folder
-from dataeff_core.data.groups import group_members
+from dataeff_core.data.groups import deal_folds, group_members
 from dataeff_core.data.npz import read_npz
 from dataeff_core.data.source import Source
 from dataeff_core.data.toys import toy_samples
@@ -20,6 +20,7 @@ __all__ = [
     "cache_folder",
     "cached_arrays",
     "data_folder",
+    "deal_folds",
     "file_stamp",
     "fingerprint",
     "group_members",

@@ -1,7 +1,7 @@
 """The object through which a protocol fits and scores: it seeds, times, probes and checks in one place."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -9,9 +9,12 @@ import numpy as np
 
 from dataeff_core.base.digests import fingerprint
 from dataeff_core.base.errors import ContractError
-from dataeff_core.base.seeding import seed_globals, stream
-from dataeff_core.contract.samples import Observer, Samples, Task
+from dataeff_core.base.seeding import stream
+from dataeff_core.contract.samples import Array, Observer, Samples
+from dataeff_core.execution.answers import Answers
 from dataeff_core.execution.fitted import Fitted
+from dataeff_core.execution.lesson import Lesson
+from dataeff_core.execution.tuning import Candidate, tune
 
 MAX_TRACE_LENGTH = 200
 
@@ -25,11 +28,15 @@ class Bench:
     device: str = "cpu"
     keep: bool = False
     """Whether `fits` holds on to the models, for a replay or a check."""
+    candidates: Sequence[Candidate] = ()
+    """The settings among which each fit chooses, where some are tuned."""
+    tuned: list[Mapping[str, Any]] = attrs.field(factory=list, init=False)
+    answers: list[Answers] = attrs.field(factory=list, init=False)
     fits: list[Fitted] = attrs.field(factory=list, init=False)
     traces: dict[str, list[float]] = attrs.field(factory=dict, init=False)
     seconds: float = attrs.field(default=0.0, init=False)
     n_test: int = attrs.field(default=0, init=False)
-    _sizes: list[tuple[int, int]] = attrs.field(factory=list, init=False)
+    _sizes: list[tuple[int, int, int]] = attrs.field(factory=list, init=False)
     _drawn: list[str] = attrs.field(factory=list, init=False)
 
     def random(self, *key: int | str) -> np.random.RandomState:
@@ -43,27 +50,30 @@ class Bench:
         *,
         n_classes: int | None = None,
         observer: Observer | None = None,
+        unlabelled: Array | None = None,
+        renumber: bool = False,
     ) -> Fitted:
+        """With `renumber`, the learner is told only of the classes that `train` has."""
         validation = validation or None
         seed = int(self.random("learner", len(self._sizes)).randint(2**31 - 1))
-        self._sizes.append((len(train), len(validation or ())))
+        self._sizes.append((len(train), len(validation or ()), 0 if unlabelled is None else len(unlabelled)))
         self._note("train", train)
         if validation:
             self._note("validation", validation)
         n_classes = n_classes or int(train.labels.max()) + 1
-        held_out = validation.for_learner() if validation else None
-        task = Task(train.for_learner(), held_out, n_classes, seed, self.device, self.regularizer, observer)
-        seed_globals(seed)
-        model = self.timed(self.learner.fit, task)
-        if not (hasattr(model, "predict") or hasattr(model, "features")):
-            raise ContractError(
-                f"fit() returned {type(model).__name__}. Return a model with predict(images), "
-                "features(images) or both."
-            )
-        fitted = Fitted(self, model, train, validation, n_classes)
+        lesson = Lesson(train, validation, n_classes, seed, observer, unlabelled, renumber)
+        if self.candidates:
+            fitted, settings = tune(self, lesson, self.random("tuning", len(self._sizes)))
+            self.tuned.append(settings)
+        else:
+            fitted = lesson.teach(self, self.learner, self.regularizer)
         if self.keep:
             self.fits.append(fitted)
         return fitted
+
+    def note_answers(self, samples: Samples, predictions: Array) -> None:
+        """For labels that the protocol derived itself, as from features, so that verdicts can use them."""
+        self.answers.append(Answers.of(samples, predictions))
 
     def trace(self, name: str, series: Iterable[float]) -> None:
         """Keep a series in the record. A long one is thinned to the means of equal stretches."""
@@ -89,6 +99,6 @@ class Bench:
 
     def tally(self) -> dict[str, Any]:
         """The digest and the counts of what was drawn. With several fits, counts are per fit."""
-        n_train, n_validation = np.mean(self._sizes or [(0, 0)], axis=0).round().astype(int).tolist()
-        draw = fingerprint(*self._drawn)
-        return {"draw": draw, "n_train": n_train, "n_validation": n_validation, "n_test": self.n_test}
+        means = np.mean(self._sizes or [(0, 0, 0)], axis=0).round().astype(int).tolist()
+        counts = dict(zip(("n_train", "n_validation", "n_unlabelled"), means, strict=True))
+        return {"draw": fingerprint(*self._drawn), **counts, "n_test": self.n_test}

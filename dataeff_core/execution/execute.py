@@ -6,16 +6,20 @@ import numbers
 import platform
 import sys
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
+from typing import Any
 
 from dataeff_core.base.digests import canonical
 from dataeff_core.base.errors import ContractError
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.traits import Traits
+from dataeff_core.execution.answers import Answers
 from dataeff_core.execution.bench import Bench
+from dataeff_core.execution.tuning import Candidate
 from dataeff_core.planning.calls import load
 from dataeff_core.planning.trial import Combination, Outcome, Trial
+from dataeff_core.store.record import Sampling
 
 _loaded: dict[str, Data] = {}
 _DATASETS_KEPT = 4
@@ -41,13 +45,57 @@ def data_for(combination: Combination) -> Data:
 
 def bench_for(trial: Trial, device: str, *, keep: bool = False) -> Bench:
     entries = trial.combination
-    regularizer = entries.regularizer.instance if entries.is_regularized else None
-    return Bench(entries.learner.instance, regularizer, trial.seed, trial.repeat, device, keep)
+    candidates = [
+        Candidate(
+            _named_apart(ours, theirs),
+            learner.instance,
+            regularizer.instance if entries.is_regularized else None,
+        )
+        for ours, learner in entries.learner.candidates()
+        for theirs, regularizer in entries.regularizer.candidates()
+    ]
+    first = candidates[0]
+    return Bench(
+        first.learner,
+        first.regularizer,
+        trial.seed,
+        trial.repeat,
+        device,
+        keep,
+        candidates if first.settings else (),
+    )
+
+
+def _named_apart(learner: Mapping[str, Any], regularizer: Mapping[str, Any]) -> dict[str, Any]:
+    return {**learner, **{f"regularizer.{k}" if k in learner else k: v for k, v in regularizer.items()}}
 
 
 def measure(trial: Trial, bench: Bench, data: Data) -> dict[str, float]:
     protocol = trial.combination.protocol.instance
-    return checked_metrics(protocol, protocol.run(data, dict(trial.point), bench))
+    metrics = checked_metrics(protocol, protocol.run(data, dict(trial.point), bench))
+    return metrics | {
+        name: value
+        for name, value in (
+            Answers.joined(bench.answers).probability_metrics() if bench.answers else {}
+        ).items()
+        if name not in metrics
+    }
+
+
+def _sampling(trial: Trial, bench: Bench, data: Data, metrics: Mapping[str, float]) -> Sampling | None:
+    if not bench.answers:
+        return None
+    shared_test = trial.combination.protocol.traits.summary.shared_test
+    return Answers.joined(bench.answers).sampling(
+        metrics, data, bench.tally()["n_train"], shared_test=shared_test
+    )
+
+
+def _tuned(choices: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """With several fits, each parameter lists what each fit chose."""
+    if len(choices) == 1:
+        return dict(choices[0])
+    return {name: [choice[name] for choice in choices] for name in (choices[0] if choices else ())}
 
 
 def checked_metrics(protocol: object, metrics: object) -> dict[str, float]:
@@ -63,10 +111,11 @@ def checked_metrics(protocol: object, metrics: object) -> dict[str, float]:
 def execute(trial: Trial, device: str, on_error: Callable[[BaseException], None] | None = None) -> Outcome:
     """Whatever goes wrong becomes a failed outcome."""
     bench = bench_for(trial, device)
-    metrics, error = {}, None
+    metrics, sampling, error = {}, None, None
     try:
         with redirect_stdout(sys.stderr):  # stdout is for results
-            metrics = measure(trial, bench, data_for(trial.combination))
+            metrics = measure(trial, bench, data := data_for(trial.combination))
+        sampling = _sampling(trial, bench, data, metrics)
     except (Exception, SystemExit) as failure:
         error = {"kind": type(failure).__name__, "message": str(failure), "traceback": traceback.format_exc()}
         if on_error:
@@ -76,6 +125,8 @@ def execute(trial: Trial, device: str, on_error: Callable[[BaseException], None]
         traces=bench.traces,
         seconds=bench.seconds,
         error=error,
+        sampling=sampling,
+        tuned=_tuned(bench.tuned),
         environment=_environment(device),
         **bench.tally(),
     )

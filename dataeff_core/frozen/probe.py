@@ -1,27 +1,45 @@
 """The standard linear probe, which gives labels to learners that have only features."""
 
 import warnings
-from collections.abc import Callable
+from typing import Any
 
+import attrs
 import numpy as np
 
+from dataeff_core.contract.estimators import estimator_probabilities
 from dataeff_core.contract.samples import Array
 
 
-def fit_probe(features: Array, labels: Array) -> Callable[[Array], Array]:
+@attrs.frozen(eq=False)
+class Probe:
+    """Calling it gives labels."""
+
+    classifier: Any
+    centre: Array
+    scale: float
+    n_classes: int
+
+    def probabilities(self, features: Array) -> Array:
+        return estimator_probabilities(self.classifier, (features - self.centre) / self.scale, self.n_classes)
+
+    def __call__(self, features: Array) -> Array:
+        return np.asarray(self.probabilities(features).argmax(1))
+
+
+def fit_probe(features: Array, labels: Array, n_classes: int | None = None) -> Probe:
     """Multinomial logistic regression (C = 1) on centred features of mean variance 1.
 
     One scale serves all features: scaling each apart would blow up those that barely vary in a small draw.
     """
+    from sklearn.dummy import DummyClassifier
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
-    if np.ptp(labels) == 0:
-        return lambda new: np.full(len(new), labels[0])
     centre = features.mean(0, dtype=np.float64)
     scale = float(np.sqrt(np.mean((features - centre) ** 2))) or 1.0
+    classifier = LogisticRegression(max_iter=500) if np.ptp(labels) else DummyClassifier()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "The number of unique classes")  # one image per class is meant
-        classifier = LogisticRegression(max_iter=500).fit((features - centre) / scale, labels)
-    return lambda new: np.asarray(classifier.predict((new - centre) / scale))
+        classifier.fit((features - centre) / scale, labels)
+    return Probe(classifier, centre, scale, n_classes or int(labels.max()) + 1)

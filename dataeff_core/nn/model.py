@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from dataeff_core.base.errors import ContractError, suggest
+from dataeff_core.contract.likeliest import Likeliest
 from dataeff_core.contract.samples import Array
 
 FEATURES = "features"
@@ -70,14 +71,20 @@ def logits_of(network: nn.Module, images: Tensor) -> Tensor:
 
 
 @attrs.frozen(eq=False)
-class NetworkModel:
+class NetworkModel(Likeliest):
     network: nn.Module
     device: str = "cpu"
     epochs: int = 0
     """How many epochs it was trained for."""
 
-    def predict(self, images: Array) -> Array:
-        return logits_of(self.network, torch.as_tensor(images, device=self.device)).argmax(1).cpu().numpy()
+    def probabilities(self, images: Array) -> Array:
+        return (
+            logits_of(self.network, torch.as_tensor(images, device=self.device))
+            .cpu()
+            .double()
+            .softmax(1)
+            .numpy()
+        )
 
     def features(self, images: Array) -> Array:
         """The classifier's input."""

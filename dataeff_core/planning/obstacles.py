@@ -1,5 +1,9 @@
 """What planning can foresee will not work."""
 
+import itertools
+
+import attrs
+
 from dataeff_core.contract.dataset import DataInfo
 from dataeff_core.planning.calls import ask
 from dataeff_core.planning.trial import Combination
@@ -7,8 +11,16 @@ from dataeff_core.planning.trial import Combination
 
 def obstacle(combination: Combination, info: DataInfo | None) -> str | None:
     """Why these entries cannot work together, if they cannot."""
+    pairs = itertools.product(combination.learner.candidates(), combination.regularizer.candidates())
+    each = (attrs.evolve(combination, learner=one, regularizer=other) for (_, one), (_, other) in pairs)
+    return next(filter(None, (_obstacle(fixed, info) for fixed in each)), None)
+
+
+def _obstacle(combination: Combination, info: DataInfo | None) -> str | None:
     learner, regularizer, protocol = combination.learner, combination.regularizer, combination.protocol
     name, layers = learner.entry.name, learner.traits.layers
+    if info and info.inputs not in learner.traits.inputs:
+        return f"{name} takes only {' and '.join(learner.traits.inputs)}, and the data is {info.inputs}"
     if combination.is_regularized:
         if not layers:
             return f"{name} has no layers for a regularizer to act on"

@@ -10,7 +10,7 @@ import attrs
 from dataeff_core.catalog.entries import Choice, NoRegularizer
 from dataeff_core.catalog.values import plain
 from dataeff_core.contract.protocol import Point, point_keys
-from dataeff_core.store.record import Record
+from dataeff_core.store.record import Record, Sampling
 
 _ABSOLUTE_FOLDERS = re.compile(
     r"""(?<=["'])(?:[A-Za-z]:)?[/\\][^"'\n]*[/\\]|(?<![\w./\\:])(?:[A-Za-z]:)?[/\\](?:[^\s"'/\\]+[/\\]+)+"""
@@ -39,6 +39,19 @@ class Combination:
     def method(self) -> str:
         return str(self.learner) + (f" + {self.regularizer}" if self.is_regularized else "")
 
+    @property
+    def pretrained(self) -> bool | str:
+        declared = [choice.traits.pretrained for choice in self.choices.values()]
+        return ", ".join(dict.fromkeys(text for text in declared if text and isinstance(text, str))) or any(
+            declared
+        )
+
+    @property
+    def uses_unlabelled(self) -> bool:
+        return any(
+            one.traits.uses_unlabelled for choice in self.choices.values() for _, one in choice.candidates()
+        )
+
     def identity(self) -> dict[str, Any]:
         return {kind: c.identity for kind, c in self.choices.items()} | {"fingerprint": self.fingerprint}
 
@@ -50,7 +63,9 @@ class Combination:
     def summary(self) -> dict[str, Any]:
         summary = plain(attrs.asdict(self.protocol.traits.summary))
         stated = {
-            key: value for key, value in summary.items() if value or key not in ("axis_unit", "metrics")
+            key: value
+            for key, value in summary.items()
+            if value or key not in ("axis_unit", "metrics", "pool")
         }
         return {**stated, "points": point_keys(self.protocol.entry.cls)}
 
@@ -71,6 +86,9 @@ class Outcome:
     seconds: float = 0.0
     error: dict[str, str] | None = None
     environment: dict[str, str] = attrs.Factory(dict)
+    sampling: Sampling | None = None
+    tuned: dict[str, Any] = attrs.Factory(dict)
+    n_unlabelled: int = 0
 
     @classmethod
     def failure(cls, kind: str, message: str, seconds: float = 0.0) -> "Outcome":
@@ -90,16 +108,19 @@ class Trial:
         learner = entries.learner.entry
         origins = [choice.entry.origin for choice in entries.choices.values()]
         place = {"point": self.point, "seed": self.seed, "repeat": self.repeat}
+        found = attrs.asdict(outcome, recurse=False, filter=lambda field, _: field.name != "environment")
+        found["uses_unlabelled"] = outcome.n_unlabelled > 0 and entries.uses_unlabelled
+        found["transductive"] = entries.learner.traits.transductive
         record = {
             "id": self.id,
             "status": "failed" if outcome.error else "ok",
             **{kind: choice.stored for kind, choice in entries.choices.items()},
             **place,
-            **attrs.asdict(outcome, recurse=False, filter=lambda field, _: field.name != "environment"),
+            **{key: value for key, value in found.items() if value or key in Record.__required_keys__},
             "error": outcome.error and {key: _without_folders(text) for key, text in outcome.error.items()},
             "seconds": round(outcome.seconds, 4),
             "summary": entries.summary(),
-            "pretrained": entries.learner.traits.pretrained or False,
+            "pretrained": entries.pretrained,
             "identity": entries.identity() | place,
             "provenance": {
                 **outcome.environment,

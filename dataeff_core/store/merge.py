@@ -8,12 +8,17 @@ from dataeff_core.base.digests import hash_json
 from dataeff_core.base.errors import InputError
 from dataeff_core.store.namesakes import told_apart
 from dataeff_core.store.naming import describe
+from dataeff_core.store.reading import metric_of
 from dataeff_core.store.record import METHOD_KINDS, Record
 from dataeff_core.store.registry import Registry
 from dataeff_core.store.schema import inconsistent
 
 TOLERANCE = 0.01
 """A CPU and a GPU round differently, and training can turn that into a point of accuracy."""
+
+
+_NATS_PER_SHARE = 10
+"""What an answer that is confident and wrong adds to a log loss."""
 
 
 class Conflict(Exception):
@@ -38,7 +43,8 @@ def disagreement(records: list[Record], tolerance: float) -> str | None:
                 return f"the default of {key} differs, and the {kind}'s revision does not"
     for metric in sorted({name for record in records for name in record["metrics"]}):
         values = [record["metrics"][metric] for record in records if metric in record["metrics"]]
-        if max(values) - min(values) > tolerance + 1e-12:
+        scale = _NATS_PER_SHARE if metric_of(records[0]["summary"], metric).unit == "nats" else 1
+        if max(values) - min(values) > scale * tolerance + 1e-12:
             return f"{metric} is {' against '.join(f'{value:.4f}' for value in values)}"
     return None
 
@@ -84,6 +90,11 @@ def merge(
         return len(records) - len(before), replaced, len(records)
 
 
-def _preference(record: Record) -> tuple[bool, str, str]:
-    """A result before a failure, then the earlier one. The score plays no part."""
-    return record["status"] != "ok", str(record["provenance"].get("date")), hash_json(record)
+def _preference(record: Record) -> tuple[bool, bool, str, str]:
+    """A result before a failure, then one with blocks, then the earlier. The score plays no part."""
+    return (
+        record["status"] != "ok",
+        "sampling" not in record,
+        str(record["provenance"].get("date")),
+        hash_json(record),
+    )

@@ -3,10 +3,13 @@
 import attrs
 
 from dataeff_core.contract.metrics import FRACTION, Metric, standard_metric
-from dataeff_core.store.record import KINDS, Record, StoredSummary
+from dataeff_core.contract.samples import Array
+from dataeff_core.store.blocks import unpack
+from dataeff_core.store.record import KINDS, Record, Sampling, StoredSummary
 
 # Records from before protocols stated these have only the names.
 _AXIS_UNITS = {"per_class": "labels per class", "size": "labels"}
+_CROSS_VALIDATING = {"cv-curve"}
 
 
 def metric_of(summary: StoredSummary, name: str) -> Metric:
@@ -35,3 +38,24 @@ def unrevised_sources(record: Record) -> dict[str, str]:
     packages, identity = record["provenance"]["packages"], record["identity"]
     installed = {kind for kind in KINDS if packages.get(identity[kind]["package"]) is not None}
     return {key: digest for key, digest in record["provenance"]["sources"].items() if key not in installed}
+
+
+def sampling_of(record: Record) -> Sampling:
+    """A record from before this was kept has no blocks, and only its counts to go by."""
+    if "sampling" in record:
+        return record["sampling"]
+    crossed = record["identity"]["protocol"]["name"] in _CROSS_VALIDATING
+    share = record["n_train"] / max(1, record["n_test"]) if crossed else 0.0
+    # Where classes are unequal, the smallest is taken to have half of an even share.
+    metrics = record["metrics"]
+    is_unequal = abs(metrics.get("balanced_accuracy", 0) - metrics.get("accuracy", 0)) > 0.01
+    items = record["n_test"] // (2 if is_unequal and "balanced_accuracy" in metrics else 1)
+    return Sampling(items=items, classes=0, share=share, crossed=crossed, blocks={})
+
+
+def blocks_of(record: Record, metric: str) -> Array:
+    """The metric's deviation in each block of test items. Empty where the record does not tell."""
+    blocks = record["sampling"]["blocks"] if "sampling" in record else {}
+    if metric == "error" and metric not in blocks:
+        return -unpack(blocks.get("accuracy", ""))
+    return unpack(blocks.get(metric, ""))

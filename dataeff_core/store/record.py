@@ -57,6 +57,21 @@ class StoredSummary(TypedDict):
     points: dict[str, str]
     axis_unit: NotRequired[str]
     metrics: NotRequired[dict[str, StoredMetric]]
+    pool: NotRequired[str]
+
+
+class Sampling(TypedDict):
+    """What it takes to judge the luck of the data.
+
+    `items` counts the test items, as if independent and weighted alike. `share` is the training set's share
+    of the items that it was drawn from; `crossed` says that the test items are among those.
+    """
+
+    items: int
+    classes: int
+    share: float
+    crossed: bool
+    blocks: dict[str, str]
 
 
 class Failure(TypedDict):
@@ -91,3 +106,8 @@ class Record(Place):
     summary: StoredSummary
     identity: Identity
     provenance: Provenance
+    sampling: NotRequired[Sampling]
+    tuned: NotRequired[dict[str, Any]]
+    n_unlabelled: NotRequired[int]
+    uses_unlabelled: NotRequired[bool]
+    transductive: NotRequired[bool]

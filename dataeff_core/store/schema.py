@@ -42,6 +42,10 @@ def _out_of_range(record: Record) -> str | None:
             return f"{key} must not be negative"
     if summary["trim"] < 0:
         return "summary.trim must not be negative"
+    if "sampling" in record and not (
+        record["sampling"]["items"] >= 0 and 0 <= record["sampling"]["share"] <= 1
+    ):
+        return "sampling must have 0 or more items, and a share from 0 to 1"
     for kind in KINDS:
         if "paths" in record[kind] and not record[kind]["params"].keys() >= set(record[kind]["paths"]):
             return f"{kind}.paths must list parameters"

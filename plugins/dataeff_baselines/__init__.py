@@ -31,6 +31,8 @@ class Neighbours(Pixels):
 class NearestNeighbour:
     """The label of the closest training image, by Euclidean distance between pixels."""
 
+    inputs: ClassVar[tuple[str, ...]] = ("images", "vectors")
+
     def fit(self, task: Task) -> Neighbours:
         return Neighbours(Pixels().features(task.train.images).astype(np.float64), task.train.labels)
 
@@ -39,6 +41,7 @@ class NearestNeighbour:
 class Logistic:
     """Logistic regression on pixels: the standard linear probe, with nothing before it."""
 
+    inputs: ClassVar[tuple[str, ...]] = ("images", "vectors")
     # Its features are the pixels, which nearest-neighbour already stands for where features are matched.
     gives_features: ClassVar[bool] = False
 

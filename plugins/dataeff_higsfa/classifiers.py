@@ -7,7 +7,7 @@ import attrs
 import torch
 from torch import nn
 
-from dataeff_core import Array, Recipe, Samples, Task
+from dataeff_core import Array, Likeliest, Recipe, Samples, Task
 from dataeff_core.nn import KernelRidge, fit_network
 from dataeff_higsfa.network import Network
 
@@ -22,9 +22,6 @@ class _Model:
     def features(self, images: Array) -> Array:
         return self.network.features(images)
 
-    def predict(self, images: Array) -> Array:
-        return self._classify(self.features(images))
-
     @cached_property
     def _classify(self) -> Callable[[Array], Array]:
         return self._train(self._encoded(self.task.train))
@@ -37,9 +34,12 @@ class _Model:
 
 
 @attrs.frozen(eq=False, slots=False)
-class SoftmaxModel(_Model):
+class SoftmaxModel(_Model, Likeliest):
     epochs: int
     min_steps: int
+
+    def probabilities(self, images: Array) -> Array:
+        return self._classify(self.features(images))
 
     def _train(self, train: Samples) -> Callable[[Array], Array]:
         def build() -> nn.Linear:
@@ -50,12 +50,17 @@ class SoftmaxModel(_Model):
 
         validation = self._encoded(self.task.validation) if self.task.validation else None
         task = attrs.evolve(self.task, train=train, validation=validation)
-        return fit_network(build, task, Recipe(epochs=self.epochs, min_steps=self.min_steps, rises=4)).predict
+        return fit_network(
+            build, task, Recipe(epochs=self.epochs, min_steps=self.min_steps, rises=4)
+        ).probabilities
 
 
 @attrs.frozen(eq=False, slots=False)
 class RidgeModel(_Model):
     ridge: float
+
+    def predict(self, images: Array) -> Array:
+        return self._classify(self.features(images))
 
     def _train(self, train: Samples) -> Callable[[Array], Array]:
         centre, device = train.images.mean(0), self.task.device

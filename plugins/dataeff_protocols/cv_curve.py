@@ -17,7 +17,7 @@ from dataeff_core import (
     balanced_accuracy,
     points_field,
 )
-from dataeff_core.data import group_members
+from dataeff_core.data import deal_folds
 
 
 @attrs.frozen
@@ -67,19 +67,7 @@ class CvCurve:
         }
 
     def assign_folds(self, pool: Samples, bench: Bench) -> Array:
-        """Each group, largest first, goes to the fold that has least of its classes."""
-        members = group_members(pool)
-        if len(members) < self.folds:
-            raise InputError(f"The data has {len(members)} groups, fewer than the {self.folds} folds.")
-        totals = np.bincount(pool.labels)
-        held = np.zeros((self.folds, len(totals)), np.int64)
-        fold_of = np.empty(len(pool), np.int64)
-        for group in sorted(bench.random("folds").permutation(len(members)), key=lambda g: -len(members[g])):
-            labels = pool.labels[members[group]]
-            crowding = (held[:, labels] * 2**40 // totals[labels] ** 2).sum(1)
-            fold_of[members[group]] = fold = np.lexsort((held.sum(1), crowding))[0]
-            np.add.at(held[fold], labels, 1)
-        return fold_of
+        return deal_folds(pool, self.folds, bench.random("folds"))
 
 
 def _joined(first: Samples, second: Samples) -> Samples:

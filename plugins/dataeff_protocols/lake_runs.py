@@ -46,6 +46,7 @@ class LakeRuns:
             shown, asked = examples.select(examples.groups == run), queries.select(queries.groups == run)
             if background:
                 answers = shown.labels[nearest(background.features(asked), background.features(shown))]
+                bench.note_answers(asked, answers)
             else:
                 answers = bench.fit(attrs.evolve(shown, groups=None)).predict(asked)
             hits += int(np.sum(answers == asked.labels))
