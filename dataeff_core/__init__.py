@@ -44,6 +44,7 @@ from dataeff_core.contract.suite import Block, Published, Suite
 from dataeff_core.contract.traits import Traits
 from dataeff_core.execution.bench import Bench
 from dataeff_core.execution.fitted import Fitted
+from dataeff_core.frozen import FrozenLearner
 
 __all__ = [
     "Array",
@@ -56,6 +57,7 @@ __all__ = [
     "Dataset",
     "Encoder",
     "Fitted",
+    "FrozenLearner",
     "InputError",
     "Learner",
     "Likeliest",

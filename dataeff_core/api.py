@@ -16,7 +16,7 @@ from dataeff_core.execution.rerun import Replay, replay_trial, trial_of
 from dataeff_core.execution.runner import Options, run_plan
 from dataeff_core.planning.planner import Plan, make_plan
 from dataeff_core.store import DEFAULT_REGISTRY, Registry
-from dataeff_core.store.record import KINDS, Record
+from dataeff_core.store.record import ALL_KINDS, Record
 
 if TYPE_CHECKING:  # reports load SciPy, which listing and workers can do without
     from dataeff_core.analysis.forecast import Forecast
@@ -34,6 +34,7 @@ class Work(TypedDict, total=False):
     learners: Given
     regularizers: Given
     protocols: Given
+    selectors: Given
     repeats: int | None
     seed: int | None
     plugins: Iterable[str | Path]
@@ -50,6 +51,7 @@ class Scope(TypedDict, total=False):
     learners: Entries
     regularizers: Entries
     protocols: Entries
+    selectors: Entries
     plugins: Iterable[str | Path]
 
 
@@ -82,7 +84,7 @@ def _plan(suite: SuiteName | None, work: Work, *, fetch: bool) -> tuple[Plan, di
         )
     catalog = Catalog(work.get("plugins", ()))
     given: Mapping[str, Any] = work
-    entries = {f"{kind}s": register(catalog, kind, given.get(f"{kind}s", ())) for kind in KINDS}
+    entries = {f"{kind}s": register(catalog, kind, given.get(f"{kind}s", ())) for kind in ALL_KINDS}
     blocks = Suite("", (Block(),)) if suite is None else catalog.suite(suite)
     blocks = blocks.replacing(**entries, repeats=work.get("repeats"), seed=work.get("seed"))
     stored = Registry(work.get("registry", DEFAULT_REGISTRY)).read()
@@ -199,6 +201,7 @@ def replay(
     learner: Given = (),
     regularizer: Given = (),
     protocol: Given = (),
+    selector: Given = (),
 ) -> Replay:
     """Run a recorded trial again in this process, and return its model, samples and predictions.
 
@@ -213,6 +216,6 @@ def replay(
             )
         record = found[0]
     catalog = Catalog(plugins)
-    entries = zip(KINDS, (dataset, learner, regularizer, protocol), strict=True)
+    entries = zip(ALL_KINDS, (dataset, learner, regularizer, protocol, selector), strict=True)
     given: dict[str, str] = {kind: text for kind, entry in entries for text in register(catalog, kind, entry)}
     return replay_trial(trial_of(catalog, record, given), record, available_devices(device)[0])

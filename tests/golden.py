@@ -28,6 +28,10 @@ SETTINGS = {
     "mlp": "(epochs=3, batch_size=10)",
     "lenet": "(epochs=2, batch_size=10)",
     "contour": "(copies=200)",
+    "backbone": '(model="tiny-model", size=28)',
+    "raw": "(head=graph)",
+    "outline": "(head=kernel)",
+    "budget-curve": "(rounds=2)",
     "folder": '(path="scans", groups="^(p[0-9]+)_")',
     "medmnist": "(name=blood)",
     "npz": '(path="scans.npz")',
@@ -38,6 +42,7 @@ SETTINGS = {
 POINTS = {
     "learning-curve": {"per_class": 3},
     "fixed-subset": {"size": 10},
+    "budget-curve": {"labels": 8},
     "cv-curve": {"size": 12},
     "one-shot": {"alphabets": 4, "characters": 5, "samples": 3},
 }
@@ -84,7 +89,8 @@ def of_learner(learner, regularizer=None):
     train, validation = labelled.select(slice(30)), labelled.select(slice(30, None))
     blends = digits.test.images[:480].reshape(3, 160, *SHAPE).mean(0).astype(np.uint8)
     test = Samples(blends, digits.test.labels[:160])
-    fitted = Bench(learner, regularizer).fit(train, validation, n_classes=10)
+    pool = digits.train.images[60:260]
+    fitted = Bench(learner, regularizer).fit(train, validation, n_classes=10, unlabelled=pool)
     found = {"predictions": "".join(map(str, fitted.predict(test)))}
     if "log_loss" in (metrics := fitted.score(test)):
         found["log loss"] = [metrics["log_loss"]]
@@ -96,6 +102,12 @@ def of_learner(learner, regularizer=None):
 
 def of_regularizer(regularizer):
     return of_learner(choose("learner", "cnn1").instance, regularizer)
+
+
+def of_selector(selector):
+    pool = choose("dataset", "digits").instance.load().train.select(slice(200))
+    bench = Bench(choose("learner", "logistic").instance, selector=selector)
+    return {"rows": str(bench.choose(pool, 8, n_classes=10, rounds=2).rows.tolist())}
 
 
 def of_protocol(protocol, name):
@@ -113,11 +125,14 @@ def of_protocol(protocol, name):
 
 def measure(entry):
     """The key under which the entry is pinned, and its numbers. The files must have been written."""
+    if entry.origin.package == "dataeff_pretrained":
+        made_up.write_model("tiny-model")
     choice = choose(entry.kind, entry.name)
     how = {
         "dataset": of_dataset,
         "learner": of_learner,
         "regularizer": of_regularizer,
+        "selector": of_selector,
         "protocol": lambda protocol: of_protocol(protocol, entry.name),
     }
     defaults = {

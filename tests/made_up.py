@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import shutil
 import tarfile
 import zipfile
@@ -109,3 +110,20 @@ def write_medmnist(name, shape, n_classes, **changes):
         f"data/medmnist/{name}mnist.npz", **{k: v for k, v in (arrays | changes).items() if v is not None}
     )
     return arrays
+
+
+def write_model(folder, seed=0):
+    """A tiny DINOv2 with random weights, as the hub stores one."""
+    import torch
+    from transformers import Dinov2Config, Dinov2Model
+
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "image_size": 28}
+    model, random = Dinov2Model(Dinov2Config(**sizes)), np.random.RandomState(seed)
+    with torch.no_grad():
+        for name, weights in model.named_parameters():
+            weights.copy_(
+                torch.tensor(0.1 * random.randn(*weights.shape) + ("norm" in name and "weight" in name))
+            )
+    model.save_pretrained(folder)
+    settings = {"size": {"height": 28, "width": 28}, "image_mean": [0.4] * 3, "image_std": [0.3] * 3}
+    Path(folder, "preprocessor_config.json").write_text(json.dumps(settings))

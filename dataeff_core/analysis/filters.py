@@ -6,7 +6,7 @@ from typing import Any
 
 from dataeff_core.base.errors import unknown
 from dataeff_core.base.spec import Spec, parse
-from dataeff_core.store.record import Kind, Record
+from dataeff_core.store.record import Kind, Record, entry_in, identity_in
 
 Filter = Mapping[Kind, Sequence[Spec]]
 """For each kind, the specs of which a record must match one."""
@@ -23,8 +23,10 @@ def read_filter(records: Sequence[Record], texts: Mapping[Kind, Iterable[str]]) 
         if typed := list(typed):
             params: dict[str, set[str]] = {}
             for record in records:
-                params.setdefault(record[kind]["name"], set()).update(record[kind]["params"])
-            chosen[kind] = [spec for text in typed for spec in parse(text, params)]
+                entry = entry_in(record, kind)
+                params.setdefault(entry["name"], set()).update(entry["params"])
+            names = single_names(records, kind)
+            chosen[kind] = [spec for text in typed for spec in parse(text, names)]
             for spec in chosen[kind]:
                 if spec.name not in params:
                     raise unknown(f"{kind} in the results:", spec.name, params)
@@ -33,13 +35,19 @@ def read_filter(records: Sequence[Record], texts: Mapping[Kind, Iterable[str]]) 
     return chosen
 
 
+def single_names(records: Iterable[Record], kind: Kind) -> set[str]:
+    """The names of entries, without those of combined regularizers."""
+    identities = (identity_in(record, kind) for record in records)
+    return {identity["name"] for identity in identities if "+" not in identity["package"]}
+
+
 def passes(record: Record, wanted: Filter) -> bool:
     return all(any(matches(record, kind, spec) for spec in specs) for kind, specs in wanted.items())
 
 
 def matches(record: Record, kind: Kind, spec: Spec) -> bool:
     """The name and every given parameter agree. A list of points matches the trials at those points."""
-    stored = record[kind]
+    stored = entry_in(record, kind)
     if stored["name"] != spec.name:
         return False
     point_keys = record["summary"]["points"] if kind == "protocol" else {}
@@ -53,7 +61,7 @@ def matches(record: Record, kind: Kind, spec: Spec) -> bool:
             agrees = key in stored["params"] and _listed(stored["params"][key]) == _listed(value)
         if not agrees:
             return False
-    return not isinstance(spec, ExactSpec) or record["identity"][kind]["params"].keys() <= spec.params.keys()
+    return not isinstance(spec, ExactSpec) or identity_in(record, kind)["params"].keys() <= spec.params.keys()
 
 
 def _ends_with(path: object, end: object) -> bool:

@@ -1,15 +1,15 @@
-"""Finds the row that a typed method, `learner` or `learner+regularizer`, stands for."""
+"""Finds the row that a typed method, `learner+regularizer@selector`, stands for."""
 
 import re
 from collections.abc import Sequence
 
 import attrs
 
-from dataeff_core.analysis.filters import ExactSpec, Filter, passes, read_filter
+from dataeff_core.analysis.filters import ExactSpec, Filter, passes, read_filter, single_names
 from dataeff_core.analysis.tracks import Row, Track
 from dataeff_core.base.errors import InputError
-from dataeff_core.base.spec import Spec
-from dataeff_core.store.record import METHOD_KINDS, Kind, Record
+from dataeff_core.base.spec import Spec, split_outside_brackets
+from dataeff_core.store.record import DEFAULTS, METHOD_KINDS, Kind, Record, identity_in
 
 
 @attrs.frozen
@@ -18,17 +18,28 @@ class Method:
     wanted: Filter
 
     @classmethod
-    def read(cls, records: Sequence[Record], text: str, regularizers: Sequence[str] = ()) -> "Method":
-        """`regularizers` apply where the text names none."""
+    def read(
+        cls,
+        records: Sequence[Record],
+        text: str,
+        regularizers: Sequence[str] = (),
+        selectors: Sequence[str] = (),
+    ) -> "Method":
+        """`regularizers` and `selectors` apply where the text names none."""
         named = re.sub(r" \[[^][()]*\]$", "", text)  # a row's label may end in its package and revision
-        learner, regularizer = (
-            (named, "") if any(r["learner"]["name"] == named for r in records) else _split(named)
-        )
         typed: dict[Kind, Sequence[str]] = {
-            "learner": [learner],
-            "regularizer": [regularizer] if regularizer else regularizers,
+            "learner": [named],
+            "regularizer": regularizers,
+            "selector": selectors,
         }
-        return cls(text, {"regularizer": [Spec("none")], **read_filter(records, typed)})
+        if named not in single_names(records, "learner"):
+            method, *selector = split_outside_brackets(named, "@")
+            learner, *parts = split_outside_brackets(method, "+")
+            typed["learner"], typed["selector"] = [learner], selector or selectors
+            typed["regularizer"] = ["+".join(parts)] if parts else regularizers
+        return cls(
+            text, {kind: [Spec(name)] for kind, name in DEFAULTS.items()} | read_filter(records, typed)
+        )
 
     def rows_in(self, track: Track) -> list[Row]:
         return [row for row in track.rows if passes(row.records[0], self.wanted)]
@@ -52,17 +63,8 @@ class Method:
 
 def _is_newer(row: Row, other: Row) -> bool:
     """Whether it is the same method, in a later revision."""
-    ours, theirs = ([r.records[0]["identity"][kind] for kind in METHOD_KINDS] for r in (row, other))
+    ours, theirs = ([identity_in(r.records[0], kind) for kind in METHOD_KINDS] for r in (row, other))
     if [entry | {"revision": 0} for entry in ours] != [entry | {"revision": 0} for entry in theirs]:
         return False
     first, second = ([(len(str(e["revision"])), str(e["revision"])) for e in side] for side in (ours, theirs))
     return first > second
-
-
-def _split(text: str) -> tuple[str, str]:
-    depth = 0
-    for place, char in enumerate(text):
-        depth += (char == "(") - (char == ")")
-        if char == "+" and not depth:
-            return text[:place], text[place + 1 :]
-    return text, ""

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Container, Sequence
 
-from dataeff_core.analysis.filters import ExactSpec, matches
+from dataeff_core.analysis.filters import ExactSpec, matches, single_names
 from dataeff_core.analysis.tracks import Row, Track, tracks_of
 from dataeff_core.base.errors import notices
 from dataeff_core.base.spec import parse
 from dataeff_core.contract.suite import Suite
-from dataeff_core.store.record import Kind, Record
+from dataeff_core.store.record import METHOD_KINDS, Kind, Record
 
 
 def without_side_studies(records: list[Record], own: Container[str], suite: Suite | None) -> list[Record]:
@@ -43,7 +43,7 @@ def _names(suite: Suite, record: Record) -> bool:
     """By the suite's text alone: resolving a learner would ask for files that a report does not need."""
 
     def among(kind: Kind, texts: Sequence[str]) -> bool:
-        specs = (spec for text in texts for spec in parse(text, [record[kind]["name"]]))
+        specs = (spec for text in texts for spec in parse(text, single_names([record], kind)))
         return any(matches(record, kind, ExactSpec(spec.name, spec.params)) for spec in specs)
 
-    return any(among("learner", b.learners) and among("regularizer", b.regularizers) for b in suite.blocks)
+    return any(all(among(kind, block.entries(kind)) for kind in METHOD_KINDS) for block in suite.blocks)

@@ -6,8 +6,8 @@ import attrs
 
 from dataeff_core.analysis.tracks import Draw, Row, Track, key_of
 from dataeff_core.base.spec import literal
-from dataeff_core.store.naming import spec_of
-from dataeff_core.store.record import METHOD_KINDS, Record
+from dataeff_core.store.naming import method_text, spec_of
+from dataeff_core.store.record import METHOD_KINDS, Record, entry_in, identity_in
 
 
 def has_validation(track: Track) -> bool:
@@ -18,8 +18,9 @@ def fold_sweeps(track: Track) -> Track:
     """Rows that differ only in their parameters become one."""
     sweeps = defaultdict(list)
     for row in track.rows:
-        identity = row.records[0]["identity"]
-        sweeps[key_of([identity[kind] | {"params": None} for kind in METHOD_KINDS])].append(row)
+        sweeps[
+            key_of([identity_in(row.records[0], kind) | {"params": None} for kind in METHOD_KINDS])
+        ].append(row)
     return attrs.evolve(track, rows=[_fold(rows) if len(rows) > 1 else rows[0] for rows in sweeps.values()])
 
 
@@ -49,8 +50,9 @@ def _label(samples: list[Record]) -> str:
         settings = []
         for key in sorted({key for record in samples for key in spec_of(record, kind).params}):
             values = sorted(
-                {literal(record[kind]["params"].get(key)) for record in samples}, key=lambda v: (len(v), v)
+                {literal(entry_in(record, kind)["params"].get(key)) for record in samples},
+                key=lambda v: (len(v), v),
             )
             settings.append(f"{key}={values[0]}" if len(values) == 1 else f"{key}=grid({', '.join(values)})")
-        parts.append(samples[0][kind]["name"] + (f"({', '.join(settings)})" if settings else ""))
-    return " + ".join(part for part in parts if part != "none")
+        parts.append(entry_in(samples[0], kind)["name"] + (f"({', '.join(settings)})" if settings else ""))
+    return method_text(*parts)

@@ -11,7 +11,7 @@ import orjson
 from dataeff_core.contract.metrics import Metric
 from dataeff_core.store.naming import method_of, point_text, spec_of
 from dataeff_core.store.reading import axis_unit, metric_of, unrevised_sources
-from dataeff_core.store.record import METHOD_KINDS, Identity, Kind, Record, StoredSummary
+from dataeff_core.store.record import DEFAULTS, METHOD_KINDS, Identity, Kind, Record, StoredSummary
 
 Draw = tuple[int, int]
 """A seed and a repeat. Within a track and a point, it fixes the samples."""
@@ -99,7 +99,7 @@ def tracks_of(records: Iterable[Record], *, split_pretraining: bool = True) -> l
         key = key_of(
             [i["dataset"], i["fingerprint"], i["protocol"], split_pretraining and record["pretrained"]]
         )
-        grouped[key][key_of([i["learner"], i["regularizer"]])].append(record)
+        grouped[key][key_of([i["learner"], i["regularizer"], i.get("selector")])].append(record)
     tracks = [_track(rows, split_pretraining) for _, rows in sorted(grouped.items())]
     titles = Counter(track.title for track in tracks)
     for track in tracks:
@@ -117,7 +117,11 @@ def _track(grouped: dict[bytes, list[Record]], split_pretraining: bool) -> Track
     for row in rows:
         if labels[row.label] > 1:
             identity = row.records[0]["identity"]
-            kinds = [kind for kind in METHOD_KINDS if identity[kind]["name"] != "none"]
+            kinds = [
+                kind
+                for kind in METHOD_KINDS
+                if kind in identity and identity[kind]["name"] != DEFAULTS.get(kind)
+            ]
             content = "".join(
                 f", {digest}"
                 for k in kinds

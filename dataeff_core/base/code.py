@@ -6,7 +6,8 @@ import hashlib
 import inspect
 import sys
 import types
-from collections.abc import Callable, Iterator
+import weakref
+from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,10 @@ _METHODS = (
     functools.partialmethod,
     functools.singledispatchmethod,
 )
+
+
+planned_code: MutableMapping[type, str] = weakref.WeakKeyDictionary()
+"""The digest that a running trial's class had at planning, before it could change any state of its own."""
 
 
 @functools.cache
@@ -56,6 +61,10 @@ def code_of(value: Any, *, with_state: bool = True) -> Code:
     modules = find_local_modules(walk.imports)
     digest = fingerprint(digest, *(module.source for module in modules))
     return Code(digest, modules, tuple(walk.file_digests), tuple(sorted(walk.doubts)))
+
+
+def value_digest(value: Any) -> str:
+    return _Walk({"__main__"}, with_state=True).digest(value)
 
 
 def class_digest(cls: type) -> str:
@@ -182,7 +191,7 @@ class _Walk:
     def _of_path(self, path: Path) -> list[Any]:
         if path.is_dir():  # it may be huge, or hold the registry itself
             self.doubts.add(f"the files in {path}")
-        if not path.is_file():
+        if not path.is_file() or path.suffix == ".log":  # a log is written, not read
             return [path.as_posix()]
         self.file_digests.append(content_digest(path))
         return [self.file_digests[-1]]

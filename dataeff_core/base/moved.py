@@ -29,7 +29,7 @@ MOVED = {
     "checks.toys": "data.toys authoring.checks.findings dataeff_omniglot.miniature",
     "entries": "catalog.entries contract.interfaces contract.traits",
     "origins": "catalog.origins base.code",
-    "params": "catalog.params catalog.values",
+    "params": "catalog.params base.values",
     "planner": "planning.planner planning.calls planning.obstacles",
     "probe": "frozen.probe",
     "protocol": "contract.protocol contract.points",

@@ -4,6 +4,7 @@ import ast
 import itertools
 import json
 import math
+import re
 from collections.abc import Container, Mapping
 from typing import Any
 
@@ -22,7 +23,17 @@ class Spec:
     name: str
     params: Mapping[str, Any] = attrs.Factory(dict)
 
+    def parts(self) -> list["Spec"]:
+        """Of entries that are combined, as in `a+b`. Their parameters are named `a.key`."""
+        keys = {key: key.rpartition(".") for key in self.params}
+        return [
+            Spec(name, {own: self.params[key] for key, (owner, _, own) in keys.items() if owner == name})
+            for name in self.name.split("+")
+        ]
+
     def __str__(self) -> str:
+        if "+" in self.name and any("." in key for key in self.params):
+            return "+".join(map(str, self.parts()))
         inside = ", ".join(f"{key}={literal(value)}" for key, value in sorted(self.params.items()))
         return f"{self.name}({inside})" if inside else self.name
 
@@ -47,10 +58,14 @@ def literal(value: Any) -> str:
 def parse(text: str, names: Container[str] = ()) -> list[Spec]:
     """One spec, or one for each combination of `grid(...)` values. Any of `names` is taken as it is."""
     text = text.strip()
-    if text in names or "(" not in text:
-        return [Spec(text)]
     if len(text) > MAX_TEXT_BYTES:
         raise InputError(f"An entry is longer than the limit of {MAX_TEXT_BYTES:,} characters.")
+    if text in names:
+        return [Spec(text)]
+    if text.partition("(")[0].strip() not in names and len(parts := split_outside_brackets(text, "+")) > 1:
+        return _combined([parse(part, names) for part in parts])
+    if "(" not in text:
+        return [Spec(text)]
     name, _, rest = text.partition("(")
     try:
         options = _options(ast.parse(f"f({rest}", mode="eval").body)
@@ -65,6 +80,29 @@ def parse(text: str, names: Container[str] = ()) -> list[Spec]:
         raise InputError(f"The grid of {name} has {count:,} entries; the limit is {MAX_ENTRIES_PER_GRID:,}.")
     combinations = itertools.product(*options.values())
     return [Spec(name.strip(), dict(zip(options, values, strict=True))) for values in combinations]
+
+
+def split_outside_brackets(text: str, sign: str) -> list[str]:
+    depth, cuts = 0, [-1]
+    for token in re.finditer(r""""(?:\\.|[^"\\])*"|'[^']*'|[()+@]""", text):
+        depth += (token[0] == "(") - (token[0] == ")")
+        cuts += [token.start()] if token[0] == sign and not depth else []
+    return [text[start + 1 : end].strip() for start, end in itertools.pairwise([*cuts, len(text)])]
+
+
+def _combined(parts: list[list[Spec]]) -> list[Spec]:
+    names = [specs[0].name for specs in parts]
+    if len(set(names)) < len(names):
+        raise InputError(f"{'+'.join(names)} names one entry twice.")
+    if (count := math.prod(map(len, parts))) > MAX_ENTRIES_PER_GRID:
+        raise InputError(f"The grids have {count:,} entries; the limit is {MAX_ENTRIES_PER_GRID:,}.")
+    return [
+        Spec(
+            "+".join(names),
+            {f"{spec.name}.{key}": value for spec in specs for key, value in spec.params.items()},
+        )
+        for specs in itertools.product(*parts)
+    ]
 
 
 def _options(call: ast.expr) -> dict[str, list[Any]]:

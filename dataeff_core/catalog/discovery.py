@@ -14,8 +14,9 @@ import attrs
 import pluggy
 
 from dataeff_core.base.errors import InputError, notices, suggest, unknown
-from dataeff_core.base.spec import parse
-from dataeff_core.catalog.entries import Choice, Entry, NoRegularizer, defect
+from dataeff_core.base.spec import Spec, parse
+from dataeff_core.catalog.combining import combined
+from dataeff_core.catalog.entries import DEFAULT_ENTRIES, Choice, Entry, defect
 from dataeff_core.catalog.origins import Origin, PluginFile
 from dataeff_core.catalog.suite_file import read_suite
 from dataeff_core.contract import hooks
@@ -56,7 +57,8 @@ class Catalog:
         core = Origin(
             "dataeff_core", importlib.metadata.version("dataeff"), script_digest="none", bundled=True
         )
-        self.entries["regularizer"]["none"] = Entry("regularizer", "none", NoRegularizer, core)
+        for (kind, name), cls in DEFAULT_ENTRIES.items():
+            self.entries[kind][name] = Entry(kind, name, cls, core)
         points = [(point, _origin_of(point)) for point in importlib.metadata.entry_points(group="dataeff")]
         for point, origin in sorted(points, key=lambda pair: (not pair[1].bundled, pair[0].value)):
             self._load(Plugin(point.name, origin), point.load)
@@ -81,7 +83,12 @@ class Catalog:
 
     def choose(self, kind: str, text: str) -> list[Choice]:
         """The entry that the text names, with its parameters checked; several for a `grid(...)`."""
-        return [self.entry(kind, spec.name).choose(spec) for spec in parse(text, self.entries[kind])]
+        return [self.choice(kind, spec) for spec in parse(text, self.entries[kind])]
+
+    def choice(self, kind: str, spec: Spec) -> Choice:
+        if kind == "regularizer" and spec.name not in self.entries[kind] and len(parts := spec.parts()) > 1:
+            return combined([self.entry(kind, part.name).choose(part) for part in parts])
+        return self.entry(kind, spec.name).choose(spec)
 
     def suite(self, name: str | Path | Suite) -> Suite:
         if isinstance(name, Suite):

@@ -12,18 +12,25 @@ from dataeff_core.base.digests import canonical
 from dataeff_core.base.errors import InputError
 from dataeff_core.base.limits import MAX_TUNED_SETTINGS
 from dataeff_core.base.spec import TUNE, Spec, tuned_values
+from dataeff_core.base.values import plain
 from dataeff_core.catalog.origins import Origin
 from dataeff_core.catalog.params import instantiate, parameters
 from dataeff_core.catalog.settings import Settings
-from dataeff_core.catalog.values import plain
 from dataeff_core.contract.interfaces import REQUIRED_METHOD
+from dataeff_core.contract.query import RandomSelector
 from dataeff_core.contract.traits import Traits
-from dataeff_core.store.record import EntryIdentity, StoredEntry
+from dataeff_core.store.record import DEFAULTS, EntryIdentity, StoredEntry
 
 
 @attrs.frozen
 class NoRegularizer:
     """Train without a regularizer."""
+
+
+DEFAULT_ENTRIES: dict[tuple[str, str], type] = {
+    ("regularizer", DEFAULTS["regularizer"]): NoRegularizer,
+    ("selector", DEFAULTS["selector"]): RandomSelector,
+}
 
 
 @attrs.frozen
@@ -99,6 +106,20 @@ class Choice:
     folders: Mapping[str, str] = attrs.Factory(dict)
     """Digests of the folders that its parameters name by default, and of its outside weights."""
     tried: Sequence[tuple[Mapping[str, Any], "Choice"]] = ()
+    parts: Sequence["Choice"] = ()
+    """The regularizers that it combines."""
+
+    @property
+    def origins(self) -> list[Origin]:
+        return [choice.entry.origin for choice in (self, *self.parts)]
+
+    def with_weights(self, *, fetch: bool) -> "Choice":
+        """The digest is empty where the weights are not here and may not be downloaded."""
+        digests = [choice.traits.weights_digest(fetch) for _, choice in self.candidates()]
+        if digests[0] is None:
+            return self
+        digest = " ".join(dict.fromkeys(map(str, digests))) if all(digests) else ""
+        return attrs.evolve(self, folders={**self.folders, "weights": digest})
 
     def candidates(self) -> Sequence[tuple[Mapping[str, Any], "Choice"]]:
         """Each setting of its `tune(...)` parameters with its own choice; or just itself."""
@@ -117,8 +138,8 @@ def defect(kind: str, name: object, cls: object) -> str | None:
     """Why this cannot be registered, if it cannot."""
     if not isinstance(name, str) or not name or name != name.strip() or not name.isprintable():
         return "its name must be printable text, without spaces around it"
-    if (kind, name) == ("regularizer", "none") and cls is not NoRegularizer:
-        return "that name stands for training without one"
+    if (kind, name) in DEFAULT_ENTRIES and cls is not DEFAULT_ENTRIES[kind, name]:
+        return "that name stands for the default"
     if not (isinstance(cls, type) and attrs.has(cls)):
         return "it must be an attrs class (@attrs.frozen): the class itself, not an instance"
     if not callable(getattr(cls, REQUIRED_METHOD[kind], None)):

@@ -14,7 +14,7 @@ import cattrs
 
 from dataeff_core.base.errors import InputError, unknown
 from dataeff_core.base.spec import Spec, literal
-from dataeff_core.catalog.values import map_leaves
+from dataeff_core.base.values import map_leaves
 
 _UNIONS: tuple[Any, ...] = (typing.Union, UnionType)
 _converter = cattrs.Converter(detailed_validation=False)

@@ -14,7 +14,7 @@ from dataeff_core.catalog import Catalog
 from dataeff_core.contract.protocol import point_keys
 from dataeff_core.contract.suite import Suite, as_entries
 from dataeff_core.store import DEFAULT_REGISTRY, Registry, reference_registry
-from dataeff_core.store.record import KINDS, METHOD_KINDS, Record
+from dataeff_core.store.record import ALL_KINDS, KINDS, METHOD_KINDS, Record
 
 Entries = str | Iterable[str]
 
@@ -30,6 +30,7 @@ class Selection:
     learners: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
     regularizers: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
     protocols: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
+    selectors: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
     plugins: Iterable[str | Path] = ()
 
     @cached_property
@@ -58,7 +59,7 @@ class Selection:
         return list(records.values())
 
     def narrow(self, records: list[Record]) -> list[Record]:
-        wanted = read_filter(records, {kind: getattr(self, f"{kind}s") for kind in KINDS})
+        wanted = read_filter(records, {kind: getattr(self, f"{kind}s") for kind in ALL_KINDS})
         records = [record for record in records if passes(record, wanted)] if wanted else records
         if self._suite:
             blocks = self._suite_filters(self._suite)
@@ -73,7 +74,12 @@ class Selection:
 
     def records_to_rank(self) -> list[Record]:
         records = self.records()
-        if self.learners or self.regularizers or all(record["id"] in self.own for record in records):
+        if (
+            self.learners
+            or self.regularizers
+            or self.selectors
+            or all(record["id"] in self.own for record in records)
+        ):
             return records
         return without_side_studies(records, self.own, self._suite)
 

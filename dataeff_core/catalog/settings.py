@@ -11,8 +11,8 @@ import numpy as np
 from dataeff_core.base.digests import content_digest, fingerprint
 from dataeff_core.base.errors import InputError
 from dataeff_core.base.spec import Spec
+from dataeff_core.base.values import leaves, map_leaves, plain
 from dataeff_core.catalog.params import parameters
-from dataeff_core.catalog.values import leaves, map_leaves, plain
 from dataeff_core.contract.protocol import point_keys
 
 

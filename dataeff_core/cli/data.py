@@ -1,5 +1,6 @@
 """The `data` commands."""
 
+import shutil
 from collections.abc import Sequence
 
 from dataeff_core.base.errors import InputError
@@ -8,6 +9,7 @@ from dataeff_core.catalog.entries import Choice
 from dataeff_core.catalog.params import parameters
 from dataeff_core.cli.options import Datasets, Plugins
 from dataeff_core.cli.output import show
+from dataeff_core.data.housekeeping import cached_folders, megabytes
 from dataeff_core.planning.calls import load
 
 
@@ -31,7 +33,7 @@ def fetch(*names: str, datasets: Datasets = (), plugins: Plugins = ()) -> None:
 
 
 def status(*names: str, datasets: Datasets = (), plugins: Plugins = ()) -> None:
-    """Show where data is kept, and which files are missing."""
+    """Show where data is kept, which files are missing, and the size of the cache."""
     from tabulate import tabulate
 
     from dataeff_core.data import cache_folder, data_folder
@@ -48,5 +50,15 @@ def status(*names: str, datasets: Datasets = (), plugins: Plugins = ()) -> None:
                 "\n".join(missing),
             ]
         )
-    show(f"Files (DATAEFF_DATA): {data_folder()}\nDecoded arrays (DATAEFF_CACHE): {cache_folder()}\n")
+    sizes = ", ".join(f"{megabytes(folders):,.1f} MB of {what}" for what, folders in cached_folders().items())
+    show(f"Files (DATAEFF_DATA): {data_folder()}\nCache (DATAEFF_CACHE): {cache_folder()}, with {sizes}\n")
     show(tabulate(rows, ["dataset", "state", "to download"]))
+
+
+def clear() -> None:
+    """Empty the cache of decoded arrays and features. Downloads and results stay."""
+    for what, folders in cached_folders().items():
+        size = megabytes(folders)
+        for folder in folders:
+            shutil.rmtree(folder)
+        show(f"Removed {size:,.1f} MB of {what}.")

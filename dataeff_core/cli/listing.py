@@ -8,14 +8,14 @@ from typing import Any, Literal
 import attrs
 
 from dataeff_core.base.spec import literal
+from dataeff_core.base.values import plain
 from dataeff_core.catalog import Catalog
 from dataeff_core.catalog.entries import Entry
 from dataeff_core.catalog.params import parameters
-from dataeff_core.catalog.values import plain
 from dataeff_core.cli.options import Json, Plugins
 from dataeff_core.cli.output import show
 
-Section = Literal["datasets", "learners", "regularizers", "protocols", "suites", "plugins"]
+Section = Literal["datasets", "learners", "regularizers", "protocols", "selectors", "suites", "plugins"]
 
 
 def list_entries(what: Section | None = None, /, *, json: Json = False, plugins: Plugins = ()) -> None:

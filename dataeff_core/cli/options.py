@@ -18,10 +18,14 @@ Learners = Annotated[
     tuple[str, ...], Parameter(["--learner", "-l"], help="A learner, likewise.", show_default=False)
 ]
 Regularizers = Annotated[
-    tuple[str, ...], Parameter(["--regularizer", "-r"], help="A regularizer, likewise.", show_default=False)
+    tuple[str, ...],
+    Parameter(["--regularizer", "-r"], help="A regularizer, likewise; a+b applies both.", show_default=False),
 ]
 Protocols = Annotated[
     tuple[str, ...], Parameter(["--protocol", "-p"], help="A protocol, likewise.", show_default=False)
+]
+Selectors = Annotated[
+    tuple[str, ...], Parameter(["--selector", "-s"], help="A selector, likewise.", show_default=False)
 ]
 Plugins = Annotated[
     tuple[Path, ...], Parameter("--plugin", help="A plugin in one .py file.", show_default=False)
@@ -47,6 +51,7 @@ class Filters:
     learners: Learners = ()
     regularizers: Regularizers = ()
     protocols: Protocols = ()
+    selectors: Selectors = ()
     registry: RegistryFile = DEFAULT_REGISTRY
 
     def scope(self) -> Scope:

@@ -140,7 +140,7 @@ def remove(
     if not all(map(str.strip, ids)):
         raise InputError("An --id is empty, which would match every record. Nothing was removed.")
     if not (ids or failed or filters != Filters(registry=filters.registry)):
-        raise InputError("Say what to remove, with -d, -l, -r, -p, --id or --failed.")
+        raise InputError("Say what to remove, with -d, -l, -r, -p, -s, --id or --failed.")
     doomed = [
         record
         for record in api.load_records(**filters.scope())

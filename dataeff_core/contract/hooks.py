@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pluggy
 
-from dataeff_core.contract.interfaces import Dataset, Learner, Protocol, Regularizer
+from dataeff_core.contract.interfaces import Dataset, Learner, Protocol, Regularizer, Selector
 from dataeff_core.contract.suite import Suite
 
 hookspec = pluggy.HookspecMarker("dataeff")
@@ -29,6 +29,11 @@ def dataeff_regularizers() -> Mapping[str, type[Regularizer]] | None:
 @hookspec
 def dataeff_protocols() -> Mapping[str, type[Protocol]] | None:
     """Map names to attrs classes with `run(data, point, bench) -> metrics`."""
+
+
+@hookspec
+def dataeff_selectors() -> Mapping[str, type[Selector]] | None:
+    """Map names to attrs classes with `choose(query) -> rows`."""
 
 
 @hookspec

@@ -17,7 +17,13 @@ if TYPE_CHECKING:
     from dataeff_core.execution.bench import Bench
     from dataeff_core.nn import Effect, Setup
 
-REQUIRED_METHOD = {"dataset": "load", "learner": "fit", "regularizer": "start", "protocol": "run"}
+REQUIRED_METHOD = {
+    "dataset": "load",
+    "learner": "fit",
+    "regularizer": "start",
+    "protocol": "run",
+    "selector": "choose",
+}
 
 
 class Dataset(typing.Protocol):

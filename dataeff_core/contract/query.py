@@ -28,3 +28,12 @@ class Query:
     def unlabelled(self) -> Array:
         """The rows to choose from."""
         return np.setdiff1d(np.arange(len(self.pool)), self.labelled)
+
+
+@attrs.frozen
+class RandomSelector:
+    """Label images at random, whatever their classes."""
+
+    def choose(self, query: Query) -> Array:
+        order = np.random.RandomState(query.seed).permutation(len(query.pool))
+        return order[~np.isin(order, query.labelled)][: query.count]

@@ -30,12 +30,13 @@ def _whole_number(least: int, most: int) -> Any:
 
 @attrs.frozen(kw_only=True)
 class Block:
-    """Every dataset × learner × regularizer × protocol, each repeated."""
+    """Every dataset × learner × regularizer × protocol × selector, each repeated."""
 
     datasets: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
     learners: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
     regularizers: tuple[str, ...] = attrs.field(default=("none",), converter=as_entries)
     protocols: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
+    selectors: tuple[str, ...] = attrs.field(default=("random",), converter=as_entries)
     repeats: int = attrs.field(default=1, converter=_as_int, validator=_whole_number(1, 2**32 - 1))
     seed: int = attrs.field(default=0, converter=_as_int, validator=_whole_number(0, 2**32 - 1))
 

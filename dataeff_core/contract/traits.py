@@ -56,13 +56,18 @@ class Traits:
     transductive: bool = _trait(False, "learner", types=bool, wanted="True or False")
     """Its model adapts to the batch that it predicts. It gets each test set whole, and ranks apart."""
     weights_digest: Callable[[bool], str | None] = _trait(_no_reason, "learner")
-    """A digest of the outside weights that it loads, so that others rerun it. Told if it may download."""
+    """A digest of the outside weights that it loads, so that a change reruns it.
+
+    It is told whether it may download them, and gives "" where it would have to.
+    """
     pool_features: Callable[[Array, int, str], Array | None] = _trait(_no_reason, "learner")
     """Features for a selector that need no labels, from the pool, the number of classes and the device."""
 
     summary: Summary = _trait(Summary(), "protocol", types=Summary, wanted="a dataeff_core.Summary")
     needs: Literal["features", "layers"] | None = _trait(None, "protocol")
     """Learners without these are skipped."""
+    selects: bool = _trait(False, "protocol")
+    """It lets the trial's selector choose the labels, through `bench.choose`."""
     points: Callable[[], Iterable[Point]] | None = _trait(None, "protocol")
     """Replaces the cross of the parameters that list points."""
     cannot_draw: Callable[[DataInfo, Point], str | None] = _trait(_no_reason, "protocol")
@@ -95,3 +100,8 @@ def _names(layers: object) -> tuple[str, ...]:
 
 def declared_layers(instance: object) -> tuple[str, ...]:
     return Traits.of(instance, "learner").layers
+
+
+def joint_pretraining(each: Sequence[Traits]) -> bool | str:
+    names = (traits.pretrained for traits in each if isinstance(traits.pretrained, str))
+    return ", ".join(dict.fromkeys(filter(None, names))) or any(traits.pretrained for traits in each)

@@ -4,7 +4,7 @@ from dataeff_core.base.digests import fingerprint
 from dataeff_core.base.errors import notices
 from dataeff_core.base.limits import MAX_FILE_PIXELS, MAX_IMAGE_SIDE, require_array_fits
 from dataeff_core.base.seeding import stream
-from dataeff_core.data.cache import Arrays, cache_folder, cached_arrays, file_stamp
+from dataeff_core.data.cache import Arrays, cache_folder, cached_arrays, file_stamp, stamped_digest
 from dataeff_core.data.download import RemoteFile, data_folder
 from dataeff_core.data.groups import deal_folds, group_members
 from dataeff_core.data.npz import read_npz
@@ -27,6 +27,7 @@ __all__ = [
     "notices",
     "read_npz",
     "require_array_fits",
+    "stamped_digest",
     "stream",
     "toy_samples",
 ]

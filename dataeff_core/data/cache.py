@@ -1,5 +1,6 @@
 """Decoded arrays on disk: built once, then memory-mapped by every worker."""
 
+import functools
 import glob
 import json
 import os
@@ -16,7 +17,7 @@ import platformdirs
 from filelock import FileLock
 
 from dataeff_core.base.code import function_digest
-from dataeff_core.base.digests import canonical, fingerprint, hash_json
+from dataeff_core.base.digests import canonical, content_digest, fingerprint, hash_json
 from dataeff_core.base.errors import InputError
 from dataeff_core.contract.samples import Array
 
@@ -97,3 +98,13 @@ def _save(folder: Path, built: Mapping[str, Array]) -> Arrays:
     arrays = _mapped(folder, built)
     (folder / "index.json").write_text(json.dumps({"names": list(built), "fingerprint": arrays.fingerprint}))
     return arrays
+
+
+def stamped_digest(path: Path) -> str:
+    """The digest of a file or a folder, which a process reads again only after a change."""
+    return _digest_at(path.absolute(), file_stamp([path]))
+
+
+@functools.lru_cache(maxsize=64)
+def _digest_at(path: Path, _stamp: str) -> str:
+    return content_digest(path)

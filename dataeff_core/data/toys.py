@@ -11,6 +11,9 @@ def toy_samples(
     name: str, n_classes: int, per_class: int, shape: tuple[int, ...], signal: float = 0.7
 ) -> Samples:
     """Each class is a pattern of blocks under noise. No two images are alike."""
+    if len(shape) == 1:
+        grey = toy_samples(name, n_classes, per_class, (1, 1, *shape), signal)
+        return Samples(grey.for_learner().images[:, 0, 0], grey.labels)
     channels, height, width = shape
     patterns = stream("patterns", n_classes).rand(n_classes, channels, 4, 4) > 0.6
     patterns = patterns[:, :, np.arange(height) * 4 // height][..., np.arange(width) * 4 // width]

@@ -7,13 +7,16 @@ from typing import Any
 import attrs
 import numpy as np
 
+from dataeff_core.base.clock import ledger
 from dataeff_core.base.digests import fingerprint
 from dataeff_core.base.errors import ContractError
 from dataeff_core.base.seeding import stream
+from dataeff_core.contract.query import RandomSelector
 from dataeff_core.contract.samples import Array, Observer, Samples
 from dataeff_core.execution.answers import Answers
 from dataeff_core.execution.fitted import Fitted
 from dataeff_core.execution.lesson import Lesson
+from dataeff_core.execution.selecting import Asker
 from dataeff_core.execution.tuning import Candidate, tune
 
 MAX_TRACE_LENGTH = 200
@@ -30,6 +33,9 @@ class Bench:
     """Whether `fits` holds on to the models, for a replay or a check."""
     candidates: Sequence[Candidate] = ()
     """The settings among which each fit chooses, where some are tuned."""
+    selector: Any = attrs.Factory(RandomSelector)
+    shared_seconds: float = attrs.field(default=0.0, init=False)
+    """The part of `seconds` for work that other trials use too."""
     tuned: list[Mapping[str, Any]] = attrs.field(factory=list, init=False)
     answers: list[Answers] = attrs.field(factory=list, init=False)
     fits: list[Fitted] = attrs.field(factory=list, init=False)
@@ -42,6 +48,17 @@ class Bench:
     def random(self, *key: int | str) -> np.random.RandomState:
         """A stream fixed by the seed, the repeat and the key: the same for every learner and point."""
         return stream(self.seed, self.repeat, *key)
+
+    def fixed_random(self, *key: int | str) -> np.random.RandomState:
+        """A stream that is the same in every repeat, too."""
+        return stream(self.seed, "fixed", *key)
+
+    def choose(self, pool: Samples, count: int, *, n_classes: int, rounds: int = 1) -> Samples:
+        """What the trial's selector wants labelled. It sees `pool` in this order, so shuffle it first."""
+        asker, rows = Asker(self, pool.images, n_classes), np.empty(0, np.int64)
+        for share in np.array_split(range(count), min(rounds, count)):
+            rows = np.r_[rows, asker.ask(rows, pool.select(rows), len(share))]
+        return pool.select(rows)
 
     def fit(
         self,
@@ -84,11 +101,14 @@ class Bench:
         self.traces[name] = [float(f"{stretch.mean():.5g}") for stretch in stretches]
 
     def timed(self, call: Callable[..., Any], *arguments: Any) -> Any:
-        started = time.perf_counter()
+        started, spent, worth = time.perf_counter(), ledger.spent, ledger.worth
         try:
             return call(*arguments)
         finally:
-            self.seconds += time.perf_counter() - started
+            self.shared_seconds += ledger.worth - worth
+            self.seconds += (
+                max(0, time.perf_counter() - started - (ledger.spent - spent)) + ledger.worth - worth
+            )
 
     def note_test(self, samples: Samples) -> None:
         self.n_test += len(samples)

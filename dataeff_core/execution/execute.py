@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from typing import Any
 
+from dataeff_core.base.code import planned_code
 from dataeff_core.base.digests import canonical
 from dataeff_core.base.errors import ContractError
 from dataeff_core.contract.dataset import Data
@@ -55,15 +56,13 @@ def bench_for(trial: Trial, device: str, *, keep: bool = False) -> Bench:
         for theirs, regularizer in entries.regularizer.candidates()
     ]
     first = candidates[0]
-    return Bench(
-        first.learner,
-        first.regularizer,
-        trial.seed,
-        trial.repeat,
-        device,
-        keep,
-        candidates if first.settings else (),
-    )
+    bench = Bench(first.learner, first.regularizer, trial.seed, trial.repeat, device, keep)
+    bench.candidates = candidates if first.settings else ()
+    if entries.selector:
+        bench.selector = entries.selector.instance
+    learner = entries.learner.entry
+    planned_code[learner.cls] = f"{learner.name} {learner.origin.digest}"
+    return bench
 
 
 def _named_apart(learner: Mapping[str, Any], regularizer: Mapping[str, Any]) -> dict[str, Any]:
@@ -124,6 +123,7 @@ def execute(trial: Trial, device: str, on_error: Callable[[BaseException], None]
         metrics=metrics,
         traces=bench.traces,
         seconds=bench.seconds,
+        shared_seconds=round(bench.shared_seconds, 4),
         error=error,
         sampling=sampling,
         tuned=_tuned(bench.tuned),

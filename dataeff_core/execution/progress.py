@@ -1,15 +1,18 @@
 """Shows how far a run is, on stderr: a bar in a terminal, and a line now and then in a log."""
 
 import datetime
+import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from statistics import fmean
 from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
+from dataeff_core.base.activity import watching
 from dataeff_core.base.text import inert
 from dataeff_core.planning.trial import Outcome, Trial
 
@@ -23,6 +26,7 @@ class RunProgress:
         self._seconds: dict[object, list[float]] = defaultdict(list)
         self._started = time.monotonic()
         self._shown = 0.0
+        self._cleanup = ExitStack()
         self._console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, soft_wrap=True)
         self._live = live and not quiet and self._console.is_terminal
         columns = BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}")
@@ -31,12 +35,28 @@ class RunProgress:
 
     def __enter__(self) -> Self:
         if self._live:
-            self._bar.start()
+            self._cleanup.enter_context(self._bar)
+        stopped, largest_step = threading.Event(), self._cleanup.enter_context(watching())
+        watcher = threading.Thread(target=self._show_steps, args=(largest_step, stopped), daemon=True)
+        watcher.start()
+        self._cleanup.callback(watcher.join)
+        self._cleanup.callback(stopped.set)
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._live:
-            self._bar.stop()
+        self._cleanup.close()
+
+    def _show_steps(
+        self, largest: Callable[[], tuple[int, int, str] | None], stopped: threading.Event
+    ) -> None:
+        task, shown = self._bar.add_task("", visible=False), 0.0
+        while not stopped.wait(0.3):
+            total, done, what = largest() or (0, 0, "")
+            text = f"{done:,}/{total:,} {what}"
+            self._bar.update(task, total=total, completed=done, description=text, visible=bool(total))
+            if total and not self._live and time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
+                shown = time.monotonic()
+                self.say(text)
 
     def say(self, text: str) -> None:
         self._console.print(inert(text), emoji=False)
@@ -44,7 +64,7 @@ class RunProgress:
     def advance(self, trial: Trial, outcome: Outcome) -> None:
         self._done += 1
         self._left[_cell(trial)] -= 1
-        self._seconds[_cell(trial)].append(outcome.seconds + 1e-3)
+        self._seconds[_cell(trial)].append(max(0, outcome.seconds - outcome.shared_seconds) + 1e-3)
         if error := outcome.error:
             self.say(f"FAILED {trial}\n{error['traceback'].rstrip() or error['message']}")
         now = time.monotonic()

@@ -13,16 +13,16 @@ from dataeff_core.execution.fitted import Fitted
 from dataeff_core.planning.calls import describe
 from dataeff_core.planning.trial import Combination, Trial
 from dataeff_core.store.naming import spec_of
-from dataeff_core.store.record import KINDS, Record
+from dataeff_core.store.record import Record, kinds_in
 
 
 def trial_of(catalog: Catalog, record: Record, given: Mapping[str, str]) -> Trial:
     """The parameters of `given` entries replace the record's, such as the path of data that has moved."""
     choices = []
-    for kind in KINDS:
+    for kind in kinds_in(record):
         spec = spec_of(record, kind)
-        params = {**spec.params, **parse(given.get(kind, spec.name), [spec.name])[0].params}
-        choice = catalog.entry(kind, spec.name).choose(Spec(spec.name, params))
+        typed = parse(given.get(kind, spec.name), catalog.entries[kind])[0].params
+        choice = catalog.choice(kind, Spec(spec.name, {**spec.params, **typed}))
         if "source" in record["identity"][kind]:
             choice = choice.told_apart()
         if choice.identity != record["identity"][kind]:
@@ -30,11 +30,13 @@ def trial_of(catalog: Catalog, record: Record, given: Mapping[str, str]) -> Tria
                 f"The {kind} here is {choice.identity}; the record has {record['identity'][kind]}."
             )
         choices.append(choice)
-    dataset, learner, regularizer, protocol = choices
+    dataset, learner, regularizer, protocol, *selector = choices
     info = describe(dataset)
     if (found := info.fingerprint if info else None) != record["identity"]["fingerprint"]:
         raise InputError(f"The data of {dataset} here is not the record's: its fingerprint is {found}.")
-    combination = Combination(dataset, learner, regularizer, protocol, found)
+    combination = Combination(
+        dataset, learner.with_weights(fetch=True), regularizer, protocol, found, *selector
+    )
     return Trial(record["id"], combination, record["point"], record["seed"], record["repeat"])
 
 

@@ -1,1 +1,7 @@
-"""Toolkit for learners on fixed features."""
+"""Toolkit for learners on fixed features: each image is encoded once, and a head is fitted on the result."""
+
+from dataeff_core.frozen.cache import FeatureCache, image_keys
+from dataeff_core.frozen.identity import encoder_key
+from dataeff_core.frozen.learner import FrozenLearner
+
+__all__ = ["FeatureCache", "FrozenLearner", "encoder_key", "image_keys"]

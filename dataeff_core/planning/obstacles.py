@@ -26,9 +26,12 @@ def _obstacle(combination: Combination, info: DataInfo | None) -> str | None:
             return f"{name} has no layers for a regularizer to act on"
         if missing := [layer for layer in regularizer.traits.layers if layer not in layers]:
             return f"{name} has no layer {missing[0]!r}, only {', '.join(layers)}"
+    if combination.selector and not protocol.traits.selects:
+        return f"{protocol.entry.name} draws the labels itself, and asks no selector"
     if protocol.traits.needs == "layers" and not layers:
         return f"the protocol traces a network's layers, and {name} has none"
     if protocol.traits.needs == "features" and not learner.traits.gives_features:
         return f"the protocol matches features, and {name} gives none"
-    reasons = (ask(c, c.traits.cannot_take, info) for c in (protocol, learner, regularizer) if info)
+    entries = protocol, learner, regularizer, combination.selector
+    reasons = (ask(choice, choice.traits.cannot_take, info) for choice in entries if choice and info)
     return next(filter(None, reasons), None)

@@ -19,7 +19,7 @@ def not_done(trials: list[Trial], stored: Mapping[str, Record]) -> list[Trial]:
             pending.append(trial)
             continue
         now, then = sources_of(entries), record["provenance"]["sources"]
-        changed = {key for key in {*now, *then} if now.get(key) != then.get(key)}
+        changed = {key for key in {*now, *then} if now.get(key) not in ("", then.get(key))}
         origins = {kind: choice.entry.origin for kind, choice in entries.choices.items()}
         if any(key not in origins or not origins[key].installed for key in changed):
             pending.append(trial)

@@ -1,5 +1,6 @@
 """Crosses entries into trials, and leaves out what cannot work or is already done."""
 
+import functools
 import itertools
 import math
 from collections.abc import Iterable, Mapping
@@ -10,16 +11,17 @@ from dataeff_core.base.digests import canonical, hash_json
 from dataeff_core.base.errors import InputError, notices
 from dataeff_core.base.limits import MAX_TRIALS
 from dataeff_core.base.spec import parse
+from dataeff_core.base.values import plain
 from dataeff_core.catalog import Catalog
 from dataeff_core.catalog.entries import Choice
-from dataeff_core.catalog.values import plain
 from dataeff_core.contract.dataset import DataInfo
+from dataeff_core.contract.query import RandomSelector
 from dataeff_core.contract.suite import Block, Suite
 from dataeff_core.planning.calls import ask, describe, points_of
 from dataeff_core.planning.obstacles import obstacle
 from dataeff_core.planning.pending import not_done
 from dataeff_core.planning.trial import Combination, Trial
-from dataeff_core.store.record import KINDS, Kind, Record
+from dataeff_core.store.record import ALL_KINDS, Kind, Record, identity_in
 
 
 @attrs.frozen
@@ -39,16 +41,19 @@ def make_plan(
     known: dict[str, tuple[DataInfo | None, str | None]] = {}
     trials: dict[str, Trial] = {}
     skipped: dict[str, None] = {}
+    with_weights = functools.cache(lambda learner: ask(learner, lambda: learner.with_weights(fetch=fetch)))
     for block, choices in [(block, _choose(catalog, block, stored)) for block in suite.blocks]:
-        for dataset, learner, regularizer, protocol in itertools.product(*choices):
+        for dataset, learner, regularizer, protocol, selector in itertools.product(*choices):
             if (key := repr(dataset.instance) + dataset.entry.name) not in known:
                 found = describe(dataset, fetch=fetch)
                 known[key] = found, found.fingerprint if found else _last_fingerprint(dataset, stored)
             info, fingerprint = known[key]
-            combination = Combination(dataset, learner, regularizer, protocol, fingerprint)
+            chooser = None if selector.entry.cls is RandomSelector else selector
+            combination = Combination(dataset, learner, regularizer, protocol, fingerprint, chooser)
             if reason := obstacle(combination, info):
                 skipped[f"{combination}: {reason}"] = None
             else:
+                combination = attrs.evolve(combination, learner=with_weights(learner))
                 trials |= {trial.id: trial for trial in _trials(combination, info, block)}
     if not trials:
         raise InputError("\n  ".join(["Nothing can run; every combination is skipped:", *skipped]))
@@ -61,8 +66,10 @@ def _require_within_limit(catalog: Catalog, suite: Suite) -> None:
     """Counted from the text, before the entries are built."""
     left = MAX_TRIALS
     for block in suite.blocks:
-        counts = {k: sum(len(parse(text, catalog.entries[k])) for text in block.entries(k)) for k in KINDS}
-        if missing := [kind for kind in KINDS if not counts[kind]]:
+        counts = {
+            k: sum(len(parse(text, catalog.entries[k])) for text in block.entries(k)) for k in ALL_KINDS
+        }
+        if missing := [kind for kind in ALL_KINDS if not counts[kind]]:
             kind, names = missing[0], ", ".join(sorted(catalog.entries[missing[0]]))
             raise InputError(f"No {kind} is given. Name a suite, or add -{kind[0]} with one of: {names}.")
         per_point = block.repeats * math.prod(counts.values()) // counts["protocol"]
@@ -87,11 +94,11 @@ def _choose(catalog: Catalog, block: Block, stored: Mapping[str, Record]) -> lis
         choices = [choice for text in block.entries(kind) for choice in catalog.choose(kind, text)]
         if all(choice.entry.origin.installed for choice in choices):
             return choices
-        identities = (record["identity"][kind] for record in stored.values())
+        identities = (identity_in(record, kind) for record in stored.values())
         shared = {(identity["name"], identity["package"]) for identity in identities if "source" in identity}
         return [c.told_apart() if (c.entry.name, c.entry.origin.package) in shared else c for c in choices]
 
-    return list(map(of_kind, KINDS))
+    return list(map(of_kind, ALL_KINDS))
 
 
 def _trials(combination: Combination, info: DataInfo | None, block: Block) -> Iterable[Trial]:

@@ -7,10 +7,12 @@ from typing import Any, cast
 
 import attrs
 
+from dataeff_core.base.values import plain
 from dataeff_core.catalog.entries import Choice, NoRegularizer
-from dataeff_core.catalog.values import plain
 from dataeff_core.contract.protocol import Point, point_keys
-from dataeff_core.store.record import Record, Sampling
+from dataeff_core.contract.traits import joint_pretraining
+from dataeff_core.store.naming import method_text
+from dataeff_core.store.record import DEFAULTS, Record, Sampling
 
 _ABSOLUTE_FOLDERS = re.compile(
     r"""(?<=["'])(?:[A-Za-z]:)?[/\\][^"'\n]*[/\\]|(?<![\w./\\:])(?:[A-Za-z]:)?[/\\](?:[^\s"'/\\]+[/\\]+)+"""
@@ -19,17 +21,19 @@ _ABSOLUTE_FOLDERS = re.compile(
 
 @attrs.frozen(eq=False)
 class Combination:
-    """The four entries of a trial, and the fingerprint of its data."""
+    """The entries of a trial, and the fingerprint of its data. The default selector is None."""
 
     dataset: Choice
     learner: Choice
     regularizer: Choice
     protocol: Choice
     fingerprint: str | None
+    selector: Choice | None = None
 
     @property
     def choices(self) -> dict[str, Choice]:
-        return {c.entry.kind: c for c in (self.dataset, self.learner, self.regularizer, self.protocol)}
+        entries = self.dataset, self.learner, self.regularizer, self.protocol, self.selector
+        return {choice.entry.kind: choice for choice in entries if choice}
 
     @property
     def is_regularized(self) -> bool:
@@ -37,14 +41,13 @@ class Combination:
 
     @property
     def method(self) -> str:
-        return str(self.learner) + (f" + {self.regularizer}" if self.is_regularized else "")
+        return method_text(
+            str(self.learner), str(self.regularizer), str(self.selector or DEFAULTS["selector"])
+        )
 
     @property
     def pretrained(self) -> bool | str:
-        declared = [choice.traits.pretrained for choice in self.choices.values()]
-        return ", ".join(dict.fromkeys(text for text in declared if text and isinstance(text, str))) or any(
-            declared
-        )
+        return joint_pretraining([choice.traits for choice in self.choices.values()])
 
     @property
     def uses_unlabelled(self) -> bool:
@@ -89,6 +92,7 @@ class Outcome:
     sampling: Sampling | None = None
     tuned: dict[str, Any] = attrs.Factory(dict)
     n_unlabelled: int = 0
+    shared_seconds: float = 0.0
 
     @classmethod
     def failure(cls, kind: str, message: str, seconds: float = 0.0) -> "Outcome":
@@ -106,7 +110,7 @@ class Trial:
     def record(self, outcome: Outcome) -> Record:
         entries = self.combination
         learner = entries.learner.entry
-        origins = [choice.entry.origin for choice in entries.choices.values()]
+        origins = [origin for choice in entries.choices.values() for origin in choice.origins]
         place = {"point": self.point, "seed": self.seed, "repeat": self.repeat}
         found = attrs.asdict(outcome, recurse=False, filter=lambda field, _: field.name != "environment")
         found["uses_unlabelled"] = outcome.n_unlabelled > 0 and entries.uses_unlabelled

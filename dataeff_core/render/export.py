@@ -8,8 +8,8 @@ from typing import Any
 
 from dataeff_core.analysis.ranking import Board, Standing
 from dataeff_core.analysis.tracks import Row
-from dataeff_core.store.naming import command_for, point_text, spec_of
-from dataeff_core.store.record import KINDS, Record
+from dataeff_core.store.naming import command_for, method_of, point_text, spec_of
+from dataeff_core.store.record import Record, kinds_in
 
 
 def as_json(value: object) -> str:
@@ -34,7 +34,7 @@ def flat_record(record: Record) -> dict[str, Any]:
     fields: Mapping[str, Any] = record
     counts = ("seed", "repeat", "draw", "n_train", "n_validation", "n_test", "pretrained", "seconds")
     own: dict[str, Any] = {"id": record["id"], "status": record["status"]}
-    own |= {kind: str(spec_of(record, kind)) for kind in KINDS}
+    own |= {kind: str(spec_of(record, kind)) for kind in kinds_in(record)}
     own |= {key: fields[key] for key in counts} | {"failure": record["error"] and record["error"]["message"]}
     for group in ("point", "metrics"):
         own |= {f"{group}.{key}" if key in own else key: value for key, value in fields[group].items()}
@@ -45,10 +45,7 @@ def commands_of(row: Row) -> list[str]:
     """The commands that reproduce a row: one for each setting and seed."""
     groups: dict[str, list[Record]] = {}
     for record in row.records:
-        identity = record["identity"]
-        groups.setdefault(repr([identity["learner"], identity["regularizer"], record["seed"]]), []).append(
-            record
-        )
+        groups.setdefault(repr([method_of(record), record["seed"]]), []).append(record)
     return sorted(map(command_for, groups.values()))
 
 

@@ -36,7 +36,7 @@ def disagreement(records: list[Record], tolerance: float) -> str | None:
         return None
     if len({record["draw"] for record in records}) > 1:
         return "the samples drawn differ"
-    for kind in METHOD_KINDS:
+    for kind in (kind for kind in METHOD_KINDS if kind in records[0]):
         for key, value in records[0][kind]["params"].items():
             is_path = key in records[0][kind].get("paths", ())
             if not is_path and any(record[kind]["params"].get(key, value) != value for record in records):

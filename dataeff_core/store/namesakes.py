@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataeff_core.base.digests import hash_json
 from dataeff_core.base.errors import notices
 from dataeff_core.store.reading import unrevised_sources
-from dataeff_core.store.record import KINDS, Kind, Record
+from dataeff_core.store.record import Kind, Record, kinds_in
 
 _Name = tuple[Kind, str, str]
 
 
 def _sources(record: Record) -> Iterator[tuple[_Name, str]]:
     digests = unrevised_sources(record)
-    for kind in KINDS:
+    for kind in kinds_in(record):
         if kind in digests:
             entry = record["identity"][kind]
             yield (kind, entry["name"], entry["package"]), str(digests[kind])

@@ -6,20 +6,32 @@ from typing import Any
 
 from dataeff_core.base.spec import Spec
 from dataeff_core.base.text import printable
-from dataeff_core.store.record import KINDS, Kind, Record
+from dataeff_core.store.record import (
+    ALL_KINDS,
+    DEFAULTS,
+    METHOD_KINDS,
+    Kind,
+    Record,
+    entry_in,
+    identity_in,
+)
 
 
 def spec_of(record: Record, kind: Kind) -> Spec:
     """The entry with the parameters that were set."""
-    stored = record[kind]
+    stored = entry_in(record, kind)
     paths = {key: stored["params"][key] for key in stored.get("paths", ())}
-    return Spec(stored["name"], record["identity"][kind]["params"] | paths)
+    return Spec(stored["name"], identity_in(record, kind)["params"] | paths)
 
 
 def method_of(record: Record) -> str:
-    """The learner, with its regularizer if it has one."""
-    learner, regularizer = spec_of(record, "learner"), spec_of(record, "regularizer")
-    return str(learner) if regularizer.name == "none" else f"{learner} + {regularizer}"
+    return method_text(*(str(spec_of(record, kind)) for kind in METHOD_KINDS))
+
+
+def method_text(learner: str, regularizer: str, selector: str) -> str:
+    """The learner, with its regularizer and its selector where they are not the defaults."""
+    regularized = learner if regularizer == DEFAULTS["regularizer"] else f"{learner} + {regularizer}"
+    return regularized if selector == DEFAULTS["selector"] else f"{regularized} @ {selector}"
 
 
 def point_text(point: Mapping[str, Any]) -> str:
@@ -47,14 +59,15 @@ def protocol_spec(record: Record, points: Iterable[dict[str, Any]]) -> Spec:
 def command_for(records: list[Record]) -> str:
     """The command that runs these trials of one combination and one seed."""
     first = records[0]
-    specs = {kind: spec_of(first, kind) for kind in KINDS}
+    specs = {kind: spec_of(first, kind) for kind in ALL_KINDS}
     specs["protocol"] = protocol_spec(first, (record["point"] for record in records))
     words = ["dataeff", "run"]
     for kind, spec in specs.items():
-        if (kind, spec.name) != ("regularizer", "none"):
+        if spec.name != DEFAULTS.get(kind):
             words += [f"-{kind[0]}", str(spec)]
     words += ["--repeats", str(1 + max(record["repeat"] for record in records))]
     words += ["--seed", str(first["seed"])] if first["seed"] else []
     for package, version in first["provenance"].get("packages", {}).items():
-        words += ["--plugin", f"{package}.py"] if version is None and package != "script" else []
+        is_file = version is None and package != "script" and "+" not in package
+        words += ["--plugin", f"{package}.py"] if is_file else []
     return shlex.join(words)

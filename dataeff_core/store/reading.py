@@ -5,7 +5,7 @@ import attrs
 from dataeff_core.contract.metrics import FRACTION, Metric, standard_metric
 from dataeff_core.contract.samples import Array
 from dataeff_core.store.blocks import unpack
-from dataeff_core.store.record import KINDS, Record, Sampling, StoredSummary
+from dataeff_core.store.record import Record, Sampling, StoredSummary, kinds_in
 
 # Records from before protocols stated these have only the names.
 _AXIS_UNITS = {"per_class": "labels per class", "size": "labels"}
@@ -36,7 +36,7 @@ def axis_unit(summary: StoredSummary) -> str:
 def unrevised_sources(record: Record) -> dict[str, str]:
     """Digests of what no `revision` vouches for: plugin files, scripts, and folders that entries read."""
     packages, identity = record["provenance"]["packages"], record["identity"]
-    installed = {kind for kind in KINDS if packages.get(identity[kind]["package"]) is not None}
+    installed = {kind for kind in kinds_in(record) if packages.get(identity[kind]["package"]) is not None}
     return {key: digest for key, digest in record["provenance"]["sources"].items() if key not in installed}
 
 

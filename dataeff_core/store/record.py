@@ -2,9 +2,12 @@
 
 from typing import Any, Literal, NotRequired, TypedDict
 
-Kind = Literal["dataset", "learner", "regularizer", "protocol"]
+Kind = Literal["dataset", "learner", "regularizer", "protocol", "selector"]
 KINDS: tuple[Kind, ...] = ("dataset", "learner", "regularizer", "protocol")
-METHOD_KINDS: tuple[Kind, ...] = ("learner", "regularizer")
+"""The entries that every record has. It has a selector only where that is not the default."""
+ALL_KINDS: tuple[Kind, ...] = (*KINDS, "selector")
+DEFAULTS: dict[Kind, str] = {"regularizer": "none", "selector": "random"}
+METHOD_KINDS: tuple[Kind, ...] = ("learner", "regularizer", "selector")
 """The entries that make a row."""
 
 
@@ -37,6 +40,7 @@ class Identity(Place):
     learner: EntryIdentity
     regularizer: EntryIdentity
     protocol: EntryIdentity
+    selector: NotRequired[EntryIdentity]
     fingerprint: str
 
 
@@ -94,6 +98,7 @@ class Record(Place):
     learner: StoredEntry
     regularizer: StoredEntry
     protocol: StoredEntry
+    selector: NotRequired[StoredEntry]
     draw: str | None
     n_train: int
     n_validation: int
@@ -108,6 +113,21 @@ class Record(Place):
     provenance: Provenance
     sampling: NotRequired[Sampling]
     tuned: NotRequired[dict[str, Any]]
+    shared_seconds: NotRequired[float]
     n_unlabelled: NotRequired[int]
     uses_unlabelled: NotRequired[bool]
     transductive: NotRequired[bool]
+
+
+def kinds_in(record: Record) -> tuple[Kind, ...]:
+    return ALL_KINDS if "selector" in record else KINDS
+
+
+def entry_in(record: Record, kind: Kind) -> StoredEntry:
+    return record[kind] if kind in record else StoredEntry(name=DEFAULTS[kind], params={})
+
+
+def identity_in(record: Record, kind: Kind) -> EntryIdentity:
+    if kind in record:
+        return record["identity"][kind]
+    return EntryIdentity(name=DEFAULTS[kind], params={}, package="dataeff_core", revision=1)

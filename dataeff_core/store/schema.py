@@ -6,7 +6,7 @@ from dataeff_core.base.digests import canonical, hash_json
 from dataeff_core.contract.metrics import FRACTION
 from dataeff_core.store.checker import checker
 from dataeff_core.store.reading import metric_of
-from dataeff_core.store.record import KINDS, Record
+from dataeff_core.store.record import Record, kinds_in
 
 _LARGEST = 1e100
 _COUNTS: tuple[Literal["seed", "repeat", "n_train", "n_validation", "n_test", "seconds"], ...] = (
@@ -40,13 +40,15 @@ def _out_of_range(record: Record) -> str | None:
     for key in _COUNTS:
         if record[key] < 0:
             return f"{key} must not be negative"
+    if ("selector" in record) != ("selector" in record["identity"]):
+        return "selector must stand in both the record and its identity"
     if summary["trim"] < 0:
         return "summary.trim must not be negative"
     if "sampling" in record and not (
         record["sampling"]["items"] >= 0 and 0 <= record["sampling"]["share"] <= 1
     ):
         return "sampling must have 0 or more items, and a share from 0 to 1"
-    for kind in KINDS:
+    for kind in kinds_in(record):
         if "paths" in record[kind] and not record[kind]["params"].keys() >= set(record[kind]["paths"]):
             return f"{kind}.paths must list parameters"
     return None
@@ -60,7 +62,7 @@ def inconsistent(record: Record) -> str | None:
     for key in _PLACE:
         if canonical(record[key]) != canonical(identity[key]):
             return f"{key} differs from identity.{key}"
-    for kind in KINDS:
+    for kind in kinds_in(record):
         if record[kind]["name"] != identity[kind]["name"]:
             return f"{kind}.name differs from identity.{kind}.name"
         for name, value in identity[kind]["params"].items():

@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from dataeff_baselines.hausdorff import Hausdorff
+from dataeff_baselines.raw import Raw
 from dataeff_core import Array, Learner, Task, hookimpl
 
 
@@ -51,4 +52,4 @@ class Logistic:
 
 @hookimpl
 def dataeff_learners() -> dict[str, type[Learner]]:
-    return {"nearest-neighbour": NearestNeighbour, "logistic": Logistic, "hausdorff": Hausdorff}
+    return {"nearest-neighbour": NearestNeighbour, "logistic": Logistic, "hausdorff": Hausdorff, "raw": Raw}

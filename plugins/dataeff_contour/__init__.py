@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 from attrs.validators import ge, gt, le
 
-from dataeff_core import Learner, Task, hookimpl
+from dataeff_core import Array, FrozenLearner, Learner, Task, hookimpl
 
 
 @attrs.frozen
@@ -25,6 +25,17 @@ class Contour:
         return ContourModel(task, Settings(copies=self.copies, ridge=self.ridge))
 
 
+@attrs.frozen
+class Outline(FrozenLearner):
+    """The features of `contour`, under any `head`."""
+
+    def encode(self, images: Array, device: str) -> Array:
+        from dataeff_contour.model import encode_images
+        from dataeff_contour.settings import Settings
+
+        return encode_images(images, Settings(), device)
+
+
 @hookimpl
 def dataeff_learners() -> dict[str, type[Learner]]:
-    return {"contour": Contour}
+    return {"contour": Contour, "outline": Outline}

@@ -1,6 +1,7 @@
 """Protocols: how samples are drawn and a learner is scored."""
 
 from dataeff_core import Protocol, hookimpl
+from dataeff_protocols.budget_curve import BudgetCurve
 from dataeff_protocols.cv_curve import CvCurve
 from dataeff_protocols.fixed_subset import FixedSubset
 from dataeff_protocols.lake_runs import LakeRuns
@@ -14,6 +15,7 @@ def dataeff_protocols() -> dict[str, type[Protocol]]:
         "learning-curve": LearningCurve,
         "fixed-subset": FixedSubset,
         "cv-curve": CvCurve,
+        "budget-curve": BudgetCurve,
         "one-shot": OneShot,
         "lake-runs": LakeRuns,
     }

@@ -18,6 +18,7 @@ from dataeff_core import (
     points_field,
 )
 from dataeff_core.data import deal_folds
+from dataeff_protocols.pool import PoolSize, draw_pool, pool_field, too_large
 
 
 @attrs.frozen
@@ -25,15 +26,17 @@ class CvCurve:
     """Stratified folds; train on `sizes` images in natural class proportions; rank by balanced accuracy.
 
     Every image is predicted once, by the model of the fold that holds it out. A test set that came with the
-    data is left alone; one that was cut from it rejoins the pool.
+    data is left alone; one that was cut from it rejoins the pool. `unlabelled` also gives the learner
+    that many images of the other folds, or "all", without their labels.
     """
 
     summary: ClassVar[Summary] = Summary(
-        metric="balanced_accuracy", axis="size", axis_unit="labels", also=("accuracy",)
+        metric="balanced_accuracy", axis="size", axis_unit="labels", also=("accuracy",), pool="unlabelled"
     )
 
     sizes: tuple[int, ...] = points_field((25, 50, 100, 200), key="size")
     folds: int = attrs.field(default=5, validator=attrs.validators.ge(2))
+    unlabelled: PoolSize = pool_field(0)
 
     def cannot_take(self, info: DataInfo) -> str | None:
         return None if info.n_test else "the dataset is made for one-shot protocols"
@@ -47,7 +50,7 @@ class CvCurve:
             return f"size {point['size']} is less than one image for each of the {len(info.classes)} classes"
         if point["size"] > available:
             return f"{self.folds} folds of {total} images leave {available} to train on, not {point['size']}"
-        return None
+        return too_large(self.unlabelled, available + info.n_unlabelled)
 
     def run(self, data: Data, point: Point, bench: Bench) -> dict[str, float]:
         pool = _joined(data.train, data.test) if data.carved_test and data.test else data.train
@@ -59,7 +62,10 @@ class CvCurve:
                 raise InputError(
                     f"With groups kept whole, a fold leaves {len(order)} images, not {point['size']}."
                 )
-            fitted = bench.fit(pool.select(order[: point["size"]]), n_classes=len(data.classes))
+            unlabelled = draw_pool(self.unlabelled, pool, fold_of != fold, data, bench)
+            fitted = bench.fit(
+                pool.select(order[: point["size"]]), n_classes=len(data.classes), unlabelled=unlabelled
+            )
             predictions[fold_of == fold] = fitted.predict(pool.select(fold_of == fold))
         return {
             "balanced_accuracy": balanced_accuracy(pool.labels, predictions),

@@ -6,18 +6,23 @@ import attrs
 import numpy as np
 
 from dataeff_core import Array, Bench, Data, DataInfo, InputError, Point, Summary, points_field
+from dataeff_protocols.pool import PoolSize, draw_pool, pool_field, too_large
 
 
 @attrs.frozen
 class LearningCurve:
-    """Draw `per_class` training and `validation` validation images per class; score on the whole test set."""
+    """Draw `per_class` training and `validation` validation images per class; score on the whole test set.
+
+    `unlabelled` also gives the learner that many training images, or "all", without their labels.
+    """
 
     summary: ClassVar[Summary] = Summary(
-        axis="per_class", axis_unit="labels per class", also=("balanced_accuracy",)
+        axis="per_class", axis_unit="labels per class", also=("balanced_accuracy",), pool="unlabelled"
     )
 
     per_class: tuple[int, ...] = points_field((1, 2, 5, 10, 20, 50))
     validation: int = attrs.field(default=0, validator=attrs.validators.ge(0))
+    unlabelled: PoolSize = pool_field(0)
 
     def cannot_take(self, info: DataInfo) -> str | None:
         return info.lacks_test_set()
@@ -26,7 +31,8 @@ class LearningCurve:
         count, name = min(zip(info.train_counts, info.classes, strict=True))
         needed = point["per_class"] + self.validation
         if needed <= count:
-            return None
+            spare = sum(info.train_counts) - self.validation * len(info.classes) + info.n_unlabelled
+            return too_large(self.unlabelled, spare)
         return (
             f"class {name!r} has {count} training images, and per_class={point['per_class']} with "
             f"validation={self.validation} needs {needed}"
@@ -35,7 +41,9 @@ class LearningCurve:
     def run(self, data: Data, point: Point, bench: Bench) -> dict[str, float]:
         assert data.test is not None
         train, validation = map(data.train.select, self.draw(data, point["per_class"], bench))
-        return bench.fit(train, validation, n_classes=len(data.classes)).score(data.test)
+        units, held_out = (s.rows if s.groups is None else s.groups for s in (data.train, validation))
+        pool = draw_pool(self.unlabelled, data.train, ~np.isin(units, held_out), data, bench)
+        return bench.fit(train, validation, n_classes=len(data.classes), unlabelled=pool).score(data.test)
 
     def draw(self, data: Data, per_class: int, bench: Bench) -> tuple[Array, Array]:
         """One permutation per class gives training from its head and validation from its tail."""

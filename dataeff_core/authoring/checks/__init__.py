@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from dataeff_core.authoring.checks import datasets, learners, protocols, regularizers
+from dataeff_core.authoring.checks import datasets, learners, protocols, regularizers, selectors
 from dataeff_core.authoring.checks.findings import Finding, attempt
 from dataeff_core.base.errors import ContractError, InputError, unknown
 from dataeff_core.base.spec import Spec, parse
@@ -20,6 +20,7 @@ _CHECKS = {
     "learner": learners.CHECKS,
     "regularizer": regularizers.CHECKS,
     "protocol": protocols.CHECKS,
+    "selector": selectors.CHECKS,
 }
 
 

@@ -18,16 +18,19 @@ _CLASSES = 3
 
 
 def _data(learner: Any) -> Data:
-    reason = None
-    for shape in _SHAPES:
+    reason, traits = None, Traits.of(learner, "learner")
+    for shape in _SHAPES if "images" in traits.inputs else [(16,)]:
         data = toy_data(_CLASSES, 8, shape)
-        if not (reason := Traits.of(learner, "learner").cannot_take(data.info())):
+        if not (reason := traits.cannot_take(data.info())):
             return data
     raise Unmet(f"it takes none of the built-in data: {reason}")
 
 
 def _fit(learner: Any, data: Data, regularizer: Any = None) -> Fitted:
-    return Bench(learner, regularizer).fit(data.train, data.validation, n_classes=_CLASSES)
+    pool = None
+    if Traits.of(learner, "learner").uses_unlabelled and data.validation:  # so one check runs with neither
+        pool = toy_samples("pool", _CLASSES, 12, data.train.images.shape[1:]).images
+    return Bench(learner, regularizer).fit(data.train, data.validation, n_classes=_CLASSES, unlabelled=pool)
 
 
 def _outputs(fitted: Fitted, samples: Samples | None) -> Array:
@@ -77,18 +80,21 @@ def independent_of_the_batch(learner: Any) -> None:
     """The model must also take a batch of one image."""
     data = _data(learner)
     assert data.test is not None
+    if Traits.of(learner, "learner").transductive:
+        return
     fitted = _fit(learner, data)
     together = _outputs(fitted, data.test)
     for rows in (*np.arange(6)[:, None], np.flatnonzero(data.test.labels == 0)[::-1]):
         require(
             _agree(together[rows], _outputs(fitted, data.test.select(rows))),
             "An image's result depends on the other images in its batch. Compute statistics in fit(), "
-            "not in predict() or features(), and put torch modules in eval() mode.",
+            "not in predict() or features(), and put torch modules in eval() mode. "
+            "If it is meant to, declare transductive = True.",
         )
 
 
 def no_validation_set(learner: Any) -> None:
-    """task.validation is None on many tracks: test for it before using it."""
+    """task.validation is None on many tracks, as is task.unlabelled: test for them before using them."""
     data = attrs.evolve(_data(learner), validation=None)
     _outputs(_fit(learner, data), data.test)
 

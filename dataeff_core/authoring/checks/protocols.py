@@ -9,11 +9,12 @@ import numpy as np
 from dataeff_core.authoring.checks.findings import Check, Unmet, image_set, require
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.points import list_points
-from dataeff_core.contract.samples import Array, Task
+from dataeff_core.contract.samples import Array, Samples, Task
 from dataeff_core.contract.traits import Traits
 from dataeff_core.data.toys import toy_data
 from dataeff_core.execution.bench import Bench
 from dataeff_core.execution.execute import checked_metrics
+from dataeff_core.execution.fitted import Fitted
 
 _SHAPE = (1, 8, 8)
 
@@ -23,8 +24,10 @@ class _Onlooker:
     """Its own model. Two of them with other `answer`s stand for two different learners."""
 
     answer: int = 0
+    pools: list[Array | None] = attrs.Factory(list)
 
     def fit(self, task: Task) -> "_Onlooker":
+        self.pools.append(task.unlabelled)
         np.random.rand(1 + self.answer)  # a protocol that shares this stream now draws otherwise
         return self
 
@@ -35,10 +38,17 @@ class _Onlooker:
         return images.reshape(len(images), -1)[:, self.answer :]
 
 
+def _sorted_toys() -> Data:
+    """Sorted by class and in groups, which a careless pool would give away."""
+    data = toy_data(10, 200, _SHAPE)
+    train = data.train.select(np.argsort(data.train.labels, kind="stable"))
+    return attrs.evolve(data, train=Samples(train.images, train.labels, np.arange(len(train)) // 2))
+
+
 def _run(protocol: Any, miniatures: Sequence[Data], answer: int = 0) -> tuple[Bench, dict[str, float]]:
     reason: str | None = "it lists no point"
     traits = Traits.of(protocol, "protocol")
-    for data in (toy_data(10, 200, _SHAPE), *miniatures):
+    for data in (_sorted_toys(), toy_data(10, 200, _SHAPE), *miniatures):
         info = data.info()
         if refusal := traits.cannot_take(info):
             reason = refusal
@@ -88,4 +98,42 @@ def no_leak(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
             )
 
 
-CHECKS: list[Check] = [gives_its_metrics, same_draws_for_every_learner, no_leak]
+def no_leak_through_the_pool(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
+    if (parameter := Traits.of(protocol, "protocol").summary.pool) and not getattr(protocol, parameter):
+        plain, protocol = protocol, attrs.evolve(protocol, **{parameter: 500})
+        draws = {_run(each, miniatures)[0].tally()["draw"] for each in (plain, protocol)}
+        require(len(draws) == 1, "The pool changes the labelled draws. Give it a random stream of its own.")
+    bench = _run(protocol, miniatures)[0]
+    for fitted, pool in zip(bench.fits, bench.learner.pools, strict=False):
+        if pool is not None:
+            _check_pool(pool, fitted)
+
+
+def _check_pool(pool: Array, fitted: Fitted) -> None:
+    toys = _sorted_toys().train.for_learner()
+    row_of = {image.tobytes(): row for row, image in enumerate(toys.images)}
+
+    def known(images: Array) -> Samples:
+        return toys.select(
+            np.array([row_of[key] for image in images if (key := image.tobytes()) in row_of], int)
+        )
+
+    pooled = known(pool)
+    for held_out in filter(None, [fitted.validation, *(samples for samples, _ in fitted.tested)]):
+        images = held_out.for_learner().images
+        require(
+            not {image.tobytes() for image in pool} & {image.tobytes() for image in images}
+            and not np.isin(np.asarray(pooled.groups), np.asarray(known(images).groups)).any(),
+            "The pool holds test or validation images, or others of their groups. Leave those out.",
+        )
+    # In a shuffled pool, the class of the image some places on is no likelier to be the same.
+    labels = pooled.labels
+    chance = np.square(np.bincount(labels) / max(1, len(labels))).sum()
+    alike = [np.mean(labels[lag:] == labels[:-lag]) for lag in range(1, 21) if len(labels) >= 30 + lag]
+    require(
+        max(alike, default=0) < (1 + chance) / 2,
+        "The order of the pool tells its labels. Shuffle it, with bench.fixed_random(...).",
+    )
+
+
+CHECKS: list[Check] = [gives_its_metrics, same_draws_for_every_learner, no_leak, no_leak_through_the_pool]

@@ -32,7 +32,7 @@ class Parcel:
 
     @classmethod
     def pack(cls, trial: Trial) -> "Parcel":
-        origins = [choice.entry.origin for choice in trial.combination.choices.values()]
+        origins = [origin for choice in trial.combination.choices.values() for origin in choice.origins]
         files = tuple({origin.file: None for origin in origins if origin.file})
         modules = tuple({module: None for origin in origins for module in origin.modules})
         return cls(files, cloudpickle.dumps(trial), modules)

@@ -1,0 +1,109 @@
+"""The pool's nearest-neighbour graph, and each image's coordinates in its smoothest eigenvectors."""
+
+import math
+import time
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from dataeff_core.base.clock import shared_work
+from dataeff_core.base.digests import fingerprint
+from dataeff_core.contract.samples import Array
+from dataeff_core.data.cache import Arrays, cached_arrays
+from dataeff_core.frozen.cache import FeatureCache, image_keys
+from dataeff_core.frozen.encoding import Encoding
+from dataeff_core.frozen.heads import unit
+
+LARGEST_POOL = 100_000
+"""Of a larger pool, which comes shuffled, the graph takes this many."""
+_COMPONENTS, _JOINED, _AVERAGED = 96, 10, 5
+_MOST_EIGENVECTORS = 500
+
+
+@attrs.frozen(eq=False)
+class Graph:
+    arrays: Arrays
+    key: str
+    rows: Array
+    """The pool's coordinates, of unit length."""
+    device: str
+
+    def place(self, keys: Sequence[bytes], features: Array) -> Array:
+        """An image of the pool has its own coordinates, and any other the mean of its nearest."""
+
+        def neighbours(places: Array) -> Array:
+            points = unit((unit(features[places]) - self.arrays["centre"]) @ self.arrays["components"])
+            similarity, nearest = _nearest(points, self.arrays["points"], _AVERAGED, self.device)
+            return np.where(similarity[:, :1] > 1 - 1e-5, nearest[:, :1], nearest)
+
+        return unit(self.rows[FeatureCache.of(self.key).get(keys, neighbours)].mean(1))
+
+
+def graph_of(encoding: Encoding, pool: Array, n_classes: int) -> Graph | None:
+    """It sees no label, so one serves all sizes and repeats. None for a pool too small to have a shape."""
+    pool = pool[:LARGEST_POOL]
+    if len(pool) <= 2 * _JOINED:
+        return None
+    keys = image_keys(pool)
+    encoding.ensure(pool, keys)  # before the graph's lock, so that all workers take part
+    # A budget of labels may miss some classes, which should not make another graph.
+    count = min(_MOST_EIGENVECTORS, len(pool) // 2, 50 * math.ceil(n_classes / 10) + 10)
+    key = fingerprint(encoding.key, np.frombuffer(b"".join(keys), np.uint8), str(count))
+
+    def build() -> dict[str, Array]:
+        started = time.perf_counter()
+        built = _build(encoding.features(pool, keys), count, encoding.device)
+        return built | {"seconds": np.array([time.perf_counter() - started])}
+
+    with shared_work() as charge:
+        arrays = cached_arrays("graph", key, build)
+        charge(float(arrays["seconds"][0]))
+    values = arrays["values"][: 5 * n_classes + 10]
+    weights = 1 / (values + values[min(n_classes, len(values) - 1)] + 1e-6)
+    rows = unit(arrays["vectors"][:, : len(values)] * weights.astype(np.float32))
+    return Graph(arrays, f"graph-{arrays.fingerprint}", rows, encoding.device)
+
+
+def _build(features: Array, count: int, device: str) -> dict[str, Array]:
+    from scipy import sparse
+    from scipy.sparse.linalg import eigsh
+    from sklearn.utils.extmath import randomized_svd
+
+    features = unit(features)
+    centre = features.mean(0)
+    features -= centre
+    components = randomized_svd(features, min(_COMPONENTS, *features.shape), n_iter=4, random_state=0)[2].T
+    points = unit(features @ components)
+    similarity, nearest = _nearest(points, points, _JOINED + 1, device)
+    squares = np.maximum(2 - 2 * similarity[:, 1:].astype(float), 0)
+    weights = np.exp(-4 * squares / (squares[:, -1:] + 1e-9))
+    starts = np.arange(len(points) + 1) * _JOINED
+    edges = sparse.csr_array((weights.ravel(), nearest[:, 1:].ravel(), starts), (len(points),) * 2)
+    edges = edges + edges.T
+    scale = sparse.diags_array(edges.sum(1) ** -0.5)
+    start = np.random.RandomState(0).rand(len(points))
+    values, vectors = eigsh(scale @ edges @ scale, count, which="LA", v0=start, tol=1e-5)
+    return {
+        "centre": centre,
+        "components": components,
+        "points": points,
+        "values": np.maximum(1 - values[::-1], 0),
+        "vectors": vectors[:, ::-1].astype(np.float32),
+    }
+
+
+def _nearest(queries: Array, points: Array, count: int, device: str) -> tuple[Array, Array]:
+    """The largest products with unit vectors, and whose they are."""
+    import torch
+
+    known = torch.tensor(points, device=device)
+    similarity, nearest = (
+        np.empty((len(queries), count), np.float32),
+        np.empty((len(queries), count), np.int32),
+    )
+    for start in range(0, len(queries), 128):
+        part = slice(start, start + 128)
+        found = (torch.tensor(queries[part], device=device) @ known.T).topk(count)
+        similarity[part], nearest[part] = found.values.cpu().numpy(), found.indices.cpu().numpy()
+    return similarity, nearest

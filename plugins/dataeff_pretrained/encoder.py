@@ -1,0 +1,63 @@
+"""A pre-trained model as a module from images to one vector each."""
+
+import functools
+import inspect
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from dataeff_core import Array, InputError
+from dataeff_core.nn import exact_float32, in_batches
+from dataeff_pretrained.preprocessing import Preprocessing
+
+_IMAGES_AT_ONCE = {"cpu": 8, "cuda": 128}
+
+
+class Encoder(nn.Module):
+    def __init__(self, folder: Path, side: int | None) -> None:
+        super().__init__()
+        self.preprocess, self.body = Preprocessing.read(folder, side), _load(folder)
+        takes_any_size = "interpolate_pos_encoding" in inspect.signature(self.body.forward).parameters
+        self._options = {"interpolate_pos_encoding": True} if side and takes_any_size else {}
+        names = [name for name, _ in self.body.named_parameters()]
+        self._has_class_token = any(name.endswith(("cls_token", "class_embedding")) for name in names)
+
+    def forward(self, images: Tensor) -> Tensor:
+        # Not the pooler's output: a checkpoint for classification has no weights for it.
+        hidden: Tensor = self.body(pixel_values=self.preprocess(images), **self._options).last_hidden_state
+        if hidden.ndim == 4:
+            return hidden.mean((2, 3))
+        return hidden[:, 0] if self._has_class_token else hidden.mean(1)
+
+
+def _load(folder: Path) -> Any:
+    import transformers
+
+    transformers.logging.set_verbosity_error()  # it would list the classifier that is left out
+    transformers.logging.disable_progress_bar()
+    with torch.random.fork_rng([]):
+        model, found = transformers.AutoModel.from_pretrained(
+            folder,
+            use_safetensors=True,
+            trust_remote_code=False,
+            local_files_only=True,
+            output_loading_info=True,
+        )
+    if missing := sorted(
+        key for key in found["missing_keys"] if "pooler" not in key and "num_batches" not in key
+    ):
+        raise InputError(f"The model in {folder} lacks {len(missing)} of its weights, such as {missing[0]}.")
+    return getattr(model, "vision_model", model).float()
+
+
+@functools.lru_cache(maxsize=1)
+def _frozen(folder: Path, _digest: str, side: int | None, device: str) -> Encoder:
+    return Encoder(folder, side).to(device).eval()
+
+
+def frozen_features(folder: Path, digest: str, side: int | None, images: Array, device: str) -> Array:
+    encoder, inputs = _frozen(folder, digest, side, device), torch.as_tensor(images, device=device)
+    with torch.no_grad(), exact_float32():
+        return in_batches(encoder, inputs, _IMAGES_AT_ONCE[inputs.device.type]).cpu().numpy()
