@@ -63,12 +63,13 @@ class RunResult:
     trained: int
     failed: list[Record] = attrs.field(repr=lambda failed: str(len(failed)))
     skipped: list[str]
+    others: Sequence[Record] = attrs.field(default=(), repr=False)
+    """The rest of the registry, where a run with an unlabelled pool finds the rows without one."""
 
     def leaderboard(self) -> "Leaderboard":
-        from dataeff_core.analysis.boards import build_boards
         from dataeff_core.render.leaderboard import Leaderboard
 
-        return Leaderboard(build_boards(self.records, has_given_points=lambda _: True))
+        return Leaderboard.of(self.records, others=self.others, has_given_points=lambda _: True)
 
     def __str__(self) -> str:
         return str(self.leaderboard())
@@ -115,7 +116,7 @@ def run(
     stored |= run_plan(planned, Registry(work.get("registry", DEFAULT_REGISTRY)), options)
     records = [stored[trial.id] for trial in planned.trials]
     failed = [record for record in records if record["status"] != "ok"]
-    return RunResult(records, len(planned.pending), failed, planned.skipped)
+    return RunResult(records, len(planned.pending), failed, planned.skipped, list(stored.values()))
 
 
 def load_records(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> list[Record]:
@@ -131,42 +132,60 @@ def leaderboard(
     metric: str | None = None,
     target: float = 0.9,
     select: str | None = None,
+    together: bool = False,
+    epsilon: float = 0.5,
     **scope: Unpack[Scope],
 ) -> "Leaderboard":
-    """Rank the results, track by track. Print it, or call `render(format)`."""
-    from dataeff_core.analysis.boards import build_boards
+    """Rank the results, track by track. Print it, or call `render(format)`.
+
+    `together` keeps pre-trained and transductive rows in the table of the others, ranked apart.
+    """
     from dataeff_core.render.leaderboard import Leaderboard
 
     selection = Selection(suite=suite, **scope)
     records, given = selection.records_to_rank(), selection.has_given_points
-    boards = build_boards(records, metric=metric, target=target, select=select, has_given_points=given)
-    return Leaderboard(boards, lambda: [p for s in selection.catalog.suites.values() for p in s.published])
+    options = {"metric": metric, "target": target, "select": select, "together": together, "epsilon": epsilon}
+    found = Leaderboard.of(
+        records, others=selection.on_any_protocol(records), has_given_points=given, **options
+    )
+    return attrs.evolve(
+        found, published=lambda: [p for s in selection.catalog.suites.values() for p in s.published]
+    )
 
 
 def plot(
-    out: str | Path, suite: SuiteName | None = None, *, metric: str | None = None, **scope: Unpack[Scope]
+    out: str | Path,
+    suite: SuiteName | None = None,
+    *,
+    metric: str | None = None,
+    select: str | None = None,
+    **scope: Unpack[Scope],
 ) -> None:
     """Draw the results into a .png, .svg or .pdf file."""
     from dataeff_core.render.plot import save_plot
 
-    save_plot(leaderboard(suite, metric=metric, **scope).boards, Path(out))
+    save_plot(leaderboard(suite, metric=metric, select=select, together=True, **scope).boards, Path(out))
 
 
 def compare(
-    first: str, second: str, *, metric: str | None = None, **scope: Unpack[Scope]
+    first: str, second: str, *, metric: str | None = None, select: str | None = None, **scope: Unpack[Scope]
 ) -> "list[Comparison]":
-    """Compare two methods, each `learner` or `learner+regularizer`, on their draws in common."""
+    """Compare two methods, each as `learner+regularizer@selector`, on their draws in common."""
     from dataeff_core.analysis.methods import Method
     from dataeff_core.render.comparison import compare_methods
 
     selection = Selection(**scope)
-    records = attrs.evolve(selection, regularizers=()).records()
-    regularizers: Sequence[str] = selection.regularizers
-    of_first = regularizers
-    if first == second:  # the same learner twice asks what the regularizer changes
-        of_first, regularizers = regularizers[:-1], regularizers[-1:]
-    methods = Method.read(records, first, of_first), Method.read(records, second, regularizers)
-    return compare_methods(records, *methods, metric)
+    unfiltered = attrs.evolve(selection, regularizers=(), selectors=())
+    records = unfiltered.records()
+    others = unfiltered.on_any_protocol(records)
+    flags = [selection.regularizers, selection.selectors]
+    sides = [flags, flags]
+    if first == second:  # the same learner twice asks what the regularizer or the selector changes
+        sides = [[texts[:-1] for texts in flags], [texts[-1:] for texts in flags]]
+    ours, theirs = (
+        Method.read(others or records, text, *side) for text, side in zip((first, second), sides, strict=True)
+    )
+    return compare_methods(records, ours, theirs, metric, select, others)
 
 
 def forecast(
@@ -174,12 +193,13 @@ def forecast(
     *,
     target: float | None = None,
     at: float | None = None,
+    select: str | None = None,
     **scope: Unpack[Scope],
 ) -> "list[Forecast]":
     """Estimate the labels needed for a `target` accuracy, or the accuracy `at` a size, for each curve."""
     from dataeff_core.analysis.forecast import forecast_curves
 
-    return forecast_curves(Selection(suite=suite, **scope).records_to_rank(), target, at)
+    return forecast_curves(Selection(suite=suite, **scope).records_to_rank(), target, at, select)
 
 
 def reproduce(suite: SuiteName, **scope: Unpack[Scope]) -> "list[Reproduced]":

@@ -13,8 +13,9 @@ from dataeff_core.analysis.forecast import curve_of
 from dataeff_core.analysis.powerlaw import LEAST_SIZES, Unsupported, fit_power_law
 from dataeff_core.analysis.stats import estimate
 from dataeff_core.analysis.tracks import differences, key_of, on_draws, tracks_of
-from dataeff_core.render.board_table import Scale, board_table
+from dataeff_core.render.board_table import board_table
 from dataeff_core.render.reproduction import reproduction_tables
+from dataeff_core.render.scale import Scale
 from dataeff_core.render.tables import render
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats as scipy_stats
 
 from dataeff_core.analysis import stats
+from dataeff_core.analysis.curves import area_weights, labels_needed
 from dataeff_core.analysis.powerlaw import Unsupported, fit_power_law
 
 
@@ -29,7 +30,7 @@ def test_the_trimmed_mean_drops_the_best_and_worst_of_seven():
 
 @pytest.mark.parametrize(("counts", "trim"), [((5,), 0), ((7,), 1), ((6, 6, 6), 0), ((10, 10, 4), 0)])
 def test_intervals_cover_the_truth(counts, trim):
-    random, weights = np.random.RandomState(0), stats.area_weights([1, 5, 50][: len(counts)])
+    random, weights = np.random.RandomState(0), area_weights([1, 5, 50][: len(counts)])
     hits = []
     for _ in range(2000):
         luck = random.randn(10)
@@ -49,8 +50,8 @@ def test_holm():
 
 def test_area_and_labels_needed_work_over_log_size():
     sizes, values = [1, 10, 1000], [0.2, 0.6, 0.9]
-    assert np.dot(stats.area_weights(sizes), values) == pytest.approx(np.trapezoid(values, [0, 1, 3]) / 3)
-    assert [str(stats.labels_needed(sizes, values, t)) for t in (0.1, 0.75, 0.95)] == [
+    assert np.dot(area_weights(sizes), values) == pytest.approx(np.trapezoid(values, [0, 1, 3]) / 3)
+    assert [str(labels_needed(sizes, values, t)) for t in (0.1, 0.75, 0.95)] == [
         "≤ 1",
         "100",
         "> 1,000",

@@ -1,10 +1,13 @@
 """Builds the ranked boards of some records."""
 
+import itertools
+import math
 from collections.abc import Callable, Iterable
 from statistics import fmean
 
-from dataeff_core.analysis.ranking import Board, rank
-from dataeff_core.analysis.sweeps import fold_sweeps, has_validation
+from dataeff_core.analysis.pools import with_rows_of_no_pool
+from dataeff_core.analysis.ranking import EPSILON, Board, rank
+from dataeff_core.analysis.sweeps import has_validation, selected
 from dataeff_core.analysis.tracks import Track, tracks_of
 from dataeff_core.base.errors import InputError, unknown
 from dataeff_core.store.record import Record
@@ -19,6 +22,20 @@ def as_share(target: float) -> float:
     return target / 100 if target > 1 else target
 
 
+def tracks_to_show(
+    records: Iterable[Record],
+    *,
+    select: str | None = None,
+    together: bool = False,
+    others: Iterable[Record] = (),
+) -> list[Track]:
+    """`others` are further records, among which a track with a pool finds the rows without one."""
+    records = list(records)
+    tracks = tracks_of(records, split_pretraining=not together)
+    known = {record["id"]: record for record in itertools.chain(others, records)}
+    return selected(with_rows_of_no_pool(tracks, known.values(), split=not together), select)
+
+
 def build_boards(
     records: Iterable[Record],
     *,
@@ -26,22 +43,21 @@ def build_boards(
     target: float = 0.9,
     select: str | None = None,
     has_given_points: Callable[[Record], bool] = lambda _: False,
+    together: bool = False,
+    epsilon: float = EPSILON,
+    others: Iterable[Record] = (),
 ) -> list[Board]:
-    tracks = tracks_of(records)
-    if select not in (None, "validation"):
-        raise InputError(f"--select takes only 'validation', not {select!r}: the test set never chooses.")
-    if select and not any(map(has_validation, tracks)):
-        raise InputError("--select validation needs results with a validation set, such as validation=100.")
+    tracks = tracks_to_show(records, select=select, together=together, others=others)
     if metric and not any(metric in track.metrics() for track in tracks):
         raise unknown("metric", metric, (name for track in tracks for name in track.metrics()))
+    if not 0 <= epsilon < math.inf:
+        raise InputError(f"--epsilon must be a log loss of 0 or more, not {epsilon:g}.")
     boards = []
     for track in tracks:
-        is_folded = select and has_validation(track)
-        shown = fold_sweeps(track) if is_folded else track
-        gap = _small_balance_gap(track)
+        gap, all_points = _small_balance_gap(track), has_given_points(track.sample)
         for name in _metrics_to_show(track, metric, balance_is_noted=gap is not None):
-            board = rank(shown, name, target=as_share(target), all_points=has_given_points(track.sample))
-            if is_folded:
+            board = rank(track, name, target=as_share(target), all_points=all_points, epsilon=epsilon)
+            if select and has_validation(track):
                 board.notes.append(
                     "A grid is one row: for each draw, its setting of best validation accuracy."
                 )

@@ -1,25 +1,27 @@
 """Compares two methods draw by draw."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable
 from statistics import geometric_mean
 
 import attrs
 
 from dataeff_core.analysis import stats
+from dataeff_core.analysis.curves import Needed, between, labels_ratios
+from dataeff_core.analysis.luck import LEAST_REPEATS, gap, paired_draws
 from dataeff_core.analysis.methods import Method
 from dataeff_core.analysis.ranking import higher_is_better
-from dataeff_core.analysis.stats import Estimate, Needed
-from dataeff_core.analysis.tracks import Row, Track, common_draws, differences, on_draws, tracks_of
+from dataeff_core.analysis.stats import Estimate
+from dataeff_core.analysis.tracks import Row, Track, on_draws
 from dataeff_core.base.errors import InputError
-from dataeff_core.store.record import Record
-
-LEAST_REPEATS = 3
 
 
 @attrs.define
 class Difference:
-    """At one point, on the draws in common. `labels_ratio` is what the second needs to match the first."""
+    """At one point, on the draws in common. `gap` is on this test set; `p_value` and `winner` on new data.
+
+    `labels_ratio` is what the second needs to match the first.
+    """
 
     point: bytes
     first: float
@@ -28,6 +30,7 @@ class Difference:
     p_value: float | None = None
     winner: str | None = None
     labels_ratio: Needed | None = None
+    on_new_data: Estimate | None = None
 
 
 @attrs.frozen
@@ -60,52 +63,59 @@ class Contrast:
 
 
 def contrast_methods(
-    records: Sequence[Record], first: Method, second: Method, metric: str | None
+    tracks: Iterable[Track], first: Method, second: Method, metric: str | None
 ) -> list[Contrast]:
     """One contrast for each track in which the two share draws."""
-    contrasts = []
-    for track in tracks_of(records, split_pretraining=False):
-        if first.rows_in(track) and second.rows_in(track):
-            rows = first.row_in(track), second.row_in(track)
-            if rows[0] is rows[1]:
-                raise InputError(
-                    f"Both sides name {rows[0].label}. Add a regularizer to one, as in 'lenet+sed'."
-                )
-            if (contrast := _compare(track, *rows, metric or track.summary["metric"])).differences:
-                contrasts.append(contrast)
-    if not contrasts:
+    contrasts, twice = [], None
+    for track in tracks:
+        if not (first.rows_in(track) and second.rows_in(track)):
+            continue
+        ours, theirs = first.row_in(track), second.row_in(track)
+        if ours is theirs:  # one method twice asks what the pool changes
+            twice = ours.label
+            theirs = next((row for row in track.rows if row.label == f"{twice} [no pool]"), ours)
+        if ours is not theirs and not (ours.is_borrowed and theirs.is_borrowed):
+            contrasts.append(_compare(track, ours, theirs, metric or track.summary["metric"]))
+    if not contrasts and twice:
+        raise InputError(f"Both sides name {twice}. Add a regularizer or a selector to one: a+b, or a@b.")
+    if not any(contrast.differences for contrast in contrasts):
         raise InputError(
             f"{first} and {second} have no draw in common{f' with the metric {metric!r}' if metric else ''}. "
-            "Run both with the same dataset, protocol and seed."
+            "Run both with the same dataset and seed, and the same version of one protocol."
         )
-    return contrasts
+    return [contrast for contrast in contrasts if contrast.differences]
 
 
 def _compare(track: Track, first: Row, second: Row, metric: str) -> Contrast:
     found = []
     for point in track.points:
-        columns = first.column(point, metric), second.column(point, metric)
-        if draws := common_draws(columns):
-            means = (stats.estimate(on_draws(column, draws)).mean for column in columns)
-            found.append(Difference(point, next(means), next(means), stats.estimate(differences(*columns))))
+        if measured := gap(track, first, second, [point], metric):
+            draws, trim = set(paired_draws([first, second], point, metric)), track.summary["trim"]
+            a, b = (
+                stats.estimate(on_draws(row.column(point, metric), draws), trim).mean
+                for row in (first, second)
+            )
+            found.append(
+                Difference(
+                    point, a, b, measured.on_this_test_set, measured.p_value, on_new_data=measured.on_new_data
+                )
+            )
     sign = 1 if higher_is_better(track, metric) else -1
-    testable = [d for d in found if d.gap.n >= LEAST_REPEATS]
-    for d, p_value in zip(testable, stats.holm([d.gap.p_value for d in testable]), strict=True):
+    tested = [d for d in found if d.p_value is not None]
+    for d, p_value in zip(tested, stats.holm([d.p_value or 0 for d in tested]), strict=True):
         d.p_value = p_value
         d.winner = (first if sign * d.gap.mean > 0 else second).label if p_value < stats.ALPHA else None
-    sizes = track.sizes
-    curve = sorted(testable, key=lambda d: sizes[d.point]) if sizes and len(testable) > 1 else []
-    for d in curve:
-        needed = stats.labels_needed(
-            [sizes[e.point] for e in curve], [sign * e.second for e in curve], sign * d.first
-        )
-        d.labels_ratio = Needed(needed.size / sizes[d.point], needed.relation)
+    sizes, repeated = track.sizes, [d for d in found if d.gap.n >= LEAST_REPEATS]
+    curve = sorted(repeated, key=lambda d: sizes[d.point]) if sizes and len(repeated) > 1 else []
+    heights = [sign * d.first for d in curve], [sign * d.second for d in curve]
+    for d, ratio in zip(curve, labels_ratios([sizes[d.point] for d in curve], *heights), strict=True):
+        d.labels_ratio = ratio
     leads = [d for d in curve if abs(d.gap.mean) > 1e-12]
     stretches = [list(run) for _, run in itertools.groupby(leads, lambda d: d.gap.mean > 0)]
     crossings = []
     for before, after in itertools.pairwise(stretches):
         ends = sizes[before[-1].point], sizes[after[0].point]
-        size = stats.between(ends, (before[-1].gap.mean, after[0].gap.mean), 0)
+        size = between(ends, (before[-1].gap.mean, after[0].gap.mean), 0)
         ahead = first if sign * after[0].gap.mean > 0 else second
         confirmed = any(d.winner for d in before) and any(d.winner for d in after)
         crossings.append(Crossing(size, *ends, ahead.label, confirmed))

@@ -51,6 +51,7 @@ class Method:
         for kind in reversed(METHOD_KINDS):
             exact = {kind: [ExactSpec(spec.name, spec.params) for spec in self.wanted[kind]]}
             rows = [row for row in rows if passes(row.records[0], exact)] or rows
+        rows = [row for row in rows if row.is_borrowed == self.text.endswith("[no pool]")] or rows
         rows = [row for row in rows if not any(_is_newer(other, row) for other in rows)]
         if len(rows) > 1:
             labels = "; ".join(row.label for row in rows)

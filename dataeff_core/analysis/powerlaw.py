@@ -1,5 +1,6 @@
 """Extrapolates a learning curve by an inverse power law: error = floor + scale · size^(−exponent)."""
 
+import math
 from collections.abc import Sequence
 
 import attrs
@@ -21,7 +22,11 @@ _SAMPLES = 4000
 
 
 class Unsupported(Exception):
-    """The curve does not support a forecast."""
+    """The curve does not support a forecast. `advice` says what to run next."""
+
+    def __init__(self, reason: str, advice: str | None = None) -> None:
+        super().__init__(reason)
+        self.advice = advice
 
 
 @attrs.frozen
@@ -52,7 +57,8 @@ class PowerLaw:
     def accuracy_at(self, size: float) -> Interval:
         if not self.smallest <= size <= REACH * self.largest:
             raise Unsupported(
-                f"it reaches from {self.smallest:g} to {REACH * self.largest:g}, not to {size:g}"
+                f"it reaches from {self.smallest:g} to {REACH * self.largest:g}, not to {size:g}",
+                f"run a size of {size if size < self.smallest else math.ceil(size / REACH):g} or more",
             )
         value, low, high = np.quantile(1 - self._errors(size), [0.5, 0.025, 0.975]).clip(0, 1).tolist()
         return Interval(value, low, high)
@@ -61,13 +67,16 @@ class PowerLaw:
         sizes = np.geomspace(self.smallest, REACH * self.largest, 500)
         reached = np.array([np.mean(self._errors(size) <= 1 - accuracy) for size in sizes])
         if reached[0] >= 0.5:
-            raise Unsupported(f"the target is already reached at {self.smallest:g}")
+            raise Unsupported(
+                f"the target is already reached at {self.smallest:g}", "run smaller sizes to narrow it"
+            )
         low, value, high = (
             float(sizes[reached >= q][0]) if reached.max() >= q else None for q in (0.025, 0.5, 0.975)
         )
         if value is None:
             raise Unsupported(
-                f"the target is not expected within {REACH} times the largest size, {self.largest:g}"
+                f"the target is not expected within {REACH} times the largest size, {self.largest:g}",
+                f"run a size of {4 * self.largest:g}, or try a better learner",
             )
         return Interval(value, low, high)
 
@@ -76,7 +85,8 @@ def fit_power_law(sizes: Sequence[float], accuracies: Sequence[float], errors: S
     """Fit to the mean accuracies, with their standard `errors`, at increasing sizes."""
     if len(sizes) < LEAST_SIZES:
         raise Unsupported(
-            f"it has {len(sizes)} sizes with two or more repeats, and a fit needs {LEAST_SIZES}"
+            f"it has {len(sizes)} sizes with two or more repeats, and a fit needs {LEAST_SIZES}",
+            f"run {LEAST_SIZES} sizes, each about twice the last, with 3 repeats or more",
         )
     try:
         return _fit(*(np.array(values[-MOST_SIZES:]) for values in (sizes, accuracies, errors)))
@@ -87,10 +97,12 @@ def fit_power_law(sizes: Sequence[float], accuracies: Sequence[float], errors: S
 def _fit(sizes: Array, accuracies: Array, errors: Array) -> PowerLaw:
     wrong = 1 - accuracies
     if wrong.min() <= 0:
-        raise Unsupported("it is already perfect at some size")
+        raise Unsupported("it is already perfect at some size", "run it on a larger or harder test set")
     noise = np.hypot(errors, _MISFIT * wrong)
     if wrong[0] - wrong[-1] < 2 * np.hypot(noise[0], noise[-1]):
-        raise Unsupported("it does not rise clearly above its noise")
+        raise Unsupported(
+            "it does not rise clearly above its noise", f"run more repeats, and a size of {4 * sizes[-1]:g}"
+        )
     grid = np.meshgrid(np.linspace(0, wrong.min(), 150, endpoint=False), np.linspace(0.02, 2, 200))
     floor, exponent = (axis.ravel() for axis in grid)
     # For a given floor and exponent, the best scale is a weighted least-squares solution.
@@ -99,7 +111,10 @@ def _fit(sizes: Array, accuracies: Array, errors: Array) -> PowerLaw:
     scale = (shape * rest).sum(1) / precision
     misfit = ((rest - scale[:, None] * shape) ** 2).sum(1)
     if special.chdtrc(len(sizes) - 3, misfit.min()) < 0.005:
-        raise Unsupported("an inverse power law does not fit its largest sizes")
+        raise Unsupported(
+            "an inverse power law does not fit its largest sizes",
+            f"run the sizes {2 * sizes[-1]:g} and {4 * sizes[-1]:g}",
+        )
     weights = np.exp((misfit.min() - misfit) / 2)
     random = np.random.RandomState(0)
     drawn = random.choice(len(weights), _SAMPLES, p=weights / weights.sum())

@@ -6,7 +6,7 @@ from typing import Any
 
 import attrs
 
-from dataeff_core.analysis import stats
+from dataeff_core.analysis.luck import Term, measure
 from dataeff_core.analysis.stats import Estimate
 from dataeff_core.analysis.tracks import Row, Track, key_of
 from dataeff_core.base.spec import literal
@@ -35,7 +35,7 @@ class Reproduced:
             math.sqrt(paper.repeats) if paper.spread_kind == "standard deviation" else 1
         )
         error = None if ours.standard_error is None else math.hypot(ours.standard_error, theirs)
-        return attrs.evolve(ours, mean=ours.mean - paper.mean, standard_error=error)
+        return attrs.evolve(ours, mean=ours.mean - paper.mean, standard_error=error, bounds=(-1, 1))
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -74,7 +74,8 @@ def closest_row(
                 others.append(f"revision {sample['identity'][kind]['revision']} of {spec.name}")
         foreign = sum(str(spec_of(sample, kind)) not in in_suite[kind] for kind in KINDS)
         trim = track.summary["trim"]
-        measured = stats.estimate(column, trim) if column else None
+        found = measure([Term(row, point, 1)], cell.metric)
+        measured = found.on_this_test_set if found else None
         distance = not column, bool(others), foreign, len(others), -len(column)
         options.append((distance, Reproduced(cell, measured, tuple(others), row.failed[point], trim)))
     return min(options, key=lambda option: option[0])[1] if options else Reproduced(cell)

@@ -1,9 +1,9 @@
-"""Means with intervals, paired tests, and measures of a curve."""
+"""Means with intervals, and tests."""
 
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import attrs
 import numpy as np
@@ -14,33 +14,57 @@ ALPHA = 0.05
 
 @attrs.frozen
 class Estimate:
-    """A mean over `n` repeats. With one repeat its standard error is unknown."""
+    """A mean over `n` repeats, which cannot leave its `bounds`. With one repeat its error is unknown."""
 
     mean: float
     standard_error: float | None
     n: int
-    freedom: int
+    freedom: float
+    bounds: tuple[float, float] = (-math.inf, math.inf)
 
     @property
     def margin(self) -> float | None:
-        """Half the width of the 95% interval."""
+        """Half the width of the 95% t-interval, before it is cut at the bounds."""
         if self.standard_error is None:
             return None
         return self.standard_error * float(special.stdtrit(self.freedom, 1 - ALPHA / 2))
 
     @property
+    def interval(self) -> tuple[float, float] | None:
+        if (margin := self.margin) is None:
+            return None
+        return max(self.mean - margin, self.bounds[0]), min(self.mean + margin, self.bounds[1])
+
+    @property
+    def is_testable(self) -> bool:
+        """Repeats that agree exactly say nothing of how far they could differ."""
+        return self.standard_error is not None and self.standard_error > 1e-12
+
+    @property
     def p_value(self) -> float:
-        """Of the two-sided t-test that the true mean is 0."""
-        if self.standard_error is None or abs(self.mean) < 1e-12:
+        """Of the two-sided t-test that the true mean is 0; 1 where there is no test."""
+        if not (self.standard_error and self.is_testable):
             return 1.0
-        if self.standard_error == 0:
-            return 0.0
         return 2 * float(special.stdtr(self.freedom, -abs(self.mean) / self.standard_error))
 
     def as_dict(self) -> dict[str, Any]:
-        margin = self.margin
-        low, high = (None, None) if margin is None else (self.mean - margin, self.mean + margin)
+        low, high = self.interval or (None, None)
         return {"mean": self.mean, "low": low, "high": high, "repeats": self.n}
+
+
+@attrs.frozen
+class Share(Estimate):
+    """A share of some items. Its interval is Wilson's, for as many items as give its standard error."""
+
+    items: float = 1.0
+    """Stands in at 0 and 1, where the standard error tells nothing."""
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        if not self.standard_error:
+            return None
+        count = self.mean * (1 - self.mean) / self.standard_error**2 or self.items
+        return wilson_interval(self.mean, count, float(special.stdtrit(self.freedom, 1 - ALPHA / 2)))
 
 
 def trimmed_count(n: int, trim: int) -> int:
@@ -85,44 +109,13 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [min(1.0, float(p)) for p in adjusted]
 
 
+def wilson_interval(share: float, n_items: float, z: float = 1.959963984540054) -> tuple[float, float]:
+    centre = (share * n_items + z * z / 2) / (n_items + z * z)
+    margin = z * math.sqrt(max(0, share * (1 - share)) * n_items + z * z / 4) / (n_items + z * z)
+    return max(0.0, centre - margin), min(1.0, centre + margin)
+
+
 def sampling_margin(share: float, n_images: int) -> float:
     """Half the width of Wilson's 95% interval for a share of a test set."""
-    z2 = float(special.ndtri(1 - ALPHA / 2)) ** 2
-    return math.sqrt(z2 * (share * (1 - share) * n_images + z2 / 4)) / (n_images + z2)
-
-
-def area_weights(sizes: Sequence[float]) -> list[float]:
-    """The trapezoid rule over log size, scaled so that a flat curve's area is its height."""
-    if len(sizes) == 1:
-        return [1.0]
-    gaps = np.diff(np.log(sizes))
-    return [float(w) for w in (np.r_[gaps, 0] + np.r_[0, gaps]) / (2 * gaps.sum())]
-
-
-@attrs.frozen
-class Needed:
-    """A number of labels, or a bound on it where the curve ends."""
-
-    size: float
-    relation: Literal["=", "≤", ">"] = "="
-
-    def __str__(self) -> str:
-        number = f"{self.size:,.0f}" if self.size >= 10 else f"{self.size:.2g}"
-        return number if self.relation == "=" else f"{self.relation} {number}"
-
-
-def between(sizes: Sequence[float], values: Sequence[float], level: float) -> float:
-    """Where the line between two points, over log size, is at this level."""
-    return float(sizes[0] * (sizes[1] / sizes[0]) ** ((level - values[0]) / (values[1] - values[0])))
-
-
-def labels_needed(sizes: Sequence[float], values: Sequence[float], target: float) -> Needed:
-    """Where the curve first reaches the target."""
-    for i, value in enumerate(values):
-        if value >= target - 1e-12:
-            return (
-                Needed(between(sizes[i - 1 : i + 1], values[i - 1 : i + 1], target))
-                if i
-                else Needed(sizes[0], "≤")
-            )
-    return Needed(sizes[-1], ">")
+    low, high = wilson_interval(share, n_images)
+    return (high - low) / 2

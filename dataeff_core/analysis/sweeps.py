@@ -1,10 +1,12 @@
 """Folds a parameter sweep into one row, choosing for each draw by validation accuracy."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import attrs
 
 from dataeff_core.analysis.tracks import Draw, Row, Track, key_of
+from dataeff_core.base.errors import InputError
 from dataeff_core.base.spec import literal
 from dataeff_core.store.naming import method_text, spec_of
 from dataeff_core.store.record import METHOD_KINDS, Record, entry_in, identity_in
@@ -14,14 +16,26 @@ def has_validation(track: Track) -> bool:
     return "validation_accuracy" in track.metrics()
 
 
+def sweep_key(row: Row) -> bytes:
+    """The same for rows that differ only in their parameters."""
+    entries = [identity_in(row.records[0], kind) | {"params": {}} for kind in METHOD_KINDS]
+    return key_of([entries, row.league, row.is_borrowed])
+
+
 def fold_sweeps(track: Track) -> Track:
-    """Rows that differ only in their parameters become one."""
     sweeps = defaultdict(list)
     for row in track.rows:
-        sweeps[
-            key_of([identity_in(row.records[0], kind) | {"params": None} for kind in METHOD_KINDS])
-        ].append(row)
+        sweeps[sweep_key(row)].append(row)
     return attrs.evolve(track, rows=[_fold(rows) if len(rows) > 1 else rows[0] for rows in sweeps.values()])
+
+
+def selected(tracks: Sequence[Track], select: str | None) -> list[Track]:
+    """The tracks as `--select` wants them."""
+    if select not in (None, "validation"):
+        raise InputError(f"--select takes only 'validation', not {select!r}: the test set never chooses.")
+    if select and not any(map(has_validation, tracks)):
+        raise InputError("--select validation needs results with a validation set, such as validation=100.")
+    return [fold_sweeps(track) if select and has_validation(track) else track for track in tracks]
 
 
 def _fold(rows: list[Row]) -> Row:
@@ -29,19 +43,22 @@ def _fold(rows: list[Row]) -> Row:
     for row in rows:
         for record in row.records:
             candidates[key_of(record["point"]), (record["seed"], record["repeat"])].append(record)
-    # A draw counts once every setting was tried on it. Ties go to the first row, whatever its test score.
-    chosen = [
-        max(tried, key=lambda record: record["metrics"].get("validation_accuracy", -1))
-        | {"seconds": sum(record["seconds"] for record in tried)}
+    # A draw counts once every setting was tried on it. A failure stands for its draw at once.
+    chosen: list[Record] = [
+        max(tried, key=_preference) | {"seconds": sum(record["seconds"] for record in tried)}
         for tried in candidates.values()
-        if len(tried) == len(rows)
+        if len(tried) == len(rows) or any(record["status"] != "ok" for record in tried)
     ]
-    label = _label([row.records[0] for row in rows])
-    if chosen:
-        return Row(label, chosen)
-    row = Row(label, rows[0].records[:1])
-    row.finished.clear()
+    label = _label([row.records[0] for row in rows]) + " [no pool]" * rows[0].is_borrowed
+    row = Row(label, chosen or rows[0].records[:1], rows[0].league, rows[0].is_borrowed)
+    if not chosen:
+        row.finished.clear()
     return row
+
+
+def _preference(record: Record) -> tuple[bool, float]:
+    """Ties go to the first row, whatever its test score."""
+    return record["status"] != "ok", record["metrics"].get("validation_accuracy", -1)
 
 
 def _label(samples: list[Record]) -> str:

@@ -9,8 +9,9 @@ import attrs
 import orjson
 
 from dataeff_core.contract.metrics import Metric
+from dataeff_core.contract.samples import Array
 from dataeff_core.store.naming import method_of, point_text, spec_of
-from dataeff_core.store.reading import axis_unit, metric_of, unrevised_sources
+from dataeff_core.store.reading import axis_unit, blocks_of, metric_of, unrevised_sources
 from dataeff_core.store.record import DEFAULTS, METHOD_KINDS, Identity, Kind, Record, StoredSummary
 
 Draw = tuple[int, int]
@@ -26,6 +27,11 @@ def key_of(value: object) -> bytes:
 class Row:
     label: str
     records: list[Record]
+    league: str = ""
+    """Rows of one table rank apart by this, such as "pre-trained"."""
+    is_borrowed: bool = False
+    """It stands beside rows with an unlabelled pool, and had none."""
+    _blocks: dict[tuple[bytes, str], dict[Draw, Array]] = attrs.field(init=False, factory=dict)
     finished: dict[bytes, dict[Draw, Record]] = attrs.field(init=False, factory=dict)
     failed: Counter[bytes] = attrs.field(init=False, factory=Counter)
 
@@ -40,6 +46,16 @@ class Row:
     def column(self, point: bytes, metric: str) -> Column:
         records = self.finished.get(point, {})
         return {draw: r["metrics"][metric] for draw, r in records.items() if metric in r["metrics"]}
+
+    def blocks(self, point: bytes, metric: str) -> dict[Draw, Array]:
+        if (point, metric) not in self._blocks:
+            found = ((draw, blocks_of(record, metric)) for draw, record in self.finished[point].items())
+            self._blocks[point, metric] = {draw: blocks for draw, blocks in found if len(blocks) > 1}
+        return self._blocks[point, metric]
+
+    @property
+    def title(self) -> str:
+        return f"{self.label} ({self.league})" if self.league else self.label
 
     def mixes_sources(self) -> bool:
         sources = [unrevised_sources(r) for draws in self.finished.values() for r in draws.values()]
@@ -93,11 +109,12 @@ class Track:
 
 
 def tracks_of(records: Iterable[Record], *, split_pretraining: bool = True) -> list[Track]:
+    """Without the split, pre-trained and transductive rows stay with the others, in leagues of their own."""
     grouped: dict[bytes, dict[bytes, list[Record]]] = defaultdict(lambda: defaultdict(list))
     for record in records:
         i = record["identity"]
         key = key_of(
-            [i["dataset"], i["fingerprint"], i["protocol"], split_pretraining and record["pretrained"]]
+            [i["dataset"], i["fingerprint"], i["protocol"], split_pretraining and _advantages(record)]
         )
         grouped[key][key_of([i["learner"], i["regularizer"], i.get("selector")])].append(record)
     tracks = [_track(rows, split_pretraining) for _, rows in sorted(grouped.items())]
@@ -130,10 +147,19 @@ def _track(grouped: dict[bytes, list[Record]], split_pretraining: bool) -> Track
             row.label += f" [{_versions(identity, *kinds)}{content}]"
     sample = rows[0].records[0]
     title = f"{spec_of(sample, 'dataset')} · {spec_of(sample, 'protocol')}"
-    if split_pretraining and (pretrained := sample["pretrained"]):
-        title += " · pre-trained" + ("" if pretrained is True else f": {pretrained}")
+    if split_pretraining:
+        title = " · ".join([title, *_advantages(sample)])
+    else:
+        for row in rows:
+            row.league = ", ".join(text.partition(":")[0] for text in _advantages(row.records[0]))
     points = {key_of(record["point"]): record["point"] for row in rows for record in row.records}
     return Track(title, rows, dict(sorted(points.items(), key=lambda item: _order(item[1]))))
+
+
+def _advantages(record: Record) -> list[str]:
+    pretrained = record["pretrained"]
+    found = ["pre-trained" + ("" if pretrained is True else f": {pretrained}")] if pretrained else []
+    return found + ["transductive"] * record.get("transductive", False)
 
 
 def _versions(identity: Identity, *kinds: Kind) -> str:

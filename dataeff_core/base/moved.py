@@ -18,10 +18,10 @@ MOVED = {
         f"checks.{name}": f"authoring.checks.{name}"
         for name in ("datasets", "findings", "learners", "protocols", "regularizers")
     },
-    **{f"report.{name}": f"render.{name}" for name in ("board_table", "charts", "export", "page", "plot")},
+    **{f"report.{name}": f"render.{name}" for name in ("charts", "export", "page", "plot")},
     **{
         f"report.{name}": f"analysis.{name}"
-        for name in ("filters", "methods", "powerlaw", "ranking", "stats", "sweeps", "tracks")
+        for name in ("filters", "methods", "powerlaw", "ranking", "sweeps", "tracks")
     },
     "adapters": "contract.adapters contract.estimators",
     "bench": "execution.bench execution.fitted contract.metrics",
@@ -35,9 +35,11 @@ MOVED = {
     "protocol": "contract.protocol contract.points",
     "records": "store.naming store.record",
     "report": "",
-    "report.compare": "render.comparison analysis.compare",
+    "report.board_table": "render.board_table render.scale",
+    "report.compare": "render.comparison analysis.compare analysis.luck",
     "report.forecast": "analysis.forecast render.forecast",
     "report.leaderboard": "render.leaderboard analysis.boards",
+    "report.stats": "analysis.stats analysis.curves",
     "report.tables": "render.tables render.table render.latex base.text",
     "reproduction": "analysis.reproduction catalog.published render.reproduction",
     "rerun": "execution.rerun execution.verify",

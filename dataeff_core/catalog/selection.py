@@ -1,12 +1,13 @@
 """Which records a report is about: from which registries, and of which suite and entries."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import attrs
 
 from dataeff_core.analysis.filters import ExactSpec, Filter, names_points, passes, read_filter
+from dataeff_core.analysis.pools import without_pool
 from dataeff_core.analysis.side_studies import without_side_studies
 from dataeff_core.base.errors import InputError, notices
 from dataeff_core.base.spec import Spec, parse
@@ -49,6 +50,10 @@ class Selection:
 
     def stored(self) -> list[Record]:
         """One's own records, over the reference if it is asked for or there is nothing else."""
+        return list(self._stored)
+
+    @cached_property
+    def _stored(self) -> list[Record]:
         records = self.own
         if not records and not self.reference:
             notices.warning(
@@ -71,6 +76,14 @@ class Selection:
             return records
         hint = "" if self.reference else ", or add --reference"
         raise InputError(f"No results in {self.registry} match. Make some with `dataeff run`{hint}.")
+
+    def on_any_protocol(self, records: Sequence[Record]) -> list[Record]:
+        """If some of these had an unlabelled pool: where to look for the same methods without one."""
+        if not any(map(without_pool, records)):
+            return []
+        stored = self.stored()
+        wanted = read_filter(stored, {kind: getattr(self, f"{kind}s") for kind in METHOD_KINDS})
+        return [record for record in stored if passes(record, wanted)]
 
     def records_to_rank(self) -> list[Record]:
         records = self.records()

@@ -34,6 +34,9 @@ RegistryFile = Annotated[Path, Parameter("--registry", help="The file of results
 SuiteName = Annotated[str | None, Parameter(help="A suite, by name or as a .toml file.")]
 Json = Annotated[bool, Parameter("--json", help="Print JSON.", show_default=False)]
 Metric = Annotated[str | None, Parameter(help="A metric other than the protocol's own.")]
+Select = Annotated[
+    str | None, Parameter(help='"validation" folds each grid into one row, choosing by validation accuracy.')
+]
 Out = Annotated[Path | None, Parameter(["--out", "-o"], help="Write to this file.")]
 Jobs = Annotated[
     int | None, Parameter(["--jobs", "-j"], help="The number of workers; by default one for each core.")

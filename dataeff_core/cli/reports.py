@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from dataeff_core import api
 from dataeff_core.base.errors import InputError, notices
-from dataeff_core.cli.options import ALL_RESULTS, Json, Metric, Out, Results, SuiteName, emit
+from dataeff_core.cli.options import ALL_RESULTS, Json, Metric, Out, Results, Select, SuiteName, emit
 from dataeff_core.cli.output import prepare_output, show
 
 Format = Literal["text", "markdown", "latex", "csv", "json", "html"]
@@ -37,7 +37,9 @@ def leaderboard(
     out: Out = None,
     metric: Metric = None,
     target: str = "0.9",
-    select: str | None = None,
+    select: Select = None,
+    together: bool = False,
+    epsilon: float = 0.5,
 ) -> None:
     """Rank the results, one table for each track.
 
@@ -47,10 +49,20 @@ def leaderboard(
         By default what the name of --out says, or text.
     target
         The accuracy for which the labels needed are shown.
-    select
-        "validation" folds each grid into one row, choosing by validation accuracy.
+    together
+        Keep pre-trained rows in the table of the others, ranked apart.
+    epsilon
+        With --metric log_loss: the loss, in nats, above which the surplus description length counts.
     """
-    board = api.leaderboard(suite, metric=metric, target=_accuracy(target), select=select, **results.scope())
+    board = api.leaderboard(
+        suite,
+        metric=metric,
+        target=_accuracy(target),
+        select=select,
+        together=together,
+        epsilon=epsilon,
+        **results.scope(),
+    )
     emit(board.render(format or _BY_SUFFIX.get(out.suffix if out else "", "text")), out, results.registry)
 
 
@@ -61,6 +73,7 @@ def compare(
     *,
     results: Results = ALL_RESULTS,
     metric: Metric = None,
+    select: Select = None,
     json: Json = False,
 ) -> None:
     """Compare two learners draw by draw.
@@ -68,13 +81,13 @@ def compare(
     Parameters
     ----------
     first
-        A learner, or learner+regularizer.
+        A learner, learner+regularizer or learner@selector.
     second
         Likewise: `compare lenet+sed lenet` shows what the regularizer changes.
     """
     from dataeff_core.render import export, tables
 
-    found = api.compare(first, second, metric=metric, **results.scope())
+    found = api.compare(first, second, metric=metric, select=select, **results.scope())
     show(export.as_json([c.as_dict() for c in found]) if json else tables.render(c.table() for c in found))
 
 
@@ -85,10 +98,11 @@ def plot(
     results: Results = ALL_RESULTS,
     out: Annotated[Path, Parameter(["--out", "-o"], help="A .png, .svg or .pdf file.")] = Path("plot.png"),
     metric: Metric = None,
+    select: Select = None,
 ) -> None:
     """Draw learning curves, one-shot challenges and traces."""
     prepare_output(out, results.registry)
-    api.plot(out, suite, metric=metric, **results.scope())
+    api.plot(out, suite, metric=metric, select=select, **results.scope())
     show(f"Wrote {out}.", file=sys.stderr)
 
 
@@ -99,6 +113,7 @@ def forecast(
     results: Results = ALL_RESULTS,
     target: str | None = None,
     at: float | None = None,
+    select: Select = None,
     json: Json = False,
 ) -> None:
     """Extrapolate learning curves by an inverse power law.
@@ -114,7 +129,7 @@ def forecast(
     from dataeff_core.render.forecast import forecast_tables
 
     found = api.forecast(
-        suite, target=None if target is None else _accuracy(target), at=at, **results.scope()
+        suite, target=None if target is None else _accuracy(target), at=at, select=select, **results.scope()
     )
     show(export.as_json([f.as_dict() for f in found]) if json else tables.render(forecast_tables(found)))
 

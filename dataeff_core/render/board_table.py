@@ -1,52 +1,20 @@
 """Lays a ranked board out as a table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-import attrs
-
+from dataeff_core.analysis.curves import DescriptionLength
+from dataeff_core.analysis.marks import Verdict
 from dataeff_core.analysis.ranking import Board, Standing
-from dataeff_core.analysis.stats import Estimate, trimmed_count
+from dataeff_core.analysis.stats import trimmed_count
+from dataeff_core.render.scale import Scale, duration
 from dataeff_core.render.table import Table, Value
 
 _EMPTY = Value("–")
 
 
-@attrs.frozen
-class Scale:
-    """How a table writes its numbers: fractions as percentages, with more digits near 0 and 100."""
-
-    factor: int
-    digits: int
-
-    @classmethod
-    def fitting(cls, values: Iterable[float]) -> "Scale":
-        values = list(values)
-        if not all(0 <= value <= 1 for value in values):
-            return cls(1, 3)
-        return cls(100, 2 if any(0 < min(value, 1 - value) < 0.06 for value in values) else 1)
-
-    @property
-    def unit(self) -> str:
-        return " (%)" if self.factor == 100 else ""
-
-    def number(self, value: float, sign: str = "") -> str:
-        return f"{value * self.factor:{sign}.{self.digits}f}"
-
-    def interval(self, estimate: Estimate, sign: str = "") -> str:
-        margin = estimate.margin
-        return self.number(estimate.mean, sign) + ("" if margin is None else f" ±{self.number(margin)}")
-
-
 def scale_of(board: Board) -> Scale:
-    return Scale.fitting(
-        cell.estimate.mean for standing in board.standings for cell in standing.cells.values()
-    )
-
-
-def duration(seconds: float) -> str:
-    if seconds < 100:
-        return f"{seconds:.{1 if seconds < 10 else 0}f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+    means = (cell.estimate.mean for standing in board.standings for cell in standing.cells.values())
+    return Scale.fitting(means, board.track.metric(board.metric))
 
 
 def board_table(board: Board) -> Table:
@@ -54,7 +22,9 @@ def board_table(board: Board) -> Table:
     columns: dict[str, list[Value]] = {"n": [_repeats(standing) for standing in board.standings]}
     if len(track.points) > 1:
         columns["area" if track.sizes else "mean"] = [
-            Value(scale.interval(s.score), s.best and board.is_testable, s.score.mean) if s.score else _EMPTY
+            Value(scale.interval(s.score) + _doubt(board, s.verdict), s.best, s.score.mean)
+            if s.score
+            else _EMPTY
             for s in board.standings
         ]
     at_points = [
@@ -66,13 +36,24 @@ def board_table(board: Board) -> Table:
             Value(str(s.needed), order=s.needed.size + (s.needed.relation == ">")) if s.needed else _EMPTY
             for s in board.standings
         ]
+    if any(standing.against_random for standing in board.standings):
+        after["random needs"] = [
+            Value(f"{ratio}× labels", order=ratio.size) if (ratio := s.against_random) else _EMPTY
+            for s in board.standings
+        ]
+    if lengths := _description_lengths(board):
+        after["MDL"] = [Value(f"{d.minimum:,.1f}", order=d.minimum) if d else _EMPTY for d in lengths]
+        after["SDL"] = [
+            Value(f"{'' if d.is_reached else '> '}{d.surplus:,.1f}", order=d.surplus) if d else _EMPTY
+            for d in lengths
+        ]
     after["time"] = [
         Value(duration(s.seconds), order=s.seconds) if s.cells else _EMPTY for s in board.standings
     ]
     rows = [
         [
             Value(str(standing.rank), order=standing.rank) if standing.rank else _EMPTY,
-            Value(standing.row.label + (" (!)" if standing.flags else "")),
+            Value(standing.row.title + (" (!)" if standing.flags else "")),
             *(column[index] for column in columns.values()),
             *at_points[index],
             *(column[index] for column in after.values()),
@@ -81,7 +62,34 @@ def board_table(board: Board) -> Table:
     ]
     labels = [track.point_label(point) or board.metric for point in track.points]
     header = ["#", "learner", *columns, *labels, *after]
-    return Table(track.title, _caption(board, scale), header, rows, _notes(board, scale), keys=2)
+    found = [v for s in board.standings for v in (s.verdict, *(cell.verdict for cell in s.cells.values()))]
+    legend = legend_of(
+        found if board.is_testable else [], [standing.row.league for standing in board.standings]
+    )
+    return Table(track.title, _caption(board, scale), header, rows, _notes(board, scale), 2, legend)
+
+
+def doubt_sign(verdict: Verdict | None) -> str:
+    return {"noisy": " ~", "untested": " ?"}.get(verdict or "", "")
+
+
+def legend_of(verdicts: Sequence[Verdict | None], leagues: Sequence[str]) -> list[str]:
+    lines = {
+        "Marked: the best, and those that cannot be told from it on new data.": {"tied", "behind", "noisy"},
+        "~: its repeats scatter too widely to judge it.": {"noisy"},
+        "?: not tested against the best, for lack of repeats or of draws in common.": {"untested"},
+    }
+    apart = ["Pre-trained and transductive rows are ranked and marked apart."] if any(leagues) else []
+    return [line for line, explained in lines.items() if explained.intersection(verdicts)] + apart
+
+
+def _doubt(board: Board, verdict: Verdict | None) -> str:
+    return doubt_sign(verdict) if board.is_testable else ""
+
+
+def _description_lengths(board: Board) -> list[DescriptionLength | None]:
+    lengths = [standing.description_length for standing in board.standings]
+    return lengths if board.metric == "log_loss" and any(lengths) else []
 
 
 def _counts(standing: Standing) -> set[int]:
@@ -98,17 +106,21 @@ def _cell(board: Board, standing: Standing, point: bytes, scale: Scale) -> Value
     if cell is None:
         return Value("failed") if standing.row.failed[point] else _EMPTY
     count = f" ({cell.estimate.n})" if len(_counts(standing)) > 1 else ""
-    return Value(scale.interval(cell.estimate) + count, cell.best and board.is_testable, cell.estimate.mean)
+    return Value(
+        scale.interval(cell.estimate) + count + _doubt(board, cell.verdict), cell.best, cell.estimate.mean
+    )
 
 
 def _caption(board: Board, scale: Scale) -> str:
     track = board.track
     keys = list(next(iter(track.points.values())))
     by = f" by {track.unit}" if track.sizes and len(keys) == 1 else f" by {'/'.join(keys)}" if keys else ""
+    largest_pool = max(record.get("n_unlabelled", 0) for row in track.rows for record in row.records)
+    pool = f"{largest_pool:,} unlabelled and " if largest_pool else ""
     direction = "" if board.higher_is_better else ", lower is better"
     return (
-        f"{board.metric}{scale.unit}{by}{direction}: mean ± 95% interval over n repeats. "
-        f"{track.count('n_validation')} validation labels, {track.count('n_test')} test images."
+        f"{board.metric}{scale.unit}{by}{direction}: mean ± 95% interval on this test set, over n repeats. "
+        f"{track.count('n_validation')} validation labels, {pool}{track.count('n_test')} test items."
     )
 
 
@@ -126,19 +138,15 @@ def _notes(board: Board, scale: Scale) -> list[str]:
         for s in board.standings
         if s.flags
     ]
-    if board.is_testable and sum(standing.rank is not None for standing in board.standings) > 1:
-        notes.append("Marked: the best, and those that a paired test cannot tell from it.")
     cells = [cell for standing in board.standings for cell in standing.cells.values()]
     notes += trimming_notes((cell.estimate.n, board.track.summary["trim"]) for cell in cells)
-    margins = [
-        max((s.cells[point].test_margin or 0 for s in board.standings if point in s.cells), default=0)
-        for point in board.track.points
-    ]
-    if any(margins):
-        listed = ", ".join(f"±{scale.number(margin)}" if margin else "–" for margin in margins)
-        bound = "at least" if board.metric.startswith("balanced") else "up to"
-        scored = "validation" if board.metric.startswith("validation_") else "test"
+    top = board.standings[0]
+    if top.rank and any(cell.on_new_data for cell in top.cells.values()):
+        spans = ", ".join(scale.span(cell.on_new_data) for cell in top.cells.values())
+        notes.append(f"On new data, which more repeats cannot settle, {top.row.label} has {spans}.")
+    if length := next(filter(None, _description_lengths(board)), None):
         notes.append(
-            f"The {scored} set's own sampling error, which repeats do not shrink, is {bound} {listed}."
+            "MDL and SDL: the minimum and the surplus description length in nats, with ε = "
+            f"{length.epsilon:g}."
         )
     return notes + board.notes

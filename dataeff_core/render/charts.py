@@ -20,6 +20,7 @@ class Series:
     x: list[float]
     y: list[float]
     margin: list[float]
+    league: str = ""
 
 
 @attrs.frozen
@@ -47,10 +48,11 @@ def board_chart(board: Board) -> Chart:
         if cells:
             series.append(
                 Series(
-                    standing.row.label,
+                    standing.row.title,
                     [place for place, _ in cells],
                     [scale.factor * estimate.mean for _, estimate in cells],
                     [scale.factor * (estimate.margin or 0) for _, estimate in cells],
+                    standing.row.league,
                 )
             )
     is_curve = bool(track.sizes)

@@ -1,14 +1,16 @@
 """A comparison of two methods, in words and as a table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import attrs
 
-from dataeff_core.analysis.compare import LEAST_REPEATS, Contrast, contrast_methods
+from dataeff_core.analysis.boards import tracks_to_show
+from dataeff_core.analysis.compare import Contrast, contrast_methods
+from dataeff_core.analysis.curves import Needed, typical_ratio
+from dataeff_core.analysis.luck import LEAST_REPEATS
 from dataeff_core.analysis.methods import Method
-from dataeff_core.analysis.stats import Needed
-from dataeff_core.render.board_table import Scale
+from dataeff_core.render.scale import Scale
 from dataeff_core.render.table import Table, Value
 from dataeff_core.render.tables import as_text
 from dataeff_core.store.record import Record
@@ -21,12 +23,18 @@ class Comparison(Contrast):
         for row in (self.first, self.second):
             if won := [track.point_name(d.point) for d in self.differences if d.winner == row.label]:
                 lines.append(f"{row.label} is better at {'; '.join(won)}.")
-        if few := [track.point_name(d.point) for d in self.differences if d.p_value is None]:
+        untested = [d for d in self.differences if d.p_value is None]
+        if not lines and len(untested) < len(self.differences):
+            lines.append("No difference is significant on new data.")
+        if few := [track.point_name(d.point) for d in untested if d.gap.n < LEAST_REPEATS]:
             lines.append(
                 f"Too few repeats in common to judge (it takes {LEAST_REPEATS}) at {'; '.join(few)}."
             )
-        elif not lines:
-            lines.append("No difference is significant.")
+        if rest := [track.point_name(d.point) for d in untested if d.gap.n >= LEAST_REPEATS]:
+            lines.append(
+                f"Untested at {'; '.join(rest)}: the records do not tell how {self.metric} varies with "
+                "the data."
+            )
         for c in self.crossings:
             doubt = "" if c.confirmed else ", though chance could explain it"
             lines.append(
@@ -39,6 +47,11 @@ class Comparison(Contrast):
                 f"Where their scores overlap, {more.label} needs {max(ratio, 1 / ratio):.1f} times the "
                 f"labels of {fewer.label} on average."
             )
+        elif ratios := [d.labels_ratio for d in self.differences if d.labels_ratio]:
+            lines.append(
+                f"To match {self.first.label}, {self.second.label} needs {typical_ratio(ratios)} times "
+                "its labels."
+            )
         for row in (self.first, self.second):
             if row.failed:
                 lines.append(
@@ -48,10 +61,14 @@ class Comparison(Contrast):
                 lines.append(f"(!) {row.label} mixes trials from different versions of the source.")
             if row.records[0]["pretrained"]:
                 lines.append(f"(!) {row.label} is pre-trained.")
+            if row.records[0].get("transductive"):
+                lines.append(f"(!) {row.label} adapts to the test set.")
         return lines
 
     def table(self) -> Table:
-        scale = Scale.fitting(value for d in self.differences for value in (d.first, d.second))
+        scale = Scale.fitting(
+            (value for d in self.differences for value in (d.first, d.second)), self.track.metric(self.metric)
+        )
         rows = [
             [
                 Value(self.track.point_label(d.point) or "all"),
@@ -59,6 +76,7 @@ class Comparison(Contrast):
                 Value(scale.number(d.first), d.winner == self.first.label),
                 Value(scale.number(d.second), d.winner == self.second.label),
                 Value(scale.interval(d.gap, "+")),
+                Value(scale.span(d.on_new_data, "+")),
                 Value("–" if d.p_value is None else "< 0.001" if d.p_value < 0.001 else f"{d.p_value:.3f}"),
                 Value(f"{d.labels_ratio}×" if d.labels_ratio else "–"),
             ]
@@ -67,9 +85,10 @@ class Comparison(Contrast):
         keys = "/".join(next(iter(self.track.points.values()))) or "point"
         caption = (
             f"A = {self.first.label}, B = {self.second.label}: {self.metric}{scale.unit} on n paired "
-            "draws, the difference ± its 95% interval, and its p-value after Holm's correction."
+            "draws; their difference ± its 95% interval on this test set; its interval on new data; and the "
+            "p-value on new data, after Holm's correction."
         )
-        header = [keys, "n", "A", "B", "A - B", "p", "labels B needs"]
+        header = [keys, "n", "A", "B", "A - B", "on new data", "p", "labels B needs"]
         return Table(self.track.title, caption, header, rows, self.conclusions())
 
     def as_dict(self) -> dict[str, Any]:
@@ -84,6 +103,7 @@ class Comparison(Contrast):
                     "first": d.first,
                     "second": d.second,
                     "difference": d.gap.as_dict(),
+                    "difference_on_new_data": d.on_new_data and d.on_new_data.as_dict(),
                     "p_value": d.p_value,
                     "winner": d.winner,
                     "labels_ratio": d.labels_ratio and attrs.asdict(d.labels_ratio),
@@ -100,9 +120,15 @@ class Comparison(Contrast):
 
 
 def compare_methods(
-    records: Sequence[Record], first: Method, second: Method, metric: str | None
+    records: Sequence[Record],
+    first: Method,
+    second: Method,
+    metric: str | None,
+    select: str | None = None,
+    others: Iterable[Record] = (),
 ) -> list[Comparison]:
+    tracks = tracks_to_show(records, select=select, together=True, others=others)
     return [
         Comparison(**attrs.asdict(found, recurse=False))
-        for found in contrast_methods(records, first, second, metric)
+        for found in contrast_methods(tracks, first, second, metric)
     ]

@@ -6,10 +6,18 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+import attrs
+
 from dataeff_core.analysis.ranking import Board, Standing
 from dataeff_core.analysis.tracks import Row
 from dataeff_core.store.naming import command_for, method_of, point_text, spec_of
 from dataeff_core.store.record import Record, kinds_in
+
+_ON_NEW_DATA = ("low_on_new_data", "high_on_new_data")
+
+
+_ADDED = ("verdict", *_ON_NEW_DATA)
+"""These columns come last, so that the released ones keep their places."""
 
 
 def as_json(value: object) -> str:
@@ -70,7 +78,12 @@ def _standing_dict(board: Board, standing: Standing) -> dict[str, Any]:
         "rank": standing.rank,
         "learner": standing.row.label,
         "area": standing.score and standing.score.as_dict(),
+        "area_on_new_data": standing.on_new_data and standing.on_new_data.as_dict(),
         "best": standing.best,
+        "verdict": standing.verdict,
+        "league": standing.row.league,
+        "random_needs": standing.against_random and attrs.asdict(standing.against_random),
+        "description_length": standing.description_length and attrs.asdict(standing.description_length),
         "labels_needed": needed and {"size": needed.size, "relation": needed.relation, "text": str(needed)},
         "seconds": standing.seconds,
         "flags": standing.flags,
@@ -80,6 +93,14 @@ def _standing_dict(board: Board, standing: Standing) -> dict[str, Any]:
                 **cell.estimate.as_dict(),
                 "test_margin": cell.test_margin,
                 "best": cell.best,
+                "verdict": cell.verdict,
+                **dict(
+                    zip(
+                        _ON_NEW_DATA,
+                        (cell.on_new_data and cell.on_new_data.interval) or (None, None),
+                        strict=True,
+                    )
+                ),
             }
             for point, cell in standing.cells.items()
         ],
@@ -95,11 +116,12 @@ def board_rows(boards: Iterable[Board]) -> Iterator[dict[str, Any]]:
                 yield {
                     **{key: board[key] for key in ("dataset", "protocol", "pretrained", "metric")},
                     **{key: row[key] for key in ("rank", "learner")},
-                    **cell,
+                    **{key: value for key, value in cell.items() if key not in _ADDED},
                     "point": point_text(cell["point"]),
                     "area": row["area"] and row["area"]["mean"],
                     "labels_needed": row["labels_needed"] and row["labels_needed"]["text"],
                     "seconds": row["seconds"],
                     "flags": "; ".join(row["flags"]),
                     "track": board["title"],
+                    **{key: cell.get(key) for key in _ADDED},
                 }

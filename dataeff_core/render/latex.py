@@ -18,7 +18,16 @@ _LATEX = str.maketrans(
         '"': r"\texttt{\char34}",
     }
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"}
-    | {"±": r"$\pm$", "≤": r"$\leq$", "×": r"$\times$", "·": r"$\cdot$", "–": r"\textendash{}", "§": r"\S{}"}
+    | {
+        "±": r"$\pm$",
+        "≤": r"$\leq$",
+        "≥": r"$\geq$",
+        "×": r"$\times$",
+        "·": r"$\cdot$",
+        "–": r"\textendash{}",
+        "§": r"\S{}",
+        "ε": r"$\varepsilon$",
+    }
 )
 
 
@@ -43,7 +52,7 @@ def as_latex(table: Table) -> str:
         opening = rf"\begin{{tabular}}{{{'l' * table.keys}{'r' * len(columns)}}}"
         return "\n".join([opening, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"])
 
-    caption = escape(" ".join([table.title + ".", table.caption, *table.notes]))
+    caption = escape(" ".join([table.title + ".", table.caption, *table.notes, *table.legend]))
     body = "\n\\par\\medskip\n".join(map(tabular, column_groups(table, fits)))
     opening = [
         r"% \usepackage{booktabs}",

@@ -1,14 +1,19 @@
 """A leaderboard: the ranked boards of some records, in every format."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import attrs
 
+from dataeff_core.analysis.boards import build_boards, tracks_to_show
+from dataeff_core.analysis.overview import Overview, overviews_of
 from dataeff_core.analysis.ranking import Board
 from dataeff_core.base.errors import unknown
 from dataeff_core.contract.suite import Published
 from dataeff_core.render import export, tables
 from dataeff_core.render.board_table import board_table
+from dataeff_core.render.overview import overview_table
+from dataeff_core.store.record import Record
 
 FORMATS = ("text", "markdown", "latex", "csv", "json", "html")
 
@@ -18,10 +23,27 @@ class Leaderboard:
     boards: list[Board]
     published: Callable[[], Iterable[Published]] = tuple
     """Figures to show on the web page, apart from what was measured."""
+    overviews: Sequence[Overview] = ()
+    """The tables across datasets, which come first."""
+
+    @classmethod
+    def of(cls, records: Sequence[Record], *, others: Sequence[Record] = (), **options: Any) -> "Leaderboard":
+        """The options are those of `build_boards`."""
+        boards, overviews = build_boards(records, others=others, **options), []
+        if (
+            not options.get("metric")
+            and len({board.track.sample["identity"]["fingerprint"] for board in boards}) > 1
+        ):
+            overviews = overviews_of(
+                tracks_to_show(records, select=options.get("select"), together=True, others=others)
+            )
+        return cls(boards, overviews=overviews)
 
     def render(self, format: str = "text") -> str:
         if format in tables.RENDERERS:
-            return tables.render(map(board_table, self.boards), format)
+            return tables.render(
+                [*map(overview_table, self.overviews), *map(board_table, self.boards)], format
+            )
         if format == "json":
             return export.as_json([export.board_dict(board) for board in self.boards])
         if format == "csv":

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from dataeff_core.analysis.reproduction import Reproduced
-from dataeff_core.render.board_table import Scale, trimming_notes
+from dataeff_core.render.board_table import trimming_notes
+from dataeff_core.render.scale import Scale
 from dataeff_core.render.table import Table, Value
 from dataeff_core.store.naming import point_text
 
@@ -42,7 +43,10 @@ def _table(source: str, dataset: str, metric: str, cells: list[Reproduced]) -> T
         rows.append(list(map(Value, texts)))
     first = cells[0].published
     spread_kind = f" ± {first.spread_kind}" if first.spread else ""
-    caption = f"Published{spread_kind}: {source}. Measured and difference ± 95% interval, over n repeats."
+    caption = (
+        f"Published{spread_kind}: {source}. Measured and difference ± 95% interval on this test "
+        "set, over n repeats."
+    )
     header = ["learner", "point", "published", "measured", "n", "difference", "notes"]
     notes = [f"Note {number}: {text}" for text, number in footnotes.items()]
     notes += trimming_notes((cell.measured.n, cell.trim) for cell in cells if cell.measured)

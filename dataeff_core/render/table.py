@@ -1,6 +1,6 @@
 """A table of text, before it takes any format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import attrs
 
@@ -24,6 +24,8 @@ class Table:
     rows: list[list[Value]]
     notes: list[str]
     keys: int = 1
+    legend: Sequence[str] = ()
+    """Notes that other tables have too, so that a document gives them once."""
 
 
 def column_groups(table: Table, fits: Callable[[list[int]], bool]) -> list[list[int]]:

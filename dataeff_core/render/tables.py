@@ -5,6 +5,7 @@ import shutil
 import textwrap
 from collections.abc import Iterable
 
+import attrs
 from tabulate import tabulate
 
 from dataeff_core.base.text import printable
@@ -45,7 +46,7 @@ def as_text(table: Table) -> str:
     parts = column_groups(table, lambda columns: max(map(len, draw(columns).splitlines())) <= width)
     above, below = (
         "\n".join(textwrap.fill(printable(line), width, break_on_hyphens=False) for line in lines if line)
-        for lines in ([table.title, table.caption], table.notes)
+        for lines in ([table.title, table.caption], [*table.notes, *table.legend])
     )
     return "\n\n".join(filter(None, [above, *(map(draw, parts) if cells else ()), below]))
 
@@ -62,7 +63,7 @@ def as_markdown(table: Table) -> str:
         for row in table.rows
     ]
     grid = _grid(table, cells, list(map(escape_markdown, table.header)), "pipe", range(len(table.header)))
-    notes = "\n".join(f"- {escape_markdown(note)}" for note in table.notes)
+    notes = "\n".join(f"- {escape_markdown(note)}" for note in [*table.notes, *table.legend])
     blocks = [
         f"### {escape_markdown(table.title)}",
         escape_markdown(table.caption),
@@ -76,4 +77,8 @@ RENDERERS = {"text": as_text, "markdown": as_markdown, "latex": as_latex}
 
 
 def render(tables: Iterable[Table], style: str = "text") -> str:
+    tables = list(tables)
+    if style != "latex" and tables:  # there each table floats on its own
+        legend = list(dict.fromkeys(line for table in tables for line in table.legend))
+        tables = [attrs.evolve(table, legend=legend if table is tables[-1] else ()) for table in tables]
     return ("\n\n\n" if style == "text" else "\n\n").join(map(RENDERERS[style], tables))

@@ -13,7 +13,7 @@ from dataeff_protocols.pool import PoolSize, pool_field, too_large
 class BudgetCurve:
     """A selector spends `labels` in total on a `pool` of training images, over `rounds`.
 
-    A class may get none. The learner also gets the pool without its labels, and is scored on the whole test set.
+    A class may get none. The learner also gets the pool without its labels.
     """
 
     summary: ClassVar[Summary] = Summary(axis="labels", also=("balanced_accuracy",))

@@ -1,0 +1,78 @@
+"""Measures of a learning curve."""
+
+import math
+from collections.abc import Sequence
+from statistics import geometric_mean
+from typing import Literal
+
+import attrs
+import numpy as np
+
+
+def area_weights(sizes: Sequence[float]) -> list[float]:
+    """The trapezoid rule over log size, scaled so that a flat curve's area is its height."""
+    if len(sizes) == 1:
+        return [1.0]
+    gaps = np.diff(np.log(sizes))
+    return [float(w) for w in (np.r_[gaps, 0] + np.r_[0, gaps]) / (2 * gaps.sum())]
+
+
+@attrs.frozen
+class Needed:
+    """A number of labels, or a bound on it where the curve ends."""
+
+    size: float
+    relation: Literal["=", "≤", ">"] = "="
+
+    def __str__(self) -> str:
+        number = f"{self.size:,.0f}" if self.size >= 10 else f"{self.size:.2g}"
+        return number if self.relation == "=" else f"{self.relation} {number}"
+
+
+def between(sizes: Sequence[float], values: Sequence[float], level: float) -> float:
+    """Where the line between two points, over log size, is at this level."""
+    return float(sizes[0] * (sizes[1] / sizes[0]) ** ((level - values[0]) / (values[1] - values[0])))
+
+
+def labels_needed(sizes: Sequence[float], values: Sequence[float], target: float) -> Needed:
+    """Where the curve first reaches the target."""
+    for i, value in enumerate(values):
+        if value >= target - 1e-12:
+            return (
+                Needed(between(sizes[i - 1 : i + 1], values[i - 1 : i + 1], target))
+                if i
+                else Needed(sizes[0], "≤")
+            )
+    return Needed(sizes[-1], ">")
+
+
+def labels_ratios(sizes: Sequence[float], first: Sequence[float], second: Sequence[float]) -> list[Needed]:
+    """At each size, how many times as many labels the second curve needs to get as high as the first."""
+    found = (labels_needed(sizes, second, value) for value in first)
+    return [Needed(needed.size / size, needed.relation) for needed, size in zip(found, sizes, strict=True)]
+
+
+def typical_ratio(ratios: Sequence[Needed]) -> Needed:
+    """The geometric mean where the curves overlap; else the strongest bound."""
+    if exact := [ratio.size for ratio in ratios if ratio.relation == "="]:
+        return Needed(geometric_mean(exact))
+    return ratios[0] if ratios[0].relation == ">" else ratios[-1]
+
+
+@attrs.frozen
+class DescriptionLength:
+    """In nats (Whitney et al., 2020). The surplus is a lower bound until the curve has reached `epsilon`."""
+
+    minimum: float
+    surplus: float
+    epsilon: float
+    is_reached: bool
+
+
+def description_length(
+    sizes: Sequence[float], losses: Sequence[float], n_classes: int, epsilon: float
+) -> DescriptionLength:
+    """Each further label is coded by the model of the largest smaller size; the first ones by guessing."""
+    steps, before = np.diff([0, *sizes]), np.array([math.log(n_classes), *losses[:-1]])
+    surplus = float(steps @ np.maximum(before - epsilon, 0))
+    return DescriptionLength(float(steps @ before), surplus, epsilon, losses[-1] <= epsilon)

@@ -1,0 +1,150 @@
+"""How far a score, or a difference of scores, could be luck: that of the draws and that of the data."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+import attrs
+import numpy as np
+
+from dataeff_core.analysis import stats
+from dataeff_core.analysis.curves import area_weights
+from dataeff_core.analysis.stats import Estimate, Share
+from dataeff_core.analysis.tracks import Draw, Row, Track, common_draws, on_draws
+from dataeff_core.contract.metrics import FRACTION, Metric
+from dataeff_core.contract.samples import Array
+from dataeff_core.store.reading import metric_of, sampling_of
+from dataeff_core.store.record import Sampling
+
+LEAST_REPEATS = 3
+_Weighted = list[tuple[Row, float]]
+
+
+@attrs.frozen
+class Term:
+    row: Row
+    point: bytes
+    weight: float
+
+
+@attrs.frozen
+class Measured:
+    """`on_new_data` is None where the records cannot tell."""
+
+    on_this_test_set: Estimate
+    on_new_data: Estimate | None
+
+    @property
+    def p_value(self) -> float | None:
+        """That the true value, on new data, is 0. None where it cannot be tested."""
+        new = self.on_new_data
+        return new.p_value if new and new.is_testable and new.n >= LEAST_REPEATS else None
+
+
+def paired_draws(rows: Sequence[Row], point: bytes, metric: str) -> list[Draw]:
+    """The seeds and repeats that gave all these rows the same samples; or the same pool, to select from."""
+    draws = sorted(common_draws(row.column(point, metric) for row in rows))
+    if len(rows) < 2 or any("selector" in row.records[0] for row in rows):
+        return draws
+    return [draw for draw in draws if len({row.finished[point][draw]["draw"] for row in rows}) == 1]
+
+
+def measure(terms: Iterable[Term], metric: str) -> Measured | None:
+    """A weighted sum of means, each over the draws that the rows at its point share. None without any."""
+    by_point: dict[bytes, _Weighted] = defaultdict(list)
+    for term in terms:
+        by_point[term.point].append((term.row, term.weight))
+    draws = {point: paired_draws([row for row, _ in rows], point, metric) for point, rows in by_point.items()}
+    if not draws or not all(draws.values()):
+        return None
+    columns, weights, samplings = [], [], []
+    for point, rows in by_point.items():
+        for row, weight in rows:
+            columns.append(on_draws(row.column(point, metric), set(draws[point])))
+            weights.append(weight)
+            samplings.append(sampling_of(row.finished[point][draws[point][-1]]))
+    summary = rows[0][0].records[0]["summary"]
+    is_share = is_a_share(
+        metric_of(summary, metric), (value for column in columns for value in column.values())
+    )
+    here = stats.weighted_estimate(columns, weights, summary["trim"])
+    if is_share:
+        here = attrs.evolve(here, bounds=(sum(min(w, 0) for w in weights), sum(max(w, 0) for w in weights)))
+    items = max(1, min(sampling["items"] for sampling in samplings))
+    if metric.startswith("validation_"):
+        items = max(1, row.finished[point][draws[point][0]]["n_validation"])
+    of_test = _by_blocks(by_point, draws, metric) or (is_share and _bound(by_point, draws, metric, items))
+    if not of_test or here.standard_error is None:
+        return Measured(here, None)
+    # A share moves in steps of one item, so no spread among the blocks does not make it exact.
+    variance, freedom = max(of_test[0], is_share * (max(map(abs, weights)) / items) ** 2), of_test[1]
+    new = _together(here, variance, freedom, samplings)
+    is_score = is_share and min(weights) > 0
+    return Measured(here, Share(**attrs.asdict(new, recurse=False), items=items) if is_score else new)
+
+
+def is_a_share(metric: Metric, values: Iterable[float]) -> bool:
+    """With no unit stated, values from 0 to 1 are taken for one."""
+    return metric.unit in (FRACTION, "") and all(0 <= value <= 1 for value in values)
+
+
+def _together(here: Estimate, of_test: float, freedom: float, samplings: Sequence[Sampling]) -> Estimate:
+    """Satterthwaite's sum. Draws from one finite pool share its luck, as in Nadeau and Bengio (2003)."""
+    share = fmean(sampling["share"] for sampling in samplings)
+    of_draws = (here.standard_error or 0) ** 2 * (1 + here.n * share)
+    of_test *= 1 + share * any(sampling["crossed"] for sampling in samplings)
+    total, doubt = of_draws + of_test, of_draws**2 / here.freedom + of_test**2 / freedom
+    return attrs.evolve(
+        here, standard_error=math.sqrt(total), freedom=min(1e6, total**2 / doubt) if doubt else 1e6
+    )
+
+
+def _by_blocks(
+    by_point: Mapping[bytes, _Weighted], draws: Mapping[bytes, list[Draw]], metric: str
+) -> tuple[float, float] | None:
+    """The variance from the test items, and its degrees of freedom, from the table of repeats by blocks."""
+    means: list[Array] = []
+    residuals: dict[Draw, Any] = defaultdict(float)
+    for point, rows in by_point.items():
+        each = [row.blocks(point, metric) for row, _ in rows]
+        known = [draw for draw in draws[point] if all(draw in blocks for blocks in each)]
+        counts = {len(blocks[draw]) for blocks in each for draw in known} | set(map(len, means))
+        if len(known) < 2 or len(counts) > 1:
+            return None
+        table = np.einsum("t,trb->rb", [w for _, w in rows], [[blocks[d] for d in known] for blocks in each])
+        means.append(table.mean(0))
+        for draw, residual in zip(known, table - means[-1], strict=True):
+            residuals[draw] += residual / math.sqrt(len(known) * (len(known) - 1))
+    count, noise = len(means[0]), sum(np.square(residual).sum() for residual in residuals.values())
+    return max(0.0, float(np.square(sum(means)).sum() - noise)) / (count * (count - 1)), count - 1
+
+
+def _bound(
+    by_point: Mapping[bytes, _Weighted], draws: Mapping[bytes, list[Draw]], metric: str, items: int
+) -> tuple[float, float]:
+    """As if no two rows ever erred on one item, and all points erred on the same ones."""
+    deviation = 0.0
+    for point, rows in by_point.items():
+        shares = np.array(
+            [fmean(on_draws(row.column(point, metric), set(draws[point])).values()) for row, _ in rows]
+        )
+        weights = np.abs([weight for _, weight in rows])
+        if len(rows) == 1:
+            deviation += weights[0] * math.sqrt(shares[0] * (1 - shares[0]))
+        else:
+            deviation += math.sqrt(weights.sum() / 2 * min(weights @ shares, weights @ (1 - shares)))
+    return deviation**2 / items, max(1, items - 1)
+
+
+def curve_terms(track: Track, row: Row, points: Sequence[bytes], sign: float = 1) -> list[Term]:
+    """The area under the row's curve at these points; their mean where they form no curve."""
+    sizes = track.sizes
+    points = sorted(points, key=lambda point: sizes.get(point, 0))
+    weights = area_weights([sizes[point] for point in points]) if sizes else [1 / len(points)] * len(points)
+    return [Term(row, point, sign * weight) for point, weight in zip(points, weights, strict=True)]
+
+
+def gap(track: Track, first: Row, second: Row, points: Sequence[bytes], metric: str) -> Measured | None:
+    return measure([*curve_terms(track, first, points), *curve_terms(track, second, points, -1)], metric)

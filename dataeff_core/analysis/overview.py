@@ -1,0 +1,98 @@
+"""One answer across datasets: each learner's area on each, and its mean rank."""
+
+import itertools
+import math
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Sequence
+
+import attrs
+import numpy as np
+
+from dataeff_core.analysis import stats
+from dataeff_core.analysis.luck import gap
+from dataeff_core.analysis.ranking import Board, Standing, accuracy_metric, rank
+from dataeff_core.analysis.tracks import Track, key_of
+from dataeff_core.store.naming import spec_of
+
+
+@attrs.frozen(eq=False)
+class Entrant:
+    """`standings` has one for each dataset. The counts are of datasets, against the next of its league."""
+
+    title: str
+    league: str
+    standings: list[Standing | None]
+    mean_rank: float | None
+    better_on: int | None = None
+    worse_on: int | None = None
+
+
+@attrs.frozen(eq=False)
+class Overview:
+    protocol: str
+    boards: list[Board]
+    entrants: list[Entrant]
+
+
+def overviews_of(tracks: Iterable[Track]) -> list[Overview]:
+    """One for each protocol whose curve was drawn on several datasets. The tracks keep leagues together."""
+    by_protocol = defaultdict(list)
+    for track in tracks:
+        if track.sizes:
+            by_protocol[key_of(track.sample["identity"]["protocol"])].append(track)
+    found = (_overview(alike) for alike in by_protocol.values() if len(alike) > 1)
+    return sorted(filter(None, found), key=lambda overview: (-len(overview.boards), overview.protocol))
+
+
+def _overview(tracks: Sequence[Track]) -> Overview | None:
+    counts = Counter(point for track in tracks for point in track.points)
+    points = {point for point, count in counts.items() if 2 * count > len(tracks)}
+    tracks = [track for track in tracks if points and points <= track.points.keys()]
+    seen = Counter(row.title for track in tracks for row in track.rows if row.finished.keys() >= points)
+    titles = [title for title, count in seen.items() if count > max(1, len(tracks) / 2)]
+    boards = [
+        _board(track, points, titles) for track in tracks if any(row.title in titles for row in track.rows)
+    ]
+    if len(boards) < 2:
+        return None
+    by_title = [{s.row.title: s for s in board.standings if s.rank} for board in boards]
+    table = {title: [found.get(title) for found in by_title] for title in titles}
+    ranks = {title: [s.rank for s in row if s and s.rank] for title, row in table.items()}
+    leagues = {s.row.title: s.row.league for board in boards for s in board.standings}
+    whole = [title for title in titles if len(ranks[title]) == len(boards)]
+
+    def mean_rank(title: str) -> float:
+        """Among the rows that have every dataset. Equals share their places."""
+        rivals = np.array([ranks[other] for other in whole if leagues[other] == leagues[title]])
+        return float(np.mean((rivals < ranks[title]).sum(0) + ((rivals == ranks[title]).sum(0) + 1) / 2))
+
+    entrants = [Entrant(t, leagues[t], table[t], mean_rank(t) if t in whole else None) for t in titles]
+    entrants.sort(key=lambda entrant: (entrant.league, entrant.mean_rank or math.inf, entrant.title))
+    tested = [_against(boards, *pair) for pair in itertools.pairwise(entrants)]
+    return Overview(str(spec_of(tracks[0].sample, "protocol")), boards, [*tested, entrants[-1]])
+
+
+def _board(track: Track, points: Container[bytes], titles: Container[str]) -> Board:
+    rows = [row for row in track.rows if row.title in titles]
+    part = Track(track.title, rows, {key: point for key, point in track.points.items() if key in points})
+    metric = track.summary["metric"]
+    is_unequal = accuracy_metric(track, metric) == "accuracy" and "balanced_accuracy" in track.metrics()
+    return rank(
+        part, "balanced_accuracy" if is_unequal else accuracy_metric(track, metric) or metric, all_points=True
+    )
+
+
+def _against(boards: Sequence[Board], entrant: Entrant, after: Entrant) -> Entrant:
+    if entrant.league != after.league:
+        return entrant
+    leads = []
+    for board, ours, theirs in zip(boards, entrant.standings, after.standings, strict=True):
+        found = ours and theirs and gap(board.track, ours.row, theirs.row, board.ranked_points, board.metric)
+        if found and found.p_value is not None:
+            leads.append((found.p_value, (found.on_this_test_set.mean > 0) == board.higher_is_better))
+    clear = [
+        ahead
+        for p, (_, ahead) in zip(stats.holm([p for p, _ in leads]), leads, strict=True)
+        if p < stats.ALPHA
+    ]
+    return attrs.evolve(entrant, better_on=sum(clear), worse_on=len(clear) - sum(clear)) if leads else entrant

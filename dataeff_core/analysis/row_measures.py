@@ -1,0 +1,60 @@
+"""What a table says of a row besides its scores."""
+
+from collections.abc import Iterable
+from statistics import fmean
+
+from dataeff_core.analysis import stats
+from dataeff_core.analysis.curves import (
+    DescriptionLength,
+    Needed,
+    description_length,
+    labels_ratios,
+    typical_ratio,
+)
+from dataeff_core.analysis.tracks import Row, Track
+from dataeff_core.store.reading import sampling_of
+from dataeff_core.store.record import METHOD_KINDS
+
+
+def mean_curve(track: Track, row: Row, metric: str) -> dict[float, float]:
+    columns = sorted(
+        ((size, row.column(point, metric)) for point, size in track.sizes.items()), key=lambda c: c[0]
+    )
+    return {size: stats.estimate(column, track.summary["trim"]).mean for size, column in columns if column}
+
+
+def seconds_of(row: Row, points: Iterable[bytes]) -> float:
+    """One repeat, from an empty cache: what its points share, such as encoding, counts once."""
+    trials = [row.finished[point].values() for point in points]
+    shared = [fmean(record.get("shared_seconds", 0) for record in records) for records in trials]
+    total = sum(fmean(record["seconds"] for record in records) for records in trials)
+    return max(0, total - sum(shared) + max(shared, default=0))
+
+
+def against_random(track: Track, row: Row, metric: str) -> Needed | None:
+    def method(of: Row) -> object:
+        return [of.records[0]["identity"][kind] for kind in METHOD_KINDS if kind != "selector"]
+
+    if "selector" not in row.records[0]:
+        return None
+    twins = (
+        other for other in track.rows if "selector" not in other.records[0] and method(other) == method(row)
+    )
+    ours, theirs = mean_curve(track, row, metric), next((mean_curve(track, t, metric) for t in twins), {})
+    if not (sizes := sorted(ours.keys() & theirs.keys())):
+        return None
+    sign = 1 if track.metric(metric).higher_is_better else -1
+    return typical_ratio(labels_ratios(sizes, *([sign * c[size] for size in sizes] for c in (ours, theirs))))
+
+
+def description_length_of(track: Track, row: Row, epsilon: float) -> DescriptionLength | None:
+    """Only of a whole curve, since it grows with the largest size."""
+    points = sorted(track.sizes, key=track.sizes.__getitem__)
+    columns = [row.column(point, "log_loss") for point in points]
+    if not points or not all(columns):
+        return None
+    samples = [row.finished[point][next(iter(column))] for point, column in zip(points, columns, strict=True)]
+    if not (n_classes := sampling_of(samples[0])["classes"]):
+        return None
+    losses = [fmean(column.values()) for column in columns]
+    return description_length([sample["n_train"] for sample in samples], losses, n_classes, epsilon)
