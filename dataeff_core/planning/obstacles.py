@@ -5,6 +5,7 @@ import itertools
 import attrs
 
 from dataeff_core.contract.dataset import DataInfo
+from dataeff_core.contract.recipe import LOGITS
 from dataeff_core.planning.calls import ask
 from dataeff_core.planning.trial import Combination
 
@@ -24,7 +25,7 @@ def _obstacle(combination: Combination, info: DataInfo | None) -> str | None:
     if combination.is_regularized:
         if not layers:
             return f"{name} has no layers for a regularizer to act on"
-        if missing := [layer for layer in regularizer.traits.layers if layer not in layers]:
+        if missing := [layer for layer in regularizer.traits.layers if layer not in (*layers, LOGITS)]:
             return f"{name} has no layer {missing[0]!r}, only {', '.join(layers)}"
     if protocol.traits.needs == "layers" and not layers:
         return f"the protocol traces a network's layers, and {name} has none"
