@@ -4,44 +4,54 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
-from attrs.validators import ge, gt
+from attrs.validators import ge
 
-from dataeff_core.contract.recipe import Recipe
+from dataeff_core.contract.recipe import OptimizerName, Recipe, ScheduleName
 from dataeff_core.contract.samples import Task
 
 if TYPE_CHECKING:
-    from torch import nn
+    from torch import Tensor, nn
+
+_RECIPE = attrs.fields(Recipe)
 
 
 @attrs.frozen(kw_only=True)
 class TorchLearner:
-    """Subclass it and write `build`: the shared loop trains the module with Adam and any regularizer.
+    """Subclass it and write `build`: the shared loop trains the module, with any regularizer.
 
-    With a validation set, the weights of the lowest validation error are kept. `layers` may name submodules;
-    "features" is the input of the last `nn.Linear`.
+    Its parameters are those of a `Recipe`. With a validation set, the weights of the lowest validation error
+    are kept. `layers` may name submodules; "features" is the input of the last `nn.Linear`.
     """
 
     layers: ClassVar[tuple[str, ...]] = ("features",)
     params_for_check: ClassVar[Mapping[str, Any]] = {"epochs": 2}
+    keep_best: ClassVar[bool] = True
 
     epochs: int = attrs.field(default=20, validator=ge(1))
-    min_steps: int = attrs.field(default=300, validator=ge(0))
-    batch_size: int = attrs.field(default=32, validator=ge(1))
-    learning_rate: float = attrs.field(default=0.001, validator=gt(0))
+    min_steps: int = attrs.field(default=300, validator=_RECIPE.min_steps.validator)
+    batch_size: int = attrs.field(default=32, validator=_RECIPE.batch_size.validator)
+    learning_rate: float = attrs.field(default=0.001, validator=_RECIPE.learning_rate.validator)
+    optimizer: OptimizerName = attrs.field(default="adam", validator=_RECIPE.optimizer.validator)
+    momentum: float = attrs.field(default=0.9, validator=_RECIPE.momentum.validator)
+    nesterov: bool = False
+    weight_decay: float = attrs.field(default=0.0, validator=_RECIPE.weight_decay.validator)
+    schedule: ScheduleName = attrs.field(default="constant", validator=_RECIPE.schedule.validator)
+    warmup: float = attrs.field(default=0.0, validator=_RECIPE.warmup.validator)
 
     def build(self, shape: tuple[int, ...], n_classes: int) -> "nn.Module":
         """A new module from images of shape (channels, height, width) to one logit per class."""
         raise NotImplementedError(f"{type(self).__name__} needs a build(shape, n_classes) method.")
 
+    def loss(self, logits: "Tensor", targets: "Tensor") -> "Tensor":
+        """One value for a batch. Targets are labels, or class probabilities if a regularizer made them so."""
+        from torch.nn.functional import cross_entropy
+
+        return cross_entropy(logits, targets)
+
     def fit(self, task: Task) -> Any:
         from dataeff_core.nn import fit_network
 
-        recipe = Recipe(
-            epochs=self.epochs,
-            min_steps=self.min_steps,
-            batch_size=self.batch_size,
-            learning_rate=self.learning_rate,
-            keep_best=True,
-        )
+        settings = {name: getattr(self, name) for name in attrs.fields_dict(TorchLearner)}
+        recipe = Recipe(**settings, keep_best=self.keep_best)
         shape = task.train.images.shape[1:]
-        return fit_network(lambda: self.build(shape, task.n_classes), task, recipe, self.layers)
+        return fit_network(lambda: self.build(shape, task.n_classes), task, recipe, self.layers, self.loss)

@@ -1,5 +1,6 @@
 """A network as a model, and a way to read its inner layers without its knowing."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -10,18 +11,14 @@ from torch import Tensor, nn
 
 from dataeff_core.base.errors import ContractError, suggest
 from dataeff_core.contract.likeliest import Likeliest
+from dataeff_core.contract.recipe import LOGITS
 from dataeff_core.contract.samples import Array
+from dataeff_core.nn.precision import exact_float32
 
 FEATURES = "features"
 """The name of the classifier's input, which every network has."""
 _CPU_BATCH, _GPU_BATCH = 100, 2000
-
-
-@contextmanager
-def exact_float32() -> Iterator[None]:
-    """cuDNN would round convolutions to TF32 and choose kernels whose sums vary from run to run."""
-    with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
-        yield
+_CPU_VALUES, _GPU_VALUES = 2**24, 2**28
 
 
 @contextmanager
@@ -34,9 +31,9 @@ def tapped(network: nn.Module, layers: Iterable[str]) -> Iterator[dict[str, Tens
         if name in modules:
             return modules[name].register_forward_hook(lambda _, __, out: activations.update({name: out}))
         linear = [module for module in modules.values() if isinstance(module, nn.Linear)]
-        if name != FEATURES:
+        if name not in (FEATURES, LOGITS):
             raise ContractError(f"The network has no layer {name!r}. {suggest(name, filter(None, modules))}")
-        if linear:
+        if linear and name == FEATURES:
             return linear[-1].register_forward_pre_hook(lambda _, given: activations.update({name: given[0]}))
         return network.register_forward_hook(lambda _, __, out: activations.update({name: out}))
 
@@ -46,9 +43,23 @@ def tapped(network: nn.Module, layers: Iterable[str]) -> Iterator[dict[str, Tens
         yield activations
 
 
-def inference_batch_size(images: Tensor) -> int:
-    """On a CPU, small enough to stay in the cache."""
-    return _CPU_BATCH if images.is_cpu else _GPU_BATCH
+@contextmanager
+def output_sizes() -> Iterator[list[int]]:
+    """How many values each module puts out meanwhile. A network may enlarge its images itself."""
+    sizes = [0]
+
+    def note(_: nn.Module, __: Any, output: Any) -> None:
+        if isinstance(output, Tensor):
+            sizes.append(output.numel())
+
+    with nn.modules.module.register_module_forward_hook(note):
+        yield sizes
+
+
+def inference_batch_size(images: Tensor, widest_layer: int = 1) -> int:
+    """On a CPU, small enough to stay in the cache. Fewer, where an image or a layer has many values."""
+    most, room = (_CPU_BATCH, _CPU_VALUES) if images.is_cpu else (_GPU_BATCH, _GPU_VALUES)
+    return max(1, min(most, room // max(1, widest_layer, math.prod(images.shape[1:]))))
 
 
 def in_batches(compute: Callable[[Tensor], Tensor], inputs: Tensor, size: int) -> Tensor:
@@ -61,10 +72,10 @@ def in_batches(compute: Callable[[Tensor], Tensor], inputs: Tensor, size: int) -
     return results
 
 
-def logits_of(network: nn.Module, images: Tensor) -> Tensor:
+def logits_of(network: nn.Module, images: Tensor, batch_size: int | None = None) -> Tensor:
     network.eval()
     with torch.no_grad(), exact_float32():
-        logits = in_batches(network, images, inference_batch_size(images))
+        logits = in_batches(network, images, batch_size or inference_batch_size(images))
     if not logits.isfinite().all():  # argmax would hide it
         raise ContractError("The network's output holds NaN or infinity: training has diverged.")
     return logits
@@ -76,15 +87,22 @@ class NetworkModel(Likeliest):
     device: str = "cpu"
     epochs: int = 0
     """How many epochs it was trained for."""
+    batch_size: int | None = None
+    scored: tuple[Tensor, Tensor] | None = attrs.field(default=None, repr=False)
+    """The validation images and their logits, where training ended with a pass over them."""
 
     def probabilities(self, images: Array) -> Array:
-        return (
-            logits_of(self.network, torch.as_tensor(images, device=self.device))
-            .cpu()
-            .double()
-            .softmax(1)
-            .numpy()
-        )
+        return self._logits(torch.as_tensor(images, device=self.device)).cpu().double().softmax(1).numpy()
+
+    def _logits(self, images: Tensor) -> Tensor:
+        size = self.batch_size or inference_batch_size(images)
+        if self.scored:
+            known, logits = self.scored
+            is_known = known.device == images.device and torch.equal(known, images)
+            # One batch tells whether the learner has changed the network since.
+            if is_known and torch.equal(logits_of(self.network, images[:size], size), logits[:size]):
+                return logits
+        return logits_of(self.network, images, size)
 
     def features(self, images: Array) -> Array:
         """The classifier's input."""
@@ -96,4 +114,4 @@ class NetworkModel(Likeliest):
                 self.network(batch)
                 return activations[FEATURES].flatten(1)
 
-            return in_batches(compute, inputs, inference_batch_size(inputs)).cpu().numpy()
+            return in_batches(compute, inputs, self.batch_size or inference_batch_size(inputs)).cpu().numpy()

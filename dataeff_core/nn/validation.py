@@ -25,19 +25,29 @@ class _Candidate:
 
 
 class Validation:
-    def __init__(self, network: nn.Module, recipe: Recipe, images: Tensor, labels: Tensor) -> None:
+    def __init__(
+        self,
+        network: nn.Module,
+        recipe: Recipe,
+        images: Tensor,
+        labels: Tensor,
+        batch_size: int | None = None,
+    ) -> None:
         self._network, self._recipe, self._images, self._labels = network, recipe, images, labels
+        self._batch_size = batch_size or inference_batch_size(images)
         self._last_loss = math.inf
+        self._logits: Tensor | None = None  # of the weights that the network has now, if known
         self._rises = self._checks = 0
         self._candidates: list[_Candidate] = []
 
     def says_stop(self) -> bool:
         self._checks += 1
+        self._logits = None
         if self._recipe.keep_best:
             self._add_candidate()
         if not self._recipe.rises:
             return False
-        loss = float(cross_entropy(logits_of(self._network, self._images), self._labels))
+        loss = float(cross_entropy(self._current_logits(), self._labels))
         self._rises += loss > self._last_loss
         self._last_loss = loss
         return self._rises >= self._recipe.rises
@@ -48,6 +58,17 @@ class Validation:
             self._drop_all_but_the_best()
         if self._candidates:
             self._network.load_state_dict(self._candidates[0].weights)
+            if self._candidates[0].number != self._checks:
+                self._logits = None
+
+    def scored(self) -> tuple[Tensor, Tensor] | None:
+        """After `restore_best`: the images and their logits, if the final weights have scored them all."""
+        return None if self._logits is None else (self._images, self._logits)
+
+    def _current_logits(self) -> Tensor:
+        if self._logits is None:
+            self._logits = logits_of(self._network, self._images, self._batch_size)
+        return self._logits
 
     def _add_candidate(self) -> None:
         weights = copy.deepcopy(self._network.state_dict())
@@ -63,14 +84,14 @@ class Validation:
         The images that the newest weights find hardest go first: there the others soon show their errors.
         """
         heap, total = self._candidates, len(self._labels)
-        logits = logits_of(self._network, self._images)
+        logits = self._current_logits()
         heap[-1].errors, heap[-1].scored = int((logits.argmax(1) != self._labels).sum()), total
         order = cross_entropy(logits, self._labels, reduction="none").argsort(descending=True, stable=True)
         heapq.heapify(heap)
         while (leader := heap[0]).scored < total:
-            rows = order[leader.scored : leader.scored + 2 * inference_batch_size(self._images)]
+            rows = order[leader.scored : leader.scored + 2 * self._batch_size]
             self._network.load_state_dict(leader.weights)
-            answers = logits_of(self._network, self._images[rows]).argmax(1)
+            answers = logits_of(self._network, self._images[rows], self._batch_size).argmax(1)
             leader.errors += int((answers != self._labels[rows]).sum())
             leader.scored += len(rows)
             heapq.heapreplace(heap, leader)

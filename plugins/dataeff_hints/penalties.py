@@ -14,7 +14,10 @@ _STEP: dict[str, Literal["before", "after"]] = {"hint-first": "before", "hint-se
 
 def _pairs(activations: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
     first, second = (labels[:, None] == labels).triu(1).nonzero(as_tuple=True)
-    return activations.index_select(0, first), activations.index_select(0, second)
+    # Gradients are summed in a fixed order for index_select only on a CPU, and for indexing only on CUDA.
+    if activations.is_cpu:
+        return activations.index_select(0, first), activations.index_select(0, second)
+    return activations[first], activations[second]
 
 
 def sed(activations: Tensor, labels: Tensor) -> Tensor:

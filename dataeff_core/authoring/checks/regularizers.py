@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from dataeff_core.authoring.checks.findings import Check, require
-from dataeff_core.contract.recipe import Recipe
+from dataeff_core.contract.recipe import LOGITS, Recipe
 from dataeff_core.contract.samples import Array, Samples, Task
 from dataeff_core.contract.traits import Traits
 from dataeff_core.data.toys import toy_samples
@@ -35,15 +35,21 @@ class _Perceptron:
         return fit_network(build, task, Recipe(epochs=self.epochs, batch_size=8), self.layers)
 
 
-def _trained(regularizer: Any, train: Samples | None = None, *, applied: bool = True) -> Array:
+def _trained(
+    regularizer: Any, train: Samples | None = None, *, applied: bool = True, pool: bool = True
+) -> Array:
     """The features of a network that was trained with it."""
     from dataeff_core.nn import Setup
 
-    layers = tuple(dict.fromkeys(["h1", "h2", "h3", *Traits.of(regularizer, "regularizer").layers]))
-    effect = regularizer.start(Setup(dict.fromkeys(layers, _WIDTH), _CLASSES, 0, "cpu"))
+    traits = Traits.of(regularizer, "regularizer")
+    layers = tuple(name for name in dict.fromkeys(["h1", "h2", "h3", *traits.layers]) if name != LOGITS)
+    widths = {LOGITS: _CLASSES} | dict.fromkeys(layers, _WIDTH)
+    effect = regularizer.start(Setup(widths, _CLASSES, 0, "cpu"))
     learner = _Perceptron(layers, 3 + getattr(effect, "start_epoch", 1))  # the loop refuses a wrong effect
     train = train or toy_samples("train", _CLASSES, 8, _SHAPE)
-    fitted = Bench(learner, regularizer if applied else None).fit(train, n_classes=_CLASSES)
+    unlabelled = toy_samples("pool", _CLASSES, 8, _SHAPE).images if pool and traits.uses_unlabelled else None
+    bench = Bench(learner, regularizer if applied else None)
+    fitted = bench.fit(train, n_classes=_CLASSES, unlabelled=unlabelled)
     return fitted.features(toy_samples("test", _CLASSES, 4, _SHAPE))
 
 
@@ -55,7 +61,8 @@ def trains_to_finite_values(regularizer: Any) -> None:
 def changes_the_training(regularizer: Any) -> None:
     require(
         not np.array_equal(_trained(regularizer), _trained(regularizer, applied=False)),
-        "Training is the same without it. Override transform or penalty, and do not detach the activations.",
+        "Training is the same without it. Override transform or penalty, and do not detach the activations. "
+        "unlabelled_penalty needs uses_unlabelled = True; params_for_check can lower a threshold.",
     )
 
 
@@ -78,10 +85,17 @@ def equal_images(regularizer: Any) -> None:
     _trained(regularizer, Samples(np.zeros((6, *_SHAPE), np.uint8), np.arange(6) % _CLASSES))
 
 
+def works_without_a_pool(regularizer: Any) -> None:
+    """Most tracks have no unlabelled images, and unlabelled_penalty is then never called."""
+    if Traits.of(regularizer, "regularizer").uses_unlabelled:
+        _trained(regularizer, pool=False)
+
+
 CHECKS: list[Check] = [
     trains_to_finite_values,
     changes_the_training,
     same_seed_same_result,
     batch_without_pairs,
     equal_images,
+    works_without_a_pool,
 ]
