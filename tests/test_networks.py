@@ -1,9 +1,11 @@
 import copy
+import sys
 
 import attrs
 import numpy as np
 import pytest
 import torch
+from conftest import shell
 from torch import nn
 from torch.nn import functional
 
@@ -158,6 +160,7 @@ def test_batch_norm_copes_with_a_last_batch_of_one():
 @pytest.mark.parametrize("name", LEARNERS)
 def test_every_learner_learns_from_colour_and_other_sizes_or_says_why_not(name):
     settings = {"mlp": "(epochs=30, activation=relu)", "lenet": "(epochs=30)", "higsfa": "(min_steps=200)"}
+    settings["resnet"] = "(min_steps=60, width=1)"
     [choice] = Catalog().choose("learner", name + settings.get(name, "(epochs=40)" * name.startswith("cnn")))
     for shape, n_classes in (((3, 17, 30), 13), ((1, 5, 6), 2)):
         train, test = (toy_samples(split, n_classes, 4, shape, signal=0.9) for split in ("train", "test"))
@@ -181,3 +184,65 @@ def test_a_gpu_computes_what_the_cpu_does(name):
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
 def test_cuda_without_a_gpu_is_a_clear_error(cli):
     assert "needs a GPU" in cli("run", "quickstart", "--device", "cuda", status=2).stderr
+
+
+@pytest.mark.parametrize("recipe", [{"rises": 9}, {"keep_best": True}, {"rises": 9, "keep_best": True}])
+@pytest.mark.parametrize("best_is_last", [True, False])
+def test_the_last_validation_pass_is_reused_only_where_it_is_the_same(recipe, best_is_last):
+    torch.manual_seed(0)
+    table = torch.randn(3, 450, 2)
+    table[2 if best_is_last else 1, 100:, 0] += 3
+    table[:, :100] = table[0, :100]  # so that the first batch cannot tell the epochs apart
+    held_out = Samples(np.arange(450, dtype=np.float32).reshape(-1, 1, 1, 1), np.zeros(450, int))
+    task = Task(held_out.select(slice(2)), held_out, 2)
+    model = fit_network(lambda: Tabulated(table), task, Recipe(epochs=3, **recipe))
+    network, kept = model.network, 2 if best_is_last or "keep_best" not in recipe else 1
+    network.scored = 0
+    assert np.array_equal(model.probabilities(held_out.images.copy()), table[kept].double().softmax(1))
+    assert network.scored == (100 if kept == 2 else 450)
+    assert np.allclose(model.probabilities(held_out.images[::-1].copy()), table[kept].flip(0).softmax(1))
+    network.table = -table
+    assert np.allclose(model.probabilities(held_out.images), (-table[kept]).softmax(1))
+
+
+SETTINGS_OF_A_USER = """
+import torch
+from dataeff_core.nn import exact_float32
+
+b = torch.backends
+READINGS = ["b.cudnn.allow_tf32", "b.cuda.matmul.allow_tf32", "torch.get_float32_matmul_precision()"]
+READINGS += ["b.cudnn.deterministic", "b.cudnn.benchmark"]
+EXACT = [False, False, "highest", True, False]
+CHANGES = ["pass", "b.cudnn.benchmark = True", "torch.set_float32_matmul_precision('medium')"]
+CHANGES += ["b.cuda.matmul.allow_tf32 = False", "b.cudnn.allow_tf32 = False"]
+if hasattr(b, "fp32_precision"):
+    OPERATIONS = ["cudnn.conv", "cudnn.rnn", "cuda.matmul", "mkldnn.matmul", "mkldnn.conv"]
+    READINGS += [f"b.{name}.fp32_precision" for name in OPERATIONS]
+    EXACT += ["ieee"] * len(OPERATIONS)
+    CHANGES += [
+        f"b.{name}fp32_precision = '{value}'"
+        for name in ("", "cudnn.", "cudnn.conv.", "cuda.matmul.")
+        for value in ("tf32", "ieee")
+    ]
+
+
+def read(name):
+    try:
+        return eval(name)
+    except RuntimeError:
+        return "refused"
+
+
+for change in [*CHANGES, "b.cudnn.allow_tf32 = True", *reversed(CHANGES)]:
+    exec(change)
+    before = list(map(read, READINGS))
+    with exact_float32():
+        with exact_float32():
+            pass
+        assert list(map(read, READINGS)) == EXACT, (change, list(map(read, READINGS)))
+    assert list(map(read, READINGS)) == before, (change, before, list(map(read, READINGS)))
+"""
+
+
+def test_exact_float32_overrides_and_restores_torchs_old_and_new_settings():
+    shell(sys.executable, "-c", SETTINGS_OF_A_USER)
