@@ -27,6 +27,8 @@ SETTINGS = {
     "cnn2": "(epochs=2, batch_size=8)",
     "mlp": "(epochs=3, batch_size=10)",
     "lenet": "(epochs=2, batch_size=10)",
+    "resnet": "(epochs=2, min_steps=0, batch_size=10, width=1, learning_rate=0.003)",
+    "fixmatch": "(threshold=0, ratio=2)",
     "contour": "(copies=200)",
     "folder": '(path="scans", groups="^(p[0-9]+)_")',
     "medmnist": "(name=blood)",
@@ -84,7 +86,8 @@ def of_learner(learner, regularizer=None):
     train, validation = labelled.select(slice(30)), labelled.select(slice(30, None))
     blends = digits.test.images[:480].reshape(3, 160, *SHAPE).mean(0).astype(np.uint8)
     test = Samples(blends, digits.test.labels[:160])
-    fitted = Bench(learner, regularizer).fit(train, validation, n_classes=10)
+    pool = labelled.images[20:] if getattr(regularizer, "uses_unlabelled", False) else None
+    fitted = Bench(learner, regularizer).fit(train, validation, n_classes=10, unlabelled=pool)
     found = {"predictions": "".join(map(str, fitted.predict(test)))}
     if "log_loss" in (metrics := fitted.score(test)):
         found["log loss"] = [metrics["log_loss"]]
