@@ -31,11 +31,11 @@ class TorchLearner:
     min_steps: int = attrs.field(default=300, validator=_RECIPE.min_steps.validator)
     batch_size: int = attrs.field(default=32, validator=_RECIPE.batch_size.validator)
     learning_rate: float = attrs.field(default=0.001, validator=_RECIPE.learning_rate.validator)
-    optimizer: OptimizerName = attrs.field(default="adam", validator=_RECIPE.optimizer.validator)
+    optimizer: OptimizerName = "adam"
     momentum: float = attrs.field(default=0.9, validator=_RECIPE.momentum.validator)
     nesterov: bool = False
     weight_decay: float = attrs.field(default=0.0, validator=_RECIPE.weight_decay.validator)
-    schedule: ScheduleName = attrs.field(default="constant", validator=_RECIPE.schedule.validator)
+    schedule: ScheduleName = "constant"
     warmup: float = attrs.field(default=0.0, validator=_RECIPE.warmup.validator)
 
     def build(self, shape: tuple[int, ...], n_classes: int) -> "nn.Module":

@@ -26,7 +26,8 @@ class Cropping(Effect):
 
     def _windows(self, count: int, side: int) -> Array:
         padded = np.pad(np.arange(side), self._padding, "reflect")
-        return padded[self._random.randint(2 * self._padding + 1, size=(count, 1)) + np.arange(side)]
+        starts = self._random.randint(2 * self._padding + 1, size=(count, 1))
+        return np.asarray(padded[starts + np.arange(side)])
 
 
 class Mixing(Effect):
