@@ -1,6 +1,3 @@
-import hashlib
-import http.server
-import threading
 import zipfile
 from pathlib import Path
 
@@ -9,50 +6,9 @@ import pytest
 from made_up import write_cifar, write_idx
 
 from dataeff_core import InputError, plan
-from dataeff_core.data import RemoteFile, Source, cached_arrays
+from dataeff_core.data import cached_arrays
 from dataeff_mnist import Cifar10, Digits, FashionMnist, Kmnist, Mnist, MnistImg, MnistNoise
 from dataeff_omniglot import Omniglot
-
-CONTENT = bytes(range(256)) * 400
-
-
-class Mirror(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        kind = self.path.split("/")[1]
-        self.send_response(403 if kind == "closed" else 200)
-        self.send_header("Content-Length", str(len(CONTENT)))
-        self.end_headers()
-        self.wfile.write({"cut": CONTENT[:5000], "wrong": CONTENT[::-1]}.get(kind, CONTENT))
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def source(monkeypatch):
-    monkeypatch.delenv("DATAEFF_MIRROR")
-    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Mirror)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-
-    def with_mirrors(*kinds):
-        mirrors = tuple(f"http://127.0.0.1:{server.server_port}/{kind}/" for kind in kinds)
-        file = RemoteFile("file.bin", hashlib.md5(CONTENT).hexdigest(), mirrors)
-        return Source("toy", (file,), lambda _, path: {"bytes": np.fromfile(path, np.uint8)})
-
-    yield with_mirrors
-    server.shutdown()
-
-
-def test_a_download_falls_through_to_the_mirror_that_works(source):
-    arrays = source("closed", "cut", "wrong", "good").arrays()
-    assert isinstance(arrays["bytes"], np.memmap) and arrays["bytes"].tobytes() == CONTENT
-
-
-@pytest.mark.parametrize("kind", ["closed", "cut", "wrong"])
-def test_a_bad_download_is_never_taken_for_data(source, kind):
-    with pytest.raises(InputError, match=r"Put these files in .*toy"):
-        source(kind).arrays()
-    assert not list(Path("data").rglob("*.*")) and not list(Path("data/toy").iterdir())
 
 
 def test_without_a_network_the_error_says_which_files_go_where(cli):

@@ -1,13 +1,12 @@
 """Downloads a publisher's file, from the first mirror whose bytes have the right checksum."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import attrs
 import platformdirs
-
-_CONNECT_AND_READ_SECONDS = (4, 20)
+from filelock import FileLock
 
 
 def data_folder() -> Path:
@@ -33,46 +32,46 @@ class RemoteFile:
         return [base + self.name for base in self.mirrors]
 
 
-class _Bar:
-    """The part of tqdm's interface that pooch uses, on a rich bar."""
-
-    total = 0
-
-    def __init__(self, progress: Any, name: str) -> None:
-        self._progress, self._task = progress, progress.add_task(name, total=None)
-
-    def update(self, count: int) -> None:
-        self._progress.update(self._task, advance=count, total=self.total or None)
-
-    def reset(self) -> None:
-        self._progress.reset(self._task)
-
-    def close(self) -> None:
-        self._progress.remove_task(self._task)
-
-
 def download(file: RemoteFile, folder: Path) -> list[str]:
     """Nothing once the file is in place; otherwise what went wrong at each mirror."""
-    import pooch
+    from dataeff_core.data.transfer import has_md5
+
+    target, part, lock = (folder / (file.name + ending) for ending in ("", ".part", ".lock"))
+    failures = []
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(lock):
+            if not (target.is_file() and has_md5(target, file.md5)):  # another process may have fetched it
+                for url in file.urls(folder.name):
+                    if not (failure := _fetch(file, url, part)):
+                        break
+                    failures.append(f"{url}: {failure}")
+                else:
+                    return failures
+                part.replace(target)
+    except OSError as error:
+        return [*failures, f"{folder} cannot be written: {error}"]
+    with suppress(OSError):  # whoever still waits for it will find the file, and write nothing
+        lock.unlink()
+    return []
+
+
+def _fetch(file: RemoteFile, url: str, part: Path) -> str | None:
+    """What went wrong, if anything."""
     from rich.console import Console
     from rich.progress import DownloadColumn, Progress
 
-    pooch.get_logger().setLevel("WARNING")
+    from dataeff_core.data.transfer import transfer
+
     console = Console(stderr=True)
-    failures = []
-    for url in file.urls(folder.name):
-        console.print(f"Downloading {url}", markup=False, highlight=False, soft_wrap=True)
-        columns = *Progress.get_default_columns(), DownloadColumn()
-        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-            fetch = pooch.HTTPDownloader(
-                progressbar=_Bar(progress, file.name), chunk_size=2**16, timeout=_CONNECT_AND_READ_SECONDS
+    console.print(f"Downloading {url}", markup=False, highlight=False, soft_wrap=True)
+    columns = *Progress.get_default_columns(), DownloadColumn()
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        bar = progress.add_task(file.name, total=None)
+        try:
+            transfer(
+                url, part, file.md5, lambda done, total: progress.update(bar, completed=done, total=total)
             )
-            try:  # pooch moves the file into place only after its checksum has matched
-                pooch.retrieve(url, f"md5:{file.md5}", file.name, folder, downloader=fetch)
-                return []
-            except ValueError:
-                failures.append(f"{url}: the checksum is wrong, so the download was cut off or altered")
-            except OSError as error:
-                brief = str(error) if len(str(error)) < 160 else "no complete answer"
-                failures.append(f"{url}: {type(error).__name__}: {brief}")
-    return failures
+        except OSError as error:
+            return str(error) if len(str(error)) < 160 else f"{type(error).__name__}: no complete answer"
+    return None
