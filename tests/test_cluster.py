@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import psutil
@@ -81,3 +82,35 @@ def test_workers_with_other_data_or_no_library_are_reported_and_own_modules_trav
 
 def test_an_unreachable_scheduler_is_a_clear_error(cli):
     assert "Cannot reach" in cli(*RUN, "-l", "logged", "--scheduler", "tcp://127.0.0.1:9", status=2).stderr
+
+
+def test_the_dispatcher_rests_while_a_trial_runs(cluster, cli, monkeypatch):
+    cluster.add_workers(("--no-nanny", {}))
+    rounds, count = [], distributed.Client.nthreads
+    monkeypatch.setattr(distributed.Client, "nthreads", lambda self: rounds.append(1) or count(self))
+    started = time.monotonic()
+    hang = ["-l", "faulty(fault=hang)", "-p", "learning-curve(per_class=2)", "--timeout", "1"]
+    cli(*RUN[:5], *hang, "--scheduler", cluster.address, status=1)
+    assert stored()[0]["error"]["kind"] == "timeout"
+    assert len(rounds) < 10 + 4 * (time.monotonic() - started)  # however slow the machine is
+
+
+def test_an_adaptive_cluster_grows_from_nothing_and_shrinks_again():
+    Path("hold").touch()
+    loopback = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "scheduler_kwargs": {"dashboard": False},
+    }
+    with distributed.LocalCluster(n_workers=0, threads_per_worker=1, **loopback) as cluster:
+        cluster.adapt(minimum=0, maximum=2, interval="200ms")
+        arguments = ["-l", "logged(free=0)", "--repeats", "12", "--scheduler", cluster.scheduler_address]
+        run = subprocess.Popen([*DATAEFF, *RUN[:-2], *arguments])
+        try:
+            wait_for(lambda: len(set(fits())) == 2)
+            Path("hold").unlink()
+            assert run.wait(120) == 0
+        finally:
+            run.kill()
+        wait_for(lambda: not cluster.scheduler.workers and not cluster.scheduler.tasks)
+    assert [record["status"] for record in stored()] == ["ok"] * 24 and len(fits()) == 24

@@ -43,8 +43,12 @@ class PluginFile:
         self.load()
         return self._with_modules()
 
+    @property
+    def module_name(self) -> str:
+        return f"dataeff_file_{fingerprint(self.path.stem, self.digest)}"
+
     def load(self) -> types.ModuleType:
-        name = f"dataeff_file_{fingerprint(self.path.stem, self.digest)}"
+        name = self.module_name
         if name not in sys.modules:
             if str(self.path.parent) not in sys.path:
                 sys.path.append(str(self.path.parent))  # so that it can import its neighbours

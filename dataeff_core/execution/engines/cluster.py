@@ -4,26 +4,23 @@ Dask only carries the trials. Each runs in a slot on its worker, as it would her
 and crashes behave alike.
 """
 
-import multiprocessing
 import threading
-import time
 import uuid
-from collections import Counter, defaultdict, deque
+from collections import Counter, deque
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from dataeff_core.base.code import package_digest
 from dataeff_core.base.errors import InputError, notices
-from dataeff_core.execution.engines import Finished
-from dataeff_core.execution.engines.devices import available_devices
-from dataeff_core.execution.engines.slot import Parcel, Slot
-from dataeff_core.execution.execute import data_for
+from dataeff_core.execution.engines import Finished, remote
+from dataeff_core.execution.engines.parcel import Parcel
 from dataeff_core.planning.trial import Outcome, Trial
 
 _CONNECT_SECONDS = 4
-_POLL_SECONDS = 0.25
+_POLL_SECONDS = 0.5
 _ATTEMPTS = 3
+_BACKLOG_SHOWN = 1000
 
 
 def on_cluster(trials: Sequence[Trial], address: str, device: str, timeout: float | None) -> Finished:
@@ -42,7 +39,7 @@ def on_cluster(trials: Sequence[Trial], address: str, device: str, timeout: floa
         finally:
             with suppress(Exception):  # the scheduler may be gone
                 if client.status == "running":
-                    client.run(_close_slots, run, on_error="ignore")
+                    client.run(remote.close_slots, run, on_error="ignore")
 
 
 class _Dispatcher:
@@ -58,12 +55,13 @@ class _Dispatcher:
         self._refused: set[str] = set()
         self._running: dict[Any, tuple[Trial, str, int]] = {}
         self._attempts: Counter[Trial] = Counter()
+        self._backlog: list[Any] = []
+        self._news = threading.Event()
 
     def results(self) -> Finished:
-        from distributed import wait
-
         had_workers = True
         while self._waiting or self._running:
+            self._news.clear()
             threads = self._threads_by_worker()
             if had_workers and not threads:
                 notices.warning("The scheduler has no workers; waiting for one. Ctrl-C stops the run.")
@@ -71,11 +69,9 @@ class _Dispatcher:
             self._inspect(threads)
             yield from self._collect(threads)
             self._hand_out(threads)
-            if self._running:
-                with suppress(Exception):  # a time-out, or a failure that the next round collects
-                    wait(list(self._running), _POLL_SECONDS, "FIRST_COMPLETED")
-            elif self._waiting:
-                time.sleep(_POLL_SECONDS)
+            self._show_backlog()
+            if self._waiting or self._running:
+                self._news.wait(_POLL_SECONDS)
 
     def _threads_by_worker(self) -> dict[str, int]:
         try:
@@ -85,14 +81,29 @@ class _Dispatcher:
                 "The connection to the Dask scheduler was lost. Finished trials are kept."
             ) from None
 
-    def _submit(self, worker: str, *call: Any) -> Any:
-        return self._client.submit(*call, workers=[worker], allow_other_workers=False, pure=False)
+    def _submit(self, worker: str, kind: str, *call: Any) -> Any:
+        future = self._client.submit(*call, key=_key(kind), workers=[worker], allow_other_workers=False)
+        future.add_done_callback(lambda _: self._news.set())
+        return future
+
+    def _show_backlog(self) -> None:
+        """An adaptive cluster grows with the tasks that wait, so each waiting trial has one that cannot run.
+
+        Dask expects it to take as long as the other tasks of its name.
+        """
+        wanted = min(len(self._waiting), _BACKLOG_SHOWN)
+        self._backlog = [task for task in self._backlog if not task.done()][:wanted]
+        for _ in range(wanted - len(self._backlog)):
+            self._backlog.append(self._client.submit(int, key=_key("trial"), resources={"dataeff-never": 1}))
 
     def _inspect(self, threads: dict[str, int]) -> None:
+        for gone in self._inspections.keys() - threads.keys():
+            self._inspections.pop(gone).cancel()
         for worker in threads.keys() - self._devices.keys() - self._refused:
             if worker not in self._inspections:
                 expected = self._samples, package_digest("dataeff_core"), self._device
-                self._inspections[worker] = self._submit(worker, _in_slot, self._run, 0, _inspect, *expected)
+                call = remote.in_slot, self._run, 0, remote.inspect, *expected
+                self._inspections[worker] = self._submit(worker, "inspection", *call)
             elif self._inspections[worker].done():
                 try:
                     self._devices[worker] = self._inspections.pop(worker).result()
@@ -110,7 +121,11 @@ class _Dispatcher:
                     trial, devices = self._waiting.popleft(), self._devices[worker]
                     device = devices[(list(self._devices).index(worker) + place) % len(devices)]
                     job = self._run, place, Parcel.pack(trial), device, self._timeout
-                    self._running[self._submit(worker, _run_in_slot, *job)] = trial, worker, place
+                    self._running[self._submit(worker, "trial", remote.run_in_slot, *job)] = (
+                        trial,
+                        worker,
+                        place,
+                    )
 
     def _collect(self, threads: dict[str, int]) -> Finished:
         for future, (trial, worker, _) in list(self._running.items()):
@@ -129,41 +144,5 @@ class _Dispatcher:
                 yield trial, outcome
 
 
-# The rest runs on a Dask worker.
-_slots: dict[str, dict[int, Slot]] = defaultdict(dict)
-_slots_lock = threading.Lock()
-
-
-def _slot(run: str, place: int) -> Slot:
-    with _slots_lock:
-        # Dask's nanny starts its worker as a daemon, which Python would forbid to have children.
-        multiprocessing.current_process().daemon = False
-        return _slots[run].setdefault(place, Slot("cpu"))
-
-
-def _in_slot(run: str, place: int, *call: Any) -> Any:
-    return _slot(run, place).call(*call)
-
-
-def _run_in_slot(run: str, place: int, parcel: Parcel, device: str, timeout: float | None) -> Outcome:
-    slot = _slot(run, place)
-    slot.device = device
-    return slot.run(parcel, timeout)
-
-
-def _close_slots(run: str) -> None:
-    for slot in _slots.pop(run, {}).values():
-        slot.close()
-
-
-def _inspect(samples: list[tuple[Parcel, dict[str, str]]], core_digest: str, device: str) -> list[str]:
-    """The worker's devices. Raises if it lacks a plugin, or has other code or other data."""
-    if package_digest("dataeff_core") != core_digest:
-        raise InputError("It has another version of dataeff.")
-    for parcel, sources in samples:
-        combination = parcel.open().combination
-        for kind, choice in combination.choices.items():
-            if choice.entry.origin.digest != sources[kind]:
-                raise InputError(f"It has another version of {choice.entry.origin.package}.")
-        data_for(combination)
-    return available_devices(device)
+def _key(kind: str) -> str:
+    return f"dataeff_{kind}-{uuid.uuid4().hex}"

@@ -1,18 +1,21 @@
 """Chooses the device of each worker."""
 
 import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
-from dataeff_core.base.errors import InputError, unknown
+from dataeff_core.base.errors import InputError, notices, unknown
 
 DEVICES = ("cpu", "cuda", "auto")
+_SECONDS_TO_ANSWER = 180
 # One thread per trial, whatever the number of workers: sums then round alike, and metrics repeat exactly.
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
 
 
-def available_devices(device: str) -> list[str]:
-    """The devices over which workers are spread."""
+def visible_devices(device: str) -> list[str]:
+    """A quick look, which starts no GPU."""
     if device not in DEVICES:
         raise unknown("device", device, DEVICES)
     if device == "cpu":
@@ -27,9 +30,56 @@ def available_devices(device: str) -> list[str]:
     return gpus or ["cpu"]
 
 
+def available_devices(device: str) -> list[str]:
+    """The devices over which workers are spread. A visible GPU may be full, taken, or too old for torch."""
+    visible = visible_devices(device)
+    if visible == ["cpu"]:
+        return visible
+    with ThreadPoolExecutor(len(visible)) as threads:
+        faults = dict(zip(visible, threads.map(_fault_of, visible), strict=True))
+    usable = [gpu for gpu, fault in faults.items() if not fault]
+    reasons = [f"{gpu} cannot be used: {fault}" for gpu, fault in faults.items() if fault]
+    if device == "cuda" and not usable:
+        raise InputError("\n  ".join(["--device cuda needs a GPU that works. Use cpu or auto.", *reasons]))
+    for reason in reasons:
+        notices.warning("%s Running on %s.", reason, ", ".join(usable) or "the CPU")
+    return usable or ["cpu"]
+
+
+def _fault_of(gpu: str) -> str | None:
+    """It is tried in a process of its own, since this one would hold the GPU's memory until it ends."""
+    from dataeff_core.execution.engines.worker import Worker
+
+    worker = Worker(worker_environment())
+    try:
+        worker.call(_compute_on, gpu, timeout=_SECONDS_TO_ANSWER)
+        return None
+    except Exception as error:
+        first_line = str(error).strip().partition("\n")[0]
+        return f"{type(error).__name__}: {first_line}".rstrip(".: ") + "."
+    finally:
+        worker.stop()
+
+
+def _compute_on(gpu: str) -> None:
+    import torch
+
+    ones = torch.ones(1, 1, 4, 4, device=gpu)
+    torch.conv2d(ones @ ones, ones).item()
+
+
+def gpu_is_broken(device: str) -> bool:
+    """After a device-side assert or a bad address, every CUDA call of that process fails."""
+    torch = sys.modules.get("torch")
+    try:
+        if torch and torch.cuda.is_initialized():
+            torch.cuda.synchronize(None if device == "cpu" else device)
+    except RuntimeError:
+        return True
+    return False
+
+
 def worker_environment() -> dict[str, str]:
     # glibc would hand each batch's buffers back to the kernel, and fault them in again for the next.
     keep_memory = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
-    # loky takes a worker that has imported torch for one that leaks, and restarts it.
-    no_restart = {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}
-    return {key: os.environ.get(key, value) for key, value in (keep_memory | no_restart).items()} | ONE_THREAD
+    return {key: os.environ.get(key, value) for key, value in keep_memory.items()} | ONE_THREAD

@@ -6,8 +6,9 @@ import queue
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TypeVar
 from unittest import mock
 
 from loky import cpu_count
@@ -15,11 +16,13 @@ from threadpoolctl import threadpool_limits
 
 from dataeff_core.execution.engines import Finished
 from dataeff_core.execution.engines.devices import ONE_THREAD
-from dataeff_core.execution.engines.slot import Parcel, Slot
+from dataeff_core.execution.engines.parcel import Parcel
+from dataeff_core.execution.engines.slot import Slot
 from dataeff_core.execution.execute import execute
 from dataeff_core.planning.trial import Outcome, Trial
 
 _WORKERS_PER_GPU = 4
+_Item = TypeVar("_Item")
 
 
 def default_jobs(devices: Sequence[str]) -> int:
@@ -45,14 +48,23 @@ def in_workers(trials: Sequence[Trial], jobs: int, devices: Sequence[str], timeo
             idle.put(slot)
 
     threads = ThreadPoolExecutor(len(slots))
+    done: queue.SimpleQueue[Future[tuple[Trial, Outcome]]] = queue.SimpleQueue()
     try:
-        for future in as_completed([threads.submit(run, trial) for trial in trials]):
-            yield future.result()
+        for trial in trials:
+            threads.submit(run, trial).add_done_callback(done.put)
+        for _ in trials:
+            yield _next_of(done).result()
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         for slot in slots:
             slot.close()
         threads.shutdown()
+
+
+def _next_of(done: queue.SimpleQueue[_Item]) -> _Item:
+    while True:  # on Windows, Ctrl-C is noticed only when a wait ends
+        with suppress(queue.Empty):
+            return done.get(timeout=0.2)
 
 
 def in_debugger(trials: Sequence[Trial], device: str) -> Finished:

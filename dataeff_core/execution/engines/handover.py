@@ -1,0 +1,73 @@
+"""Lets the processes that a learner starts import the user's code, as the worker has it.
+
+They inherit `sys.path`, and look up what they are sent by its module's name. So a folder on that path
+has a stub for each plugin file and own module, and one for the script.
+"""
+
+import importlib
+import importlib.machinery
+import sys
+import types
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from dataeff_core.base.local_modules import serve
+from dataeff_core.execution.engines.parcel import Parcel
+from dataeff_core.planning.trial import Trial
+
+_SCRIPT = "dataeff_script"
+_CODE = "code.pickle"
+_MODULE_STUB = f"from {__name__} import become\nbecome(__name__, __file__)\n"
+_SCRIPT_STUB = f"from {__name__} import script_of\nglobals().update(script_of(__file__))\n"
+_written: dict[Path, object] = {}
+
+
+def open_for_children(parcel: Parcel, folder: Path) -> Trial:
+    """Only for a worker, whose `__main__` it replaces."""
+    trial, script = parcel.contents()
+    if script:
+        main = sys.modules["__main__"] = sys.modules["__mp_main__"] = types.ModuleType("__main__")
+        main.__spec__ = importlib.machinery.ModuleSpec(_SCRIPT, None)  # what multiprocessing runs in a child
+        vars(main).update(script)
+    origins = [choice.entry.origin for choice in trial.combination.choices.values()]
+    if (script or parcel.files or parcel.modules) and _written.get(folder) != origins:
+        _write(parcel, script, folder)
+        _written[folder] = origins
+    return trial
+
+
+def _write(parcel: Parcel, script: dict[str, Any], folder: Path) -> None:
+    (folder / _CODE).write_bytes(cloudpickle.dumps((parcel.files, parcel.modules, cloudpickle.dumps(script))))
+    names = [file.module_name for file in parcel.files] + [
+        m.name for m in parcel.modules if "." not in m.name
+    ]
+    stubs = dict.fromkeys(names, _MODULE_STUB) | {_SCRIPT: _SCRIPT_STUB}
+    for earlier in folder.glob("*.py"):
+        earlier.unlink()
+    for name, stub in stubs.items():
+        (folder / f"{name}.py").write_text(stub, "utf-8")
+    if str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))
+
+
+# The rest runs in a learner's process.
+def become(name: str, stub: str) -> None:
+    """An import returns what it finds in `sys.modules` at its end, so the stub can give way."""
+    del sys.modules[name]
+    files, _ = _read(stub)
+    if name in files:
+        files[name].load()
+    else:
+        importlib.import_module(name)
+
+
+def script_of(stub: str) -> Any:
+    return cloudpickle.loads(_read(stub)[1])
+
+
+def _read(stub: str) -> tuple[dict[str, Any], bytes]:
+    files, modules, script = cloudpickle.loads(Path(stub).with_name(_CODE).read_bytes())
+    serve(modules)
+    return {file.module_name: file for file in files}, script
