@@ -7,7 +7,7 @@ import attrs
 
 from dataeff_core.base.errors import InputError
 from dataeff_core.execution.engines import Finished
-from dataeff_core.execution.engines.devices import available_devices
+from dataeff_core.execution.engines.devices import available_devices, visible_devices
 from dataeff_core.planning.calls import load
 from dataeff_core.planning.planner import Plan, datasets_of
 from dataeff_core.planning.trial import Trial
@@ -32,7 +32,7 @@ class Options:
         if self.pdb and (self.scheduler or self.timeout):
             raise InputError("--pdb runs in this process, so it cannot go with --scheduler or --timeout.")
         if not self.scheduler:
-            available_devices(self.device)
+            visible_devices(self.device)
 
 
 def run_plan(plan: Plan, registry: Registry, options: Options) -> dict[str, Record]:
