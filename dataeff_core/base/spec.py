@@ -2,7 +2,6 @@
 
 import ast
 import itertools
-import json
 import math
 from collections.abc import Container, Mapping
 from typing import Any
@@ -11,6 +10,7 @@ import attrs
 
 from dataeff_core.base.errors import InputError
 from dataeff_core.base.limits import MAX_ENTRIES_PER_GRID, MAX_TEXT_BYTES
+from dataeff_core.base.quoting import quoted, with_paths_escaped
 
 TUNE = "tune()"
 """`tune(1, 2)` is held as `{TUNE: [1, 2]}`, which is JSON."""
@@ -36,7 +36,7 @@ def tuned_values(value: Any) -> list[Any]:
 def literal(value: Any) -> str:
     """A value as it is typed. Text gets double quotes, which survive single quotes in a shell."""
     if isinstance(value, str):
-        return json.dumps(value, ensure_ascii=False)
+        return quoted(value)
     if values := tuned_values(value):
         return f"tune({', '.join(map(literal, values))})"
     if isinstance(value, list | tuple):
@@ -53,7 +53,7 @@ def parse(text: str, names: Container[str] = ()) -> list[Spec]:
         raise InputError(f"An entry is longer than the limit of {MAX_TEXT_BYTES:,} characters.")
     name, _, rest = text.partition("(")
     try:
-        options = _options(ast.parse(f"f({rest}", mode="eval").body)
+        options = _options(ast.parse(f"f({with_paths_escaped(rest)}", mode="eval").body)
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError) as error:
         reason = error.msg if isinstance(error, SyntaxError) else error
         raise InputError(
