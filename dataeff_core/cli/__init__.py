@@ -11,7 +11,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from dataeff_core.base.errors import InputError
 from dataeff_core.cli import data, listing, plugins, registry, reports, running
-from dataeff_core.cli.output import show
+from dataeff_core.cli.output import set_encodings, show
 
 
 def build_app() -> App:
@@ -67,6 +67,7 @@ def run_command(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> None:
+    set_encodings()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(200_000, 50, 50)  # records hold no cycles, and a large registry has millions of dicts
     sys.exit(run_command())

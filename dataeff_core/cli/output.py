@@ -1,11 +1,20 @@
 """All that the commands print or write. Names from other people's files pass through here."""
 
+import io
+import sys
 from pathlib import Path
 from typing import TextIO
 
 from dataeff_core.base.errors import InputError
 from dataeff_core.base.text import inert
 from dataeff_core.store.storage import looks_like_registry
+
+
+def set_encodings() -> None:
+    """Pipes and files get UTF-8, where Windows would choose a code page. A terminal keeps its own."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
 def show(text: str = "", *, file: TextIO | None = None, end: str = "\n") -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 from filelock import FileLock
 
-from dataeff_core.base.files import replace_file, sync_folder
+from dataeff_core.base.files import read_file, remove_file, replace_file, sync_folder
 from dataeff_core.store.record import Record
 from dataeff_core.store.storage import damaged
 
@@ -33,7 +33,7 @@ def drop(path: Path, count: int) -> None:
             if rest := path.read_bytes().split(b"\n")[count:-1]:
                 replace_file(path, b"\n".join(rest) + b"\n")
             else:
-                path.unlink()
+                remove_file(path)
 
 
 def _lock(path: Path) -> FileLock:
@@ -43,7 +43,7 @@ def _lock(path: Path) -> FileLock:
 def read(path: Path) -> list[Any]:
     """The whole lines. What follows the last line end was never acknowledged."""
     try:
-        return [orjson.loads(line) for line in path.read_bytes().split(b"\n")[:-1]]
+        return [orjson.loads(line) for line in read_file(path).split(b"\n")[:-1]]
     except (FileNotFoundError, NotADirectoryError):
         return []
     except ValueError as error:

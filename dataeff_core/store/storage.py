@@ -10,7 +10,7 @@ import orjson
 from tinydb.storages import Storage
 
 from dataeff_core.base.errors import InputError
-from dataeff_core.base.files import replace_file
+from dataeff_core.base.files import read_file, replace_file
 
 FORMAT_VERSION = 1
 Tables = dict[str, dict[str, Any]]
@@ -24,7 +24,7 @@ class AtomicStorage(Storage):
 
     def read(self) -> Tables | None:
         try:
-            text = self._path.read_text(encoding="utf-8-sig")
+            text = read_file(self._path).decode("utf-8-sig")
             tables = _parsed(text) if text.strip() else {}
         except FileNotFoundError:
             return None
