@@ -11,7 +11,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 from tinydb import TinyDB
 
-from dataeff_core.base.errors import InputError
+from dataeff_core.base.errors import InputError, notices
+from dataeff_core.base.files import FileInUse
 from dataeff_core.store import journal
 from dataeff_core.store.reading import unrevised_sources
 from dataeff_core.store.record import Record
@@ -50,8 +51,16 @@ class Registry:
 
     def fold(self) -> None:
         if self._journal.exists():
-            with self.editing():
-                pass
+            try:
+                with self.editing():
+                    pass
+            except InputError as error:
+                if not isinstance(error.__cause__, FileInUse):
+                    raise
+                why = error.__cause__.strerror
+                notices.warning(
+                    "%s. New results stay in %s, where dataeff reads them.", why, self._journal.name
+                )
 
     @contextmanager
     def writer(self) -> Iterator[Callable[[Record], None]]:
