@@ -31,7 +31,7 @@ def open_for_children(parcel: Parcel, folder: Path) -> Trial:
         main = sys.modules["__main__"] = sys.modules["__mp_main__"] = types.ModuleType("__main__")
         main.__spec__ = importlib.machinery.ModuleSpec(_SCRIPT, None)  # what multiprocessing runs in a child
         vars(main).update(script)
-    origins = [choice.entry.origin for choice in trial.combination.choices.values()]
+    origins = [origin for choice in trial.combination.choices.values() for origin in choice.origins]
     if (script or parcel.files or parcel.modules) and _written.get(folder) != origins:
         _write(parcel, script, folder)
         _written[folder] = origins
