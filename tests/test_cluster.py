@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -7,13 +8,38 @@ from pathlib import Path
 
 import psutil
 import pytest
-from conftest import DATAEFF, TOYS, fits, shell, stored, wait_for, write
+from conftest import DATAEFF, PLUGINS, TOYS, fits, shell, stored, wait_for, write
+from test_processes import children, is_gone
 
 distributed = pytest.importorskip("distributed")
 RUN = ["run", *TOYS, "-d", "blobs", "-p", "learning-curve(per_class=[2,5])", "--repeats", "4"]
 
 
 LOSES_THE_FILE = "if 'FAR_AWAY' in os.environ: Path('helper.py').unlink(missing_ok=True)"
+
+
+ENCODER = """
+import os, time, attrs
+from pathlib import Path
+from dataeff_core import FrozenLearner, hookimpl
+
+@attrs.frozen
+class Flat(FrozenLearner):
+    def fit(self, task):
+        Path(f"{os.getpid()}.worker").touch()
+        while len(list(Path().glob("*.worker"))) < 2:  # so that both meet an empty cache
+            time.sleep(0.02)
+        return super().fit(task)
+
+    def encode(self, images, device):
+        with open("encoded.log", "a") as log:
+            print(len(images), file=log)
+        return images.reshape(len(images), -1) - 0.4
+
+@hookimpl
+def dataeff_learners():
+    return {"flat": Flat}
+"""
 
 
 class Cluster:
@@ -46,7 +72,10 @@ def cluster():
 
 
 def results(path):
-    return {r["id"]: {k: v for k, v in r.items() if k not in ("seconds", "provenance")} for r in stored(path)}
+    return {
+        r["id"]: {k: v for k, v in r.items() if k not in ("seconds", "shared_seconds", "provenance")}
+        for r in stored(path)
+    }
 
 
 def test_a_cluster_gives_the_local_records_though_a_worker_is_killed(cluster, cli):
@@ -114,3 +143,35 @@ def test_an_adaptive_cluster_grows_from_nothing_and_shrinks_again():
             run.kill()
         wait_for(lambda: not cluster.scheduler.workers and not cluster.scheduler.tasks)
     assert [record["status"] for record in stored()] == ["ok"] * 24 and len(fits()) == 24
+
+
+@pytest.mark.parametrize("caches", ["aa", "ab"], ids=["shared", "apart"])
+def test_features_and_the_pools_graph_are_made_once_in_each_cache(cluster, cli, caches):
+    cluster.add_workers(*(("--no-nanny", {"DATAEFF_CACHE": os.path.abspath(name)}) for name in caches))
+    run = [*RUN[:5], "--plugin", write("flat.py", ENCODER), "-l", "flat(head=graph)", "--repeats", "3"]
+    run += ["-p", "learning-curve(per_class=[2,5], unlabelled=all)"]
+    cli(*run, "--scheduler", cluster.address)
+    assert sum(map(int, Path("encoded.log").read_text().split())) == 300 * len(set(caches))
+    assert [len(list(Path(name).glob("graph-*/index.json"))) for name in caches] == [1, 1]
+    cli(*run, "-j", "1", "--registry", "local.json")
+    assert results("results.json") == results("local.json") and len(stored()) == 6
+    assert min(record["metrics"]["accuracy"] for record in stored()) > 0.5
+
+
+def test_ctrl_c_ends_what_a_trial_started_on_a_cluster(cluster):
+    cluster.add_workers(("--nanny", {}))
+    learner = [
+        "--plugin",
+        PLUGINS / "parents.py",
+        "-l",
+        "deserter(then=hang)",
+        "--scheduler",
+        cluster.address,
+    ]
+    run = subprocess.Popen(
+        [*DATAEFF, *RUN, *learner], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    )
+    wait_for(lambda: len(children()) == 3)
+    run.send_signal(signal.SIGINT)
+    assert run.wait(60) == 130
+    wait_for(lambda: all(map(is_gone, children())), 20)

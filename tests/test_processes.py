@@ -13,6 +13,8 @@ import psutil
 import pytest
 from conftest import DATAEFF, PLUGINS, TOYS, fits, shell, stored, wait_for, write
 
+from dataeff_core.execution.engines import slot
+
 RUN = ["run", *TOYS, "-d", "blobs", "-p", "learning-curve(per_class=5)", "-j", "1"]
 DESERT = [*DATAEFF, *RUN, "--plugin", str(PLUGINS / "parents.py"), "-l"]
 SOURCE = (PLUGINS / "parents.py").read_text()
@@ -43,7 +45,7 @@ def is_gone(pid):
 
 
 def assert_nothing_is_left():
-    wait_for(lambda: all(map(is_gone, children())) and not list(Path("scratch").glob("dataeff*")), 20)
+    wait_for(lambda: all(map(is_gone, children())) and not list(Path("scratch").glob("dataeff-worker-*")), 20)
 
 
 @pytest.mark.parametrize("form", ["file", "script", "package"])
@@ -66,6 +68,21 @@ def test_a_learner_may_start_processes(form):
     [accuracy] = {record["metrics"]["accuracy"] for record in stored()}
     assert accuracy > 0.6 and "leaked" not in done.stderr and "Traceback" not in done.stderr
     assert_nothing_is_left()
+
+
+def test_commands_without_workers_let_a_learner_start_processes_too():
+    write("own/maths.py", "def average(images): return images.mean(0)")
+    plugin = ["--plugin", write("mine.py", SOURCE.replace('Path("own/maths.py").write_text', "str"))]
+    shell(*DATAEFF, *RUN, *plugin, "-l", "parent(way=spawn)", "--pdb", input="")
+    shell(*DATAEFF, "verify", *TOYS, *plugin)
+    shell(*DATAEFF, "check", "parent(way=joblib)", *plugin)
+    assert stored()[0]["status"] == "ok" and not list(Path("scratch").glob("dataeff*"))
+
+
+def test_a_worker_that_leaks_memory_is_replaced(cli, monkeypatch):
+    monkeypatch.setattr(slot, "_LEAK_BYTES", -1)
+    cli(*RUN, "-l", "logged", "--repeats", "2")
+    assert len(set(fits())) == 2
 
 
 def test_children_end_with_a_crash_a_time_out_or_the_run():

@@ -59,7 +59,12 @@ class PluginFile:
             except BaseException:
                 del sys.modules[name]
                 raise
+            loaded_files[name] = self
         return sys.modules[name]
+
+
+loaded_files: dict[str, PluginFile] = {}
+"""Those that this process has run, by module name."""
 
 
 @attrs.frozen

@@ -14,7 +14,7 @@ from typing import Any
 from dataeff_core.base.code import package_digest
 from dataeff_core.base.errors import InputError, notices
 from dataeff_core.execution.engines import Finished, remote
-from dataeff_core.execution.engines.parcel import Parcel
+from dataeff_core.execution.engines.parcel import Parcel, origins_of
 from dataeff_core.planning.trial import Outcome, Trial
 
 _CONNECT_SECONDS = 4
@@ -49,7 +49,9 @@ class _Dispatcher:
         self._client, self._run, self._device, self._timeout = client, run, device, timeout
         self._waiting = deque(trials)
         samples = {trial.combination: trial for trial in trials}.values()
-        self._samples = [(Parcel.pack(trial), trial.combination.sources()) for trial in samples]
+        self._samples = [
+            (Parcel.pack(trial), [origin.digest for origin in origins_of(trial)]) for trial in samples
+        ]
         self._inspections: dict[str, Any] = {}
         self._devices: dict[str, list[str]] = {}
         self._refused: set[str] = set()

@@ -4,17 +4,22 @@ They inherit `sys.path`, and look up what they are sent by its module's name. So
 has a stub for each plugin file and own module, and one for the script.
 """
 
+import atexit
+import functools
 import importlib
 import importlib.machinery
 import sys
+import tempfile
 import types
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
 
-from dataeff_core.base.local_modules import serve
-from dataeff_core.execution.engines.parcel import Parcel
+from dataeff_core.base.local_modules import LocalModule, serve
+from dataeff_core.catalog.origins import PluginFile, loaded_files
+from dataeff_core.execution.engines.parcel import Parcel, origins_of
 from dataeff_core.planning.trial import Trial
 
 _SCRIPT = "dataeff_script"
@@ -31,18 +36,35 @@ def open_for_children(parcel: Parcel, folder: Path) -> Trial:
         main = sys.modules["__main__"] = sys.modules["__mp_main__"] = types.ModuleType("__main__")
         main.__spec__ = importlib.machinery.ModuleSpec(_SCRIPT, None)  # what multiprocessing runs in a child
         vars(main).update(script)
-    origins = [origin for choice in trial.combination.choices.values() for origin in choice.origins]
+    origins = origins_of(trial)
     if (script or parcel.files or parcel.modules) and _written.get(folder) != origins:
-        _write(parcel, script, folder)
+        _write(folder, parcel.files, parcel.modules, script)
         _written[folder] = origins
     return trial
 
 
-def _write(parcel: Parcel, script: dict[str, Any], folder: Path) -> None:
-    (folder / _CODE).write_bytes(cloudpickle.dumps((parcel.files, parcel.modules, cloudpickle.dumps(script))))
-    names = [file.module_name for file in parcel.files] + [
-        m.name for m in parcel.modules if "." not in m.name
-    ]
+def share_plugin_files() -> None:
+    """For trials in the user's own process, whose children find the script and its modules on disk."""
+    if files := tuple(loaded_files.values()):
+        folder = Path(_own_folder().name)
+        if _written.get(folder) != files:
+            _write(folder, files, (), {})
+            _written[folder] = files
+
+
+@functools.cache
+def _own_folder() -> tempfile.TemporaryDirectory[str]:
+    """It lasts as long as this process, as joblib's workers do."""
+    folder = tempfile.TemporaryDirectory(prefix="dataeff-code-", ignore_cleanup_errors=True)
+    atexit.register(folder.cleanup)
+    return folder
+
+
+def _write(
+    folder: Path, files: Sequence[PluginFile], modules: Sequence[LocalModule], script: dict[str, Any]
+) -> None:
+    (folder / _CODE).write_bytes(cloudpickle.dumps((files, modules, cloudpickle.dumps(script))))
+    names = [file.module_name for file in files] + [each.name for each in modules if "." not in each.name]
     stubs = dict.fromkeys(names, _MODULE_STUB) | {_SCRIPT: _SCRIPT_STUB}
     for earlier in folder.glob("*.py"):
         earlier.unlink()

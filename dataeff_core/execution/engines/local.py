@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from dataeff_core.execution.engines import Finished
 from dataeff_core.execution.engines.devices import ONE_THREAD
+from dataeff_core.execution.engines.handover import share_plugin_files
 from dataeff_core.execution.engines.parcel import Parcel
 from dataeff_core.execution.engines.slot import Slot
 from dataeff_core.execution.execute import execute
@@ -81,6 +82,7 @@ def _debug(error: BaseException) -> None:
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Compute here as a worker would, whether a library is loaded already or will be."""
+    share_plugin_files()
     with ExitStack() as stack:
         stack.enter_context(mock.patch.dict(os.environ, ONE_THREAD))
         if torch := sys.modules.get("torch"):

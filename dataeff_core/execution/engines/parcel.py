@@ -8,8 +8,12 @@ import attrs
 import cloudpickle
 
 from dataeff_core.base.local_modules import LocalModule, serve
-from dataeff_core.catalog.origins import PluginFile
+from dataeff_core.catalog.origins import Origin, PluginFile
 from dataeff_core.planning.trial import Trial
+
+
+def origins_of(trial: Trial) -> list[Origin]:
+    return [origin for choice in trial.combination.choices.values() for origin in choice.origins]
 
 
 @attrs.frozen
@@ -22,7 +26,7 @@ class Parcel:
 
     @classmethod
     def pack(cls, trial: Trial) -> "Parcel":
-        origins = [origin for choice in trial.combination.choices.values() for origin in choice.origins]
+        origins = origins_of(trial)
         files = tuple({origin.file: None for origin in origins if origin.file})
         modules = tuple({module: None for origin in origins for module in origin.modules})
         pickler = _Pickler(payload := io.BytesIO())

@@ -8,7 +8,7 @@ from typing import Any
 from dataeff_core.base.code import package_digest
 from dataeff_core.base.errors import InputError
 from dataeff_core.execution.engines.devices import available_devices
-from dataeff_core.execution.engines.parcel import Parcel
+from dataeff_core.execution.engines.parcel import Parcel, origins_of
 from dataeff_core.execution.engines.slot import Slot
 from dataeff_core.execution.execute import data_for
 from dataeff_core.planning.trial import Outcome
@@ -44,14 +44,14 @@ def close_slots(run: str) -> None:
         slot.close()
 
 
-def inspect(samples: list[tuple[Parcel, dict[str, str]]], core_digest: str, device: str) -> list[str]:
+def inspect(samples: list[tuple[Parcel, list[str]]], core_digest: str, device: str) -> list[str]:
     """The worker's devices. Raises if it lacks a plugin, or has other code or other data."""
     if package_digest("dataeff_core") != core_digest:
         raise InputError("It has another version of dataeff.")
-    for parcel, sources in samples:
-        combination = parcel.open().combination
-        for kind, choice in combination.choices.items():
-            if choice.entry.origin.digest != sources[kind]:
-                raise InputError(f"It has another version of {choice.entry.origin.package}.")
-        data_for(combination)
+    for parcel, digests in samples:
+        trial = parcel.open()
+        for origin, digest in zip(origins_of(trial), digests, strict=True):
+            if origin.digest != digest:
+                raise InputError(f"It has another version of {origin.package}.")
+        data_for(trial.combination)
     return available_devices(device)

@@ -35,7 +35,7 @@ class WorkerDied(Exception):
 
 class Worker:
     def __init__(self, environment: Mapping[str, str]) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="dataeff-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="dataeff-worker-"))
         self._pipe, theirs = multiprocessing.Pipe()
         # Unlike Python's own, loky's processes take an environment, and do not run the user's script again.
         self._process = get_context("loky").Process(
