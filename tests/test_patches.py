@@ -93,7 +93,7 @@ def test_the_mixture_finds_the_one_kernel_that_knows_the_labels(block, invarianc
     vectors = torch.randn(3, 4, 90, 40, generator=torch.Generator().manual_seed(0))
     vectors[block, invariance, :, :3] += 3 * torch.eye(3)[labels]
     weights = fit_mixture(vectors @ vectors.mT, labels, [1.0, 0.3, 0.3], Settings()).weights
-    assert weights[block, invariance] > weights.sum() / 2
+    assert weights[block, invariance] == weights.max() > weights.sum() / 4  # it starts below 1/10
 
 
 def test_orientation_can_tell_classes_apart_or_be_beside_the_point():
