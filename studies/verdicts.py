@@ -1,4 +1,4 @@
-"""How often `compare` and the marks name a winner, on simulated datasets. It runs dataeff's own code.
+"""How often `compare` and the marks name a winner, on simulated datasets. It runs dataeff's blocks and tests.
 
 Usage: python studies/verdicts.py [DATASETS]
 
@@ -8,19 +8,20 @@ symmetry, and every winner is false. For the power, the second view is made nois
 
 import itertools
 import sys
+import zlib
 
 import attrs
 import numpy as np
 from tabulate import tabulate
 
-from dataeff_core import Bench, Data, Samples
+from dataeff_core import Data, Samples
 from dataeff_core.analysis.compare import contrast_methods
 from dataeff_core.analysis.methods import Method
 from dataeff_core.analysis.ranking import rank
 from dataeff_core.analysis.tracks import tracks_of
+from dataeff_core.contract.metrics import balanced_accuracy
 from dataeff_core.execution.answers import Answers
 from dataeff_core.store.record import KINDS
-from dataeff_protocols import CvCurve, LearningCurve
 
 WIDTH = 4
 
@@ -35,28 +36,6 @@ class Setting:
     n_train: int = 20
 
 
-@attrs.frozen(eq=False)
-class OnOneView:
-    """The nearest class mean, which is stable; or the nearest neighbour, which is not."""
-
-    view: int
-    is_stable: bool
-    examples: Samples | None = None
-
-    def fit(self, task):
-        seen, labels = self.seen(task.train.images), task.train.labels
-        if self.is_stable:
-            seen, labels = np.stack([seen[labels == c].mean(0) for c in (0, 1)]), np.arange(2)
-        return attrs.evolve(self, examples=Samples(seen, labels))
-
-    def predict(self, images):
-        known = self.examples.images
-        return self.examples.labels[(np.square(known).sum(1) - 2 * self.seen(images) @ known.T).argmin(1)]
-
-    def seen(self, images):
-        return images[:, WIDTH * self.view : WIDTH * (self.view + 1)]
-
-
 def samples(setting, count, noise, random, first_group=0):
     size = 6 if setting.data == "groups" else 1
     groups = np.arange(count) // size
@@ -66,44 +45,84 @@ def samples(setting, count, noise, random, first_group=0):
     return Samples((scatter + 0.8 * labels[:, None]).astype(np.float32), labels, groups + first_group)
 
 
+def answers_of(view, is_stable, train, test):
+    """By the nearest class mean, which is stable; or by the nearest neighbour, which is not."""
+    known, asked = (part.images[:, WIDTH * view : WIDTH * (view + 1)] for part in (train, test))
+    labels = train.labels
+    if is_stable:
+        known, labels = np.stack([known[labels == c].mean(0) for c in (0, 1)]), np.arange(2)
+    return labels[(np.square(known).sum(1) - 2 * asked @ known.T).argmin(1)]
+
+
+def splits(setting, data, random):
+    """One repeat's training sets, each with the rows that it is tested on. The protocols draw alike."""
+    pool = data.train
+
+    def draw(rows, shares):
+        of_class = (random.permutation(rows[pool.labels[rows] == c]) for c in (0, 1))
+        return pool.select(
+            np.concatenate([r[: round(s * setting.n_train)] for r, s in zip(of_class, shares, strict=True)])
+        )
+
+    if data.test:
+        return [(draw(pool.rows, [0.5, 0.5]), data.test.rows)]
+    group_labels = pool.labels[np.unique(pool.groups, return_index=True)[1]]
+    fold_of = np.lexsort((random.rand(len(group_labels)), group_labels)).argsort()[pool.groups] % 5
+    shares = np.bincount(pool.labels) / len(pool)
+    return [(draw(pool.rows[fold_of != fold], shares), pool.rows[fold_of == fold]) for fold in range(5)]
+
+
 def trials(setting, noise, seed):
     """The records of one made-up dataset, with one learner for each view."""
-    random = np.random.RandomState(seed)
+    random = np.random.RandomState([seed, zlib.crc32(repr(setting).encode())])
     if setting.protocol == "held out":
-        protocol, point = LearningCurve(), {"per_class": setting.n_train // 2}
         train = samples(setting, max(180, 3 * setting.n_items // 10), noise, random)
-        data = Data("ab", train, samples(setting, setting.n_items, noise, random, len(train)))
+        data = Data("ab", train, test := samples(setting, setting.n_items, noise, random, len(train)))
     else:
-        protocol, point = CvCurve(), {"size": setting.n_train}
-        data = Data("ab", samples(setting, setting.n_items, noise, random), None)
-    records = []
-    for view, repeat in itertools.product(range(len(noise)), range(setting.repeats)):
-        bench = Bench(OnOneView(view, setting.learner == "stable"), seed=seed, repeat=repeat)
-        metrics, counts = protocol.run(data, point, bench), bench.tally()
-        entries = {kind: {"name": "none", "params": {}, "package": "", "revision": 1} for kind in KINDS}
-        entries["learner"] = entries["learner"] | {"name": f"view{view}"}
-        records.append(
-            {
-                **entries,
-                **counts,
-                **{"status": "ok", "point": point, "seed": seed, "repeat": repeat, "metrics": metrics},
-                **{"pretrained": False, "seconds": 0, "provenance": {"packages": {}, "sources": {}}},
-                "identity": entries | {"fingerprint": ""},
-                "summary": attrs.asdict(protocol.summary),
-                "sampling": Answers.joined(bench.answers).sampling(
-                    metrics, data, counts["n_train"], shared_test=True
-                ),
-            }
-        )
+        data = Data("ab", test := samples(setting, setting.n_items, noise, random), None)
+    scored, records = Answers.of(test, test.labels), []
+    for repeat in range(setting.repeats):
+        parts = [(train, rows, test.select(rows)) for train, rows in splits(setting, data, random)]
+        for view in range(len(noise)):
+            answers = np.empty_like(test.labels)
+            for train, rows, asked in parts:
+                answers[rows] = answers_of(view, setting.learner == "stable", train, asked)
+            hits = answers == test.labels
+            metrics = (
+                {"balanced_accuracy": balanced_accuracy(test.labels, answers)}
+                if setting.data == "unequal"
+                else {"accuracy": hits.mean()}
+            )
+            sampling = attrs.evolve(scored, hits=hits).sampling(
+                metrics, data, setting.n_train, shared_test=True
+            )
+            records.append(record(f"view{view}", repeat, metrics, sampling))
     return records
+
+
+def record(name, repeat, metrics, sampling):
+    entries = {kind: {"name": "none", "params": {}, "package": "", "revision": 1} for kind in KINDS}
+    entries["learner"] = entries["learner"] | {"name": name}
+    summary = {
+        "metric": min(metrics),
+        "higher_is_better": True,
+        "axis": None,
+        "trim": 0,
+        "shared_test": False,
+    }
+    return {
+        **entries,
+        **{"status": "ok", "point": {}, "seed": 0, "repeat": repeat, "draw": repeat, "metrics": metrics},
+        **{"pretrained": False, "seconds": 0, "provenance": {"packages": {}, "sources": {}}, "n_test": 0},
+        **{"identity": entries | {"fingerprint": ""}, "summary": summary, "sampling": sampling},
+    }
 
 
 def compared(setting, noise, seed):
     """Whether a winner is named: on new data, and by the test of the draws alone."""
     records = trials(setting, noise, seed)
     methods = (Method.read(records, f"view{view}") for view in (0, 1))
-    metric = "balanced_accuracy" if setting.data == "unequal" else None
-    [[found]] = (contrast.differences for contrast in contrast_methods(tracks_of(records), *methods, metric))
+    [[found]] = (contrast.differences for contrast in contrast_methods(tracks_of(records), *methods, None))
     return found.winner is not None, found.gap.p_value < 0.05
 
 

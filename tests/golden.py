@@ -31,6 +31,7 @@ SETTINGS = {
     "fixmatch": "(threshold=0, ratio=2)",
     "contour": "(copies=200)",
     "backbone": '(model="tiny-model", size=28)',
+    "finetune": '(model="tiny-model", epochs=2, min_steps=0, learning_rate=0.001)',
     "raw": "(head=graph)",
     "outline": "(head=kernel)",
     "budget-curve": "(rounds=2)",

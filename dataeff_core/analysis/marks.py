@@ -13,7 +13,7 @@ from dataeff_core.analysis.tracks import Draw, Row, Track
 
 Verdict = Literal["best", "tied", "behind", "noisy", "untested"]
 """`tied` cannot be told from the best. `noisy` cannot either, but only because its repeats scatter."""
-_WIDE, _VERY_WIDE, _CLEARLY_LOWER = 0.15, 0.25, 0.05
+_WIDE, _VERY_WIDE = 0.05, 0.25
 
 
 def merits(
@@ -61,5 +61,5 @@ def verdicts(
 def _is_noisy(score: Estimate, leader: Estimate) -> bool:
     scale = 1 if math.isfinite(score.bounds[1]) else abs(leader.mean)
     margin = score.margin or 0
-    is_low_and_wide = abs(score.mean - leader.mean) > _CLEARLY_LOWER * scale and margin > _WIDE * scale
-    return margin > _VERY_WIDE * scale or (is_low_and_wide and margin > 2 * (leader.margin or 0))
+    is_low_and_wide = min(abs(score.mean - leader.mean), margin) > _WIDE * scale
+    return margin > _VERY_WIDE * scale or (is_low_and_wide and margin > 3 * (leader.margin or 0))

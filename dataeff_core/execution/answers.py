@@ -82,27 +82,29 @@ class Answers:
             fitting = [way for way in ways if abs(way.total - value) < 1e-8 * max(1, abs(value))]
             if count > 1 and fitting:
                 way = max(fitting, key=lambda way: (way.is_error == is_error, way.is_balanced == is_balanced))
-                found[name] = pack(count * np.bincount(block_of, way.residuals, count))
+                found[name] = pack(count * way.factor * np.bincount(block_of, way.residuals, count))
         return found
 
     def _ways_to_add_up(self) -> Iterator["_Sum"]:
         classes, counts = np.unique(self.labels, return_inverse=True, return_counts=True)[1:]
-        for is_error, values in ((False, self.hits), (True, ~self.hits)):
-            by_class = np.bincount(classes, values) / counts
-            plain = (values - values.mean()) / len(values)
-            balanced = (values - by_class[classes]) / (len(counts) * counts[classes])
-            for scale in (1, 100, len(values)):  # a share, a percentage or a count
-                yield _Sum(scale * values.mean(), scale * plain, is_error, False)
-                yield _Sum(scale * by_class.mean(), scale * balanced, is_error, True)
-        yield _Sum(self.losses.mean(), (self.losses - self.losses.mean()) / len(self.losses), True, False)
+        by_class, accuracy = np.bincount(classes, self.hits) / counts, float(self.hits.mean())
+        plain = accuracy, (self.hits - accuracy) / len(classes)
+        balanced = float(by_class.mean()), (self.hits - by_class[classes]) / (len(counts) * counts[classes])
+        for is_balanced, (total, residuals) in ((False, plain), (True, balanced)):
+            for scale in (1, 100, len(classes)):  # a share, a percentage or a count
+                yield _Sum(scale * total, residuals, scale, False, is_balanced)
+                yield _Sum(scale * (1 - total), residuals, -scale, True, is_balanced)
+        loss = float(self.losses.mean())
+        yield _Sum(loss, self.losses - loss, 1 / len(classes), True, False)
 
 
 @attrs.frozen(eq=False)
 class _Sum:
-    """A metric, and how far each item pulls it from its value."""
+    """A metric, and how far each item pulls it from its value: the `residuals` times the `factor`."""
 
     total: float
     residuals: Array
+    factor: float
     is_error: bool
     is_balanced: bool
 

@@ -22,6 +22,17 @@ class Probe:
     def probabilities(self, features: Array) -> Array:
         return estimator_probabilities(self.classifier, (features - self.centre) / self.scale, self.n_classes)
 
+    def linear_map(self) -> tuple[Array, Array]:
+        """Weights (classes, D) and biases that give its logits. A class that it has not seen is unlikely."""
+        weights, biases = np.zeros((self.n_classes, len(self.centre))), np.full(self.n_classes, -10.0)
+        seen = self.classifier.classes_
+        biases[seen] = 0
+        if len(seen) > 1:
+            scored = seen[-len(self.classifier.coef_) :]  # of two classes, only the second has a score
+            weights[scored] = self.classifier.coef_ / self.scale
+            biases[scored] = self.classifier.intercept_ - weights[scored] @ self.centre
+        return weights, biases
+
     def __call__(self, features: Array) -> Array:
         return np.asarray(self.probabilities(features).argmax(1))
 

@@ -143,7 +143,7 @@ def _notes(board: Board, scale: Scale) -> list[str]:
     top = board.standings[0]
     if top.rank and any(cell.on_new_data for cell in top.cells.values()):
         spans = ", ".join(scale.span(cell.on_new_data) for cell in top.cells.values())
-        notes.append(f"On new data, which more repeats cannot settle, {top.row.label} has {spans}.")
+        notes.append(f"On new data, the 95% intervals of {top.row.label} are {spans}.")
     if length := next(filter(None, _description_lengths(board)), None):
         notes.append(
             "MDL and SDL: the minimum and the surplus description length in nats, with ε = "

@@ -53,6 +53,6 @@ def overview_table(overview: Overview) -> Table:
     legend = legend_of(
         [s.verdict for board in boards for s in board.standings], [e.league for e in overview.entrants]
     )
-    caption = f"The area under the curve of {metric}{scale.unit}, at {sizes} {track.unit}."
+    caption = f"The area under the curve of {metric.replace('_', ' ')}{scale.unit}, at {sizes} {track.unit}."
     header = ["learner", *names, "mean rank", "against the next"]
     return Table(f"Across datasets · {overview.protocol}", caption, header, rows, notes, legend=legend)

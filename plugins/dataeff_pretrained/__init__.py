@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import attrs
 from attrs.validators import ge, gt, le, optional
 
-from dataeff_core import Array, FrozenLearner, Learner, Task, hookimpl
+from dataeff_core import Array, FrozenLearner, Learner, Recipe, Task, hookimpl
 from dataeff_core.data import MAX_IMAGE_SIDE
 from dataeff_pretrained.weights import HubModel
 
@@ -33,7 +33,10 @@ class Backbone(HubModel, FrozenLearner):
 
 @attrs.frozen
 class Finetune(HubModel):
-    """A Hugging Face image `model` with a new classifier, all trained by AdamW in the shared loop."""
+    """A Hugging Face image `model` with a new classifier, all trained by AdamW in the shared loop.
+
+    The classifier starts as the linear probe, so that its first gradients do not spoil the features.
+    """
 
     layers: ClassVar[tuple[str, ...]] = ("features",)
     params_for_check: ClassVar[Mapping[str, Any]] = {"size": 28, "epochs": 1, "min_steps": 0}
@@ -47,9 +50,23 @@ class Finetune(HubModel):
     weight_decay: float = attrs.field(default=0.05, validator=ge(0))
 
     def fit(self, task: Task) -> Any:
-        raise NotImplementedError
+        from dataeff_core.nn import fit_network
+        from dataeff_pretrained.encoder import with_classifier
+
+        recipe = Recipe(
+            epochs=self.epochs,
+            min_steps=self.min_steps,
+            batch_size=self.batch_size,
+            optimizer="adamw",
+            learning_rate=self.learning_rate,
+            weight_decay=self.weight_decay,
+            schedule="cosine",
+            warmup=0.1,
+            keep_best=True,
+        )
+        return fit_network(lambda: with_classifier(self.folder(), self.size, task), task, recipe, self.layers)
 
 
 @hookimpl
 def dataeff_learners() -> dict[str, type[Learner]]:
-    return {"backbone": Backbone}
+    return {"backbone": Backbone, "finetune": Finetune}

@@ -2,13 +2,15 @@
 
 import functools
 import inspect
+from collections import OrderedDict
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
-from dataeff_core import Array, InputError
+from dataeff_core import Array, InputError, Task
+from dataeff_core.frozen import fit_probe
 from dataeff_core.nn import exact_float32, in_batches
 from dataeff_pretrained.preprocessing import Preprocessing
 
@@ -23,6 +25,10 @@ class Encoder(nn.Module):
         self._options = {"interpolate_pos_encoding": True} if side and takes_any_size else {}
         names = [name for name, _ in self.body.named_parameters()]
         self._has_class_token = any(name.endswith(("cls_token", "class_embedding")) for name in names)
+
+    def train(self, mode: bool = True) -> Self:
+        """A few small batches would spoil the statistics of batch normalization."""
+        return super().train(False)
 
     def forward(self, images: Tensor) -> Tensor:
         # Not the pooler's output: a checkpoint for classification has no weights for it.
@@ -61,3 +67,18 @@ def frozen_features(folder: Path, digest: str, side: int | None, images: Array, 
     encoder, inputs = _frozen(folder, digest, side, device), torch.as_tensor(images, device=device)
     with torch.no_grad(), exact_float32():
         return in_batches(encoder, inputs, _IMAGES_AT_ONCE[inputs.device.type]).cpu().numpy()
+
+
+def with_classifier(folder: Path, side: int | None, task: Task) -> nn.Module:
+    """As in Kumar et al. (2022): probe first, then fine-tune."""
+    encoder, inputs = (
+        Encoder(folder, side).to(task.device).eval(),
+        torch.as_tensor(task.train.images, device=task.device),
+    )
+    with torch.no_grad(), exact_float32():
+        features = in_batches(encoder, inputs, _IMAGES_AT_ONCE[inputs.device.type]).cpu().numpy()
+        weights, biases = fit_probe(features, task.train.labels, task.n_classes).linear_map()
+        output = nn.Linear(features.shape[1], task.n_classes)
+        output.weight.copy_(torch.as_tensor(weights))
+        output.bias.copy_(torch.as_tensor(biases))
+    return nn.Sequential(OrderedDict(encoder=encoder, output=output))

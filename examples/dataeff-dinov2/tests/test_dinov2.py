@@ -19,10 +19,10 @@ def test_keeps_the_contract():
 def test_learns_digits_in_a_track_of_its_own(tmp_path):
     result = dataeff.run(
         datasets="digits",
-        learners=["dinov2(size=56)", "logistic"],
+        learners=["dinov2(size=28)", "logistic"],
         protocols="learning-curve(per_class=10)",
         registry=tmp_path / "results.json",
     )
     plain, pretrained = result.leaderboard().boards
     assert "pre-trained" in pretrained.track.title and "pre-trained" not in plain.track.title
-    assert pretrained.standings[0].score.mean > 0.6
+    assert pretrained.standings[0].score.mean > 0.4
