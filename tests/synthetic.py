@@ -1,9 +1,10 @@
-"""Records with known truth, for testing reports."""
+"""Records with known truth, for testing reports. Their test set has no luck, unless a test gives it some."""
 
 import numpy as np
 
 from dataeff_core.base.digests import hash_json
 from dataeff_core.store import Registry
+from dataeff_core.store.blocks import pack
 
 
 def record(
@@ -46,6 +47,13 @@ def record(
             "shared_test": True,
             "also": [],
             "points": {"per_class": "per_class"},
+        },
+        "sampling": {
+            "items": 10**6,
+            "classes": 10,
+            "share": 0.0,
+            "crossed": False,
+            "blocks": {"accuracy": pack(np.zeros(32))},
         },
         "provenance": {"packages": {"toys": "1.0"}, "sources": {"learner": "a"}, "device": "cpu"},
     } | more

@@ -1,6 +1,7 @@
 import golden
 import pytest
 from conftest import PLUGINS
+from made_up import write_model
 
 from dataeff_core import ContractError, check
 
@@ -8,8 +9,11 @@ BROKEN = PLUGINS / "broken.py"
 
 
 def test_every_bundled_entry_passes_every_check():
-    findings = check()
-    assert {finding.subject for finding in findings} == set(golden.bundled())
+    write_model("tiny")
+    names = {key: entry.name for key, entry in golden.bundled().items()}
+    hub = {"backbone": "backbone(model=tiny)", "finetune": "finetune(model=tiny)"}
+    findings = check(*(hub.get(name, name) for name in names.values()))
+    assert {finding.subject.partition("(")[0] for finding in findings} == set(names)
     skipped = {finding.subject for finding in findings if finding.status != "passed"}
     # Their files are not here.
     assert skipped == {name for name in golden.bundled() if name.startswith("dataset")} - {"dataset digits"}

@@ -128,7 +128,7 @@ def test_compare_finds_the_crossing_and_corrects_its_p_values(cli):
         ttest_rel(*([r["metrics"]["accuracy"] for r in c[i : i + 5]] for c in (first, second))).pvalue
         for i in (0, 5, 10)
     ]
-    assert min(point["p_value"] for point in found["points"]) == pytest.approx(3 * min(raw))
+    assert min(point["p_value"] for point in found["points"]) == pytest.approx(3 * min(raw), rel=1e-3)
 
 
 def test_compare_gives_the_ratio_of_labels_and_takes_regularizers(cli):

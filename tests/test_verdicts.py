@@ -1,0 +1,268 @@
+"""A verdict holds on new data, and says no more than is known."""
+
+import importlib
+import json
+from pathlib import Path
+
+import numpy as np
+import orjson
+import pytest
+from conftest import ROOT, TOYS, stored, write
+from scipy import stats as scipy_stats
+from synthetic import curve, record, save
+
+import dataeff_core as dataeff
+from dataeff_core.store.blocks import pack, unpack
+
+
+def with_blocks(learner, table, **sampling):
+    """One record for each row of a table of repeats by blocks."""
+    records = [record(learner, 1, repeat, row.mean()) for repeat, row in enumerate(table)]
+    for each, row in zip(records, table, strict=True):
+        each["sampling"] |= {"blocks": {"accuracy": pack(row - row.mean())}, **sampling}
+    return records
+
+
+def only_difference(*methods, **options):
+    [[found]] = (comparison.differences for comparison in dataeff.compare(*methods, **options))
+    return found
+
+
+def rows(cli, *flags):
+    [board] = json.loads(cli("leaderboard", "--format", "json", *flags).stdout)
+    return {row["learner"]: row for row in board["rows"]}
+
+
+@pytest.mark.parametrize(("share", "crossed"), [(0, False), (0.4, True)])
+def test_the_variance_is_that_of_a_two_way_table(share, crossed):
+    random = np.random.RandomState(0)
+    first, second = 0.6 + 0.03 * (
+        random.randn(2, 6, 32) + random.randn(2, 1, 32) + 0.2 * random.randn(2, 6, 1)
+    )
+    save(
+        [
+            r
+            for name, t in (("a", first), ("b", second))
+            for r in with_blocks(name, t, share=share, crossed=crossed)
+        ]
+    )
+    table = first - second
+    residuals = table - table.mean(0) - table.mean(1, keepdims=True) + table.mean()
+    draws = table.mean(1).var(ddof=1) / 6 * (1 + 6 * share)
+    test = (table.mean(0).var(ddof=1) / 32 - np.square(residuals).sum() / (5 * 31) / (6 * 32)) * (1 + share)
+    freedom = (draws + test) ** 2 / (draws**2 / 5 + test**2 / 31)
+    expected = 2 * scipy_stats.t.sf(abs(table.mean()) / np.sqrt(draws + test), freedom)
+    assert only_difference("a", "b").p_value == pytest.approx(expected, rel=0.02)
+
+
+@pytest.fixture
+def study(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "studies")
+    return importlib.import_module("verdicts")
+
+
+@pytest.mark.parametrize(("protocol", "most"), [("held out", 0.07), ("cross-validation", 0.08)])
+def test_equal_learners_seldom_have_a_winner_and_unequal_ones_do(study, protocol, most):
+    settings = [study.Setting(protocol, 240, 8, "stable", data) for data in ("plain", "groups", "unequal")]
+    false, by_draws_alone = np.mean(
+        [study.compared(s, [1, 1], seed) for s in settings for seed in range(80)], 0
+    )
+    assert false <= most and by_draws_alone > 0.2
+    assert np.mean([study.compared(settings[0], [1, 2], seed)[0] for seed in range(20)]) > 0.7
+
+
+def test_equal_rows_are_seldom_put_behind(study):
+    setting = study.Setting("held out", 240, 4, "stable")
+    assert np.mean([study.leaves_one_unmarked(setting, 6, seed) for seed in range(100)]) <= 0.06
+
+
+def test_old_records_pair_with_new_ones_through_the_bound():
+    old, new = curve("old", {1: 0.80}, noise=0), curve("new", {1: 0.83}, noise=0)
+    for each in old:
+        del each["sampling"]
+    save(old + new)
+    found = only_difference("new", "old")
+    assert (
+        found.on_new_data.standard_error == pytest.approx(np.sqrt((0.20 + 0.17) / 1000)) and not found.winner
+    )
+
+
+PROTOCOL = """
+import attrs, numpy as np
+from dataeff_core import Samples, Summary, hookimpl
+
+@attrs.frozen
+class Mine:
+    summary = Summary(metric="misses", higher_is_better=False)
+    offset: int = 0
+
+    def run(self, data, point, bench):
+        order = bench.random("order", {key}).permutation(len(data.train))
+        train, test = (Samples(data.train.images[rows], data.train.labels[rows]) for rows in (order[:42], order[42:]))
+        return {{"misses": self.offset + np.sum(bench.fit(train).predict(test) != test.labels)}}
+
+@hookimpl
+def dataeff_protocols():
+    return {{"mine": Mine}}
+"""
+OWN = ["run", *TOYS, "--plugin", "mine.py", "-d", "blobs", "--repeats", 3, "-j", 1]
+
+
+def test_a_third_party_protocol_gets_blocks_unless_its_metric_is_no_sum_over_items(cli):
+    write("mine.py", PROTOCOL.format(key=1))
+    cli(*OWN, "-l", "logged", "-l", "careless", "-p", "mine(offset=grid(0, 1000))")
+    sampling = stored()[0]["sampling"]
+    assert (
+        sampling["crossed"] and sampling["share"] == 0.2 and len(unpack(sampling["blocks"]["misses"])) == 32
+    )
+    assert only_difference("logged", "careless", protocols="mine(offset=0)").winner == "logged"
+    assert "Untested" in cli("compare", "logged", "careless", "-p", "mine(offset=1000)").stdout
+
+
+def test_trials_that_drew_other_samples_are_not_paired(cli):
+    for key, learner in enumerate(["logged", "nearest-neighbour"]):
+        write("mine.py", PROTOCOL.format(key=key))
+        cli(*OWN, "-l", learner, "-p", "mine")
+    assert "no draw in common" in cli("compare", "logged", "nearest-neighbour", status=2).stderr
+    assert {row["verdict"] for row in rows(cli).values()} == {"untested"}
+
+
+def test_blocks_keep_groups_whole_and_records_grow_by_at_most_a_quarter(cli, real_data):
+    cli(
+        "run",
+        "-d",
+        "mnist",
+        "-l",
+        "logistic",
+        "-p",
+        "fixed-subset(sizes=100)",
+        "-p",
+        "learning-curve(per_class=2)",
+    )
+    cli("run", "-d", "mnist-noise", "-l", "logistic", "-p", "learning-curve(per_class=2)")
+    for new in stored():
+        old = {key: value for key, value in new.items() if key != "sampling"}
+        old["metrics"] = {
+            name: value for name, value in new["metrics"].items() if name not in ("log_loss", "ece")
+        }
+        old["summary"] = {
+            key: value for key, value in new["summary"].items() if key not in ("axis_unit", "pool")
+        }
+        assert len(orjson.dumps(new)) <= 1.25 * len(orjson.dumps(old))
+    assert stored()[-1]["sampling"]["items"] == 10_000  # five copies of each digit
+
+
+def test_a_noisy_row_and_a_single_repeat_are_not_ties_and_cost_the_others_nothing(cli):
+    noisy = [record("noisy", 1, repeat, score) for repeat, score in enumerate([0.9, 0.1, 0.88])]
+    save(curve("good", {1: 0.9}) + curve("poor", {1: 0.8}) + noisy + curve("once", {1: 0.95}, 1))
+    found = rows(cli)
+    verdicts = {name: row["verdict"] for name, row in found.items()}
+    assert verdicts == {"once": "untested", "good": "best", "poor": "behind", "noisy": "noisy"}
+    assert found["good"]["area"]["repeats"] == 5 and found["good"]["area"]["low"] > 0.8
+    assert (found["noisy"]["area"]["low"], found["noisy"]["area"]["high"]) == (0, 1)
+    text = cli("leaderboard", "--format", "markdown").stdout
+    assert text.count("**") == 2 and "(0.00 to 100.00)" in text
+
+
+def test_no_spread_is_no_certainty():
+    tables = np.full((3, 32), 0.75), np.full((3, 32), 0.5)
+    save([r for name, table in zip("ab", tables, strict=True) for r in with_blocks(name, table, items=4)])
+    assert only_difference("a", "b").p_value > 0.2
+
+
+def test_the_interval_on_new_data_is_wilsons_where_only_the_test_set_varies(cli):
+    records = [record("a", 1, repeat, 0.99) for repeat in range(3)]
+    for each in records:
+        del each["sampling"]
+    save(records)
+    [cell] = rows(cli)["a"]["points"]
+    expected = scipy_stats.binomtest(990, 1000).proportion_ci(method="wilson")
+    assert (cell["low_on_new_data"], cell["high_on_new_data"]) == pytest.approx(tuple(expected), abs=1e-4)
+
+
+def test_a_trimmed_rank_goes_with_a_trimmed_test():
+    records = curve("a", {1: 0.9}, 7) + curve("b", {1: 0.8}, 7)
+    records[0]["metrics"]["accuracy"] = 0.1
+    for each in records:
+        each["summary"]["trim"] = 1
+    save(records)
+    found = only_difference("a", "b")
+    columns = np.reshape([each["metrics"]["accuracy"] for each in records], (2, 7))
+    assert found.gap.mean == pytest.approx(-np.diff(scipy_stats.trim_mean(columns, 1 / 7, axis=1))[0])
+    assert found.winner == "a"
+
+
+def sweep(learner="a"):
+    sizes = {5: 0.6, 10: 0.7, 20: 0.77, 40: 0.82}
+    records = [
+        r
+        for k in (1, 2)
+        for r in curve(learner, {n: m + k / 50 for n, m in sizes.items()}, params={"k": k}, validation=5)
+    ]
+    for each in records:
+        each["metrics"]["validation_accuracy"] = 1 / each["learner"]["params"]["k"]
+    return records
+
+
+def test_select_validation_works_in_every_report_and_a_grid_picked_on_the_test_set_is_named(cli):
+    save(sweep() + curve("b", {5: 0.5, 10: 0.6}, validation=5))
+    assert "best of a grid of 2" in cli("leaderboard").stdout
+    assert "best of a grid" not in cli("leaderboard", "--select", "validation").stdout
+    [found] = dataeff.compare("a", "b", select="validation")
+    assert found.differences[0].gap.mean == pytest.approx(0.12, abs=0.005)
+    assert "a(k=grid(1, 2))" in cli("forecast", "--at", "80", "--select", "validation").stdout
+    cli("plot", "--select", "validation", "--out", "p.svg")
+    assert "a(k=grid(1, 2))" in Path("p.svg").read_text()
+
+
+def test_select_validation_does_not_hide_a_failure(cli):
+    save([*sweep(), record("a", 5, 0, None, params={"k": 2}, validation=5)])
+    [row] = rows(cli, "--select", "validation").values()
+    assert row["flags"] == ["1 failed trial"] and row["rank"] is None
+
+
+def test_a_forecast_that_declines_gives_the_bound_and_what_to_run(cli):
+    records = curve("a", {1: 0.6, 10: 0.8}, noise=0)
+    for each in records:
+        each["summary"]["metric"], each["metrics"] = (
+            "balanced_accuracy",
+            {"balanced_accuracy": each["metrics"]["accuracy"]},
+        )
+    save(records)
+    text = cli("forecast", "--target", "0.9", "--at", "50").stdout
+    assert "shows > 10" in text and "shows ≥ 80.00" in text and "Next, run 4 sizes" in text
+    assert "90% balanced accuracy" in text
+
+
+def test_the_description_length_sums_the_curve_of_log_loss(cli):
+    save(
+        [
+            record("a", size, 0, 0.5, metrics={"log_loss": loss})
+            for size, loss in ((1, 1.5), (3, 0.7), (10, 0.6))
+        ]
+    )
+    found = rows(cli, "--metric", "log_loss")["a"]["description_length"]
+    assert found["minimum"] == pytest.approx(10 * np.log(10) + 20 * 1.5 + 70 * 0.7)
+    assert found["surplus"] == pytest.approx(found["minimum"] - 0.5 * 100) and not found["is_reached"]
+    assert (
+        "log_loss (nats)" in (text := cli("leaderboard", "--metric", "log_loss").stdout) and "> 52.0" in text
+    )
+
+
+def test_one_table_ranks_across_datasets_with_pre_training_apart(cli):
+    means = {"a": (0.9, 0.8, 0.5), "b": (0.7, 0.7, 0.6), "big": (0.95, 0.95, 0.95)}
+    records = [
+        each
+        for name, scores in means.items()
+        for dataset, score in zip("xyz", scores, strict=True)
+        for each in curve(name, {1: score - 0.1, 10: score}, dataset=dataset, pretrained=name == "big")
+    ]
+    for each in (each for each in records if each["dataset"]["name"] == "y"):
+        each["metrics"]["balanced_accuracy"] = each["metrics"]["accuracy"] - 0.2
+    save(records)
+    [overview] = dataeff.leaderboard().overviews
+    found = [(e.title, e.mean_rank, e.better_on, e.worse_on) for e in overview.entrants]
+    assert found == [("a", 4 / 3, 2, 1), ("b", 5 / 3, None, None), ("big (pre-trained)", 1, None, None)]
+    assert overview.entrants[0].standings[1].score.mean == pytest.approx(0.55, abs=0.005)
+    assert cli("leaderboard").stdout.startswith("Across datasets")
+    assert [row["rank"] for row in rows(cli, "-d", "x", "--together").values()] == [1, 2, 1]
