@@ -1,16 +1,17 @@
 """The papers' claims, and a verdict on each from the registry."""
 
-from collections import defaultdict
 from itertools import pairwise
 
 import numpy as np
 
-from dataeff_core.analysis.stats import ALPHA, estimate
-from dataeff_core.analysis.tracks import differences
-from dataeff_core.store.naming import method_of, spec_of
+from dataeff_core.analysis.luck import Term, measure
+from dataeff_core.analysis.stats import ALPHA
+from dataeff_core.analysis.tracks import Row, tracks_of
+from dataeff_core.store.naming import spec_of
 
 CPU = "epochs=200, validate_every=5"
 LENET, MLP, RELU = f"lenet({CPU})", f"mlp({CPU})", f'lenet(activation="relu", {CPU})'
+MNIST_IMG = 'mnist-img(backgrounds="cifar10/cifar10-gray.npz")'
 CNNS = ("cnn1", "cnn2")
 
 
@@ -19,38 +20,39 @@ def one_shot_grid(counts=(4, 6, 8, 10, 12), samples=(4, 16)):
 
 
 class Scores:
-    """The results of one dataset and protocol."""
+    """The results of one dataset and protocol. A lead is a list of weighted means, which add up to it."""
 
     def __init__(self, records, dataset, protocol):
-        self._metrics = defaultdict(lambda: defaultdict(dict))
-        for record in records:
-            if (record["dataset"]["name"], str(spec_of(record, "protocol"))) == (dataset, protocol):
-                point = tuple(record["point"].values())
-                self._metrics[method_of(record)][record["repeat"]][point] = record["metrics"]
+        place = dataset, protocol
+        found = tracks_of(
+            r for r in records if (str(spec_of(r, "dataset")), str(spec_of(r, "protocol"))) == place
+        )
+        self._rows = {row.label: row for track in found for row in track.rows}
+        self._keys = {tuple(point.values()): key for track in found for key, point in track.points.items()}
 
-    def of(self, method, points, metric="accuracy"):
-        """For each repeat that has all these points, the mean over them. A size stands for its point."""
+    def of(self, method, points, sign=1):
+        """The mean over these points. A size stands for its point."""
         points = [(points,)] if isinstance(points, int) else sorted(points)
-        return {
-            repeat: np.mean([found[point][metric] for point in points])
-            for repeat, found in self._metrics[method].items()
-            if found.keys() >= set(points)
-        }
+        row = self._rows.get(method) or Row(method, [])
+        return [Term(row, self._keys.get(point, b""), sign / len(points)) for point in points]
 
-    def lead(self, better, worse, *where):
-        return differences(self.of(better, *where), self.of(worse, *where))
+    def lead(self, better, worse, points):
+        return self.of(better, points) + self.of(worse, points, -1)
 
     def sed_gain(self, network, size):
         return self.lead(f"{network} + sed", network, size)
 
 
-def judge(*leads, expects="gain"):
+def judge(*leads, metric="accuracy", expects="gain"):
     """`expects` is "gain", "no gain" or "no difference"."""
-    if any(len(lead) < 2 for lead in leads):
+    found = [measure(lead, metric) for lead in leads]
+    if not all(each and each.p_value is not None for each in found):
         return "not run", ""
-    gaps = [estimate(lead) for lead in leads]
+    gaps = [each.on_new_data for each in found]
     figures = ", ".join(f"{100 * g.mean:+.2f} ±{100 * g.margin:.2f}" for g in gaps)
     clear = [g.mean > 0 for g in gaps if g.p_value < ALPHA]
+    if not clear and max(g.margin for g in gaps) > 0.05:
+        return "too noisy to judge", figures
     if expects != "gain":
         is_refuted = any(clear) if expects == "no gain" else bool(clear)
         return "does not hold" if is_refuted else f"{expects} found", figures
@@ -90,11 +92,11 @@ def learning_curve(records):
 def one_shot(records):
     scores = Scores(records, "omniglot", "one-shot")
 
-    def lead(better, worse, challenge):
-        return scores.lead(better, worse, one_shot_grid(), f"challenge_{challenge}")
+    def lead(better, worse):
+        return scores.lead(better, worse, one_shot_grid())
 
     def fall(learner, grids):
-        return differences(*(scores.of(learner, grid, "challenge_0") for grid in grids))
+        return scores.of(learner, grids[0]) + scores.of(learner, grids[1], -1)
 
     more_data = {
         "32 to 96 classes": [one_shot_grid(counts=[n]) for n in (4, 12)],
@@ -103,13 +105,22 @@ def one_shot(records):
 
     return {
         **{
-            f"Both CNNs beat HiGSFA in challenge {n}": judge(*(lead(cnn, "higsfa", n) for cnn in CNNS))
+            f"Both CNNs beat HiGSFA in challenge {n}": judge(
+                *(lead(cnn, "higsfa") for cnn in CNNS), metric=f"challenge_{n}"
+            )
             for n in range(3)
         },
-        "CNN-2 beats CNN-1 in challenges 0 and 2": judge(*(lead("cnn2", "cnn1", n) for n in (0, 2))),
-        "Neither CNN leads in challenge 1": judge(lead("cnn2", "cnn1", 1), expects="no difference"),
         **{
-            f"Challenge 0 falls from {growth}: {name}": judge(*(fall(learner, grids) for learner in learners))
+            f"CNN-2 beats CNN-1 in challenge {n}": judge(lead("cnn2", "cnn1"), metric=f"challenge_{n}")
+            for n in (0, 2)
+        },
+        "Neither CNN leads in challenge 1": judge(
+            lead("cnn2", "cnn1"), metric="challenge_1", expects="no difference"
+        ),
+        **{
+            f"Challenge 0 falls from {growth}: {name}": judge(
+                *(fall(learner, grids) for learner in learners), metric="challenge_0"
+            )
             for growth, grids in more_data.items()
             for name, learners in (("HiGSFA", ["higsfa"]), ("the CNNs", CNNS))
         },
@@ -127,12 +138,16 @@ def hints(records):
         "SED helps LeNet at 1,000 images": judge(gain(LENET, 1000)),
         "SED helps the MLP at 1,000": judge(gain(MLP, 1000)),
         "SED helps LeNet at 3,000 and 5,000": judge(gain(LENET, 3000), gain(LENET, 5000)),
-        "LeNet gains more at 1,000 than at 5,000": judge(differences(gain(LENET, 1000), gain(LENET, 5000))),
+        "LeNet gains more at 1,000 than at 5,000": judge(
+            gain(LENET, 1000) + mnist.lead(LENET, f"{LENET} + sed", 5000)
+        ),
         "SED beats NMD and AS on LeNet": against_the_others(LENET),
         "SED beats NMD and AS on the MLP": against_the_others(MLP),
         **{
-            f"SED helps on {name}": judge(Scores(records, name, "fixed-subset").sed_gain(LENET, 1000))
-            for name in ("mnist-noise", "mnist-img")
+            f"SED helps on {name.partition('(')[0]}": judge(
+                Scores(records, name, "fixed-subset").sed_gain(LENET, 1000)
+            )
+            for name in ("mnist-noise", MNIST_IMG)
         },
         "SED gives no gain on ReLU layers": judge(gain(RELU, 1000), expects="no gain"),
         "Adding a lower layer gives no gain": judge(

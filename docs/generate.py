@@ -10,9 +10,9 @@ from tabulate import tabulate
 
 import dataeff_core as dataeff
 from dataeff_core.analysis.forecast import curve_of
+from dataeff_core.analysis.luck import measure
 from dataeff_core.analysis.powerlaw import LEAST_SIZES, Unsupported, fit_power_law
-from dataeff_core.analysis.stats import estimate
-from dataeff_core.analysis.tracks import differences, key_of, on_draws, tracks_of
+from dataeff_core.analysis.tracks import key_of, tracks_of
 from dataeff_core.render.board_table import board_table
 from dataeff_core.render.reproduction import reproduction_tables
 from dataeff_core.render.scale import Scale
@@ -25,6 +25,7 @@ SUITES = (
     *("mnist-strict", "fashion-strict", "backgrounds", "lake-runs", "hint-cnn"),
     *("mnist-curve", "higsfa-slow-features", "omniglot-challenges", "omniglot-challenge-0"),
     *("hint-mnist-cpu", "hint-variants-cpu", "hint-ablations", "invariance"),
+    *("domains", "mnist-pool", "domains-pool", "choose-labels", "cifar-training"),
 )
 PICTURES = {"mnist-strict": "curves.png", "invariance": "invariance.png"}
 
@@ -122,7 +123,7 @@ def challenges():
             learner,
             *(
                 Scale(100, 1).interval(
-                    estimate(scores.of(learner, one_shot_grid(samples=[k]), f"challenge_{n}"))
+                    measure(scores.of(learner, one_shot_grid(samples=[k])), f"challenge_{n}").on_this_test_set
                 )
                 for n, k in columns
             ),
@@ -143,11 +144,11 @@ def ablations():
         ("ReLU", RELU, "sed"),
         ("batch norm", batch_norm, "sed"),
     ):
-        errors = [scores.of(method, 1000, "error") for method in (plain, f"{plain} + {hint}")]
-        if gain := differences(*errors):
-            cells = [Scale(100, 2).interval(estimate(on_draws(error, set(gain)))) for error in errors]
-            rows.append([name, len(gain), *cells, Scale(100, 2).interval(estimate(gain), "+")])
-    header = ["LeNet", "n", "plain", "with SED", "gain"]
+        methods, scale = (plain, f"{plain} + {hint}"), Scale(100, 2)
+        errors = [measure(scores.of(method, 1000), "error").on_this_test_set for method in methods]
+        gain = measure(scores.lead(*methods, 1000), "error").on_new_data
+        rows.append([name, gain.n, *map(scale.interval, errors), scale.interval(gain, "+")])
+    header = ["LeNet", "n", "plain", "with SED", "gain on new data"]
     return tabulate(rows, header, "pipe", disable_numparse=True, colalign=["left"] + ["right"] * 4)
 
 

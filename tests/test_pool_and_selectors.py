@@ -204,7 +204,8 @@ def dataeff_selectors():
 def test_a_third_party_selector_is_ranked_beside_ours(cli):
     plugin = ["--plugin", write("mine.py", BRIGHTEST)]
     assert "ok      selector brightest" in cli("check", *plugin).stdout
-    suite = 'datasets = "digits"\nlearners = "raw"\nprotocols = "budget-curve(labels=[10,20,40], pool=500)"\nrepeats = 3\n'
+    suite = 'datasets = "digits"\nlearners = "raw"\nrepeats = 3\n'
+    suite += 'protocols = "budget-curve(labels=[10,20,40], pool=500)"\n'
     table = cli(
         "run", write("s.toml", suite + 'selectors = ["random", "typical", "brightest"]'), *plugin, "-j", 1
     ).stdout

@@ -98,7 +98,8 @@ class Mine:
 
     def run(self, data, point, bench):
         order = bench.random("order", {key}).permutation(len(data.train))
-        train, test = (Samples(data.train.images[rows], data.train.labels[rows]) for rows in (order[:42], order[42:]))
+        images, labels = data.train.images[order], data.train.labels[order]
+        train, test = Samples(images[:42], labels[:42]), Samples(images[42:], labels[42:])
         return {{"misses": self.offset + np.sum(bench.fit(train).predict(test) != test.labels)}}
 
 @hookimpl

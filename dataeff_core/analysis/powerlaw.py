@@ -18,6 +18,7 @@ _MISFIT = 0.03
 """Real curves leave the law by about this share of their error at each size,"""
 _DRIFT = 0.05
 """and by this much more for each doubling beyond the last."""
+_WITHOUT_FLOOR = 0.3
 _SAMPLES = 4000
 
 
@@ -119,6 +120,10 @@ def _fit(sizes: Array, accuracies: Array, errors: Array) -> PowerLaw:
     random = np.random.RandomState(0)
     drawn = random.choice(len(weights), _SAMPLES, p=weights / weights.sum())
     scales = scale[drawn] + random.randn(_SAMPLES) / np.sqrt(precision[drawn])
-    return PowerLaw(
-        float(sizes[0]), float(sizes[-1]), floor[drawn], scales, exponent[drawn], random.randn(_SAMPLES)
-    )
+    floors, exponents = floor[drawn], exponent[drawn]
+    # A curve that slows early fits a floor that it later passes. So some laws keep the last slope instead.
+    free = slice(round(_WITHOUT_FLOOR * _SAMPLES))
+    before, last = wrong[-2:, None] * np.exp((errors / wrong)[-2:, None] * random.randn(2, free.stop))
+    floors[free], scales[free] = 0, last
+    exponents[free] = (np.log(before / last) / np.log(sizes[-1] / sizes[-2])).clip(0, 2)
+    return PowerLaw(float(sizes[0]), float(sizes[-1]), floors, scales, exponents, random.randn(_SAMPLES))

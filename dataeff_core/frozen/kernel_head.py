@@ -16,8 +16,8 @@ _SHARPNESS = (0.5, 2.0, 6.0)
 _RIDGES = (0.003, 0.03, 0.3)
 _GRAPH_SHARPNESS = 3.0
 _GRAPH_SHARES = (0.0, 0.05, 0.3, 0.9)
-_FACTORS = np.geomspace(1, 40, 12)
-_TRUST = 1.0
+_ENOUGH_TO_TUNE = 8
+_FACTORS, _USUAL_FACTOR = np.geomspace(1, 40, 12), 5.0
 
 
 @attrs.frozen
@@ -74,15 +74,24 @@ def _dealt(labels: Array, most: int) -> list[Array]:
 
 def _tuned(known: Sequence[Array], labels: Array, targets: Array) -> tuple[_Setting, float]:
     """The setting of the least log loss on left-out items, and the factor that makes scores logits."""
-    has_graph, testable = len(known) > 1, np.bincount(labels)[labels] > 1
-    if not testable.any():
-        return _Setting(0.5, 0.9 * has_graph, 0.03), 5.0
+    counts = np.bincount(labels)
+    kernels, ridges = _options(len(known) > 1, len(labels) / np.count_nonzero(counts))
+    if not (testable := counts[labels] > 1).any():
+        return _Setting(*kernels[0], ridges[0]), _USUAL_FACTOR
     products, found = _products(known, known), []
-    for sharpness, share in itertools.product(_SHARPNESS, _GRAPH_SHARES if has_graph else [0.0]):
+    for sharpness, share in kernels:
         values, vectors = np.linalg.eigh(_Setting(sharpness, share, 0).kernel(products).astype(float))
-        for ridge in _RIDGES:
+        for ridge in ridges:
             scaled = vectors / (values.clip(0) + ridge)
             held_out = targets - scaled @ (vectors.T @ targets) / (scaled * vectors).sum(1)[:, None]
             factor, loss = fitted_sharpness(held_out[testable], labels[testable], _FACTORS)
             found.append((loss, _Setting(sharpness, share, ridge), factor))
     return min(found, key=lambda option: option[0])[1:]
+
+
+def _options(has_graph: bool, per_class: float) -> tuple[list[tuple[float, float]], Sequence[float]]:
+    """Sharpness with the graph's share; and ridges. studies/tune_heads.py scores changes to them."""
+    if per_class >= _ENOUGH_TO_TUNE:
+        return list(itertools.product(_SHARPNESS, _GRAPH_SHARES if has_graph else [0.0])), _RIDGES
+    # With fewer labels, leave-one-out chooses worse than this rule: the fewer, the more the graph counts.
+    return [(_SHARPNESS[0], has_graph * min(1, 2.5 / per_class))], [0.3 if has_graph else 0.03]

@@ -7,9 +7,10 @@ from dataeff_core.contract.samples import Array
 from dataeff_core.store.blocks import unpack
 from dataeff_core.store.record import Record, Sampling, StoredSummary, kinds_in
 
-# Records from before protocols stated these have only the names.
+# What the first release left unsaid in its records, which have only the names to go by.
 _AXIS_UNITS = {"per_class": "labels per class", "size": "labels"}
 _CROSS_VALIDATING = {"cv-curve"}
+_COPIES_OF_A_TEST_ITEM = {"mnist-noise": 5, "mnist-img": 5}
 
 
 def metric_of(summary: StoredSummary, name: str) -> Metric:
@@ -50,6 +51,7 @@ def sampling_of(record: Record) -> Sampling:
     metrics = record["metrics"]
     is_unequal = abs(metrics.get("balanced_accuracy", 0) - metrics.get("accuracy", 0)) > 0.01
     items = record["n_test"] // (2 if is_unequal and "balanced_accuracy" in metrics else 1)
+    items //= _COPIES_OF_A_TEST_ITEM.get(record["dataset"]["name"], 1)
     return Sampling(items=items, classes=0, share=share, crossed=crossed, blocks={})
 
 

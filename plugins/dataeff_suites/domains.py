@@ -66,6 +66,10 @@ SUITES = {
         "Which images to label: the selectors against a random choice.",
         (*_choosing(("mnist",), "outline"), *_choosing((_CIFAR, "eurosat"), "backbone")),
     ),
+    "cifar-probe": Suite(
+        "DINOv2 with a linear probe on CIFAR-10 at 16 per class, the setting of the MIEB benchmark.",
+        (Block(datasets=_CIFAR, learners="backbone", protocols="learning-curve(per_class=16)", repeats=5),),
+    ),
     "cifar-training": Suite(
         "A residual network on CIFAR-10, with augmentation and the contrastive hint.",
         (

@@ -26,7 +26,7 @@ SUITES = {
     ),
     "mnist-strict": Suite(
         "The main leaderboard: MNIST with 1 to 200 labels per class, and none for validation.",
-        (Block(datasets="mnist", learners=_LEARNERS, protocols=_STRICT, repeats=20),),
+        (Block(datasets="mnist", learners=(*_LEARNERS, "patches"), protocols=_STRICT, repeats=20),),
     ),
     "fashion-strict": Suite(
         "mnist-strict on Fashion-MNIST.",
@@ -74,7 +74,7 @@ SUITES = {
         "Where a prior for clean handwriting fails: digits over noise and over photographs.",
         (
             Block(
-                datasets=("mnist-noise", "mnist-img"),
+                datasets=("mnist-noise", "mnist-img(batches=1)"),
                 learners=("contour", "higsfa-shrunk", _CNNS[0], "logistic"),
                 protocols="learning-curve(per_class=50)",
                 repeats=2,
