@@ -5,9 +5,11 @@ import pytest
 import scipy.linalg
 from conftest import shell, stored
 from numpy.lib.stride_tricks import sliding_window_view
+from sklearn.datasets import load_digits
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import check_estimator
 
 from dataeff_higsfa.network import fit_network
 from dataeff_higsfa.transformer import HiGSFA
@@ -100,6 +102,21 @@ def test_it_is_a_scikit_learn_transformer():
     flat, names = train.images.reshape(300, -1) / 255, np.array(list("abcdefghij"))[train.labels]
     assert cross_val_score(pipeline, flat, names, cv=2).mean() > 0.85
     assert [len(deltas) for deltas in pipeline.fit(train.images[:, 0], names)[0].deltas_] == [10, 8]
+
+
+def test_it_passes_scikit_learns_own_checks():
+    results = check_estimator(HiGSFA(), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 40
+
+
+def test_small_images_are_padded_and_rows_of_no_known_shape_are_refused():
+    flat, labels = load_digits(return_X_y=True)
+    flat, labels = flat[:300] / 16, labels[:300]
+    padded = np.pad(flat.reshape(-1, 8, 8), [(0, 0), (1, 2), (1, 2)])
+    fitted = HiGSFA().fit(flat, labels)
+    assert np.array_equal(fitted.transform(flat.reshape(-1, 8, 8)), HiGSFA().fit_transform(padded, labels))
+    with pytest.raises(ValueError, match="Set image_shape"):
+        HiGSFA().fit(flat[:, :60], labels)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

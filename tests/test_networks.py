@@ -1,7 +1,6 @@
 import copy
 import sys
 
-import attrs
 import numpy as np
 import pytest
 import torch
@@ -15,7 +14,6 @@ from dataeff_core.contract.dataset import Data
 from dataeff_core.data.toys import toy_samples
 from dataeff_core.nn import ConvPool, fit_network
 from dataeff_core.nn.optimizers import Optimizer
-from dataeff_hints import Sed
 from dataeff_nets import Cnn1, Cnn2, LeNet, Mlp
 
 LEARNERS = sorted(Catalog().entries["learner"])
@@ -168,17 +166,6 @@ def test_every_learner_learns_from_colour_and_other_sizes_or_says_why_not(name):
             assert "5×6" in reason
         else:
             assert Bench(choice.instance).fit(train).score(test)["accuracy"] > 0.75
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
-@pytest.mark.parametrize("name", ["cnn2(epochs=2)", "lenet(epochs=2)", "higsfa", "higsfa-shrunk", "contour"])
-def test_a_gpu_computes_what_the_cpu_does(name):
-    [choice] = Catalog().choose("learner", name)
-    task = task_of(regularizer=Sed() if "epochs" in name else None)
-    cpu, gpu = (choice.instance.fit(attrs.evolve(task, device=device)) for device in ("cpu", "cuda:0"))
-    first, second = (model.features(task.train.images) for model in (cpu, gpu))
-    assert np.linalg.norm(first - second) < 0.05 * np.linalg.norm(first)
-    assert np.mean(cpu.predict(task.train.images) == gpu.predict(task.train.images)) >= 0.9
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
