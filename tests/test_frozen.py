@@ -111,7 +111,7 @@ def test_raw_standardizes_columns_from_the_training_side():
 
 def test_the_graph_follows_the_pool_and_is_built_once():
     points, labels = make_moons(700, noise=0.05, random_state=0)
-    moons = Samples(np.c_[points + 0.5, np.full(700, 5)][:, None, None].astype(np.float32) / 5, labels)
+    moons = Samples(points.astype(np.float32), labels)
     pool, test, scores = moons.select(slice(500)), moons.select(slice(500, None)), defaultdict(list)
     for n, head in itertools.product(range(4), ("probe", "graph")):
         train = pool.select([np.flatnonzero(pool.labels == c)[n] for c in (0, 1)])

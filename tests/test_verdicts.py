@@ -149,6 +149,9 @@ def test_blocks_keep_groups_whole_and_records_grow_by_at_most_a_quarter(cli, rea
         old["summary"] = {
             key: value for key, value in new["summary"].items() if key not in ("axis_unit", "pool")
         }
+        old["protocol"] = new["protocol"] | {
+            "params": {k: v for k, v in new["protocol"]["params"].items() if k != "unlabelled"}
+        }
         assert len(orjson.dumps(new)) <= 1.25 * len(orjson.dumps(old))
     assert stored()[-1]["sampling"]["items"] == 10_000  # five copies of each digit
 

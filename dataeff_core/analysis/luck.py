@@ -94,7 +94,7 @@ def _together(here: Estimate, of_test: float, freedom: float, samplings: Sequenc
     """Satterthwaite's sum. Draws from one finite pool share its luck, as in Nadeau and Bengio (2003)."""
     share = fmean(sampling["share"] for sampling in samplings)
     of_draws = (here.standard_error or 0) ** 2 * (1 + here.n * share)
-    of_test *= 1 + share * any(sampling["crossed"] for sampling in samplings)
+    of_test *= 1 + share * any(sampling.get("crossed") for sampling in samplings)
     total, doubt = of_draws + of_test, of_draws**2 / here.freedom + of_test**2 / freedom
     return attrs.evolve(
         here, standard_error=math.sqrt(total), freedom=min(1e6, total**2 / doubt) if doubt else 1e6

@@ -50,7 +50,7 @@ class Answers:
         if np.isnan(self.losses).any():
             return {}
         found = {"log_loss": self.losses.mean(), "ece": calibration_error(self.hits, self.confidences)}
-        return {name: round(float(value), 9) for name, value in found.items()}
+        return {name: float(f"{value:.7g}") for name, value in found.items()}
 
     def sampling(
         self, metrics: Mapping[str, float], data: Data, n_train: int, *, shared_test: bool
@@ -59,13 +59,13 @@ class Answers:
         # A few copies between the splits do not make it cross-validation.
         crossed = bool(np.isin(self.items, _training_keys(data)).mean() > 0.2)
         pool = len(np.union1d(self.items, _training_keys(data))) if crossed else len(data.train)
-        return Sampling(
+        sampling = Sampling(
             items=min(n_items, len(np.unique(self.units)), len(counts) * int(counts.min())),
             classes=len(counts),
             share=round(min(1, n_train / pool), 4),
-            crossed=crossed,
             blocks=self._by_block(metrics, shared_test),
         )
+        return sampling | {"crossed": True} if crossed else sampling
 
     def _by_block(self, metrics: Mapping[str, float], shared_test: bool) -> dict[str, str]:
         """For each metric that these answers add up to, whatever the protocol calls it."""
@@ -79,7 +79,7 @@ class Answers:
                 continue
             # At 50%, or with classes that score alike, the value alone cannot tell which way it was.
             is_error, is_balanced = "err" in name, "balanced" in name
-            fitting = [way for way in ways if abs(way.total - value) < 1e-8 * max(1, abs(value))]
+            fitting = [way for way in ways if abs(way.total - value) < 1e-6 * max(1, abs(value))]
             if count > 1 and fitting:
                 way = max(fitting, key=lambda way: (way.is_error == is_error, way.is_balanced == is_balanced))
                 found[name] = pack(count * way.factor * np.bincount(block_of, way.residuals, count))

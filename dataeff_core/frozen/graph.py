@@ -13,7 +13,7 @@ from dataeff_core.contract.samples import Array
 from dataeff_core.data.cache import Arrays, cached_arrays
 from dataeff_core.frozen.cache import FeatureCache, image_keys
 from dataeff_core.frozen.encoding import Encoding
-from dataeff_core.frozen.heads import unit
+from dataeff_core.frozen.heads import directions, lift_for, unit
 
 LARGEST_POOL = 100_000
 """Of a larger pool, which comes shuffled, the graph takes this many."""
@@ -33,7 +33,12 @@ class Graph:
         """An image of the pool has its own coordinates, and any other the mean of its nearest."""
 
         def neighbours(places: Array) -> Array:
-            points = unit((unit(features[places]) - self.arrays["centre"]) @ self.arrays["components"])
+            points = _points(
+                features[places],
+                self.arrays["centre"],
+                self.arrays["components"],
+                float(self.arrays["lift"][0]),
+            )
             similarity, nearest = _nearest(points, self.arrays["points"], _AVERAGED, self.device)
             return np.where(similarity[:, :1] > 1 - 1e-5, nearest[:, :1], nearest)
 
@@ -70,11 +75,11 @@ def _build(features: Array, count: int, device: str) -> dict[str, Array]:
     from scipy.sparse.linalg import eigsh
     from sklearn.utils.extmath import randomized_svd
 
-    features = unit(features)
-    centre = features.mean(0)
-    features -= centre
-    components = randomized_svd(features, min(_COMPONENTS, *features.shape), n_iter=4, random_state=0)[2].T
-    points = unit(features @ components)
+    lift = lift_for(features)
+    centred = features.copy() if lift else unit(features)
+    centred -= (centre := centred.mean(0))
+    components = randomized_svd(centred, min(_COMPONENTS, *features.shape), n_iter=4, random_state=0)[2].T
+    points = directions(centred @ components, lift)
     similarity, nearest = _nearest(points, points, _JOINED + 1, device)
     squares = np.maximum(2 - 2 * similarity[:, 1:].astype(float), 0)
     weights = np.exp(-4 * squares / (squares[:, -1:] + 1e-9))
@@ -86,11 +91,16 @@ def _build(features: Array, count: int, device: str) -> dict[str, Array]:
     values, vectors = eigsh(scale @ edges @ scale, count, which="LA", v0=start, tol=1e-5)
     return {
         "centre": centre,
+        "lift": np.array([lift]),
         "components": components,
         "points": points,
         "values": np.maximum(1 - values[::-1], 0),
         "vectors": vectors[:, ::-1].astype(np.float32),
     }
+
+
+def _points(features: Array, centre: Array, components: Array, lift: float) -> Array:
+    return directions(((features if lift else unit(features)) - centre) @ components, lift)
 
 
 def _nearest(queries: Array, points: Array, count: int, device: str) -> tuple[Array, Array]:

@@ -6,10 +6,21 @@ import numpy as np
 
 from dataeff_core.contract.samples import Array
 
+_FEW_DIMENSIONS = 32
+
 
 def unit(vectors: Array) -> Array:
     lengths = np.sqrt(np.einsum("nd,nd->n", vectors, vectors))[:, None]
     return np.asarray(vectors / np.maximum(lengths, 1e-12))
+
+
+def lift_for(features: Array) -> float:
+    """With few dimensions, direction alone would lose much. A constant further one keeps the distance too."""
+    return float(np.sqrt(features.var(0).sum())) if features.shape[1] <= _FEW_DIMENSIONS else 0.0
+
+
+def directions(centred: Array, lift: float) -> Array:
+    return unit(np.pad(centred, ((0, 0), (0, 1)), constant_values=lift) if lift else centred)
 
 
 def softmax(scores: Array) -> Array:

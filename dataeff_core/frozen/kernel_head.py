@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from dataeff_core.contract.samples import Array
-from dataeff_core.frozen.heads import fitted_sharpness, softmax, unit
+from dataeff_core.frozen.heads import directions, fitted_sharpness, lift_for, softmax
 
 _LARGEST_SYSTEM = 4000
 _MOST_TO_TUNE_ON = 600
@@ -35,12 +35,12 @@ class _Setting:
 
 def fit_kernel_head(views: Sequence[Array], labels: Array, n_classes: int) -> Callable[..., Array]:
     """`views` are the features and, with a graph, the places in it. So are the arguments of the result."""
-    centre = views[0].mean(0)
+    centre, lift = views[0].mean(0), lift_for(views[0])
 
-    def directions(features: Array, *places: Array) -> list[Array]:
-        return [unit(features - centre), *places]
+    def prepared(features: Array, *places: Array) -> list[Array]:
+        return [directions(features - centre, lift), *places]
 
-    known, targets = directions(*views), np.eye(n_classes)[labels]
+    known, targets = prepared(*views), np.eye(n_classes)[labels]
     targets -= targets.mean(0)
     sample = _dealt(labels, _MOST_TO_TUNE_ON)[0]
     setting, factor = _tuned([view[sample] for view in known], labels[sample], targets[sample])
@@ -54,7 +54,7 @@ def fit_kernel_head(views: Sequence[Array], labels: Array, n_classes: int) -> Ca
     def probabilities(*new: Array) -> Array:
         scores = np.zeros((len(new[0]), n_classes))
         for start in range(0, len(scores), 2048):
-            batch = directions(*(view[start : start + 2048] for view in new))
+            batch = prepared(*(view[start : start + 2048] for view in new))
             for part, weights in parts:
                 scores[start : start + 2048] += setting.kernel(_products(batch, part)) @ weights
         return softmax(factor * scores / len(parts) + absent)

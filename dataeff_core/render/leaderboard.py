@@ -13,6 +13,7 @@ from dataeff_core.contract.suite import Published
 from dataeff_core.render import export, tables
 from dataeff_core.render.board_table import board_table
 from dataeff_core.render.overview import overview_table
+from dataeff_core.store.naming import spec_of
 from dataeff_core.store.record import Record
 
 FORMATS = ("text", "markdown", "latex", "csv", "json", "html")
@@ -32,7 +33,7 @@ class Leaderboard:
         boards, overviews = build_boards(records, others=others, **options), []
         if (
             not options.get("metric")
-            and len({board.track.sample["identity"]["fingerprint"] for board in boards}) > 1
+            and len({str(spec_of(board.track.sample, "dataset")) for board in boards}) > 1
         ):
             overviews = overviews_of(
                 tracks_to_show(records, select=options.get("select"), together=True, others=others)

@@ -74,7 +74,7 @@ class Sampling(TypedDict):
     items: int
     classes: int
     share: float
-    crossed: bool
+    crossed: NotRequired[bool]
     blocks: dict[str, str]
 
 
