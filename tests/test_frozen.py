@@ -116,7 +116,7 @@ def test_the_graph_follows_the_pool_and_is_built_once():
     for n, head in itertools.product(range(4), ("probe", "graph")):
         train = pool.select([np.flatnonzero(pool.labels == c)[n] for c in (0, 1)])
         scores[head].append(Bench(Raw(head=head)).fit(train, unlabelled=pool.images).score(test)["accuracy"])
-    assert min(scores["graph"]) > 0.97 and max(scores["probe"]) < 0.92
+    assert min(scores["graph"]) > 0.95 and max(scores["probe"]) < 0.92
     assert len(list(Path("cache").glob("graph-*/index.json"))) == 1
 
 

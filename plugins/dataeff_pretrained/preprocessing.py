@@ -47,8 +47,10 @@ class Preprocessing:
             height, width = (side * self.resized // min(images.shape[2:]) for side in images.shape[2:])
             size = max(height, size[0]), max(width, size[1])
         large = images
-        for shape in ((images.shape[2], size[1]), size):  # as Pillow does: across, then down, each clipped
-            large = interpolate(large, shape, mode=self.mode, antialias=True).clamp(0, 1)
+        for shape in ((images.shape[2], size[1]), size):  # as Pillow does: across, then down, each to 8 bits
+            large = (
+                interpolate(large, shape, mode=self.mode, antialias=True).clamp(0, 1).mul(255).round() / 255
+            )
         top, left = ((whole - kept) // 2 for whole, kept in zip(size, self.shape, strict=True))
         cropped = large[:, :, top : top + self.shape[0], left : left + self.shape[1]].expand(-1, 3, -1, -1)
         mean, deviation = (
