@@ -19,6 +19,9 @@ from dataeff_core.store import DEFAULT_REGISTRY, Registry
 from dataeff_core.store.record import ALL_KINDS, Record
 
 if TYPE_CHECKING:  # reports load SciPy, which listing and workers can do without
+    import pandas as pd
+    from matplotlib.figure import Figure
+
     from dataeff_core.analysis.forecast import Forecast
     from dataeff_core.analysis.reproduction import Reproduced
     from dataeff_core.render.comparison import Comparison
@@ -126,6 +129,13 @@ def load_records(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> list
     return selection.narrow(stored) if stored else []
 
 
+def load_frame(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> "pd.DataFrame":
+    """The records of `load_records`, with a row for each trial and a column for each metric."""
+    from dataeff_core.render.frames import trial_frame
+
+    return trial_frame(load_records(suite, **scope))
+
+
 def leaderboard(
     suite: SuiteName | None = None,
     *,
@@ -143,28 +153,35 @@ def leaderboard(
     from dataeff_core.render.leaderboard import Leaderboard
 
     selection = Selection(suite=suite, **scope)
-    records, given = selection.records_to_rank(), selection.has_given_points
+    (records, left_out), given = selection.shown_and_left_out(), selection.has_given_points
     options = {"metric": metric, "target": target, "select": select, "together": together, "epsilon": epsilon}
     found = Leaderboard.of(
         records, others=selection.on_any_protocol(records), has_given_points=given, **options
     )
     return attrs.evolve(
-        found, published=lambda: [p for s in selection.catalog.suites.values() for p in s.published]
+        found,
+        published=lambda: [p for s in selection.catalog.suites.values() for p in s.published],
+        main_suites=selection.main_suites,
+        left_out=left_out,
     )
 
 
 def plot(
-    out: str | Path,
+    out: str | Path | None = None,
     suite: SuiteName | None = None,
     *,
     metric: str | None = None,
     select: str | None = None,
+    names: Mapping[str, str] | None = None,
     **scope: Unpack[Scope],
-) -> None:
-    """Draw the results into a .png, .svg or .pdf file."""
-    from dataeff_core.render.plot import save_plot
+) -> "Figure":
+    """Draw the results, and save them if `out` names a .png, .svg or .pdf file. `names` renames rows."""
+    from dataeff_core.render.plot import figure_of, save_plot
 
-    save_plot(leaderboard(suite, metric=metric, select=select, together=True, **scope).boards, Path(out))
+    boards = (
+        leaderboard(suite, metric=metric, select=select, together=True, **scope).named(names or {}).boards
+    )
+    return figure_of(boards) if out is None else save_plot(boards, Path(out))
 
 
 def compare(

@@ -12,7 +12,7 @@ from dataeff_core.analysis.tracks import Row, Track, key_of
 from dataeff_core.base.spec import literal
 from dataeff_core.contract.suite import Published
 from dataeff_core.store.naming import spec_of
-from dataeff_core.store.record import KINDS, EntryIdentity, Kind, StoredEntry
+from dataeff_core.store.record import EntryIdentity, Kind, StoredEntry, entry_in, identity_in, kinds_in
 
 
 @attrs.frozen
@@ -59,7 +59,7 @@ def closest_row(
     options = []
     for track, row in rows:
         sample = row.records[0]
-        if any(sample[kind]["name"] != identity["name"] for kind, (identity, _) in paper.items()):
+        if any(entry_in(sample, kind)["name"] != identity["name"] for kind, (identity, _) in paper.items()):
             continue
         column = row.column(point, cell.metric)
         if not column and not row.failed[point]:
@@ -68,11 +68,13 @@ def closest_row(
         for kind, (identity, stored) in paper.items():
             spec = spec_of(sample, kind)
             for key in sorted({*spec.params, *identity["params"]}):
-                if (value := sample[kind]["params"].get(key)) != stored["params"].get(key):
+                if (value := entry_in(sample, kind)["params"].get(key)) != stored["params"].get(key):
                     others.append(f"{key}={literal(value)}")
-            if sample["identity"][kind]["revision"] != identity["revision"]:
-                others.append(f"revision {sample['identity'][kind]['revision']} of {spec.name}")
-        foreign = sum(str(spec_of(sample, kind)) not in in_suite[kind] for kind in KINDS)
+            if (revision := identity_in(sample, kind)["revision"]) != identity["revision"]:
+                others.append(f"revision {revision} of {spec.name}")
+        if cell.name and others:  # it names the very row to stand beside
+            continue
+        foreign = sum(str(spec_of(sample, kind)) not in in_suite[kind] for kind in kinds_in(sample))
         trim = track.summary["trim"]
         found = measure([Term(row, point, 1)], cell.metric)
         measured = found.on_this_test_set if found else None

@@ -18,7 +18,7 @@ MOVED = {
         f"checks.{name}": f"authoring.checks.{name}"
         for name in ("datasets", "findings", "learners", "protocols", "regularizers")
     },
-    **{f"report.{name}": f"render.{name}" for name in ("charts", "export", "page", "plot")},
+    **{f"report.{name}": f"render.{name}" for name in ("export", "page", "plot")},
     **{
         f"report.{name}": f"analysis.{name}"
         for name in ("filters", "methods", "powerlaw", "ranking", "sweeps", "tracks")
@@ -36,6 +36,7 @@ MOVED = {
     "records": "store.naming store.record",
     "report": "",
     "report.board_table": "render.board_table render.scale",
+    "report.charts": "render.charts render.looks",
     "report.compare": "render.comparison analysis.compare analysis.luck",
     "report.forecast": "analysis.forecast render.forecast",
     "report.leaderboard": "render.leaderboard analysis.boards",

@@ -6,7 +6,7 @@ from dataeff_core.analysis.reproduction import Reproduced, closest_row
 from dataeff_core.analysis.tracks import tracks_of
 from dataeff_core.catalog.discovery import Catalog
 from dataeff_core.contract.suite import Published, Suite
-from dataeff_core.store.record import KINDS, EntryIdentity, Kind, Record, StoredEntry
+from dataeff_core.store.record import ALL_KINDS, EntryIdentity, Kind, Record, StoredEntry
 
 
 def reproduce_suite(catalog: Catalog, suite: Suite, records: Sequence[Record]) -> list[Reproduced]:
@@ -18,11 +18,11 @@ def reproduce_suite(catalog: Catalog, suite: Suite, records: Sequence[Record]) -
             for text in block.entries(kind)
             for c in catalog.choose(kind, text)
         }
-        for kind in KINDS
+        for kind in ALL_KINDS
     }
 
     def settings(cell: Published) -> dict[Kind, tuple[EntryIdentity, StoredEntry]]:
-        choices = {kind: catalog.choose(kind, getattr(cell, kind))[0] for kind in KINDS}
+        choices = {kind: catalog.choose(kind, getattr(cell, kind))[0] for kind in ALL_KINDS}
         return {kind: (choice.identity, choice.stored) for kind, choice in choices.items()}
 
     return [closest_row(cell, settings(cell), rows, in_suite) for cell in suite.published]

@@ -22,7 +22,7 @@ Entries = str | Iterable[str]
 
 @attrs.frozen(kw_only=True)
 class Selection:
-    """A suite chooses its tracks and points, with every learner that has results there."""
+    """A suite chooses its tracks and points, and the shipped results that stand there beside one's own."""
 
     registry: str | Path = DEFAULT_REGISTRY
     reference: bool = False
@@ -85,16 +85,28 @@ class Selection:
         wanted = read_filter(stored, {kind: getattr(self, f"{kind}s") for kind in METHOD_KINDS})
         return [record for record in stored if passes(record, wanted)]
 
+    def main_suites(self) -> dict[str, Suite]:
+        """The one that was named, or else those that their plugins call main."""
+        if self._suite:
+            return {Path(self.suite).stem if isinstance(self.suite, str | Path) else "suite": self._suite}
+        return {name: suite for name, suite in self.catalog.suites.items() if suite.main}
+
     def records_to_rank(self) -> list[Record]:
+        return self.shown_and_left_out()[0]
+
+    def shown_and_left_out(self) -> tuple[list[Record], list[Record]]:
         records = self.records()
-        if (
-            self.learners
-            or self.regularizers
-            or self.selectors
-            or all(record["id"] in self.own for record in records)
-        ):
-            return records
-        return without_side_studies(records, self.own, self._suite)
+        if self.learners or self.regularizers or self.selectors or all(r["id"] in self.own for r in records):
+            return records, []
+        blocks = tuple(block for suite in self.main_suites().values() for block in suite.blocks)
+        shown = without_side_studies(records, self.own, Suite("", blocks))
+        ids = {record["id"] for record in shown}
+        if left_out := [record for record in records if record["id"] not in ids]:
+            whose = "the suite does" if self._suite else "the main suites do"
+            notices.warning(
+                "Left out: %d shipped trials that %s not run. -l or -r shows them.", len(left_out), whose
+            )
+        return shown, left_out
 
     def has_given_points(self, record: Record) -> bool:
         specs = [spec for text in self.protocols for spec in parse(text, [record["protocol"]["name"]])]

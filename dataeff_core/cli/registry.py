@@ -16,7 +16,7 @@ from dataeff_core.cli import options
 from dataeff_core.cli.options import ALL_RESULTS, EVERYTHING, Filters, RegistryFile, Results, Tolerance, emit
 from dataeff_core.cli.output import show
 from dataeff_core.execution.runner import Options
-from dataeff_core.execution.verify import rerun_sample
+from dataeff_core.execution.verify import note_verdicts, rerun_sample
 from dataeff_core.store import DEFAULT_REGISTRY, Registry
 from dataeff_core.store import merge as merging
 from dataeff_core.store.naming import describe, method_of, spec_of
@@ -49,10 +49,17 @@ def merge(
     *,
     registry: RegistryFile = DEFAULT_REGISTRY,
     tolerance: Tolerance = merging.TOLERANCE,
+    contributor: str | None = None,
 ) -> int:
-    """Add the records of other registries to this one. If any results conflict, nothing is merged."""
+    """Add the records of other registries to this one. If any results conflict, nothing is merged.
+
+    Parameters
+    ----------
+    contributor
+        Who is credited with the results that are new.
+    """
     try:
-        added, replaced, total = merging.merge(Registry(registry), files, tolerance)
+        added, replaced, total = merging.merge(Registry(registry), files, tolerance, contributor)
     except merging.Conflict as conflict:
         show(
             f"{conflict}\nRemove the wrong ones with `dataeff remove --id`, or raise --tolerance.",
@@ -77,7 +84,7 @@ def verify(
     Parameters
     ----------
     rerun
-        How many trials to retrain.
+        How many trials to retrain. The registry notes what came of each, and its tables show that.
     seed
         Fixes the sample, which is otherwise new each time.
     """
@@ -93,12 +100,19 @@ def verify(
     show("\n".join([*flaws, f"{len(records)} records checked, {len(flaws)} flawed."]))
     if flaws or not rerun:
         return 1 if flaws else 0
-    counts: Counter[str] = Counter()
+    verdicts = []
     located = {"dataset": results.datasets[0]} if len(results.datasets) == 1 else {}
     engine = Options(jobs=jobs, device=device)
     for verdict in rerun_sample(Catalog(results.plugins), records, rerun, seed, tolerance, engine, located):
-        counts[verdict.status] += 1
+        verdicts.append(verdict)
         show(f"{verdict.status}: {verdict.record['id'][:12]} ({describe(verdict.record)}): {verdict.detail}")
+    counts = Counter(verdict.status for verdict in verdicts)
+    if counts["same"] + counts["differs"] and (registry := Registry(results.registry)).exists():
+        try:
+            if noted := note_verdicts(registry, verdicts):
+                show(f"Noted {noted} of them in {results.registry}.", file=sys.stderr)
+        except InputError as error:
+            notices.warning("The verdicts are not noted. %s", error)
     show(f"Rerun: {', '.join(f'{count} {status}' for status, count in counts.items()) or 'nothing'}.")
     if not counts["same"] + counts["differs"]:
         show("Nothing could be verified. Install the plugins and the data, or name them.", file=sys.stderr)

@@ -19,6 +19,12 @@ _BY_SUFFIX: dict[str, Format] = {
     ".json": "json",
     ".html": "html",
 }
+Names = Annotated[
+    tuple[tuple[str, str], ...],
+    Parameter(
+        "--name", help="A row's label, then your own name for it. Repeat it for several.", show_default=False
+    ),
+]
 
 
 def _accuracy(text: str) -> float:
@@ -40,6 +46,11 @@ def leaderboard(
     select: Select = None,
     together: bool = False,
     epsilon: float = 0.5,
+    names: Names = (),
+    columns: Annotated[tuple[str, ...], Parameter("--column", show_default=False)] = (),
+    label: str | None = None,
+    title: str | None = None,
+    submit_url: str | None = None,
 ) -> None:
     """Rank the results, one table for each track.
 
@@ -53,6 +64,14 @@ def leaderboard(
         Keep pre-trained rows in the table of the others, ranked apart.
     epsilon
         With --metric log_loss: the loss, in nats, above which the surplus description length counts.
+    columns
+        Keep only this column, by its heading. Repeat it for several.
+    label
+        The label of a LaTeX table.
+    title
+        The title of the web page.
+    submit_url
+        Where the web page asks visitors to send their results.
     """
     board = api.leaderboard(
         suite,
@@ -63,7 +82,11 @@ def leaderboard(
         epsilon=epsilon,
         **results.scope(),
     )
-    emit(board.render(format or _BY_SUFFIX.get(out.suffix if out else "", "text")), out, results.registry)
+    format = format or _BY_SUFFIX.get(out.suffix.lower() if out else "", "text")
+    text = board.named(dict(names)).render(
+        format, columns=columns, label=label, title=title, submit_url=submit_url
+    )
+    emit(text, out, results.registry)
 
 
 def compare(
@@ -99,10 +122,11 @@ def plot(
     out: Annotated[Path, Parameter(["--out", "-o"], help="A .png, .svg or .pdf file.")] = Path("plot.png"),
     metric: Metric = None,
     select: Select = None,
+    names: Names = (),
 ) -> None:
     """Draw learning curves, one-shot challenges and traces."""
     prepare_output(out, results.registry)
-    api.plot(out, suite, metric=metric, select=select, **results.scope())
+    api.plot(out, suite, metric=metric, select=select, names=dict(names), **results.scope())
     show(f"Wrote {out}.", file=sys.stderr)
 
 

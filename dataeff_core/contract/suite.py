@@ -46,7 +46,11 @@ class Block:
 
 @attrs.frozen(kw_only=True)
 class Published:
-    """One cell of a paper's table, as a fraction, with the entries that have the paper's settings."""
+    """One cell of a paper's table, as a fraction, with the entries that have the paper's settings.
+
+    A figure with a `name` is of a method that no entry implements. Its entries are those to set beside it,
+    and its `note` says how its setting differs.
+    """
 
     source: str
     dataset: str
@@ -60,17 +64,28 @@ class Published:
     spread_kind: Literal["standard error", "standard deviation"] = "standard error"
     repeats: int = 1
     note: str = ""
+    selector: str = "random"
+    name: str = ""
 
     @property
     def method(self) -> str:
-        return self.learner if self.regularizer == "none" else f"{self.learner} + {self.regularizer}"
+        return self.name or self.ours
+
+    @property
+    def ours(self) -> str:
+        """The entries, as a row is labelled."""
+        text = self.learner if self.regularizer == "none" else f"{self.learner} + {self.regularizer}"
+        return text if self.selector == "random" else f"{text} @ {self.selector}"
 
 
 @attrs.frozen
 class Suite:
+    """A `main` suite's boards come first on the web page, and it chooses the shipped results shown there."""
+
     summary: str
     blocks: tuple[Block, ...] = attrs.field(converter=tuple[Block, ...])
     published: tuple[Published, ...] = attrs.field(default=(), converter=tuple[Published, ...])
+    main: bool = False
 
     def replacing(self, **parts: Any) -> "Suite":
         """The suite with those parts of every block replaced. None or an empty list replaces nothing."""

@@ -1,7 +1,8 @@
 """Retrains a sample of records, to see whether their results hold."""
 
+import datetime
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 
 import attrs
@@ -10,6 +11,7 @@ from dataeff_core.base.errors import InputError
 from dataeff_core.catalog.discovery import Catalog
 from dataeff_core.execution.rerun import trial_of
 from dataeff_core.execution.runner import Options, start_engine
+from dataeff_core.store import Registry
 from dataeff_core.store.merge import disagreement
 from dataeff_core.store.record import Record
 
@@ -57,3 +59,18 @@ def rerun_sample(
                     )
                 )
                 yield Verdict(record, "same", f"largest difference {gap:.4f}")
+
+
+def note_verdicts(registry: Registry, verdicts: Iterable[Verdict]) -> int:
+    """Write the verdicts into those of the registry's records that are still as they were rerun."""
+    today, count = datetime.datetime.now(datetime.UTC).date().isoformat(), 0
+    with registry.editing() as records:
+        for verdict in verdicts:
+            if verdict.status != "unverified" and records.get(verdict.record["id"]) == verdict.record:
+                is_same = verdict.status == "same"
+                records[verdict.record["id"]]["rerun"] = {
+                    "status": "same" if is_same else "differs",
+                    "date": today,
+                }
+                count += 1
+    return count

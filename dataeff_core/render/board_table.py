@@ -6,6 +6,8 @@ from dataeff_core.analysis.curves import DescriptionLength
 from dataeff_core.analysis.marks import Verdict
 from dataeff_core.analysis.ranking import Board, Standing
 from dataeff_core.analysis.stats import trimmed_count
+from dataeff_core.render.anchors import board_anchor
+from dataeff_core.render.credits import RERUN_LEGEND, credit_columns
 from dataeff_core.render.scale import Scale, duration
 from dataeff_core.render.table import Table, Value
 
@@ -20,7 +22,7 @@ def scale_of(board: Board) -> Scale:
 def board_table(board: Board) -> Table:
     track, scale = board.track, scale_of(board)
     columns: dict[str, list[Value]] = {"n": [_repeats(standing) for standing in board.standings]}
-    if len(track.points) > 1:
+    if len(board.ranked_points) > 1:  # else that point's column sets the rank
         columns["area" if track.sizes else "mean"] = [
             Value(scale.interval(s.score) + _doubt(board, s.verdict), s.best, s.score.mean)
             if s.score
@@ -50,6 +52,7 @@ def board_table(board: Board) -> Table:
     after["time"] = [
         Value(duration(s.seconds), order=s.seconds) if s.cells else _EMPTY for s in board.standings
     ]
+    after |= credit_columns([standing.row for standing in board.standings])
     rows = [
         [
             Value(str(standing.rank), order=standing.rank) if standing.rank else _EMPTY,
@@ -60,13 +63,19 @@ def board_table(board: Board) -> Table:
         ]
         for index, standing in enumerate(board.standings)
     ]
-    labels = [track.point_label(point) or board.metric for point in track.points]
+    labels = [point_heading(board, point) for point in track.points]
     header = ["#", "learner", *columns, *labels, *after]
     found = [v for s in board.standings for v in (s.verdict, *(cell.verdict for cell in s.cells.values()))]
     legend = legend_of(
         found if board.is_testable else [], [standing.row.league for standing in board.standings]
     )
-    return Table(track.title, _caption(board, scale), header, rows, _notes(board, scale), 2, legend)
+    legend += [RERUN_LEGEND] if "rerun" in after else []
+    caption, notes = _caption(board, scale), _notes(board, scale)
+    return Table(track.title, caption, header, rows, notes, 2, legend, board_anchor(board))
+
+
+def point_heading(board: Board, point: bytes) -> str:
+    return board.track.point_label(point) or board.metric
 
 
 def doubt_sign(verdict: Verdict | None) -> str:

@@ -6,21 +6,38 @@ from statistics import fmean
 import attrs
 import numpy as np
 
-from dataeff_core.analysis.ranking import Board
-from dataeff_core.render.board_table import scale_of
-
-# Okabe and Ito's palette, which colour-blind readers can tell apart. Grey stands in for its black, to show
-# on dark pages, and its yellow is darkened, to show on white.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8A8A8A", "#B8A900")
+from dataeff_core.analysis.ranking import Board, Cell
+from dataeff_core.render.board_table import doubt_sign, scale_of
+from dataeff_core.render.scale import Scale
+from dataeff_core.render.tailoring import NO_POOL
 
 
 @attrs.frozen
 class Series:
+    """`low` and `high` are the ends of the intervals, and `readings` say each point in words."""
+
     label: str
     x: list[float]
     y: list[float]
     margin: list[float]
     league: str = ""
+    low: list[float] = attrs.field()
+    high: list[float] = attrs.field()
+    readings: Sequence[str] = ()
+    is_borrowed: bool = False
+
+    @low.default
+    def _low(self) -> list[float]:
+        return [y - margin for y, margin in zip(self.y, self.margin, strict=True)]
+
+    @high.default
+    def _high(self) -> list[float]:
+        return [y + margin for y, margin in zip(self.y, self.margin, strict=True)]
+
+    @property
+    def method(self) -> str:
+        """What it shares a look with: its label, without the league or the pool."""
+        return self.label.removesuffix(f" ({self.league})").removesuffix(NO_POOL)
 
 
 @attrs.frozen
@@ -37,6 +54,10 @@ class Chart:
     is_trace: bool = False
     is_percent: bool = False
 
+    def shift(self, index: int) -> float:
+        """Within a category, the series stand side by side."""
+        return 0 if self.joined else 0.6 * ((index + 0.5) / len(self.series) - 0.5)
+
 
 def board_chart(board: Board) -> Chart:
     """A learning curve; for other points, such as a grid of one-shot settings, a dot for each."""
@@ -44,15 +65,21 @@ def board_chart(board: Board) -> Chart:
     places = track.sizes or {point: float(index) for index, point in enumerate(track.points)}
     series = []
     for standing in board.standings:
-        cells = sorted((places[point], cell.estimate) for point, cell in standing.cells.items())
-        if cells:
+        row, points = standing.row, sorted(standing.cells, key=places.__getitem__)
+        estimates = [standing.cells[point].estimate for point in points]
+        ends = [estimate.interval or (estimate.mean, estimate.mean) for estimate in estimates]
+        if points:
             series.append(
                 Series(
-                    standing.row.title,
-                    [place for place, _ in cells],
-                    [scale.factor * estimate.mean for _, estimate in cells],
-                    [scale.factor * (estimate.margin or 0) for _, estimate in cells],
-                    standing.row.league,
+                    row.title,
+                    [places[point] for point in points],
+                    [scale.factor * estimate.mean for estimate in estimates],
+                    [scale.factor * (estimate.margin or 0) for estimate in estimates],
+                    row.league,
+                    [scale.factor * low for low, _ in ends],
+                    [scale.factor * high for _, high in ends],
+                    [_reading(board, point, standing.cells[point], scale) for point in points],
+                    row.is_borrowed,
                 )
             )
     is_curve = bool(track.sizes)
@@ -62,6 +89,13 @@ def board_chart(board: Board) -> Chart:
     return Chart(
         track.title, x_label, y_label, series, ticks, is_curve, is_curve, is_percent=scale.factor == 100
     )
+
+
+def _reading(board: Board, point: bytes, cell: Cell, scale: Scale) -> str:
+    track, doubt = board.track, doubt_sign(cell.verdict) if board.is_testable else ""
+    place = f"{track.point_label(point)} {track.unit}" if track.sizes else track.point_name(point)
+    on_new_data = f"; on new data {scale.span(cell.on_new_data)}" if cell.on_new_data else ""
+    return f"at {place}: {scale.interval(cell.estimate)}{doubt}, n = {cell.estimate.n}{on_new_data}"
 
 
 def trace_charts(board: Board) -> Iterator[Chart]:
@@ -85,12 +119,3 @@ def charts_of(board: Board) -> list[Chart]:
     traces = list(trace_charts(board))
     chart = board_chart(board)
     return [chart, *traces] if chart.series and (len(board.track.points) > 1 or not traces) else traces
-
-
-def style_numbers(charts: Sequence[Chart]) -> dict[str, int]:
-    """A number for each label, so that a learner looks the same in every chart."""
-    numbers: dict[str, int] = {}
-    for is_trace in (False, True):
-        labels = {s.label: None for chart in charts if chart.is_trace == is_trace for s in chart.series}
-        numbers |= {label: number for number, label in enumerate(labels)}
-    return numbers

@@ -3,13 +3,15 @@
 import csv
 import io
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
 
 from dataeff_core.analysis.ranking import Board, Standing
-from dataeff_core.analysis.tracks import Row
+from dataeff_core.analysis.tracks import Row, key_of
+from dataeff_core.render.credits import contributors_of, reruns_of
 from dataeff_core.store.naming import command_for, method_of, point_text, spec_of
 from dataeff_core.store.record import Record, kinds_in
 
@@ -46,14 +48,18 @@ def flat_record(record: Record) -> dict[str, Any]:
     own |= {key: fields[key] for key in counts} | {"failure": record["error"] and record["error"]["message"]}
     for group in ("point", "metrics"):
         own |= {f"{group}.{key}" if key in own else key: value for key, value in fields[group].items()}
-    return own
+    own |= {"contributor": record["contributor"]} if "contributor" in record else {}
+    return own | ({"rerun": record["rerun"]["status"]} if "rerun" in record else {})
 
 
 def commands_of(row: Row) -> list[str]:
-    """The commands that reproduce a row: one for each setting and seed."""
-    groups: dict[str, list[Record]] = {}
+    """The commands that run a row's trials: one for each setting, seed and number of repeats."""
+    at_points: dict[tuple[str, int, bytes], list[Record]] = defaultdict(list)
     for record in row.records:
-        groups.setdefault(repr([method_of(record), record["seed"]]), []).append(record)
+        at_points[method_of(record), record["seed"], key_of(record["point"])].append(record)
+    groups: dict[tuple[str, int, int], list[Record]] = defaultdict(list)
+    for (method, seed, _), records in at_points.items():
+        groups[method, seed, max(record["repeat"] for record in records)] += records
     return sorted(map(command_for, groups.values()))
 
 
@@ -105,6 +111,8 @@ def _standing_dict(board: Board, standing: Standing) -> dict[str, Any]:
             for point, cell in standing.cells.items()
         ],
         "commands": commands_of(standing.row),
+        "contributors": contributors_of(standing.row),
+        "reruns": reruns_of(standing.row),
     }
 
 

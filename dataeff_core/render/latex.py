@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 
 from dataeff_core.base.text import printable
-from dataeff_core.render.table import Table, Value, column_groups
+from dataeff_core.render.table import Table, Value
 
-_LATEX_LINE = 85
-"""About the characters that fit across an article's page."""
-
-
+_GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi _ pi rho _ sigma tau"
+_PREAMBLE = r"% \usepackage{booktabs, graphicx}"
+_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 _LATEX = str.maketrans(
     {char: "\\" + char for char in "&%$#_{}"}
     | {
@@ -26,8 +25,8 @@ _LATEX = str.maketrans(
         "·": r"$\cdot$",
         "–": r"\textendash{}",
         "§": r"\S{}",
-        "ε": r"$\varepsilon$",
     }
+    | {chr(0x3B1 + place): f"$\\{name}$" for place, name in enumerate(_GREEK.split()) if name != "_"}
 )
 
 
@@ -41,23 +40,25 @@ def as_latex(table: Table) -> str:
             + r" \\"
         )
 
-    grid = [list(map(Value, table.header)), *table.rows]
-
-    def fits(columns: list[int]) -> bool:
-        widths = (max(len(row[column].text) for row in grid) + 2 for column in [*range(table.keys), *columns])
-        return sum(widths) <= _LATEX_LINE
-
-    def tabular(columns: list[int]) -> str:
-        header, *rows = (line([*row[: table.keys], *(row[column] for column in columns)]) for row in grid)
-        opening = rf"\begin{{tabular}}{{{'l' * table.keys}{'r' * len(columns)}}}"
-        return "\n".join([opening, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"])
-
-    caption = escape(" ".join([table.title + ".", table.caption, *table.notes, *table.legend]))
-    body = "\n\\par\\medskip\n".join(map(tabular, column_groups(table, fits)))
-    opening = [
-        r"% \usepackage{booktabs}",
+    columns = "l" * table.keys + "r" * (len(table.header) - table.keys)
+    notes = escape(" ".join([*table.notes, *table.legend]))
+    lines = [
+        _PREAMBLE,
         r"\begin{table}",
         r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-        rf"\caption{{{caption}}}",
+        r"\providecommand{\resizebox}[3]{#3}% without graphicx, a wide table is not shrunk",
+        rf"\caption{{{escape(f'{table.title}. {table.caption}')}}}",
+        table.label and rf"\label{{{table.label}}}",
+        r"\smallskip",
+        _FIT,
+        rf"\begin{{tabular}}{{{columns}}}",
+        r"\toprule",
+        line(map(Value, table.header)),
+        r"\midrule",
+        *map(line, table.rows),
+        r"\bottomrule",
+        r"\end{tabular}}",
+        notes and rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {notes}}}",
+        r"\end{table}",
     ]
-    return "\n".join([*opening, r"\smallskip", body, r"\end{table}"])
+    return "\n".join(filter(None, lines))

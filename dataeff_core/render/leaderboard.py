@@ -1,20 +1,22 @@
 """A leaderboard: the ranked boards of some records, in every format."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
 from dataeff_core.analysis.boards import build_boards, tracks_to_show
 from dataeff_core.analysis.overview import Overview, overviews_of
 from dataeff_core.analysis.ranking import Board
-from dataeff_core.base.errors import unknown
-from dataeff_core.contract.suite import Published
-from dataeff_core.render import export, tables
+from dataeff_core.base.errors import InputError, unknown
+from dataeff_core.contract.suite import Published, Suite
+from dataeff_core.render import export, tables, tailoring
 from dataeff_core.render.board_table import board_table
 from dataeff_core.render.overview import overview_table
-from dataeff_core.store.naming import spec_of
 from dataeff_core.store.record import Record
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMATS = ("text", "markdown", "latex", "csv", "json", "html")
 
@@ -26,6 +28,10 @@ class Leaderboard:
     """Figures to show on the web page, apart from what was measured."""
     overviews: Sequence[Overview] = ()
     """The tables across datasets, which come first."""
+    main_suites: Callable[[], Mapping[str, Suite]] = dict
+    """Their boards come first on the web page."""
+    left_out: Sequence[Record] = attrs.field(default=(), repr=False)
+    """The shipped results that these suites do not run, on tracks where they run others."""
 
     @classmethod
     def of(cls, records: Sequence[Record], *, others: Sequence[Record] = (), **options: Any) -> "Leaderboard":
@@ -33,18 +39,43 @@ class Leaderboard:
         boards, overviews = build_boards(records, others=others, **options), []
         if (
             not options.get("metric")
-            and len({str(spec_of(board.track.sample, "dataset")) for board in boards}) > 1
+            and len({board.track.sample["identity"]["fingerprint"] for board in boards}) > 1
         ):
             overviews = overviews_of(
                 tracks_to_show(records, select=options.get("select"), together=True, others=others)
             )
         return cls(boards, overviews=overviews)
 
-    def render(self, format: str = "text") -> str:
-        if format in tables.RENDERERS:
-            return tables.render(
-                [*map(overview_table, self.overviews), *map(board_table, self.boards)], format
-            )
+    def named(self, names: Mapping[str, str]) -> "Leaderboard":
+        """With other names for some rows, such as {"cnn1(min_steps=1500)": "CNN-1"}."""
+        names = tailoring.checked_names(names, self.boards)
+        return attrs.evolve(
+            self,
+            boards=[tailoring.renamed_board(board, names) for board in self.boards],
+            overviews=[tailoring.renamed_overview(overview, names) for overview in self.overviews],
+        )
+
+    def render(
+        self,
+        format: str = "text",
+        *,
+        columns: Iterable[str | int] = (),
+        label: str | None = None,
+        title: str | None = None,
+        submit_url: str | None = None,
+    ) -> str:
+        """`columns` are headings of the tables, `label` is for LaTeX, and the rest for the web page."""
+        if format not in FORMATS:
+            raise unknown("format", format, FORMATS)
+        headings = [columns] if isinstance(columns, str) else list(map(str, columns))
+        for option, value, formats in (
+            ("--column", headings or None, tuple(tables.RENDERERS)),
+            ("--label", label, ("latex",)),
+            ("--title", title, ("html",)),
+            ("--submit-url", submit_url, ("html",)),
+        ):
+            if value is not None and format not in formats:
+                raise InputError(f"{option} is for the format {' or '.join(formats)}, not for {format}.")
         if format == "json":
             return export.as_json([export.board_dict(board) for board in self.boards])
         if format == "csv":
@@ -52,8 +83,24 @@ class Leaderboard:
         if format == "html":
             from dataeff_core.render.page import as_page
 
-            return as_page(self.boards, list(self.published()))
-        raise unknown("format", format, FORMATS)
+            return as_page(
+                self.boards,
+                list(self.published()),
+                overviews=self.overviews,
+                main_suites=self.main_suites(),
+                left_out=self.left_out,
+                title=title,
+                submit_url=submit_url,
+            )
+        found = [*map(overview_table, self.overviews), *map(board_table, self.boards)]
+        found = tailoring.with_columns(found, headings) if headings else found
+        return tables.render(tailoring.with_label(found, label), format)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each board, method and point, with its mean, its intervals and its verdict."""
+        from dataeff_core.render.frames import board_frame
+
+        return board_frame(self.boards)
 
     def __str__(self) -> str:
         return self.render()

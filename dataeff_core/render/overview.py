@@ -5,6 +5,7 @@ from collections import Counter
 import attrs
 
 from dataeff_core.analysis.overview import Overview
+from dataeff_core.render.anchors import overview_anchor
 from dataeff_core.render.board_table import doubt_sign, legend_of
 from dataeff_core.render.scale import Scale
 from dataeff_core.render.table import Table, Value
@@ -55,4 +56,12 @@ def overview_table(overview: Overview) -> Table:
     )
     caption = f"The area under the curve of {metric.replace('_', ' ')}{scale.unit}, at {sizes} {track.unit}."
     header = ["learner", *names, "mean rank", "against the next"]
-    return Table(f"Across datasets · {overview.protocol}", caption, header, rows, notes, legend=legend)
+    return Table(
+        f"Across datasets · {overview.protocol}",
+        caption,
+        header,
+        rows,
+        notes,
+        legend=legend,
+        label=overview_anchor(overview),
+    )

@@ -1,127 +1,108 @@
 """The leaderboard as one web page that loads nothing from outside."""
 
-import math
+import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
-from itertools import groupby
 from typing import Any
 
 import jinja2
 
+from dataeff_core.analysis.filters import passes
+from dataeff_core.analysis.overview import Overview
 from dataeff_core.analysis.ranking import Board
-from dataeff_core.analysis.tracks import Row
-from dataeff_core.contract.suite import Published
-from dataeff_core.render.board_table import board_table
-from dataeff_core.render.charts import COLOURS, Chart, charts_of, style_numbers
-from dataeff_core.render.export import commands_of
-from dataeff_core.render.table import Table, Value
-from dataeff_core.store.naming import point_text, spec_of
-
-_VERSIONS = ("dataeff", "python", "numpy", "torch", "device", "date", "learner")
-
-
-def as_page(boards: Sequence[Board], published: Sequence[Published]) -> str:
-    assets = files(__package__) / "assets"
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    template = environment.from_string((assets / "page.html.jinja").read_text("utf-8"))
-    sections = [
-        _section(list(group), published) for _, group in groupby(boards, lambda board: board.track.title)
-    ]
-    style, script = ((assets / name).read_text("utf-8") for name in ("page.css", "page.js"))
-    return template.render(sections=sections, style=style, script=script)
+from dataeff_core.analysis.side_studies import block_filters
+from dataeff_core.base.errors import InputError
+from dataeff_core.contract.suite import Published, Suite
+from dataeff_core.render.anchors import track_anchor
+from dataeff_core.render.charts import charts_of
+from dataeff_core.render.looks import style_numbers
+from dataeff_core.render.overview import overview_table
+from dataeff_core.render.page_section import section_of
+from dataeff_core.render.published import published_tables
+from dataeff_core.render.table import Value
+from dataeff_core.store.record import Record
 
 
-def _section(boards: list[Board], published: Sequence[Published]) -> dict[str, Any]:
-    charts = {board: [c for c in charts_of(board) if len(c.ticks) > 1] for board in boards}
+def as_page(
+    boards: Sequence[Board],
+    published: Sequence[Published],
+    *,
+    overviews: Sequence[Overview] = (),
+    main_suites: Mapping[str, Suite] | None = None,
+    left_out: Sequence[Record] = (),
+    title: str | None = None,
+    submit_url: str | None = None,
+) -> str:
+    if submit_url is not None and not re.fullmatch(r"(https?://|mailto:)\S+", submit_url, re.IGNORECASE):
+        raise InputError(f"--submit-url must begin with https://, http:// or mailto:, not {submit_url!r}.")
+    groups = _grouped(boards, main_suites or {})
+    in_order = [board for _, _, tracks in groups for track in tracks for board in track]
+    charts = {board: [chart for chart in charts_of(board) if len(chart.ticks) > 1] for board in in_order}
     styles = style_numbers([chart for drawn in charts.values() for chart in drawn])
-    return {
-        "title": boards[0].track.title,
-        "boards": [
-            {
-                "table": board_table(board),
-                "charts": [_drawing(chart, styles) for chart in charts[board]],
-                "published": _published_table(board, published),
-            }
-            for board in boards
+    figures = published_tables(in_order, published)
+    parts = [
+        {
+            "name": name,
+            "summary": summary,
+            "sections": [section_of(track, charts, styles, figures, left_out) for track in tracks],
+        }
+        for name, summary, tracks in groups
+    ]
+    sections: list[dict[str, Any]] = [section for part in parts for section in part["sections"]]  # type: ignore[misc]
+    across = list(map(overview_table, overviews))
+    tables = [*across, *(board["table"] for section in sections for board in section["boards"])]
+    assets = files(__package__) / "assets"
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(lambda name: (assets / name).read_text("utf-8")),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["mean_and_rest"] = _mean_and_rest
+    return environment.get_template("page.html.jinja").render(
+        title=title or "dataeff leaderboard",
+        submit_url=submit_url,
+        overviews=[
+            (table, [entrant.league for entrant in overview.entrants])
+            for table, overview in zip(across, overviews, strict=True)
         ],
-        "origins": [_origin(standing.row) for standing in boards[0].standings],
-    }
-
-
-def _origin(row: Row) -> dict[str, Any]:
-    provenances: list[Mapping[str, Any]] = [record["provenance"] for record in row.records]
-    facts = {key: sorted({str(p[key]) for p in provenances if key in p}) for key in _VERSIONS}
-    facts["plugins"] = sorted(
-        {f"{k} {v or '(not installed)'}" for p in provenances for k, v in p["packages"].items()}
+        parts=parts,
+        sections=sections,
+        sizes=[size[-1] for size in sorted({size for section in sections for size in section["sizes"]})],
+        legend=list(dict.fromkeys(line for table in tables for line in table.legend)),
+        style=(assets / "page.css").read_text("utf-8"),
+        script=(assets / "page.js").read_text("utf-8"),
     )
-    facts["learner's source"] = sorted({str(p["sources"].get("learner")) for p in provenances})
-    facts["data"] = [row.records[0]["identity"]["fingerprint"]]
-    return {"label": row.label, "commands": commands_of(row), "facts": {k: v for k, v in facts.items() if v}}
 
 
-def _published_table(board: Board, published: Sequence[Published]) -> Table | None:
-    sample = board.track.sample
-    here = (sample["dataset"]["name"], str(spec_of(sample, "protocol")), board.metric, False)
-    figures = [p for p in published if (p.dataset, p.protocol, p.metric, sample["pretrained"]) == here]
-    if not figures:
-        return None
-    points = {point_text(p.point): "/".join(map(str, p.point.values())) or board.metric for p in figures}
-    rows: dict[str, dict[str, Value]] = {}
-    for p in figures:
-        if p.mean is not None:
-            spread = "" if p.spread is None else f" ±{100 * p.spread:.2f}"
-            rows.setdefault(p.method, {})[point_text(p.point)] = Value(
-                f"{100 * p.mean:.2f}{spread}", order=p.mean
-            )
-    cells = [[Value(label), *(row.get(point, Value("–")) for point in points)] for label, row in rows.items()]
-    spread_kind = f" ± {figures[0].spread_kind}" if figures[0].spread else ""
-    caption = f"{board.metric} (%){spread_kind}, from {'; '.join(dict.fromkeys(p.source for p in figures))}."
-    notes = list(dict.fromkeys(f"{p.method}, {point_text(p.point)}: {p.note}" for p in figures if p.note))
-    return Table("Published figures, not measured here", caption, ["learner", *points.values()], cells, notes)
+def _grouped(
+    boards: Sequence[Board], suites: Mapping[str, Suite]
+) -> list[tuple[str | None, str, list[list[Board]]]]:
+    """Each suite's name, summary and tracks; then those of no suite. A track goes to its first suite."""
+    by_track = defaultdict(list)
+    for board in boards:
+        by_track[track_anchor(board.track)].append(board)
+    rest = list(by_track.values())
+    samples = [row.records[0] for track in rest for row in track[0].track.rows]
+    groups: list[tuple[str | None, str, list[list[Board]]]] = []
+    for name, suite in suites.items():
+        blocks, tracks = block_filters(suite, samples), []
+        for block in blocks:
+            for dataset in block["dataset"]:  # in the suite's order
+                wanted = {**block, "dataset": [dataset]}
+                tracks += [track for track in rest if _has_a_row_of(track[0], wanted)]
+                rest = [track for track in rest if track not in tracks]
+        groups.append((name, suite.summary, tracks))
+    return [group for group in [*groups, (None, "", rest)] if group[2]]
 
 
-def _drawing(chart: Chart, styles: dict[str, int]) -> dict[str, Any]:
-    """Places as percentages of the plot, so that text keeps its size on any screen."""
-    along = math.log if chart.log_x else float
-    left, right = along(min(chart.ticks)), along(max(chart.ticks))
-    values = [y for series in chart.series for y in series.y]
-    span = max(values) - min(values) or 1.0
-    step = next(
-        m * 10.0**e
-        for e in [math.floor(math.log10(span / 6))]
-        for m in (1, 2, 5, 10)
-        if m * 10.0**e >= span / 6
-    )
-    lowest, highest = math.floor(min(values) / step), math.floor(max(values) / step) + 1
-    if chart.is_percent:
-        highest = max(lowest + 1, min(highest, math.ceil(100 / step)))
+def _has_a_row_of(board: Board, wanted: Any) -> bool:
+    rows = (row for row in board.track.rows if not row.is_borrowed)
+    return any(passes(next(iter(draws.values())), wanted) for row in rows for draws in row.finished.values())
 
-    def x_of(x: float) -> float:
-        return round(3 + 94 * (along(x) - left) / (right - left), 2)
 
-    def y_of(y: float) -> float:
-        return round(min(100, max(0, 100 * (highest - y / step) / (highest - lowest))), 2)
-
-    drawn = []
-    for series in chart.series:
-        triples = list(zip(series.x, series.y, series.margin, strict=True))
-        edge = [(x, y + m) for x, y, m in triples] + [(x, y - m) for x, y, m in reversed(triples)]
-        number = styles[series.label]
-        drawn.append(
-            {
-                "label": series.label,
-                "colour": COLOURS[number % len(COLOURS)],
-                "dashed": number >= len(COLOURS),
-                "line": " ".join(f"{x_of(x)},{y_of(y)}" for x, y, _ in triples),
-                "band": " ".join(f"{x_of(x)},{y_of(y)}" for x, y in edge),
-                "dots": []
-                if chart.is_trace
-                else [(x_of(x), y_of(y), f"{chart.ticks[x]}: {y:.4g}") for x, y, _ in triples],
-            }
-        )
-    return {
-        "chart": chart,
-        "series": drawn,
-        "x_ticks": [(x_of(x), text) for x, text in chart.ticks.items()],
-        "y_ticks": [(y_of(n * step), f"{n * step:.4g}") for n in range(lowest, highest + 1)],
-    }
+def _mean_and_rest(value: Value) -> tuple[str, str]:
+    """A cell's mean with its sign of doubt, and the interval that goes below it."""
+    found = re.fullmatch(r"(\S+) ([±(].*?)( [~?])?", value.text) if value.order is not None else None
+    return (found[1] + (found[3] or ""), found[2]) if found else (value.text, "")

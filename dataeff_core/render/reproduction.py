@@ -20,7 +20,7 @@ def reproduction_tables(cells: Sequence[Reproduced]) -> list[Table]:
 def _table(source: str, dataset: str, metric: str, cells: list[Reproduced]) -> Table:
     scale = Scale(100, 2)
     footnotes: dict[str, int] = {}
-    rows = []
+    rows, has_others = [], any(cell.published.name for cell in cells)
     for cell in cells:
         paper, difference = cell.published, cell.difference
         remarks = [
@@ -40,6 +40,7 @@ def _table(source: str, dataset: str, metric: str, cells: list[Reproduced]) -> T
             scale.interval(difference, "+") if difference else "–",
             ", ".join(map(str, marks)),
         ]
+        texts[3:3] = [paper.ours] if has_others else []
         rows.append(list(map(Value, texts)))
     first = cells[0].published
     spread_kind = f" ± {first.spread_kind}" if first.spread else ""
@@ -48,6 +49,8 @@ def _table(source: str, dataset: str, metric: str, cells: list[Reproduced]) -> T
         "set, over n repeats."
     )
     header = ["learner", "point", "published", "measured", "n", "difference", "notes"]
+    if has_others:  # methods that have no learner here stand beside one that does
+        header[:3] = ["published method", "point", "published", "ours"]
     notes = [f"Note {number}: {text}" for text, number in footnotes.items()]
     notes += trimming_notes((cell.measured.n, cell.trim) for cell in cells if cell.measured)
     return Table(f"{dataset} · {metric} (%)", caption, header, rows, notes, keys=2)

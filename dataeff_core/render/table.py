@@ -26,6 +26,8 @@ class Table:
     keys: int = 1
     legend: Sequence[str] = ()
     """Notes that other tables have too, so that a document gives them once."""
+    label: str = ""
+    """Its name in a link or a reference."""
 
 
 def column_groups(table: Table, fits: Callable[[list[int]], bool]) -> list[list[int]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from dataeff_core.base.digests import hash_json
-from dataeff_core.base.errors import InputError
+from dataeff_core.base.errors import InputError, notices
 from dataeff_core.store.namesakes import told_apart
 from dataeff_core.store.naming import describe
 from dataeff_core.store.reading import metric_of
@@ -19,6 +19,7 @@ TOLERANCE = 0.01
 
 _NATS_PER_SHARE = 10
 """What an answer that is confident and wrong adds to a log loss."""
+_KEEPERS_FIELDS = {"contributor", "rerun"}
 
 
 class Conflict(Exception):
@@ -55,15 +56,23 @@ def flaws(records: Iterable[Record]) -> list[str]:
 
 
 def merge(
-    target: Registry, files: Iterable[str | Path], tolerance: float = TOLERANCE
+    target: Registry,
+    files: Iterable[str | Path],
+    tolerance: float = TOLERANCE,
+    contributor: str | None = None,
 ) -> tuple[int, int, int]:
-    """The numbers of records added, replaced and now held. The order of the files does not matter."""
+    """The numbers of records added, replaced and now held. The order of the files does not matter.
+
+    The `contributor` is credited with the results that are new to the target.
+    """
+    if contributor is not None and not (contributor.strip() and contributor.isprintable()):
+        raise InputError(f"--contributor must be a name on one line, not {contributor!r}.")
     check_tolerance(tolerance)
     incoming: dict[Path, list[Record]] = {}
     for source in map(Registry, files):
         if not source.exists():
             raise InputError(f"There is no registry {source.path}.")
-        incoming[source.path] = list(source.read().values())
+        incoming[source.path] = _as_received(source, contributor)
         if found := flaws(incoming[source.path]):
             raise InputError(f"{source.path} is refused, and nothing was merged: {found[0]}.")
     with target.editing() as records:
@@ -85,9 +94,24 @@ def merge(
         records.clear()
         for trial_id, found_in in sorted(versions.items()):
             candidates = [record for _, record in found_in]
+            kept = before.get(trial_id)
+            if kept and kept["status"] == "ok" and (contributor or kept.keys() & _KEEPERS_FIELDS):
+                candidates = [kept]  # a copy of a result takes over neither its credit nor its rerun
             records[trial_id] = min(candidates, key=_preference) if len(candidates) > 1 else candidates[0]
         replaced = sum(records[trial_id] != record for trial_id, record in before.items())
         return len(records) - len(before), replaced, len(records)
+
+
+def _as_received(source: Registry, contributor: str | None) -> list[Record]:
+    records = list(source.read().values())
+    if any(record.keys() & _KEEPERS_FIELDS for record in records):
+        notices.warning("What %s says of contributors and reruns is not taken over.", source.path)
+    for record in records:
+        record.pop("rerun", None)
+        record.pop("contributor", None)
+        if contributor:
+            record["contributor"] = contributor.strip()
+    return records
 
 
 def _preference(record: Record) -> tuple[bool, bool, str, str]:

@@ -91,6 +91,13 @@ class Provenance(TypedDict):
     sources: dict[str, Any]
 
 
+class Rerun(TypedDict):
+    """What `verify --rerun` last found."""
+
+    status: Literal["same", "differs"]
+    date: str
+
+
 class Record(Place):
     id: str
     status: Literal["ok", "failed"]
@@ -117,6 +124,9 @@ class Record(Place):
     n_unlabelled: NotRequired[int]
     uses_unlabelled: NotRequired[bool]
     transductive: NotRequired[bool]
+    # Only a registry's keeper sets these two: `merge` takes neither from the files that it reads.
+    contributor: NotRequired[str]
+    rerun: NotRequired[Rerun]
 
 
 def kinds_in(record: Record) -> tuple[Kind, ...]:

@@ -1,9 +1,18 @@
 """Named suites: the two papers' experiments, and dataeff's own leaderboards."""
 
+import attrs
+
 from dataeff_core import Suite, hookimpl
 from dataeff_suites import belharbi, domains, hlynsson, leaderboards
+from dataeff_suites.published import FIGURES
+
+_MAIN = ("mnist-strict", "domains", "mnist-pool", "choose-labels")
 
 
 @hookimpl
 def dataeff_suites() -> dict[str, Suite]:
-    return leaderboards.SUITES | domains.SUITES | hlynsson.SUITES | belharbi.SUITES
+    suites = leaderboards.SUITES | domains.SUITES | hlynsson.SUITES | belharbi.SUITES
+    return {
+        name: attrs.evolve(suite, published=(*suite.published, *FIGURES.get(name, ())), main=name in _MAIN)
+        for name, suite in suites.items()
+    }

@@ -1,0 +1,111 @@
+"""Figures that others published on the suites' data, and how their setting differs from ours."""
+
+from typing import Any
+
+from dataeff_core import Published
+
+
+def _curve(key: str, percents: dict[int, float], **fields: Any) -> list[Published]:
+    return [
+        Published(point={key: size}, metric="accuracy", mean=round(percent / 100, 6), **fields)
+        for size, percent in percents.items()
+    ]
+
+
+_CIFAR = {"dataset": "cifar10(batches=1)", "protocol": "learning-curve"}
+_OTHER_DRAWS = "The authors' own draws; ours come from the first 10,000 training images."
+_GAUTHIER = {**_CIFAR, "learner": "patches", "source": "Gauthier et al. (2022)"}
+_BRIGATO = {**_CIFAR, "learner": "patches", "source": "Brigato et al., the DEIC benchmark"}
+_NO_OUTSIDE_DATA = f"No outside data. {_OTHER_DRAWS}"
+_CIFAIR = "On ciFAIR-10, whose test set replaces CIFAR-10's near-duplicates, and with tuned hyperparameters."
+
+_DOMAINS = (
+    *_curve(
+        "per_class",
+        {10: 36.0, 50: 48.1, 100: 53.3},
+        name="scattering, linear",
+        note=_NO_OUTSIDE_DATA,
+        **_GAUTHIER,
+    ),
+    *_curve(
+        "per_class",
+        {10: 43.6, 50: 63.1, 100: 70.1},
+        name="learned scattering, wide ResNet",
+        note=_NO_OUTSIDE_DATA,
+        **_GAUTHIER,
+    ),
+    *_curve("per_class", {50: 55.2}, name="tuned wide ResNet", note=_CIFAIR, **_BRIGATO),
+    *_curve("per_class", {50: 58.0}, name="the best of DEIC", note=_CIFAIR, **_BRIGATO),
+    *_curve(
+        "per_class",
+        {16: 92.95},
+        name="dinov2-small in MIEB",
+        learner="backbone",
+        source="Xiao et al. (2025), MIEB",
+        note=f"The same pre-trained model, with MIEB's probe, at a size between two of ours. {_OTHER_DRAWS}",
+        **_CIFAR,
+    ),
+)
+
+_MNIST_POOL = {
+    "dataset": "mnist",
+    "learner": 'outline(head="graph")',
+    "protocol": 'learning-curve(unlabelled="all")',
+}
+_READS_HIGH = (
+    "Our graph's constants were picked on MNIST with the test set in view, so ours reads a little high."
+)
+_POOL = (
+    *_curve(
+        "per_class",
+        {1: 96.5, 10: 97.2},
+        name="Poisson MBO",
+        source="Calder et al. (2020)",
+        note=f"It is scored on its own graph's unlabelled images; ours on a test set. {_READS_HIGH}",
+        **_MNIST_POOL,
+    ),
+    *_curve(
+        "per_class",
+        {10: 99.1},
+        name="ladder network",
+        source="Rasmus et al. (2015)",
+        note=f"It learns from pixels; ours has features designed for handwriting. {_READS_HIGH}",
+        **_MNIST_POOL,
+    ),
+)
+
+_CHOSEN = _curve(
+    "labels",
+    {10: 93.2},
+    name="TypiClust",
+    source="Hacohen et al. (2022)",
+    dataset="cifar10(batches=1)",
+    learner='backbone(head="graph")',
+    selector="typical",
+    protocol="budget-curve",
+    note="It has no pre-training, and ours has. Its pool is all 50,000 training images; ours is 10,000.",
+)
+
+_LAKE = [
+    Published(
+        source="Lake, Salakhutdinov and Tenenbaum (2015)",
+        name=name,
+        dataset="omniglot(size=105)",
+        learner="contour",
+        protocol="lake-runs",
+        point={},
+        metric="error",
+        mean=error,
+        note=note,
+    )
+    for name, error, note in (
+        ("people", 0.045, "They have a lifetime of reading and writing behind them."),
+        (
+            "Bayesian program learning",
+            0.033,
+            "It first learns from the background alphabets and their pen strokes; ours sees only each run.",
+        ),
+    )
+]
+
+FIGURES = {"domains": _DOMAINS, "mnist-pool": _POOL, "choose-labels": _CHOSEN, "lake-runs": _LAKE}
