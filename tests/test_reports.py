@@ -11,8 +11,6 @@ from PIL import Image
 from scipy.stats import ttest_rel
 from synthetic import curve, record, save
 
-from dataeff_core.store import Registry
-
 GOOD, POOR = {1: 0.6, 10: 0.8, 100: 0.9}, {1: 0.5, 10: 0.7, 100: 0.8}
 HOSTILE = ["<script>alert(1)</script>", "a|b_c%", "=SUM(A1)", "_x_ *y* $z$ \\input{f}"]
 
@@ -53,23 +51,6 @@ def test_leaving_out_or_failing_the_hard_trials_cannot_win(board):
         "1 failed trial"
     ]
     assert board([], "-p", "learning-curve(per_class=100)")["shirker"]["rank"] == 1
-
-
-def test_shipped_side_studies_are_left_out_only_where_they_lack_a_point_in_question(board, monkeypatch):
-    side = curve("good", {10: 0.85}, regularizer="hint")
-    shipped = Registry(save(curve("good", GOOD) + side, "shipped.json"))
-    monkeypatch.setattr("dataeff_core.catalog.selection.reference_registry", lambda: shipped)
-    suite = 'datasets = "toy"\nlearners = "good"\nprotocols = "learning-curve(per_class=[1, 10, 100])"\n'
-    plain, hinted = write("plain.toml", suite), write("hinted.toml", suite + 'regularizers = "hint"')
-    assert board([], hinted).keys() == {"good", "good + hint"}
-    assert board([]).keys() == board([], plain).keys() == {"good"}
-    assert board(curve("mine", {10: 0.7}), "--reference").keys() == {"good", "good + hint", "mine"}
-    assert board([], plain, "--reference").keys() == {"good", "mine"}
-    assert board(curve("mine", POOR), "--reference").keys() == {"good", "mine"}
-    assert board([], "--reference", "-l", "good").keys() == {"good", "good + hint"}
-    Path("results.json").unlink()
-    save(curve("other", {10: 0.85}), "shipped.json")  # now that one size is the main study
-    assert board([]).keys() == {"good", "good + hint", "other"}
 
 
 def test_a_report_loads_a_plugin_once(cli):

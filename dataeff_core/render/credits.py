@@ -6,7 +6,7 @@ from dataeff_core.analysis.tracks import Row
 from dataeff_core.render.table import Value
 
 RERUN_LEGEND = (
-    "Rerun: how many of a row's trials `verify --rerun` trained again and confirmed, or found to differ."
+    "Rerun: how many of a row's trials the registry's keeper trained again and confirmed, or found to differ."
 )
 
 

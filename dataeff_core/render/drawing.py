@@ -17,7 +17,7 @@ _SHAPES = {
     "X": "M-2.5-4.5l2.5 2.5 2.5-2.5 2 2-2.5 2.5 2.5 2.5-2 2-2.5-2.5-2.5 2.5-2-2 2.5-2.5-2.5-2.5z",
 }
 _DASHES = {"-": "none", "--": "7 4", ":": "2 3", "-.": "7 3 2 3"}
-_NARROW, _WIDE, _DIGIT, _LINE = 240, 560, 8, 15
+_NARROW, _WIDE, _DIGIT, _LINE = 240, 560, 8, 12
 """In pixels: the least width of a plot on a phone and elsewhere; a digit's width; a line's height."""
 
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import jinja2
 
-from dataeff_core.analysis.filters import passes
+from dataeff_core.analysis.filters import Filter, passes
 from dataeff_core.analysis.overview import Overview
 from dataeff_core.analysis.ranking import Board
 from dataeff_core.analysis.side_studies import block_filters
 from dataeff_core.base.errors import InputError
 from dataeff_core.contract.suite import Published, Suite
-from dataeff_core.render.anchors import track_anchor
+from dataeff_core.render.anchors import setting_of, track_anchor
 from dataeff_core.render.charts import charts_of
 from dataeff_core.render.looks import style_numbers
 from dataeff_core.render.overview import overview_table
@@ -42,16 +42,20 @@ def as_page(
     styles = style_numbers([chart for drawn in charts.values() for chart in drawn])
     figures = published_tables(in_order, published)
     parts = [
-        {
-            "name": name,
-            "summary": summary,
-            "sections": [section_of(track, charts, styles, figures, left_out) for track in tracks],
-        }
+        (name, summary, [section_of(track, charts, styles, figures, left_out) for track in tracks])
         for name, summary, tracks in groups
     ]
-    sections: list[dict[str, Any]] = [section for part in parts for section in part["sections"]]  # type: ignore[misc]
-    across = list(map(overview_table, overviews))
-    tables = [*across, *(board["table"] for section in sections for board in section["boards"])]
+    sections = [section for _, _, found in parts for section in found]
+    main = {setting_of(track[0].track.sample) for name, _, tracks in groups if name for track in tracks}
+    across = [
+        {
+            "table": overview_table(overview),
+            "leagues": [entrant.league for entrant in overview.entrants],
+            "is_main": not main or any(setting_of(b.track.sample) in main for b in overview.boards),
+        }
+        for overview in overviews
+    ]
+    shown: list[dict[str, Any]] = [*across, *(board for section in sections for board in section["boards"])]
     assets = files(__package__) / "assets"
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(lambda name: (assets / name).read_text("utf-8")),
@@ -63,14 +67,11 @@ def as_page(
     return environment.get_template("page.html.jinja").render(
         title=title or "dataeff leaderboard",
         submit_url=submit_url,
-        overviews=[
-            (table, [entrant.league for entrant in overview.entrants])
-            for table, overview in zip(across, overviews, strict=True)
-        ],
+        overviews=across,
         parts=parts,
         sections=sections,
         sizes=[size[-1] for size in sorted({size for section in sections for size in section["sizes"]})],
-        legend=list(dict.fromkeys(line for table in tables for line in table.legend)),
+        legend=list(dict.fromkeys(line for each in shown for line in each["table"].legend)),
         style=(assets / "page.css").read_text("utf-8"),
         script=(assets / "page.js").read_text("utf-8"),
     )
@@ -90,14 +91,14 @@ def _grouped(
         blocks, tracks = block_filters(suite, samples), []
         for block in blocks:
             for dataset in block["dataset"]:  # in the suite's order
-                wanted = {**block, "dataset": [dataset]}
+                wanted: Filter = {**block, "dataset": [dataset]}
                 tracks += [track for track in rest if _has_a_row_of(track[0], wanted)]
                 rest = [track for track in rest if track not in tracks]
         groups.append((name, suite.summary, tracks))
     return [group for group in [*groups, (None, "", rest)] if group[2]]
 
 
-def _has_a_row_of(board: Board, wanted: Any) -> bool:
+def _has_a_row_of(board: Board, wanted: Filter) -> bool:
     rows = (row for row in board.track.rows if not row.is_borrowed)
     return any(passes(next(iter(draws.values())), wanted) for row in rows for draws in row.finished.values())
 

@@ -14,53 +14,53 @@ from dataeff_core.store.naming import point_text
 def published_tables(boards: Sequence[Board], published: Sequence[Published]) -> dict[Board, Table]:
     """Where pre-training splits a track, a figure goes to the board that has its learner."""
     found: dict[Board, list[Published]] = defaultdict(list)
-    for figure in published:
+    for figure in (figure for figure in published if figure.mean is not None):
         dataset, protocol, learner = (
-            parse(t, [t])[0] for t in (figure.dataset, figure.protocol, figure.learner)
+            parse(t, ())[0] for t in (figure.dataset, figure.protocol, figure.learner)
         )
         alike = [
             board
             for board in boards
-            if board.metric == figure.metric
+            if board.metric in (figure.metric, figure.metric.replace("error", "accuracy"))
             and matches(board.track.sample, "dataset", dataset)
             and matches(board.track.sample, "protocol", ExactSpec(protocol.name, protocol.params))
         ]
         own = [b for b in alike if any(r.records[0]["learner"]["name"] == learner.name for r in b.track.rows)]
         for board in own or alike[:1]:
-            if figure.mean is not None and figure not in found[board]:
+            if figure not in found[board]:  # two suites may have one paper
                 found[board].append(figure)
-    return {board: _table(board.metric, figures) for board, figures in found.items() if figures}
+    return {board: _table(board.metric, figures) for board, figures in found.items()}
 
 
 def _table(metric: str, figures: Sequence[Published]) -> Table:
     in_order = sorted(figures, key=lambda p: [(len(str(v)), str(v)) for v in p.point.values()])
     points = {point_text(p.point): "/".join(map(str, p.point.values())) or metric for p in in_order}
     rows: dict[tuple[str, str], dict[str, Value]] = defaultdict(dict)
-    sources: dict[str, dict[str, None]] = defaultdict(dict)
-    remarks: dict[str, list[Published]] = defaultdict(list)
     for p in figures:
-        spread = "" if p.spread is None else f" ±{100 * p.spread:.4g}"
-        rows[p.method, p.source][point_text(p.point)] = Value(
-            f"{100 * (p.mean or 0):.5g}{spread}", order=p.mean
-        )
-        sources[p.source][p.method] = None
-        remarks[p.note].append(p)
+        percent = 100 * (p.mean or 0) if p.metric == metric else 100 * (1 - (p.mean or 0))
+        spread = "" if p.spread is None else f" ±{round(100 * p.spread, 3)}"
+        rows[p.method, p.source][point_text(p.point)] = Value(f"{round(percent, 3)}{spread}", order=percent)
     cells = [[Value(name), *(row.get(at, Value("–")) for at in points)] for (name, _), row in rows.items()]
-    notes = [f"{', '.join(methods)}: {source}." for source, methods in sources.items()]
-    for note, noted in remarks.items():
-        methods, places = ({key(p): None for p in noted} for key in (_method, _place))
-        is_all = len(noted) == sum(p.method in methods for p in figures)
-        notes += (
-            [f"{', '.join(methods)}{'' if is_all else ' at ' + '; '.join(places)}: {note}"] if note else []
-        )
     kinds = " or ".join(dict.fromkeys(p.spread_kind for p in figures if p.spread))
-    caption = f"{metric} (%){f' ± {kinds}' if kinds else ''}, as the authors give it."
-    return Table("Published figures, not measured here", caption, ["method", *points.values()], cells, notes)
+    turned = ", which is 100 less the published error" if any(p.metric != metric for p in figures) else ""
+    caption = f"{metric} (%){f' ± {kinds}' if kinds else ''}{turned}."
+    header = ["method", *points.values()]
+    return Table("Published figures, not measured here", caption, header, cells, _notes(figures))
 
 
-def _method(figure: Published) -> str:
-    return figure.method
+def _notes(figures: Sequence[Published]) -> list[str]:
+    """Each source with its methods; a note names its points only if it is not on all of theirs."""
+    notes = []
+    for source in dict.fromkeys(p.source for p in figures):
+        theirs = [p for p in figures if p.source == source]
+        is_uniform = len({p.note for p in theirs}) == 1
+        notes.append(f"{_methods(theirs)}: {source}. {theirs[0].note if is_uniform else ''}".strip())
+        for note in () if is_uniform else dict.fromkeys(p.note for p in theirs if p.note):
+            noted = [p for p in theirs if p.note == note]
+            places = "; ".join(dict.fromkeys(point_text(p.point) for p in noted))
+            notes.append(f"{_methods(noted)}{f' at {places}' if places else ''}: {note}")
+    return notes
 
 
-def _place(figure: Published) -> str:
-    return point_text(figure.point)
+def _methods(figures: Sequence[Published]) -> str:
+    return "; ".join(dict.fromkeys(p.method for p in figures))

@@ -34,7 +34,7 @@ function choose() {
       (size && headers.every((header) => header.hidden));
   }
   for (const part of all(".part")) part.hidden = !part.querySelector("section:not([hidden])");
-  for (const across of all("#across")) across.hidden = dataset || track || size;
+  for (const across of all("article")) across.hidden = dataset || track || size;
   document.getElementById("nothing").hidden = all(".part").some((part) => !part.hidden);
 }
 form.onchange = choose;
@@ -68,7 +68,8 @@ for (const figure of all("figure")) {
     reading.style.left = `${Math.max(0, Math.min(place.x - box.x - 40, box.width - reading.offsetWidth))}px`;
     reading.style.top = `${place.y - box.y + 14}px`;
   }
-  plot.onpointermove = plot.onclick = (event) => read(event, 24);
+  plot.onpointermove = plot.onpointerdown = (event) => read(event, 24);
+  plot.onmousedown = (event) => event.preventDefault(); // or the topmost dot would take the focus
   plot.onpointerleave = (event) => event.pointerType === "mouse" && read(event, -1);
   plot.addEventListener("focusin", (event) => read(centre(event.target), 0));
   plot.addEventListener("focusout", () => read({}, -1));
