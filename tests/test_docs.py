@@ -11,7 +11,7 @@ from conftest import ROOT, shell, stored
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 
-@pytest.mark.parametrize("page", ["plugins.md", "own-data.md", "running.md"])
+@pytest.mark.parametrize("page", ["plugins.md", "own-data.md", "running.md", "frozen.md", "few-labels.md"])
 def test_the_code_on_a_page_runs_and_learns(page):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)

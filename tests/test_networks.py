@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 from conftest import shell
+from made_up import write_model
 from torch import nn
 from torch.nn import functional
 
@@ -158,6 +159,8 @@ def test_batch_norm_copes_with_a_last_batch_of_one():
 @pytest.mark.parametrize("name", LEARNERS)
 def test_every_learner_learns_from_colour_and_other_sizes_or_says_why_not(name):
     settings = {"mlp": "(epochs=30, activation=relu)", "lenet": "(epochs=30)", "higsfa": "(min_steps=200)"}
+    write_model("tiny")
+    settings |= {"backbone": "(model=tiny)", "finetune": "(model=tiny, min_steps=0)"}
     settings["resnet"] = "(min_steps=60, width=1)"
     [choice] = Catalog().choose("learner", name + settings.get(name, "(epochs=40)" * name.startswith("cnn")))
     for shape, n_classes in (((3, 17, 30), 13), ((1, 5, 6), 2)):

@@ -48,10 +48,12 @@ def test_the_variance_is_that_of_a_two_way_table(share, crossed):
     )
     table = first - second
     residuals = table - table.mean(0) - table.mean(1, keepdims=True) + table.mean()
-    draws = table.mean(1).var(ddof=1) / 6 * (1 + 6 * share)
-    test = (table.mean(0).var(ddof=1) / 32 - np.square(residuals).sum() / (5 * 31) / (6 * 32)) * (1 + share)
+    noise = np.square(residuals).sum() / (5 * 31) / (6 * 32)
+    draws, test = max(table.mean(1).var(ddof=1) / 6, noise), table.mean(0).var(ddof=1) / 32 - noise
+    overlap = 2 * np.sqrt(test * draws * 6 * share)
+    draws, test = draws * (1 + 6 * share), test * (1 + share)
     freedom = (draws + test) ** 2 / (draws**2 / 5 + test**2 / 31)
-    expected = 2 * scipy_stats.t.sf(abs(table.mean()) / np.sqrt(draws + test), freedom)
+    expected = 2 * scipy_stats.t.sf(abs(table.mean()) / np.sqrt(draws + test + overlap), freedom)
     assert only_difference("a", "b").p_value == pytest.approx(expected, rel=0.02)
 
 

@@ -43,6 +43,14 @@ class Measured:
         return new.p_value if new and new.is_testable and new.n >= LEAST_REPEATS else None
 
 
+@attrs.frozen
+class _TestLuck:
+    variance: float
+    freedom: float
+    least_of_draws: float = 0.0
+    """What the scatter within blocks alone gives the draws. A few repeats may show less by chance."""
+
+
 def paired_draws(rows: Sequence[Row], point: bytes, metric: str) -> list[Draw]:
     """The seeds and repeats that gave all these rows the same samples; or the same pool, to select from."""
     draws = sorted(common_draws(row.column(point, metric) for row in rows))
@@ -79,8 +87,8 @@ def measure(terms: Iterable[Term], metric: str) -> Measured | None:
     if not of_test or here.standard_error is None:
         return Measured(here, None)
     # A share moves in steps of one item, so no spread among the blocks does not make it exact.
-    variance, freedom = max(of_test[0], is_share * (max(map(abs, weights)) / items) ** 2), of_test[1]
-    new = _together(here, variance, freedom, samplings)
+    least = is_share * (max(map(abs, weights)) / items) ** 2
+    new = _together(here, attrs.evolve(of_test, variance=max(of_test.variance, least)), samplings)
     is_score = is_share and min(weights) > 0
     return Measured(here, Share(**attrs.asdict(new, recurse=False), items=items) if is_score else new)
 
@@ -90,21 +98,25 @@ def is_a_share(metric: Metric, values: Iterable[float]) -> bool:
     return metric.unit in (FRACTION, "") and all(0 <= value <= 1 for value in values)
 
 
-def _together(here: Estimate, of_test: float, freedom: float, samplings: Sequence[Sampling]) -> Estimate:
-    """Satterthwaite's sum. Draws from one finite pool share its luck, as in Nadeau and Bengio (2003)."""
+def _together(here: Estimate, test: _TestLuck, samplings: Sequence[Sampling]) -> Estimate:
+    """Draws from one finite pool share its luck, as in Nadeau and Bengio (2003)."""
     share = fmean(sampling["share"] for sampling in samplings)
-    of_draws = (here.standard_error or 0) ** 2 * (1 + here.n * share)
-    of_test *= 1 + share * any(sampling.get("crossed") for sampling in samplings)
-    total, doubt = of_draws + of_test, of_draws**2 / here.freedom + of_test**2 / freedom
-    return attrs.evolve(
-        here, standard_error=math.sqrt(total), freedom=min(1e6, total**2 / doubt) if doubt else 1e6
+    of_draws = max((here.standard_error or 0) ** 2, test.least_of_draws)
+    of_pool, of_test, overlap = of_draws * here.n * share, test.variance, 0.0
+    if any(sampling.get("crossed") for sampling in samplings):  # a lucky item is lucky on both sides
+        of_test, overlap = of_test * (1 + share), 2 * math.sqrt(of_test * of_pool)
+    total, doubt = (
+        of_draws + of_pool + of_test,
+        (of_draws + of_pool) ** 2 / here.freedom + of_test**2 / test.freedom,
     )
+    freedom = total**2 / doubt if doubt else here.freedom  # Satterthwaite's
+    return attrs.evolve(here, standard_error=math.sqrt(total + overlap), freedom=freedom)
 
 
 def _by_blocks(
     by_point: Mapping[bytes, _Weighted], draws: Mapping[bytes, list[Draw]], metric: str
-) -> tuple[float, float] | None:
-    """The variance from the test items, and its degrees of freedom, from the table of repeats by blocks."""
+) -> _TestLuck | None:
+    """From the table of repeats by blocks."""
     means: list[Array] = []
     residuals: dict[Draw, Any] = defaultdict(float)
     for point, rows in by_point.items():
@@ -118,12 +130,15 @@ def _by_blocks(
         for draw, residual in zip(known, table - means[-1], strict=True):
             residuals[draw] += residual / math.sqrt(len(known) * (len(known) - 1))
     count, noise = len(means[0]), sum(np.square(residual).sum() for residual in residuals.values())
-    return max(0.0, float(np.square(sum(means)).sum() - noise)) / (count * (count - 1)), count - 1
+    spread, noise = (
+        float(squares) / (count * (count - 1)) for squares in (np.square(sum(means)).sum(), noise)
+    )
+    return _TestLuck(max(0.0, spread - noise), count - 1, noise)
 
 
 def _bound(
     by_point: Mapping[bytes, _Weighted], draws: Mapping[bytes, list[Draw]], metric: str, items: int
-) -> tuple[float, float]:
+) -> _TestLuck:
     """As if no two rows ever erred on one item, and all points erred on the same ones."""
     deviation = 0.0
     for point, rows in by_point.items():
@@ -135,7 +150,7 @@ def _bound(
             deviation += weights[0] * math.sqrt(shares[0] * (1 - shares[0]))
         else:
             deviation += math.sqrt(weights.sum() / 2 * min(weights @ shares, weights @ (1 - shares)))
-    return deviation**2 / items, max(1, items - 1)
+    return _TestLuck(deviation**2 / items, max(1, items - 1))
 
 
 def curve_terms(track: Track, row: Row, points: Sequence[bytes], sign: float = 1) -> list[Term]:

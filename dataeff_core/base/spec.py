@@ -84,7 +84,7 @@ def parse(text: str, names: Container[str] = ()) -> list[Spec]:
 
 def split_outside_brackets(text: str, sign: str) -> list[str]:
     depth, cuts = 0, [-1]
-    for token in re.finditer(r""""(?:\\.|[^"\\])*"|'[^']*'|[()+@]""", text):
+    for token in re.finditer(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[()+@]""", text):
         depth += (token[0] == "(") - (token[0] == ")")
         cuts += [token.start()] if token[0] == sign and not depth else []
     return [text[start + 1 : end].strip() for start, end in itertools.pairwise([*cuts, len(text)])]

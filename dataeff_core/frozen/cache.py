@@ -112,10 +112,11 @@ class FeatureCache:
         features = compute(np.array(list(wanted.values())))
         seconds = (time.perf_counter() - started) / len(wanted)
         keys = np.frombuffer(b"".join(wanted), np.uint8).reshape(len(wanted), -1)
-        temporary = self.folder / f"{uuid.uuid4().hex}.part"
+        # Named by a bucket whose lock is held, so that what a killed worker leaves is overwritten.
+        temporary = self.folder / f"{keys[0, 0] % _BUCKETS}.part"
         with temporary.open("wb") as file:
             np.savez(file, keys=keys, features=features, seconds=seconds)
-        temporary.replace(temporary.with_suffix(".npz"))
+        temporary.replace(self.folder / f"{uuid.uuid4().hex}.npz")
 
     def _read(self, keys: Sequence[bytes]) -> Array | None:
         wanted: dict[str, list[tuple[int, int]]] = defaultdict(list)
