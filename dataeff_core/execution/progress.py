@@ -17,6 +17,7 @@ from dataeff_core.base.text import inert
 from dataeff_core.planning.trial import Outcome, Trial
 
 _SECONDS_BETWEEN_LINES = 10
+_WORTH_A_LINE = 300
 
 
 class RunProgress:
@@ -54,7 +55,11 @@ class RunProgress:
             total, done, what = largest() or (0, 0, "")
             text = f"{done:,}/{total:,} {what}"
             self._bar.update(task, total=total, completed=done, description=text, visible=bool(total))
-            if total and not self._live and time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
+            if (
+                total >= _WORTH_A_LINE
+                and not self._live
+                and time.monotonic() - shown > _SECONDS_BETWEEN_LINES
+            ):
                 shown = time.monotonic()
                 self.say(text)
 
