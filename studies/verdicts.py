@@ -128,7 +128,7 @@ def compared(setting, noise, seed):
 
 def leaves_one_unmarked(setting, n_rows, seed):
     [track] = tracks_of(trials(setting, [1.0] * n_rows, seed))
-    return any(standing.verdict == "behind" for standing in rank(track, track.summary["metric"]).standings)
+    return any(not standing.best for standing in rank(track, track.summary["metric"]).standings)
 
 
 def settings(protocol):
@@ -163,6 +163,6 @@ if __name__ == "__main__":
         setting = Setting("held out", 240, repeats, "stable")
         share = np.mean([leaves_one_unmarked(setting, n_rows, seed) for seed in range(datasets)])
         print(
-            f"{n_rows} equal rows, {repeats} repeats: {100 * share:.1f}% of boards put one behind.",
+            f"{n_rows} equal rows, {repeats} repeats: {100 * share:.1f}% of boards leave one unmarked.",
             flush=True,
         )

@@ -7,13 +7,13 @@ from statistics import fmean
 from typing import Literal
 
 from dataeff_core.analysis import stats
-from dataeff_core.analysis.luck import LEAST_REPEATS, curve_terms, gap
+from dataeff_core.analysis.luck import LEAST_REPEATS, curve_terms, gap, measure
 from dataeff_core.analysis.stats import Estimate
 from dataeff_core.analysis.tracks import Draw, Row, Track
 
 Verdict = Literal["best", "tied", "behind", "noisy", "untested"]
 """`tied` cannot be told from the best. `noisy` cannot either, but only because its repeats scatter."""
-_WIDE, _VERY_WIDE = 0.05, 0.25
+_FAR, _WIDE = 0.05, 0.25
 
 
 def merits(
@@ -47,19 +47,19 @@ def verdicts(
     leader, sign = max(entrants, key=merit.__getitem__), 1 if track.metric(metric).higher_is_better else -1
     # Any row might have led, so every pair counts as a test.
     level = stats.ALPHA / max(1, math.comb(len(entrants), 2))
+    own = measure(curve_terms(track, leader, points), metric)
+    top = (own and own.on_new_data) or scores[leader]
     for row in (row for row in entrants if row is not leader):
         lead = gap(track, leader, row, points, metric)
         if lead and lead.p_value is not None:
             is_behind = lead.p_value < level and sign * lead.on_this_test_set.mean > 0
-            found[row] = (
-                "behind" if is_behind else "noisy" if _is_noisy(scores[row], scores[leader]) else "tied"
-            )
+            found[row] = "behind" if is_behind else "noisy" if _is_noisy(scores[row], top) else "tied"
             found[leader] = "noisy" if _is_noisy(scores[leader], scores[leader]) else "best"
     return found
 
 
 def _is_noisy(score: Estimate, leader: Estimate) -> bool:
+    """Its interval says little; or it lies so far below that only its own scatter can hide the gap."""
     scale = 1 if math.isfinite(score.bounds[1]) else abs(leader.mean)
-    margin = score.margin or 0
-    is_low_and_wide = min(abs(score.mean - leader.mean), margin) > _WIDE * scale
-    return margin > _VERY_WIDE * scale or (is_low_and_wide and margin > 3 * (leader.margin or 0))
+    is_far_below = abs(score.mean - leader.mean) > max(_FAR * scale, 3 * (leader.margin or 0))
+    return is_far_below or (score.margin or 0) > _WIDE * scale
