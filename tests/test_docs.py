@@ -11,7 +11,7 @@ from conftest import ROOT, shell, stored
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 
-@pytest.mark.parametrize("page", ["plugins.md", "own-data.md", "running.md"])
+@pytest.mark.parametrize("page", ["plugins.md", "own-data.md", "running.md", "training.md"])
 def test_the_code_on_a_page_runs_and_learns(page):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
@@ -26,8 +26,8 @@ def test_the_code_on_a_page_runs_and_learns(page):
     for record in stored():
         assert record["status"] == "ok"
         for kind in ("dataset", "learner", "regularizer"):
-            name = record[kind]["name"]
-            best[name] = max(best.get(name, 0), record["metrics"]["accuracy"])
+            for name in record[kind]["name"].split("+"):
+                best[name] = max(best.get(name, 0), record["metrics"]["accuracy"])
     assert set(re.findall(r" -[dlr] '?([\w-]+)", commands)) <= best.keys() and min(best.values()) > 0.5
 
 
