@@ -62,7 +62,8 @@ def parse(text: str, names: Container[str] = ()) -> list[Spec]:
         raise InputError(f"An entry is longer than the limit of {MAX_TEXT_BYTES:,} characters.")
     if text in names:
         return [Spec(text)]
-    if text.partition("(")[0].strip() not in names and len(parts := split_outside_brackets(text, "+")) > 1:
+    head = text.partition("(")[0].strip()
+    if not ("+" in head and head in names) and len(parts := split_outside_brackets(text, "+")) > 1:
         return _combined([parse(part, names) for part in parts])
     if "(" not in text:
         return [Spec(text)]
