@@ -151,7 +151,8 @@ def _notes(board: Board, scale: Scale) -> list[str]:
     notes += trimming_notes((cell.estimate.n, board.track.summary["trim"]) for cell in cells)
     top = board.standings[0]
     if top.rank and any(cell.on_new_data for cell in top.cells.values()):
-        spans = ", ".join(scale.span(cell.on_new_data) for cell in top.cells.values())
+        places = {p: f" at {board.track.point_label(p)}" * (len(board.track.points) > 1) for p in top.cells}
+        spans = "; ".join(scale.span(cell.on_new_data) + places[point] for point, cell in top.cells.items())
         notes.append(f"On new data, the 95% intervals of {top.row.label} are {spans}.")
     if length := next(filter(None, _description_lengths(board)), None):
         notes.append(

@@ -1,10 +1,10 @@
 """A table for a paper. Names stay text."""
 
-from collections.abc import Iterable
-
 from dataeff_core.base.text import printable
 from dataeff_core.render.table import Table, Value
 
+_LATEX_LINE = 85
+"""About the characters that fit across an article's page. Past it, intervals go below their means."""
 _GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi _ pi rho _ sigma tau"
 _PREAMBLE = r"% \usepackage{booktabs, graphicx}"
 _FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
@@ -12,7 +12,7 @@ _LATEX = str.maketrans(
     {char: "\\" + char for char in "&%$#_{}"}
     | {
         "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
+        "~": r"$\sim$",
         "^": r"\textasciicircum{}",
         '"': r"\texttt{\char34}",
     }
@@ -34,12 +34,19 @@ def as_latex(table: Table) -> str:
     def escape(text: str) -> str:
         return printable(text).translate(_LATEX).replace("--", "-{}-")
 
-    def line(values: Iterable[Value]) -> str:
+    grid = [list(map(Value, table.header)), *table.rows]
+    is_wide = (
+        sum(max(len(value.text) for value in column) + 2 for column in zip(*grid, strict=True)) > _LATEX_LINE
+    )
+
+    def cell(value: Value) -> str:
+        text, below = map(escape, value.in_two_lines() if is_wide else (value.text, ""))
+        text = rf"\textbf{{{text}}}" if value.marked else text
         return (
-            " & ".join(rf"\textbf{{{escape(v.text)}}}" if v.marked else escape(v.text) for v in values)
-            + r" \\"
+            rf"\vtop{{\halign{{\hfil#\cr\strut {text}\cr\scriptsize {below}\strut\cr}}}}" if below else text
         )
 
+    header, *rows = (" & ".join(map(cell, values)) + r" \\" for values in grid)
     columns = "l" * table.keys + "r" * (len(table.header) - table.keys)
     notes = escape(" ".join([*table.notes, *table.legend]))
     lines = [
@@ -53,9 +60,9 @@ def as_latex(table: Table) -> str:
         _FIT,
         rf"\begin{{tabular}}{{{columns}}}",
         r"\toprule",
-        line(map(Value, table.header)),
+        header,
         r"\midrule",
-        *map(line, table.rows),
+        *rows,
         r"\bottomrule",
         r"\end{tabular}}",
         notes and rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {notes}}}",

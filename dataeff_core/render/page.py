@@ -20,7 +20,6 @@ from dataeff_core.render.looks import style_numbers
 from dataeff_core.render.overview import overview_table
 from dataeff_core.render.page_section import section_of
 from dataeff_core.render.published import published_tables
-from dataeff_core.render.table import Value
 from dataeff_core.store.record import Record
 
 
@@ -63,7 +62,6 @@ def as_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["mean_and_rest"] = _mean_and_rest
     return environment.get_template("page.html.jinja").render(
         title=title or "dataeff leaderboard",
         submit_url=submit_url,
@@ -101,9 +99,3 @@ def _grouped(
 def _has_a_row_of(board: Board, wanted: Filter) -> bool:
     rows = (row for row in board.track.rows if not row.is_borrowed)
     return any(passes(next(iter(draws.values())), wanted) for row in rows for draws in row.finished.values())
-
-
-def _mean_and_rest(value: Value) -> tuple[str, str]:
-    """A cell's mean with its sign of doubt, and the interval that goes below it."""
-    found = re.fullmatch(r"(\S+) ([±(].*?)( [~?])?", value.text) if value.order is not None else None
-    return (found[1] + (found[3] or ""), found[2]) if found else (value.text, "")

@@ -29,10 +29,11 @@ def published_tables(boards: Sequence[Board], published: Sequence[Published]) ->
         for board in own or alike[:1]:
             if figure not in found[board]:  # two suites may have one paper
                 found[board].append(figure)
-    return {board: _table(board.metric, figures) for board, figures in found.items()}
+    return {board: _table(board, figures) for board, figures in found.items()}
 
 
-def _table(metric: str, figures: Sequence[Published]) -> Table:
+def _table(board: Board, figures: Sequence[Published]) -> Table:
+    metric, by = board.metric, f" by {board.track.unit}" if board.track.sizes else ""
     in_order = sorted(figures, key=lambda p: [(len(str(v)), str(v)) for v in p.point.values()])
     points = {point_text(p.point): "/".join(map(str, p.point.values())) or metric for p in in_order}
     rows: dict[tuple[str, str], dict[str, Value]] = defaultdict(dict)
@@ -43,7 +44,7 @@ def _table(metric: str, figures: Sequence[Published]) -> Table:
     cells = [[Value(name), *(row.get(at, Value("–")) for at in points)] for (name, _), row in rows.items()]
     kinds = " or ".join(dict.fromkeys(p.spread_kind for p in figures if p.spread))
     turned = ", which is 100 less the published error" if any(p.metric != metric for p in figures) else ""
-    caption = f"{metric} (%){f' ± {kinds}' if kinds else ''}{turned}."
+    caption = f"{metric} (%){f' ± {kinds}' if kinds else ''}{by}{turned}."
     header = ["method", *points.values()]
     return Table("Published figures, not measured here", caption, header, cells, _notes(figures))
 

@@ -1,5 +1,6 @@
 """A table of text, before it takes any format."""
 
+import re
 from collections.abc import Callable, Sequence
 
 import attrs
@@ -12,6 +13,11 @@ class Value:
     text: str
     marked: bool = False
     order: float | None = None
+
+    def in_two_lines(self) -> tuple[str, str]:
+        """A mean with its sign of doubt, and the interval to set below it; or just the text."""
+        found = re.fullmatch(r"(\S+) ([±(].*?)( [~?])?", self.text) if self.order is not None else None
+        return (found[1] + (found[3] or ""), found[2]) if found else (self.text, "")
 
 
 @attrs.frozen

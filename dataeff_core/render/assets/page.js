@@ -71,6 +71,7 @@ for (const figure of all("figure")) {
   plot.onpointermove = plot.onpointerdown = (event) => read(event, 24);
   plot.onmousedown = (event) => event.preventDefault(); // or the topmost dot would take the focus
   plot.onpointerleave = (event) => event.pointerType === "mouse" && read(event, -1);
+  addEventListener("pointerdown", (event) => reading.hidden || plot.contains(event.target) || read({}, -1));
   plot.addEventListener("focusin", (event) => read(centre(event.target), 0));
   plot.addEventListener("focusout", () => read({}, -1));
   for (const box of all(".legend input", figure)) {
