@@ -12,7 +12,10 @@ from synthetic import curve, record, save
 
 import dataeff_core as dataeff
 from dataeff_core.catalog import Catalog
+from dataeff_core.catalog.selection import Selection
+from dataeff_core.planning.trial import Outcome
 from dataeff_core.render.export import commands_of
+from dataeff_core.render.published import published_tables
 from dataeff_core.store import Registry
 from dataeff_core.store.naming import spec_of
 
@@ -114,7 +117,7 @@ def test_a_wide_table_compiles_as_one_and_fits_the_page(cli):
     save([r for name in names for data in ("x", "y") for r in curve(name, wide, dataset=data)])
     cli("leaderboard", "--out", "all.tex")
     cli("leaderboard", "-d", "x", "--out", "one.tex", "--label", "tab:one")
-    assert Path("one.tex").read_text().count(r"\begin{tabular}") == 1
+    assert Path("one.tex").read_text().count(r"\toprule") == 1
     body = r"\begin{document}See Table~\ref{tab:one}.\input{one}\input{all}\end{document}"
     write("paper.tex", r"\documentclass{article}\usepackage{booktabs,graphicx}" + body)
     for _ in range(2):
@@ -148,20 +151,25 @@ def test_results_come_as_tidy_frames():
     assert cells.low.isna().tolist() == (cells.learner == "b").tolist()
 
 
-def test_every_published_figure_is_on_a_track_of_its_suite():
-    catalog = Catalog()
-    for name in ("domains", "mnist-pool", "choose-labels", "lake-runs"):
-        suite = catalog.suite(name)
-        planned = {
-            tuple(
-                str(catalog.choose(kind, text)[0])
-                for kind, text in zip(("dataset", "learner"), pair, strict=True)
-            )
-            for block in suite.blocks
-            for pair in ((d, learner) for d in block.datasets for learner in block.learners)
-        }
-        assert suite.published and {(p.dataset, p.learner) for p in suite.published} <= planned
-        assert all(p.note for p in suite.published if p.name)
+def test_the_suites_keep_all_their_own_rows_and_show_their_published_figures(monkeypatch):
+    suites = ("domains", "mnist-pool", "choose-labels", "cifar-training")
+    outcome = Outcome(metrics={"accuracy": 0.5}, draw="d", n_test=100)
+    planned = {name: [t.record(outcome) for t in dataeff.plan(name, repeats=1).trials] for name in suites}
+    registry = Registry(save([each for records in planned.values() for each in records], "shipped.json"))
+    monkeypatch.setattr("dataeff_core.catalog.selection.reference_registry", lambda: registry)
+    for name, records in planned.items():
+        shown = Selection(suite=name, reference=True).records_to_rank()
+        assert {each["id"] for each in shown} == {each["id"] for each in records}
+    cells = [cell for name in suites for cell in dataeff.reproduce(name, reference=True)]
+    assert {cell.published.point["per_class"] for cell in cells if not cell.measured} == {16, 100}
+    boards = dataeff.leaderboard(reference=True).boards
+    beside = published_tables(boards, [cell.published for cell in cells])
+    places = {row[0].text: board.track.title for board, table in beside.items() for row in table.rows}
+    assert places.keys() == {cell.published.name for cell in cells}
+    assert (
+        "pre-trained" in places["dinov2-small in MIEB"] and "pre-trained" not in places["tuned wide ResNet"]
+    )
+    assert "unlabelled" in places["Poisson MBO"] and "rounds" not in places["TypiClust"]
 
 
 def test_a_method_with_no_learner_stands_beside_the_row_that_its_suite_names(cli):

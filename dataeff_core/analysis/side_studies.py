@@ -13,7 +13,7 @@ def without_side_studies(records: list[Record], own: Container[str], suite: Suit
     """A row with a trial of one's own stays whole."""
     tracks = tracks_of(records, split_pretraining=False) if suite else []
     blocks = block_filters(suite, [row.records[0] for t in tracks for row in t.rows]) if suite else []
-    left_out = set()
+    left_out: set[str] = set()
     for track in tracks:
         shipped = [row for row in track.rows if not any(record["id"] in own for record in row.records)]
         unlisted, is_covered = [], False

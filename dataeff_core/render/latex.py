@@ -42,11 +42,11 @@ def as_latex(table: Table) -> str:
     def cell(value: Value) -> str:
         text, below = map(escape, value.in_two_lines() if is_wide else (value.text, ""))
         text = rf"\textbf{{{text}}}" if value.marked else text
-        return (
-            rf"\vtop{{\halign{{\hfil#\cr\strut {text}\cr\scriptsize {below}\strut\cr}}}}" if below else text
-        )
+        stacked = rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{text}\\[-2pt]\scriptsize {below}\end{{tabular}}"
+        return stacked if below else text
 
-    header, *rows = (" & ".join(map(cell, values)) + r" \\" for values in grid)
+    end = r" \\ \addlinespace[2pt]" if is_wide else r" \\"
+    header, *rows = (" & ".join(map(cell, values)) + end for values in grid)
     columns = "l" * table.keys + "r" * (len(table.header) - table.keys)
     notes = escape(" ".join([*table.notes, *table.legend]))
     lines = [

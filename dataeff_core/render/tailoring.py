@@ -27,7 +27,7 @@ def checked_names(names: Mapping[str, str], boards: Sequence[Board]) -> dict[str
     return {labels[_bare(typed)]: name for typed, name in names.items()}
 
 
-def _bare(label: str | None) -> str:
+def _bare(label: str) -> str:
     return "".join(label.split()).replace("'", '"')
 
 
@@ -74,7 +74,7 @@ def with_columns(tables: Sequence[Table], columns: Sequence[str]) -> list[Table]
     return chosen
 
 
-def with_label(tables: Sequence[Table], label: str) -> list[Table]:
+def with_label(tables: Sequence[Table], label: str | None) -> list[Table]:
     """Of several tables, each adds its own name to the label."""
     if label is None:
         return [attrs.evolve(table, label=f"tab:{table.label}") for table in tables]

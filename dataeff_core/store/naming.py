@@ -88,7 +88,7 @@ def _grids(points: list[dict[str, Any]], keys: list[str]) -> list[list[dict[str,
     """A protocol runs every combination of its lists, so the points are split into whole grids."""
     grids = [[point] for point in {repr(point): point for point in points}.values()]
     for key in keys:
-        joined = defaultdict(list)
+        joined: dict[object, list[dict[str, Any]]] = defaultdict(list)
         for grid in grids:
             rest = tuple(
                 frozenset(repr(point.get(other)) for point in grid) for other in keys if other != key
