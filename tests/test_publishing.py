@@ -93,11 +93,11 @@ def test_a_board_ranked_on_one_point_shows_no_area(cli):
 
 
 def test_latex_has_the_authors_label_columns_and_names(cli):
-    save(curve("a", GOOD, params={"k": "x"}) + curve("b", POOR))
+    save(curve("a", GOOD, params={"k": "x"}, noise=0) + curve("b", POOR))
     flags = ["--label", "tab:mine", "--column", "100", "--column", "1", "--name", "a(k = 'x')", "Ours (k=1)"]
     latex = cli("leaderboard", "--format", "latex", *flags).stdout
     assert r"\label{tab:mine}" in latex and "learner & 100 & 1 \\\\" in latex and "a(k" not in latex
-    assert r"Ours (k=1) & \textbf{89.8" in latex
+    assert r"Ours (k=1) & \textbf{90.0" in latex
     for wrong, message in (
         (["--column", "are"], "Did you mean 'area'"),
         (["--name", "c", "C"], "'c'"),
@@ -124,7 +124,7 @@ def test_a_wide_table_compiles_as_one_and_fits_the_page(cli):
         log = shell("pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex").stdout
     assert "Overfull" not in log and "Warning" not in log
     text = shell("pdftotext", "paper.pdf", "-").stdout
-    assert "SeeTable1." in "".join(text.split()) and "[first]" in text and "Table 4" in text
+    assert "SeeTable1." in "".join(text.split()) and "[first]" in text and "Table 3" in text
 
 
 def test_plot_returns_its_figure_with_the_authors_names_and_no_type_3_font():
@@ -152,16 +152,19 @@ def test_results_come_as_tidy_frames():
 
 
 def test_the_suites_keep_all_their_own_rows_and_show_their_published_figures(monkeypatch):
-    suites = ("domains", "mnist-pool", "choose-labels", "cifar-training")
-    outcome = Outcome(metrics={"accuracy": 0.5}, draw="d", n_test=100)
+    suites = ("domains", "mnist-pool", "choose-labels", "cifar-probe", "cifar-training", "hint-summed")
+    outcome = Outcome(metrics={"accuracy": 0.5, "error": 0.5}, draw="d", n_test=100)
     planned = {name: [t.record(outcome) for t in dataeff.plan(name, repeats=1).trials] for name in suites}
-    registry = Registry(save([each for records in planned.values() for each in records], "shipped.json"))
+    shipped = [each for records in planned.values() for each in records]
+    for each in shipped:  # some data is not identified until it is loaded
+        each["identity"]["fingerprint"] = each["dataset"]["name"]
+    registry = Registry(save(shipped, "shipped.json"))
     monkeypatch.setattr("dataeff_core.catalog.selection.reference_registry", lambda: registry)
     for name, records in planned.items():
         shown = Selection(suite=name, reference=True).records_to_rank()
         assert {each["id"] for each in shown} == {each["id"] for each in records}
     cells = [cell for name in suites for cell in dataeff.reproduce(name, reference=True)]
-    assert {cell.published.point["per_class"] for cell in cells if not cell.measured} == {16, 100}
+    assert {cell.published.point["per_class"] for cell in cells if not cell.measured} == {100}
     boards = dataeff.leaderboard(reference=True).boards
     beside = published_tables(boards, [cell.published for cell in cells])
     places = {row[0].text: board.track.title for board, table in beside.items() for row in table.rows}

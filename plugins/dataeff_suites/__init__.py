@@ -6,7 +6,7 @@ from dataeff_core import Suite, hookimpl
 from dataeff_suites import belharbi, domains, hlynsson, leaderboards
 from dataeff_suites.published import FIGURES
 
-_MAIN = ("mnist-strict", "domains", "mnist-pool", "choose-labels")
+_MAIN = ("mnist-strict", "domains", "mnist-pool", "choose-labels", "cifar-probe")
 
 
 @hookimpl

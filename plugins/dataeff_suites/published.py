@@ -19,7 +19,7 @@ _BRIGATO = {**_CIFAR, "learner": "patches", "source": "Brigato et al., the DEIC 
 _NO_OUTSIDE_DATA = f"No outside data. {_OTHER_DRAWS}"
 _CIFAIR = "On ciFAIR-10, whose test set replaces CIFAR-10's near-duplicates, and with tuned hyperparameters."
 
-_DOMAINS = (
+_FROM_SCRATCH = (
     *_curve(
         "per_class",
         {10: 36.0, 50: 48.1, 100: 53.3},
@@ -36,15 +36,15 @@ _DOMAINS = (
     ),
     *_curve("per_class", {50: 55.2}, name="tuned wide ResNet", note=_CIFAIR, **_BRIGATO),
     *_curve("per_class", {50: 58.0}, name="the best of DEIC", note=_CIFAIR, **_BRIGATO),
-    *_curve(
-        "per_class",
-        {16: 92.95},
-        name="dinov2-small in MIEB",
-        learner="backbone",
-        source="Xiao et al. (2025), MIEB",
-        note=f"The same pre-trained model, with MIEB's probe, at a size between two of ours. {_OTHER_DRAWS}",
-        **_CIFAR,
-    ),
+)
+_MIEB = _curve(
+    "per_class",
+    {16: 92.95},
+    name="dinov2-small in MIEB",
+    learner="backbone",
+    source="Xiao et al. (2025), MIEB",
+    note=f"The same pre-trained model, with MIEB's own probe. {_OTHER_DRAWS}",
+    **_CIFAR,
 )
 
 _MNIST_POOL = {
@@ -108,4 +108,10 @@ _LAKE = [
     )
 ]
 
-FIGURES = {"domains": _DOMAINS, "mnist-pool": _POOL, "choose-labels": _CHOSEN, "lake-runs": _LAKE}
+FIGURES = {
+    "domains": (*_FROM_SCRATCH, *_MIEB),
+    "cifar-probe": _MIEB,
+    "mnist-pool": _POOL,
+    "choose-labels": _CHOSEN,
+    "lake-runs": _LAKE,
+}
