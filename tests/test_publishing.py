@@ -124,7 +124,7 @@ def test_a_wide_table_compiles_as_one_and_fits_the_page(cli):
         log = shell("pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex").stdout
     assert "Overfull" not in log and "Warning" not in log
     text = shell("pdftotext", "paper.pdf", "-").stdout
-    assert "SeeTable1." in "".join(text.split()) and "[first]" in text and "Table 3" in text
+    assert "SeeTable1." in "".join(text.split()) and "[first]" in text and "Table 4" in text
 
 
 def test_plot_returns_its_figure_with_the_authors_names_and_no_type_3_font():

@@ -8,6 +8,7 @@ import attrs
 from dataeff_core.analysis.boards import build_boards, tracks_to_show
 from dataeff_core.analysis.overview import Overview, overviews_of
 from dataeff_core.analysis.ranking import Board
+from dataeff_core.analysis.tracks import key_of
 from dataeff_core.base.errors import InputError, unknown
 from dataeff_core.contract.suite import Published, Suite
 from dataeff_core.render import export, tables, tailoring
@@ -37,9 +38,10 @@ class Leaderboard:
     def of(cls, records: Sequence[Record], *, others: Sequence[Record] = (), **options: Any) -> "Leaderboard":
         """The options are those of `build_boards`."""
         boards, overviews = build_boards(records, others=others, **options), []
+        identities = (board.track.sample["identity"] for board in boards)
         if (
             not options.get("metric")
-            and len({board.track.sample["identity"]["fingerprint"] for board in boards}) > 1
+            and len({key_of([i["dataset"], i["fingerprint"]]) for i in identities}) > 1
         ):
             overviews = overviews_of(
                 tracks_to_show(records, select=options.get("select"), together=True, others=others)
