@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import attrs
 import numpy as np
@@ -16,7 +16,7 @@ _SHARPNESS = (0.5, 2.0, 6.0)
 _RIDGES = (0.003, 0.03, 0.3)
 _GRAPH_SHARPNESS = 3.0
 _GRAPH_SHARES = (0.0, 0.05, 0.3, 0.9)
-_ENOUGH_TO_TUNE = 8
+_ONLY_THE_GRAPH, _ENOUGH_TO_TUNE = 2.5, 8  # labels per class
 _FACTORS, _USUAL_FACTOR = np.geomspace(1, 40, 12), 5.0
 
 
@@ -72,21 +72,45 @@ def _dealt(labels: Array, most: int) -> list[Array]:
     return [order[part::count] for part in range(count)]
 
 
+@attrs.frozen
+class _Tried:
+    """A setting, the factor that makes its scores logits, and how it does on left-out items."""
+
+    setting: _Setting
+    factor: float
+    loss: float
+    errors: int
+
+
 def _tuned(known: Sequence[Array], labels: Array, targets: Array) -> tuple[_Setting, float]:
-    """The setting of the least log loss on left-out items, and the factor that makes scores logits."""
-    counts = np.bincount(labels)
-    kernels, ridges = _options(len(known) > 1, len(labels) / np.count_nonzero(counts))
+    counts, has_graph = np.bincount(labels), len(known) > 1
+    per_class = len(labels) / np.count_nonzero(counts)
+    kernels, ridges = _options(has_graph, per_class)
     if not (testable := counts[labels] > 1).any():
         return _Setting(*kernels[0], ridges[0]), _USUAL_FACTOR
-    products, found = _products(known, known), []
-    for sharpness, share in kernels:
+    products = _products(known, known)
+
+    def tried(sharpness: float, share: float, ridges: Sequence[float]) -> Iterator[_Tried]:
         values, vectors = np.linalg.eigh(_Setting(sharpness, share, 0).kernel(products).astype(float))
         for ridge in ridges:
             scaled = vectors / (values.clip(0) + ridge)
-            held_out = targets - scaled @ (vectors.T @ targets) / (scaled * vectors).sum(1)[:, None]
-            factor, loss = fitted_sharpness(held_out[testable], labels[testable], _FACTORS)
-            found.append((loss, _Setting(sharpness, share, ridge), factor))
-    return min(found, key=lambda option: option[0])[1:]
+            held_out = (targets - scaled @ (vectors.T @ targets) / (scaled * vectors).sum(1)[:, None])[
+                testable
+            ]
+            factor, loss = fitted_sharpness(held_out, labels[testable], _FACTORS)
+            yield _Tried(
+                _Setting(sharpness, share, ridge),
+                factor,
+                loss,
+                np.sum(held_out.argmax(1) != labels[testable]),
+            )
+
+    best = min((each for kernel in kernels for each in tried(*kernel, ridges)), key=lambda each: each.loss)
+    if has_graph and per_class > _ONLY_THE_GRAPH:
+        # Where the clusters are the classes, the least loss comes from fitting the odd stray label.
+        [smooth] = tried(_SHARPNESS[0], _GRAPH_SHARES[-1], [1.0])
+        best = smooth if smooth.errors <= min(best.errors + 1, 0.1 * testable.sum()) else best
+    return best.setting, best.factor
 
 
 def _options(has_graph: bool, per_class: float) -> tuple[list[tuple[float, float]], Sequence[float]]:
@@ -94,4 +118,4 @@ def _options(has_graph: bool, per_class: float) -> tuple[list[tuple[float, float
     if per_class >= _ENOUGH_TO_TUNE:
         return list(itertools.product(_SHARPNESS, _GRAPH_SHARES if has_graph else [0.0])), _RIDGES
     # With fewer labels, leave-one-out chooses worse than this rule: the fewer, the more the graph counts.
-    return [(_SHARPNESS[0], has_graph * min(1, 2.5 / per_class))], [0.3 if has_graph else 0.03]
+    return [(_SHARPNESS[0], has_graph * min(1, _ONLY_THE_GRAPH / per_class))], [0.3 if has_graph else 0.03]
