@@ -34,6 +34,7 @@ from dataeff_core.contract.interfaces import (
     Scorer,
     Selector,
 )
+from dataeff_core.contract.items import Items
 from dataeff_core.contract.likeliest import Likeliest
 from dataeff_core.contract.metrics import Metric, balanced_accuracy
 from dataeff_core.contract.protocol import Point, Summary, points_field
@@ -44,6 +45,7 @@ from dataeff_core.contract.suite import Block, Published, Suite
 from dataeff_core.contract.traits import Traits
 from dataeff_core.execution.bench import Bench
 from dataeff_core.execution.fitted import Fitted
+from dataeff_core.own.in_memory import as_data
 
 __all__ = [
     "Array",
@@ -57,6 +59,7 @@ __all__ = [
     "Encoder",
     "Fitted",
     "InputError",
+    "Items",
     "Learner",
     "Likeliest",
     "Metric",
@@ -76,6 +79,7 @@ __all__ = [
     "Task",
     "TorchLearner",
     "Traits",
+    "as_data",
     "balanced_accuracy",
     "check",
     "compare",

@@ -1,6 +1,6 @@
 """What a dataset gives: its arrays, and a description that is enough for planning."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -8,6 +8,7 @@ import numpy as np
 
 from dataeff_core.base import digests
 from dataeff_core.base.errors import ContractError
+from dataeff_core.contract.items import Grouping, Items
 from dataeff_core.contract.samples import Array, Samples
 
 
@@ -26,6 +27,8 @@ class DataInfo:
     extras: tuple[str, ...] = ()
     sorted_until: int | None = attrs.field(default=None, eq=False)
     n_unlabelled: int = 0
+    grouping: Grouping | None = attrs.field(default=None, eq=False)
+    """Of the samples that cross-validation takes."""
 
     @property
     def inputs(self) -> str:
@@ -47,7 +50,10 @@ class Data:
     `validation_in_pool` says that `validation` is also the tail of `train`. `carved_test` says that the
     source had no test set and one was cut from it, so that cross-validation may take it back. `extras` are
     further splits for special protocols. `fingerprint` is of the raw data, and defaults to these arrays.
-    `unlabelled` are items without a label, which join the pool.
+    `unlabelled` are items without a label, which join the pool; `train` may then be empty.
+
+    For `predict` and `suggest`: `read_new` turns a path, or data in memory, into items like these, and
+    `preview` shows the named items at a given side, as uint8.
     """
 
     classes: tuple[str, ...] = attrs.field(converter=_as_names)
@@ -59,12 +65,23 @@ class Data:
     extras: Mapping[str, Samples] = attrs.field(factory=dict, kw_only=True)
     fingerprint: str | None = attrs.field(default=None, kw_only=True)
     unlabelled: Array | None = attrs.field(default=None, kw_only=True)
+    unlabelled_names: Array | None = attrs.field(default=None, kw_only=True)
+    unlabelled_groups: Array | None = attrs.field(default=None, kw_only=True)
+    read_new: Callable[[Any], Items] | None = attrs.field(default=None, kw_only=True, repr=False)
+    preview: Callable[[Sequence[str], int], Array] | None = attrs.field(
+        default=None, kw_only=True, repr=False
+    )
 
     def __attrs_post_init__(self) -> None:
         if self.unlabelled is not None:
             _check_inputs("unlabelled", self.unlabelled, self.train)
         for name, split in self.splits().items():
-            _check_split(name, split, self.train, None if name in self.extras else len(self.classes))
+            if split or name != "train" or self.unlabelled is None:
+                _check_split(name, split, self.train, None if name in self.extras else len(self.classes))
+
+    def crossable(self) -> list[Samples]:
+        """What cross-validation may take: a test set that came with the data is left alone."""
+        return [self.train, self.test] if self.carved_test and self.test else [self.train]
 
     def splits(self) -> dict[str, Samples]:
         named = {"train": self.train, "validation": self.validation, "test": self.test, **self.extras}
@@ -92,6 +109,7 @@ class Data:
             extras=tuple(sorted(self.extras)),
             sorted_until=self.train.sorted_until(),
             n_unlabelled=0 if self.unlabelled is None else len(self.unlabelled),
+            grouping=Grouping.of(self.crossable(), self.classes),
         )
 
 

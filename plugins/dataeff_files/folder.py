@@ -1,29 +1,29 @@
-"""A folder of images, with one sub-folder for each class."""
+"""A folder of images, labelled by their sub-folders or by a file."""
 
+import functools
 import hashlib
+import json
 import re
+import warnings
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
-from attrs.validators import ge, le
+from attrs.validators import ge, le, optional
 
-from dataeff_core import Array, Data, InputError, Samples
-from dataeff_core.data import (
-    MAX_IMAGE_SIDE,
-    cached_arrays,
-    file_stamp,
-    fingerprint,
-    notices,
-    require_array_fits,
-)
-from dataeff_files.layout import Found, find_images
-from dataeff_files.pictures import read_picture
-from dataeff_files.splits import assemble
+from dataeff_core import Array, Data, InputError, Items
+from dataeff_core.data import MAX_IMAGE_SIDE, cached_arrays, file_stamp, notices, require_array_fits
+from dataeff_core.own.collection import Collection
+from dataeff_core.own.pictures import Look, Picture
+from dataeff_files.folder_labels import folder_groups, folder_labels
+from dataeff_files.label_files import LabelColumns, by_name
+from dataeff_files.layout import Found, find_images, images_below
+from dataeff_files.pictures import open_picture
 
-_LUMA = np.array([299, 587, 114], np.uint32)
+_NARROW = 0.02
 
 
 def _check_pattern(_: object, __: object, pattern: str | None) -> None:
@@ -33,14 +33,21 @@ def _check_pattern(_: object, __: object, pattern: str | None) -> None:
         raise ValueError(f"groups must be a regular expression, such as '^(.*?)_': {error}") from None
 
 
+def _check_levels(_: object, __: object, levels: tuple[float, ...] | None) -> None:
+    if levels is not None and not (len(levels) == 2 and levels[0] < levels[1]):
+        raise ValueError("levels must be the values of black and of white, such as [0, 4095]")
+
+
 @attrs.frozen
 class Folder:
-    """Your own images: one sub-folder per class, with or without train/ and test/ above them.
+    """Your own images: one sub-folder per class, or `labels` in CSV files. The others are unlabelled.
 
-    `grey=None` keeps colour if any image has some. `groups` is a regular expression whose first bracket, or
-    whole match, in a file's name is that image's group.
+    `file` and `label` name those files' columns. `groups` names another, or is a regular expression whose
+    first bracket, or whole match, in a file's name is its group. `grey=None` keeps colour if any image has
+    some. `page` counts from 1. `levels` are black and white in images of more than 8 bits.
     """
 
+    revision: ClassVar[int] = 2
     sources: ClassVar[tuple[()]] = ()
 
     path: Path
@@ -48,61 +55,75 @@ class Folder:
     grey: bool | None = None
     invert: bool = False
     groups: str | None = attrs.field(default=None, validator=_check_pattern)
+    labels: tuple[Path, ...] = ()
+    file: str = "file"
+    label: str = "label"
+    encoding: str = "utf-8"
+    page: int | None = attrs.field(default=None, validator=optional(ge(1)))
+    levels: tuple[float, ...] | None = attrs.field(default=None, validator=_check_levels)
 
     def load(self) -> Data:
         found = find_images(self.path)
         require_array_fits(f"The images of {self.path}", (len(found), 3, self.size, self.size))
-        groups = self._groups(found)
-        key = [file_stamp(item.path for item in found), self.size, self.grey, self.invert]
+        names = [item.item(self.path) for item in found]
+        columns = LabelColumns(self.file, self.label, self.groups, self.encoding)
+        locate = by_name(names if self.labels else [])
+        files = [columns.read(path if path.exists() else self.path / path, locate) for path in self.labels]
+        labels = folder_labels(self.path, found, files)
+        groups = folder_groups(self.groups, found, files, labels)
+        key = [
+            file_stamp(item.path for item in found),
+            self.size,
+            self.grey,
+            self.invert,
+            self.page,
+            self.levels,
+        ]
         arrays = cached_arrays("folder", key, lambda: self._decode(found))
-        classes, labels = np.unique([item.class_name for item in found], return_inverse=True)
-        split_names = np.array([item.split for item in found])
-        if twins := len(found) - len(np.unique(arrays["digests"])):
-            notices.warning(
-                "%d files in %s are exact copies of others, which can flatter a score.", twins, self.path
-            )
-            groups = arrays["digests"] if groups is None else groups  # no split made here parts them
-        # Ordered by content, so that renaming a file changes no draw and the classes are mixed.
-        order = np.lexsort((*([] if groups is None else [groups]), labels, arrays["digests"], split_names))
-        content = [classes, split_names[order], labels[order], arrays["digests"][order]]
-        content += [] if groups is None else [groups[order]]
-        splits = {}
-        for split in dict.fromkeys(split_names.tolist()):
-            rows = order[split_names[order] == split]
-            splits[split] = Samples(
-                arrays["images"][rows], labels[rows], None if groups is None else groups[rows]
-            )
-        return assemble(classes.tolist(), splits, fingerprint(*content))
+        look = Look(**json.loads(arrays["look"][0]))
+        self._remark_on(look, arrays["images"])
+        data = Collection(
+            where=str(self.path),
+            names=np.array(names),
+            images=arrays["images"],
+            labels=labels,
+            splits=np.array([item.split for item in found]),
+            keys=arrays["keys"],
+            groups=groups,
+        ).as_data(functools.partial(self._read_new, look))
+        paths = dict(zip(names, (item.path for item in found), strict=True))
+        return attrs.evolve(data, preview=functools.partial(self._preview, look, paths))
 
-    def _groups(self, found: list[Found]) -> Array | None:
-        if self.groups is None:
-            return None
-        groups = []
-        first_seen: dict[str, Found] = {}
-        for item in found:
-            match = re.search(self.groups, item.name)
-            if not match or not (group := match[min(1, match.re.groups)]):
-                raise InputError(
-                    f"The groups pattern {self.groups!r} finds no group in the name of {item.path}."
-                )
-            if (other := first_seen.setdefault(group, item)).split != item.split:
-                raise InputError(
-                    f"The group {group!r} is on both sides of a split: {other.path} and {item.path}."
-                )
-            groups.append(group)
-        return np.array(groups)
+    def _pictures(self, paths: Sequence[Path], size: int) -> list[Picture]:
+        with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor() as threads:
+            return list(threads.map(lambda path: open_picture(path, size, self.page), paths))
 
     def _decode(self, found: list[Found]) -> dict[str, Array]:
-        def read(item: Found) -> tuple[Array, str]:
-            picture = read_picture(item.path, self.size)
-            with item.path.open("rb") as file:
-                return picture, hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        pictures = self._pictures([item.path for item in found], self.size)
+        levels = (self.levels[0], self.levels[1]) if self.levels else None
+        look = attrs.evolve(Look.of(pictures, self.grey, levels), invert=self.invert)
+        return {
+            "images": look.render(pictures),
+            "keys": np.array([hashlib.sha256(item.path.read_bytes()).hexdigest()[:32] for item in found]),
+            "look": np.array([json.dumps(attrs.asdict(look))]),
+        }
 
-        with ThreadPoolExecutor() as threads:
-            pictures, digests = zip(*threads.map(read, found), strict=True)
-        if all(np.all(picture == picture[0]) for picture in pictures) if self.grey is None else self.grey:
-            pictures = tuple(
-                ((np.tensordot(_LUMA, p, 1)[None] + 500) // 1000).astype(np.uint8) for p in pictures
-            )
-        images = np.stack(pictures)
-        return {"images": 255 - images if self.invert else images, "digests": np.array(digests, "S32")}
+    def _remark_on(self, look: Look, images: Array) -> None:
+        for low, high in () if self.levels else look.levels.values():
+            notices.warning("In %s, %.10g is taken as black and %.10g as white.", self.path, low, high)
+        sample = images[:: 1 + len(images) // 200]
+        if images.dtype != np.uint8 and np.ptp(np.quantile(sample, (0.01, 0.99))) < _NARROW:
+            notices.warning("Most pixels are then nearly alike. Set levels=[black, white] to see them.")
+
+    def _read_new(self, look: Look, source: Any) -> Items:
+        if not isinstance(source, str | Path) or not Path(source).exists():
+            raise InputError(f"There is no image or folder {source!s:.200}.")
+        root = Path(source) if Path(source).is_dir() else Path(source).parent
+        paths = images_below(root) if Path(source).is_dir() else [Path(source)]
+        require_array_fits(f"The images of {source}", (len(paths), 3, self.size, self.size))
+        names = np.array([path.relative_to(root).as_posix() for path in paths])
+        return Items(names, look.render(self._pictures(paths, self.size)))
+
+    def _preview(self, look: Look, paths: dict[str, Path], names: Sequence[str], side: int) -> Array:
+        as_taken = attrs.evolve(look, grey=False, invert=False)
+        return as_taken.render(self._pictures([paths[name] for name in names], side))

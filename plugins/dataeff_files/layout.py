@@ -1,6 +1,7 @@
 """Finds the images of a folder tree, with their splits and classes."""
 
 import os
+import re
 import unicodedata
 from collections import Counter
 from pathlib import Path
@@ -11,95 +12,110 @@ from dataeff_core import InputError
 from dataeff_core.data import notices
 from dataeff_files.pictures import SUFFIXES
 
-_SPLITS = {
-    "train": ("train", "training"),
-    "validation": ("val", "valid", "validation"),
-    "test": ("test", "testing"),
-}
+_SPLITS = {"train": "train|training", "validation": "val|valid|validation|dev", "test": "test|testing"}
+_SPLIT_NAME = r"(.*[-_. ])?({})[-_. ]?(set|data|dataset|images|imgs|dir|split|\d+)?"
+_UNLABELLED = re.compile(r"_?(un|not?[-_ ]?)label(l?ed|s)?([-_ ]\w+)?", re.IGNORECASE)
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
 
 
 @attrs.frozen
 class Found:
+    """`class_name` is the name of its class's folder, or "" if it is in none."""
+
     split: str
     class_name: str
     name: str
     path: Path
+
+    def item(self, root: Path) -> str:
+        return unicodedata.normalize("NFC", "/".join(self.path.parts[len(root.parts) :]))
 
 
 def _is_clutter(name: str) -> bool:
     return name.startswith(".") or name.lower() in _CLUTTER
 
 
-def _composed(name: str) -> str:
-    """macOS stores an accent apart from its letter, which must not make another name."""
-    return unicodedata.normalize("NFC", name)
-
-
 def _subfolders(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if path.is_dir() and not _is_clutter(path.name))
+    return sorted(folder / e.name for e in os.scandir(folder) if e.is_dir() and not _is_clutter(e.name))
+
+
+def _class_folders(folder: Path) -> list[Path]:
+    return [path for path in _subfolders(folder) if not _UNLABELLED.fullmatch(path.name)]
+
+
+def _split_of(folder: Path) -> str | None:
+    patterns = {split: _SPLIT_NAME.format(words) for split, words in _SPLITS.items()}
+    return next((split for split, p in patterns.items() if re.fullmatch(p, folder.name.lower())), None)
 
 
 def _split_folders(root: Path) -> dict[str, Path]:
-    folders = _subfolders(root)
-    splits = {
-        split: folder
-        for folder in folders
-        for split, names in _SPLITS.items()
-        if folder.name.lower() in names
-    }
-    if "train" not in splits or not _subfolders(splits["train"]):  # "train" may be a class, beside "truck"
-        if len(folders) == 1 and _subfolders(folders[0]):
-            raise InputError(
-                f"{root} holds only the folder {folders[0].name!r}. Did you mean path={str(folders[0])!r}?"
-            )
-        if "train" in splits and len(splits) == len(folders):
-            raise InputError(f"{splits['train']} needs one sub-folder for each class.")
-        inner = {tuple(path.name for path in _subfolders(folder)) for folder in folders}
-        if len(inner) == 1 and all(inner) and any("train" in folder.name.lower() for folder in folders):
-            names = ", ".join(folder.name for folder in folders)
-            raise InputError(f"In {root}, {names} look like splits. Name them train, val and test.")
-        return {"train": root}
-    if others := [folder.name for folder in folders if folder not in splits.values()]:
+    """None, if the folders are classes: "train" may be one, beside "truck"."""
+    folders = _class_folders(root)
+    splits = {split: folder for folder in folders if (split := _split_of(folder))}
+    others = [folder.name for folder in folders if folder not in splits.values()]
+    if "train" not in splits:
+        return {}
+    is_plain = splits["train"].name.lower() in ("train", "training")
+    if others and not (_subfolders(splits["train"]) and (is_plain or len(splits) > 1)):
+        return {}
+    if others:
         raise InputError(
-            f"{root} has {others[0]!r} beside its train folder. Only val and test may stand there."
+            f"{root} has {others[0]!r} beside its train folder. Only val, test and unlabelled may be there."
         )
-    return splits
+    # An unpacked archive often repeats its name.
+    return {s: f / f.name if _subfolders(f) == [f / f.name] else f for s, f in splits.items()}
 
 
 def find_images(root: Path) -> list[Found]:
     if not root.is_dir():
         raise InputError(f"There is no folder {root}.")
+    places = {
+        folder: (split, folder.name if folder != parent else "")
+        for split, parent in (_split_folders(root) or {"train": root}).items()
+        for folder in (parent, *_class_folders(parent))
+    }
     found = []
-    ignored: Counter[str] = Counter()
-    for split, parent in _split_folders(root).items():
-        if not (classes := _subfolders(parent)):
-            raise InputError(f"{parent} needs one sub-folder for each class.")
-        if loose := [
-            p
-            for p in parent.iterdir()
-            if p.suffix.lower() in SUFFIXES and p.is_file() and not _is_clutter(p.name)
-        ]:
-            notices.warning("%d images in no class folder are left out, such as %s.", len(loose), loose[0])
-        for folder in classes:
-            files = _files_below(folder)
-            images = [path for path in files if path.suffix.lower() in SUFFIXES]
-            ignored.update(
-                path.suffix.lower() or path.name for path in files if path.suffix.lower() not in SUFFIXES
-            )
-            if not images:
-                raise InputError(
-                    f"The class {folder.name!r} is empty: {folder} holds no {', '.join(sorted(SUFFIXES))}."
-                )
-            found += [Found(split, _composed(folder.name), _composed(path.name), path) for path in images]
-    if ignored:
-        notices.warning("Files that are not images are left out of %s: %s.", root, dict(ignored))
+    for path in images_below(root):
+        if path.parent not in places:
+            places[path.parent] = next((places[p] for p in path.parents if p in places), ("train", ""))
+        found.append(Found(*places[path.parent], unicodedata.normalize("NFC", path.name), path))
     return found
 
 
-def _files_below(folder: Path) -> list[Path]:
-    files = []
+def require_class_folders(root: Path, found: list[Found]) -> None:
+    """For a tree whose folders are to be the classes."""
+    splits, folders = _split_folders(root), _class_folders(root)
+    if not splits:
+        if len(folders) == 1 and len(_class_folders(folders[0])) > 1:
+            raise InputError(
+                f"{root} holds only the folder {folders[0].name!r}. Did you mean path={str(folders[0])!r}?"
+            )
+        inner = {tuple(path.name.lower() for path in _subfolders(folder)) for folder in folders}
+        if len(inner) == 1 and all(inner) and any("train" in folder.name.lower() for folder in folders):
+            names = ", ".join(folder.name for folder in folders)
+            raise InputError(f"In {root}, {names} look like splits. Name them train, val and test.")
+    elif not _class_folders(splits["train"]):
+        raise InputError(f"{splits['train']} needs one sub-folder for each class, or give labels=FILE.csv.")
+    filled = {(item.split, item.class_name) for item in found}
+    for split, parent in (splits or {"train": root}).items():
+        for folder in _class_folders(parent):
+            if (split, folder.name) not in filled:
+                raise InputError(
+                    f"The class {folder.name!r} is empty: {folder} holds no {', '.join(sorted(SUFFIXES))}."
+                )
+
+
+def images_below(folder: Path) -> list[Path]:
+    images, ignored = [], Counter[str]()
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = sorted(name for name in folders if not _is_clutter(name))
-        files += [Path(parent, name) for name in sorted(names) if not _is_clutter(name)]
-    return files
+        for path in (Path(parent, name) for name in sorted(names) if not _is_clutter(name)):
+            if path.suffix.lower() in SUFFIXES:
+                images.append(path)
+            elif path.suffix.lower() not in (".csv", ".tsv"):
+                ignored[path.suffix.lower() or path.name] += 1
+    if ignored:
+        notices.warning("Files that are not images are left out of %s: %s.", folder, dict(ignored))
+    if not images:
+        raise InputError(f"{folder} holds no {', '.join(sorted(SUFFIXES))}.")
+    return images

@@ -1,133 +1,126 @@
-"""Arrays in an .npz file, under Keras's or MedMNIST's names."""
+"""Images or embeddings in an .npz file, under Keras's or MedMNIST's names."""
 
+import functools
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import attrs
 import numpy as np
 from attrs.validators import gt, optional
 
-from dataeff_core import Array, Data, InputError, Samples
-from dataeff_core.data import MAX_IMAGE_SIDE, cached_arrays, file_stamp, notices, read_npz
-from dataeff_files.splits import assemble
-
-_SPLITS = {"train": ("train",), "validation": ("val", "valid"), "test": ("test",)}
-_NAMES = {
-    (split, role): [form.format(word) for word in words for form in forms]
-    for split, words in _SPLITS.items()
-    for role, forms in {
-        "images": ("x_{}", "X_{}", "{}_images", "{}_x"),
-        "labels": ("y_{}", "Y_{}", "{}_labels", "{}_y"),
-    }.items()
-}
-_USUAL_CHANNELS = (1, 3)
+from dataeff_core import Array, Data, InputError, Items
+from dataeff_core.data import cached_arrays, file_stamp, fingerprint, notices, read_npz
+from dataeff_core.own.arrays import arranged
+from dataeff_core.own.carving import content_keys
+from dataeff_core.own.collection import Collection
+from dataeff_core.own.labels import array_labels
+from dataeff_core.own.levels import Levels, extent, inverted, scaled, usual_levels
+from dataeff_files.label_files import LabelColumns, by_number, with_labels
+from dataeff_files.npz_names import ALL_NAMES, array_names, inputs_name
 
 
 @attrs.frozen
 class Npz:
-    """Your own arrays: x_train, y_train, x_test, y_test, or train_images, train_labels and so on.
+    """Your own images or embeddings: x_train, y_train, x_test, y_test, x_unlabelled; or just x and y.
 
     `channels` says where that axis is, if the shape leaves it open. `maximum` is the value of full
-    brightness, for data that is neither uint8 nor in [0, 1].
+    brightness; by default the data's own range decides. `labels` are files from `dataeff suggest`, filled in.
     """
 
+    revision: ClassVar[int] = 2
     sources: ClassVar[tuple[()]] = ()
 
     path: Path
     channels: Literal["first", "last"] | None = None
     maximum: float | None = attrs.field(default=None, validator=optional(gt(0)))
     invert: bool = False
+    labels: tuple[Path, ...] = ()
 
     def load(self) -> Data:
         if not self.path.is_file():
             raise InputError(f"There is no file {self.path}.")
         key = [file_stamp([self.path]), self.channels, self.maximum, self.invert]
         arrays = cached_arrays("npz", key, self._decode)
-        present = (split for split in _SPLITS if f"{split}_images" in arrays.by_name)
-        splits = {split: Samples(arrays[f"{split}_images"], arrays[f"{split}_labels"]) for split in present}
-        return assemble(arrays["classes"].tolist(), splits, arrays.fingerprint)
+        labels, splits, levels = (
+            arrays["labels"],
+            arrays["splits"],
+            (arrays["levels"][0], arrays["levels"][1]),
+        )
+        if self.maximum is None and levels not in ((0, 1), (0, 255)):
+            notices.warning("In %s, %.10g is taken as black and %.10g as white.", self.path, *levels)
+        # Items are numbered within the array that holds the unlabelled ones.
+        open_rows = np.flatnonzero(splits == ("unlabelled" if "unlabelled" in splits else "train"))
+        names = np.zeros(len(labels), int)
+        names[open_rows] = np.arange(1, len(open_rows) + 1)
+        if np.any((labels == "") & (names == 0)):
+            raise InputError(f"In {self.path}, some labels are missing. Move those items to x_unlabelled.")
+        if files := [LabelColumns().read(path, by_number(open_rows.tolist())) for path in self.labels]:
+            labels = with_labels({str(self.path): labels.tolist()}, labels.tolist(), files)
+        data = Collection(
+            where=str(self.path),
+            names=names,
+            images=arrays["images"],
+            labels=labels,
+            splits=np.where(splits == "unlabelled", "train", splits),
+            keys=arrays["keys"],
+            groups=arrays.by_name.get("groups"),
+        ).as_data(functools.partial(self._read_new, arrays["images"].shape[1:], levels), keep_order=True)
+        return attrs.evolve(data, fingerprint=fingerprint(arrays.fingerprint, labels))
 
     def _decode(self) -> dict[str, Array]:
-        raw, all_names = read_npz(self.path, {name for names in _NAMES.values() for name in names})
-        images, labels = {}, {}
-        for split in _SPLITS:
-            of_images, of_labels = (
-                [name for name in _NAMES[split, role] if name in raw] for role in ("images", "labels")
-            )
-            if split != "train" and not of_images and not of_labels:
-                continue
-            if len(of_images) != 1 or len(of_labels) != 1:
-                word = _SPLITS[split][0]
-                raise InputError(
-                    f"{self.path} needs x_{word} and y_{word}, or {word}_images and {word}_labels. "
-                    f"It has: {', '.join(all_names) or 'no arrays'}."
+        raw, all_names = read_npz(self.path, ALL_NAMES)
+        images: dict[str, Array] = {}
+        labels, groups = [], []
+        for split, (of_images, of_labels, of_groups) in array_names(self.path, all_names).items():
+            like = images["train"].shape[1:] if images else None
+            images[split] = arranged(raw[of_images], f"In {self.path}, {of_images}", self.channels, like)
+            count = len(images[split])
+            for name, found in ((of_labels, labels), (of_groups, groups)):
+                found.append(
+                    array_labels(raw[name], count, f"In {self.path}, {name}") if name else np.full(count, "")
                 )
-            images[split] = self._channels_first(of_images[0], raw[of_images[0]])
-            labels[split] = self._flat_labels(of_labels[0], raw[of_labels[0]], len(images[split]))
-            if images[split].shape[1:] != images["train"].shape[1:]:
-                raise InputError(
-                    f"In {self.path}, {of_images[0]} has other image sizes than the training set."
-                )
-        if unused := [name for name in all_names if name not in raw]:
-            if "test" not in images and any("test" in name.lower() for name in unused):
-                raise InputError(f"{self.path} has {', '.join(unused)}. Name a test set x_test and y_test.")
-            notices.warning("These arrays of %s are not used: %s.", self.path, ", ".join(unused))
-        if len({values.dtype.kind for values in labels.values()}) > 1:
+        kinds = {
+            raw[name].dtype.kind in "SU" for _, name, _ in array_names(self.path, all_names).values() if name
+        }
+        if len(kinds) > 1:
             raise InputError(f"In {self.path}, some splits have numbers as labels and others text.")
-        classes = np.unique(np.concatenate(list(labels.values())))
-        arrays = {"classes": np.array([str(name) for name in classes])}
-        for split in images:
-            arrays[f"{split}_images"] = self._in_range(split, images[split])
-            arrays[f"{split}_labels"] = np.searchsorted(classes, labels[split]).astype(np.int64)
-        return arrays
+        if unused := [name for name in all_names if name not in raw]:
+            notices.warning("These arrays of %s are not used: %s.", self.path, ", ".join(unused))
+        levels, joined = self._levels(list(images.values())), np.concatenate(list(images.values()))
+        return {
+            "images": self._in_range(joined, levels),
+            "keys": content_keys(joined),
+            "labels": np.concatenate(labels),
+            "splits": np.repeat(list(images), [len(part) for part in images.values()]),
+            "levels": np.array(levels, float),
+            **({"groups": np.concatenate(groups)} if any(np.any(part != "") for part in groups) else {}),
+        }
 
-    def _channels_first(self, name: str, images: Array) -> Array:
-        what = f"In {self.path}, {name} has shape {images.shape}"
-        if images.ndim not in (3, 4) or not images.size or images.dtype.kind not in "biuf":
-            raise InputError(
-                f"{what} and type {images.dtype}. Give numbers as (N, H, W), (N, H, W, C) or (N, C, H, W)."
-            )
-        if images.ndim == 3:
-            images = images[:, None]
-        else:
-            first, last = (images.shape[axis] in _USUAL_CHANNELS for axis in (1, 3))
-            if self.channels is None and first == last:
+    def _levels(self, parts: list[Array]) -> Levels:
+        low, high = extent(parts, str(self.path))
+        if parts[0].ndim == 2:
+            return 0, 1
+        if self.maximum is None:
+            if len({usual_levels([part], "") for part in parts} & {(0, 1), (0, 255)}) > 1:
                 raise InputError(
-                    f'{what}, which leaves its layout ambiguous. Add channels="first" or channels="last".'
+                    f"In {self.path}, some images range to 1 and others to {high:g}. Save them alike."
                 )
-            if self.channels == "last" or (self.channels is None and last):
-                images = images.transpose(0, 3, 1, 2)
-        if max(images.shape[2:]) > MAX_IMAGE_SIDE:
-            raise InputError(f"{what}; the limit for an image's side is {MAX_IMAGE_SIDE}.")
-        return images
-
-    def _flat_labels(self, name: str, labels: Array, count: int) -> Array:
-        what = f"In {self.path}, {name}"
-        if labels.shape not in ((count,), (count, 1)):
-            hint = " For one-hot rows, save labels.argmax(1)." if labels.shape[:1] == (count,) else ""
+            return usual_levels(parts, str(self.path))
+        if low < 0 or high > self.maximum * (1 + 1e-6):
             raise InputError(
-                f"{what} has shape {labels.shape}. Give one label for each of the {count} images.{hint}"
+                f"The images of {self.path} range from {low:g} to {high:g}, outside 0 to maximum."
             )
-        labels = labels.ravel()
-        if labels.dtype.kind in "SU":
-            return np.char.decode(labels, errors="backslashreplace") if labels.dtype.kind == "S" else labels
-        if labels.dtype.kind not in "biuf" or not np.all(np.isfinite(labels) & (labels == np.rint(labels))):
-            raise InputError(f"{what} must hold whole numbers or text.")
-        return labels.astype(np.int64)
+        return 0, self.maximum
 
-    def _in_range(self, split: str, images: Array) -> Array:
-        """uint8 wherever that loses nothing, so that the same pixels are the same data in any type."""
-        low, high = float(images.min()), float(images.max())
-        what = f"In {self.path}, the {split} images ({images.dtype}) range from {low:g} to {high:g}"
-        if not np.isfinite([low, high]).all() or low < 0:
-            raise InputError(
-                f"{what}. Give finite values of 0 or more, such as the pixels before standardizing."
-            )
-        full = self.maximum or (255 if images.dtype == np.uint8 else 1)
-        if high > full * (1 + 1e-6) or (self.maximum is None and images.dtype == np.uint8 and high <= 1):
-            raise InputError(f"{what}, so their range is ambiguous. Give full brightness, as in maximum=255.")
-        if images.dtype != np.uint8 or full != 255:
-            images = np.minimum(images.astype(np.float32) / np.float32(full), 1)
-            levels = np.rint(images * 255)
-            images = levels.astype(np.uint8) if np.abs(images * 255 - levels).max() < 1e-3 else images
-        return (255 if images.dtype == np.uint8 else 1) - images if self.invert else images
+    def _in_range(self, images: Array, levels: Levels) -> Array:
+        if images.ndim == 2:
+            return images
+        return inverted(scaled(images, levels)) if self.invert else scaled(images, levels)
+
+    def _read_new(self, shape: tuple[int, ...], levels: Levels, source: Any) -> Items:
+        if isinstance(source, str | Path):
+            name = inputs_name(Path(source), read_npz(Path(source), ())[1])
+            source = read_npz(Path(source), [name])[0][name]
+        values = arranged(np.asarray(source), "The new data", self.channels, shape)
+        extent([values], "The new data")
+        return Items.numbered(self._in_range(values, levels))

@@ -8,6 +8,7 @@ import numpy as np
 from dataeff_core.authoring.checks.findings import Check, Unmet, image_set, require
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.traits import Traits
+from dataeff_core.data.blank import blankness
 
 
 def range_and_shape(dataset: Any) -> None:
@@ -16,6 +17,9 @@ def range_and_shape(dataset: Any) -> None:
         raise Unmet(f"the files of {missing[0]} are not here; `dataeff data fetch` downloads them")
     data = dataset.load()
     require(isinstance(data, Data), f"load() returned {type(data).__name__}. Return dataeff_core.Data.")
+    require(not (flaw := blankness(data)), f"{flaw}.")
+    if data.train.images.ndim == 2 or not data.train:
+        return
     full = 255 if data.train.images.dtype == np.uint8 else 1
     brightest = data.train.images.max()
     require(

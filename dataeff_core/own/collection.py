@@ -1,0 +1,130 @@
+"""All of a user's items, as a reader found them, and the dataset that they make."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import numpy as np
+
+from dataeff_core.base.digests import fingerprint
+from dataeff_core.base.errors import InputError, notices
+from dataeff_core.contract.dataset import Data
+from dataeff_core.contract.items import Items
+from dataeff_core.contract.samples import Array, Samples
+from dataeff_core.data.blank import all_alike
+from dataeff_core.own.carving import carve
+from dataeff_core.own.labels import class_names
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Collection:
+    """Each array has one entry for each item. Vectors may hold NaN for what is missing."""
+
+    where: str
+    names: Array
+    images: Array
+    labels: Array
+    """Class names; "" for none."""
+    splits: Array
+    """"train", "validation" or "test"."""
+    keys: Array
+    """A digest of the item alone, which other items do not change."""
+    groups: Array | None = None
+
+    def as_data(self, read_new: Callable[[Any], Items], *, keep_order: bool = False) -> Data:
+        """Ordered by content by default, so that names and places change no draw, and the classes mix."""
+        classes, labelled = class_names(self.labels), self.labels != ""
+        if len(classes) < 2 and labelled.all():
+            raise InputError(f"{self.where} needs two or more classes, and has only {classes}.")
+        if all_alike(self.images):
+            raise InputError(f"All {len(self.images):,} items of {self.where} come out alike, or blank.")
+        number_of = {name: number for number, name in enumerate(classes)}
+        numbers = np.array([number_of.get(label, -1) for label in self.labels.tolist()], np.int64)
+        groups, splits = self._groups(labelled), np.where(labelled, self.splits, "unlabelled")
+        order = np.lexsort((*([] if groups is None else [groups]), numbers, self.keys))
+        order = np.arange(len(order)) if keep_order else order
+        if carved := "test" not in splits:
+            rows = order[splits[order] == "train"]
+            units = _told_apart(self.keys[rows]) if groups is None else groups[rows]
+            splits[rows[carve(numbers[rows], units)]] = "test"
+        self._check_classes(classes, splits, groups, carved)
+        images = self.images
+        if images.ndim == 2:
+            usual = _medians(images[(splits == "train") | ~labelled])
+            images, read_new = _filled(images, usual), functools.partial(_read_filled, read_new, usual)
+
+        def samples(split: str) -> Samples:
+            rows = order[splits[order] == split]
+            return Samples(images[rows], numbers[rows], None if groups is None else groups[rows])
+
+        rest = order[~labelled[order]]
+        content = [self.keys, numbers, splits, *([] if groups is None else [groups])]
+        return Data(
+            classes,
+            samples("train"),
+            samples("test") or None,
+            samples("validation") or None,
+            carved_test=carved,
+            # Decoders differ in the last bit, so the keys identify images, and not their pixels.
+            fingerprint=fingerprint(*classes, str(images.shape), *(part[order] for part in content)),
+            unlabelled=images[rest] if len(rest) else None,
+            unlabelled_names=self.names[rest],
+            unlabelled_groups=None if groups is None else groups[rest],
+            read_new=read_new,
+        )
+
+    def _groups(self, labelled: Array) -> Array | None:
+        distinct = len(np.unique(self.keys))
+        # In a table of a few coarse columns, equal rows are different cases.
+        has_copies = distinct < len(self.keys) and (self.images.ndim == 4 or 2 * distinct >= len(self.keys))
+        if has_copies:
+            count = len(self.keys) - distinct
+            notices.warning("%d items of %s are exact copies, which can flatter a score.", count, self.where)
+        if self.groups is None:
+            return self.keys if has_copies else None  # no split made here parts them
+        if len(lone := self.names[labelled & (self.groups == "")]):
+            notices.warning("%d items have no group, such as %s. Each counts as one.", len(lone), lone[0])
+        groups, first = np.where(self.groups == "", self.keys, self.groups), dict[str, int]()
+        for row in np.flatnonzero(labelled).tolist():
+            if self.splits[other := first.setdefault(groups[row], row)] != self.splits[row]:
+                raise InputError(
+                    f"The group {str(groups[row])!r} is on both sides of a split: "
+                    f"{self.names[other]} and {self.names[row]}."
+                )
+        return groups
+
+    def _check_classes(self, classes: list[str], splits: Array, groups: Array | None, carved: bool) -> None:
+        trained, tested = (set(self.labels[splits == split].tolist()) for split in ("train", "test"))
+        if untrained := [name for name in classes if name not in trained]:
+            raise InputError(f"The class {untrained[0]!r} has no training image.")
+        if carved and tested and (untested := [name for name in classes if name not in tested]):
+            rows = np.flatnonzero(self.labels == untested[0])
+            why = "has a single item"
+            if groups is not None and len(rows) > 1:
+                why = f"lies in too few groups ({', '.join(np.unique(groups[rows])[:3])})"
+            others = f", and so do {len(untested) - 1} more" if len(untested) > 1 else ""
+            notices.warning("The class %r %s%s. No test can show it learned.", untested[0], why, others)
+
+
+def _told_apart(keys: Array) -> Array:
+    seen, units = Counter[str](), []
+    for key in keys.tolist():
+        units.append(f"{key} {seen[key]}" if seen[key] else key)
+        seen[key] += 1
+    return np.array(units, str)
+
+
+def _medians(vectors: Array) -> Array:
+    known = (column[~np.isnan(column)] for column in vectors.T)
+    return np.array([np.median(values) if len(values) else 0 for values in known], np.float32)
+
+
+def _filled(vectors: Array, usual: Array) -> Array:
+    return np.where(np.isnan(vectors), usual, vectors)
+
+
+def _read_filled(read: Callable[[Any], Items], usual: Array, source: Any) -> Items:
+    items = read(source)
+    return Items(items.names, _filled(items.images, usual))
