@@ -45,6 +45,7 @@ from dataeff_core.contract.suite import Block, Published, Suite
 from dataeff_core.contract.traits import Traits
 from dataeff_core.execution.bench import Bench
 from dataeff_core.execution.fitted import Fitted
+from dataeff_core.frozen import FrozenLearner
 from dataeff_core.own.in_memory import as_data
 
 __all__ = [
@@ -58,6 +59,7 @@ __all__ = [
     "Dataset",
     "Encoder",
     "Fitted",
+    "FrozenLearner",
     "InputError",
     "Items",
     "Learner",
