@@ -73,6 +73,9 @@ class Traits:
     cannot_draw: Callable[[DataInfo, Point], str | None] = _trait(_no_reason, "protocol")
     """Why a point is impossible, which is bad input."""
 
+    suits: Callable[[DataInfo], bool | None] = _trait(_no_reason, "selector")
+    """Whether `suggest` should use it on this data, when no selector is named."""
+
     describe: Callable[[], DataInfo | None] = _trait(_no_reason, "dataset")
     """Lets a run be planned without the data. It never downloads."""
     sources: "Sequence[Source] | None" = _trait(None, "dataset")

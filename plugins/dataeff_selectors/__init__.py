@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from dataeff_core import Array, Query, Selector, hookimpl
+from dataeff_core import Array, DataInfo, Query, Selector, hookimpl
 from dataeff_selectors.typical import Typical
 
 
@@ -28,6 +28,9 @@ class Coreset:
 @attrs.frozen
 class Margin:
     """The images with the smallest gap between their two likeliest classes. Its first round is random."""
+
+    def suits(self, info: DataInfo) -> bool:
+        return not Typical().suits(info)
 
     def choose(self, query: Query) -> Array:
         order = np.random.RandomState(query.seed).permutation(len(query.pool))

@@ -5,7 +5,7 @@ import warnings
 import attrs
 import numpy as np
 
-from dataeff_core import Array, Query
+from dataeff_core import Array, DataInfo, Query
 
 _MOST_DIMENSIONS = 128
 
@@ -13,6 +13,10 @@ _MOST_DIMENSIONS = 128
 @attrs.frozen
 class Typical:
     """The image nearest the centre of each of the largest k-means clusters that have no label yet."""
+
+    def suits(self, info: DataInfo) -> bool:
+        """With few labels a model's doubts say little, and whole classes may still be unseen."""
+        return len(info.classes) < 2 or sum(info.train_counts) + info.n_test < 5 * len(info.classes)
 
     def choose(self, query: Query) -> Array:
         from sklearn.cluster import KMeans
