@@ -53,7 +53,10 @@ def matches(record: Record, kind: Kind, spec: Spec) -> bool:
     point_keys = record["summary"]["points"] if kind == "protocol" else {}
     for key, value in spec.params.items():
         if key in point_keys:
-            agrees = record["point"].get(point_keys[key]) in _listed(value)
+            size, asked = record["point"].get(point_keys[key]), _listed(stored["params"].get(key))
+            agrees = size in _listed(value) or (
+                "all" in _listed(value) and "all" in asked and size not in asked
+            )
         elif key in stored.get("paths", ()):
             kept, given = _listed(stored["params"][key]), _listed(value)
             agrees = len(kept) == len(given) and all(map(_ends_with, given, kept))
