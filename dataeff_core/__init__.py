@@ -15,6 +15,8 @@ from dataeff_core.api import (
     reproduce,
     run,
 )
+from dataeff_core.applying.predicting import Predictor, fit, predict
+from dataeff_core.applying.suggesting import suggest
 from dataeff_core.authoring.checks import check
 from dataeff_core.base import moved
 from dataeff_core.base.errors import ContractError, InputError
@@ -37,7 +39,7 @@ from dataeff_core.contract.interfaces import (
 from dataeff_core.contract.items import Items
 from dataeff_core.contract.likeliest import Likeliest
 from dataeff_core.contract.metrics import Metric, balanced_accuracy
-from dataeff_core.contract.protocol import Point, Summary, points_field
+from dataeff_core.contract.protocol import Point, Sizes, Summary, points_field
 from dataeff_core.contract.query import Query
 from dataeff_core.contract.recipe import Recipe
 from dataeff_core.contract.samples import Array, Samples, Task
@@ -67,6 +69,7 @@ __all__ = [
     "Metric",
     "Model",
     "Point",
+    "Predictor",
     "Protocol",
     "Published",
     "Query",
@@ -76,6 +79,7 @@ __all__ = [
     "Samples",
     "Scorer",
     "Selector",
+    "Sizes",
     "Suite",
     "Summary",
     "Task",
@@ -85,6 +89,7 @@ __all__ = [
     "balanced_accuracy",
     "check",
     "compare",
+    "fit",
     "forecast",
     "hookimpl",
     "leaderboard",
@@ -92,11 +97,13 @@ __all__ = [
     "plan",
     "plot",
     "points_field",
+    "predict",
     "read_suite",
     "replay",
     "reproduce",
     "run",
     "sklearn_learner",
+    "suggest",
 ]
 
 

@@ -63,6 +63,7 @@ class RunResult:
     trained: int
     failed: list[Record] = attrs.field(repr=lambda failed: str(len(failed)))
     skipped: list[str]
+    conclusion: str = ""
 
     def leaderboard(self) -> "Leaderboard":
         from dataeff_core.analysis.boards import build_boards
@@ -71,10 +72,11 @@ class RunResult:
         return Leaderboard(build_boards(self.records, has_given_points=lambda _: True))
 
     def __str__(self) -> str:
-        return str(self.leaderboard())
+        return "\n\n".join(filter(None, [str(self.leaderboard()), self.conclusion]))
 
     def _repr_markdown_(self) -> str:
-        return self.leaderboard().render("markdown")
+        closing = "".join(f"\n    {line}" for line in self.conclusion.splitlines())  # indented, it stays text
+        return self.leaderboard().render("markdown") + (closing and f"\n\nIn short:\n{closing}")
 
 
 def _plan(suite: SuiteName | None, work: Work, *, fetch: bool) -> tuple[Plan, dict[str, Record]]:
@@ -115,7 +117,8 @@ def run(
     stored |= run_plan(planned, Registry(work.get("registry", DEFAULT_REGISTRY)), options)
     records = [stored[trial.id] for trial in planned.trials]
     failed = [record for record in records if record["status"] != "ok"]
-    return RunResult(records, len(planned.pending), failed, planned.skipped)
+    conclusion = planned.conclude(records) if planned.conclude else ""
+    return RunResult(records, len(planned.pending), failed, planned.skipped, conclusion)
 
 
 def load_records(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> list[Record]:

@@ -35,6 +35,7 @@ SETTINGS = {
     "folder": '(path="scans", groups="^(p[0-9]+)_")',
     "medmnist": "(name=blood)",
     "npz": '(path="scans.npz")',
+    "table": '(path="plants.csv", groups="plot")',
     "learning-curve": "(validation=2)",
     "one-shot": "(episodes=10)",
     "invariance": "(classes=[0, 2])",
@@ -61,6 +62,7 @@ def write_files():
     made_up.write_cifar(lambda _: random.bytes(3072))
     made_up.write_omniglot()
     made_up.write_own_files()
+    made_up.write_letters()
     made_up.write_eurosat("EuroSAT_RGB.zip", "EuroSAT_RGB")
     made_up.write_medmnist("blood", (28, 28, 3), 8)
 

@@ -72,6 +72,14 @@ def write_own_files():
         pixels = random.randint(256, size=(40, 50, 3), dtype=np.uint8)
         Path(f"scans/{'ab'[number % 2]}/p{number // 4}_{number}.bmp").write_bytes(picture(pixels, "BMP"))
     np.savez("scans.npz", x_train=random.rand(24, 9, 8, 3), y_train=np.arange(24) % 3)
+    rows = (f"{n},p{n // 2},{n * 0.37 if n % 7 else ''},{'xyz'[n % 3]},{'ab'[n % 2]}" for n in range(24))
+    Path("plants.csv").write_text("\n".join(["id,plot,height,soil,label", *rows]))
+
+
+def write_letters(count=20_000):
+    Path("data/letter").mkdir(parents=True, exist_ok=True)
+    rows = (f"{chr(65 + n % 26)}{f',{n % 16}' * 15},{n // 2000}\n" for n in range(count))
+    Path("data/letter/letter-recognition.data").write_text("".join(rows))
 
 
 def jpeg(red, green, side=64):

@@ -7,7 +7,8 @@ import golden
 import pytest
 import sklearn.linear_model
 
-from dataeff_files.pictures import read_picture
+from dataeff_core.own.pictures import Picture
+from dataeff_files.pictures import open_picture
 
 ENTRIES = golden.bundled()
 PINNED = json.loads(golden.PINNED.read_text())
@@ -39,7 +40,11 @@ WEAKER_PROBE = functools.partial(sklearn.linear_model.LogisticRegression, C=0.9)
         ),
         ("learner lenet", "dataeff_core.nn.optimizers.RHO", 0.94),
         ("learner logistic", "sklearn.linear_model.LogisticRegression", WEAKER_PROBE),
-        ("dataset folder", "dataeff_files.folder.read_picture", lambda *a: read_picture(*a)[::-1]),
+        (
+            "dataset folder",
+            "dataeff_files.folder.open_picture",
+            lambda *a: Picture(open_picture(*a).pixels[::-1]),
+        ),
     ],
 )
 def test_an_edit_to_the_loop_the_probe_or_a_decoder_is_noticed(monkeypatch, name, target, edited):

@@ -134,6 +134,9 @@ def npz(images=PIXELS, labels=LABELS, names=("x_{}", "y_{}"), **params):
         {"images": PIXELS / 255, "labels": LABELS * 10 - 3},
         {"images": PIXELS.astype(np.float32), "maximum": 255.0, "labels": LABELS.astype(float)},
         {"images": 255 - PIXELS, "invert": True, "labels": np.array(["cat", "dog"])[LABELS]},
+        {"images": PIXELS.astype(float), "labels": np.eye(2)[LABELS]},
+        {"images": PIXELS / 128 - 1},
+        {"images": PIXELS.astype(np.int32) * 3 + 2**30},
         {"labels": np.array([b"cat", b"dog"])[LABELS]},
     ],
 )
@@ -166,13 +169,13 @@ def test_an_npz_may_lack_channels_and_have_a_validation_set():
 @pytest.mark.parametrize(
     ("form", "message"),
     [
-        ({"images": PIXELS.astype(float)}, "maximum=255"),
-        ({"images": PIXELS // 128}, "ambiguous"),
-        ({"images": PIXELS / 128 - 1}, "0 or more"),
+        ({"images": PIXELS.astype(float), "maximum": 100}, "outside 0 to maximum"),
+        ({"images": np.r_[PIXELS[:8], PIXELS[8:] / 255]}, "some images range to 1"),
+        ({"images": PIXELS * 0}, "come out alike"),
         ({"images": PIXELS * np.nan}, "finite"),
         ({"images": PIXELS[..., :3]}, 'channels="first"'),
-        ({"images": PIXELS.reshape(12, -1)}, r"\(N, H, W\)"),
-        ({"labels": np.eye(2)[LABELS]}, "argmax"),
+        ({"images": PIXELS[:, 0, 0, 0]}, r"\(N, H, W\)"),
+        ({"labels": np.c_[LABELS, LABELS]}, "Multi-label data is not supported"),
         ({"labels": LABELS / 3}, "whole numbers"),
         ({"labels": LABELS.astype(object)}, "pickled"),
         ({"labels": np.arange(12) // 4}, "'2' has no training image"),
@@ -215,7 +218,7 @@ def test_copies_of_a_file_stay_on_one_side():
 
 
 def test_splits_under_other_names_are_not_passed_over():
-    pets("x/train_set"), pets("x/test_set")
+    pets("x/trainA"), pets("x/heldout")
     with pytest.raises(InputError, match="look like splits"):
         Folder(Path("x")).load()
     np.savez("d.npz", x_train=PIXELS, y_train=LABELS, testimages=PIXELS)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from dataeff_core.base.errors import InputError
-from dataeff_core.cli import data, listing, plugins, registry, reports, running
+from dataeff_core.cli import applying, data, listing, plugins, registry, reports, running
 from dataeff_core.cli.output import show
 
 
@@ -32,6 +32,8 @@ def build_app() -> App:
         "compare": reports.compare,
         "plot": reports.plot,
         "forecast": reports.forecast,
+        "suggest": applying.suggest,
+        "predict": applying.predict,
         "reproduce": reports.reproduce,
         "export": registry.export,
         "merge": registry.merge,

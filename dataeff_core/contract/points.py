@@ -6,6 +6,7 @@ from typing import Any
 
 from dataeff_core.base.errors import InputError
 from dataeff_core.base.limits import MAX_TRIALS
+from dataeff_core.contract.dataset import DataInfo
 from dataeff_core.contract.protocol import Point, point_keys
 from dataeff_core.contract.traits import Traits
 
@@ -14,7 +15,10 @@ def iterate_points(protocol: object) -> Iterator[Point]:
     """The protocol's own `points()`, or else the cross of its point parameters. There may be no end."""
     if points := Traits.of(protocol, "protocol").points:
         return map(dict, points())
-    axes = {key: sorted(set(getattr(protocol, name))) for name, key in point_keys(type(protocol)).items()}
+    axes = {
+        key: sorted(set(getattr(protocol, name)), key=lambda value: (value == "all", value))
+        for name, key in point_keys(type(protocol)).items()
+    }
     return (dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values()))
 
 
@@ -23,3 +27,14 @@ def list_points(protocol: Any) -> list[Point]:
     if len(points) > MAX_TRIALS:
         raise InputError(f"The protocol has more points than the limit of {MAX_TRIALS:,} trials in a plan.")
     return points
+
+
+def with_all_counted(traits: Traits, info: DataInfo, point: Point) -> Point:
+    """With the size "all" replaced by the largest that the protocol can draw, which reports can place."""
+    if (axis := traits.summary.axis) is None or point.get(axis) != "all":
+        return point
+    most = sum(info.train_counts) + info.n_test
+    if not traits.cannot_draw(info, point | {axis: most + 1}):  # it states no bound
+        return point | {axis: sum(info.train_counts)}
+    possible = (size for size in range(most, 0, -1) if not traits.cannot_draw(info, point | {axis: size}))
+    return point | {axis: next(possible, len(info.classes))}

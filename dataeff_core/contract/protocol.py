@@ -1,13 +1,15 @@
 """What a protocol declares: which parameters list its points, and how reports should read its metrics."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 
 from dataeff_core.contract.metrics import Metric
 
 Point = dict[str, Any]
+Sizes = tuple[int | Literal["all"], ...]
+"""The type of a `points_field` on a curve's axis. Planning turns "all" into the largest possible size."""
 _POINT_KEY = "dataeff_point_key"
 
 
@@ -32,14 +34,14 @@ class Summary:
     pool: str | None = None
 
 
-def points_field(default: tuple[int, ...], *, key: str | None = None, least: int = 1) -> Any:
+def points_field(default: Sizes, *, key: str | None = None, least: int = 1) -> Any:
     """A parameter that lists points. It stays out of a trial's identity, so the list can grow later.
 
     Each value becomes `{key: value}`; `key` defaults to the parameter's name.
     """
 
-    def check(_: object, field: "attrs.Attribute[Any]", values: tuple[int, ...]) -> None:
-        if not values or min(values) < least:
+    def check(_: object, field: "attrs.Attribute[Any]", values: Sizes) -> None:
+        if not values or any(value != "all" and value < least for value in values):
             raise ValueError(f"'{field.name}' needs one or more values of at least {least}: {list(values)}")
 
     return attrs.field(default=default, validator=check, metadata={_POINT_KEY: key})

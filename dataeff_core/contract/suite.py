@@ -1,12 +1,16 @@
 """Suites: blocks of crossed entries, and the published figures that they reproduce."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
 import attrs
 import numpy as np
 
 from dataeff_core.base.errors import InputError
+from dataeff_core.contract.dataset import DataInfo
+
+if TYPE_CHECKING:
+    from dataeff_core.store.record import Record
 
 
 def as_entries(value: str | Iterable[str]) -> tuple[str, ...]:
@@ -68,9 +72,16 @@ class Published:
 
 @attrs.frozen
 class Suite:
+    """`tailor` makes blocks for each dataset that the user gives; learners that cannot be had drop out.
+
+    `conclude` gives the text that ends a run, from its records.
+    """
+
     summary: str
     blocks: tuple[Block, ...] = attrs.field(converter=tuple[Block, ...])
     published: tuple[Published, ...] = attrs.field(default=(), converter=tuple[Published, ...])
+    tailor: Callable[[DataInfo], Iterable[Block]] | None = attrs.field(default=None, kw_only=True)
+    conclude: "Callable[[Sequence[Record]], str] | None" = attrs.field(default=None, kw_only=True)
 
     def replacing(self, **parts: Any) -> "Suite":
         """The suite with those parts of every block replaced. None or an empty list replaces nothing."""

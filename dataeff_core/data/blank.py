@@ -25,5 +25,5 @@ def blankness(data: Data) -> str | None:
         if sample.ndim == 4 and sample[0, 0].size > 1:
             share = np.mean(~np.ptp(sample, axis=(2, 3)).any(1))
             if share >= _NOTABLE_SHARE:
-                return f"{share:.0%} of the {name} images are blank, of one colour all over"
+                return f"{share:.0%} of the {name} images are blank"
     return None

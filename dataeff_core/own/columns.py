@@ -45,7 +45,7 @@ class Column:
             marks = np.array([zlib.crc32(ascii(text).encode()) for text in cells.texts], float)
             return numbers[:, None] == np.arange(len(number_of)), marks[cells.places]
         values = cells.numbers[cells.places]
-        for row in np.flatnonzero(cells.is_word | (abs(values) > np.finfo(np.float32).max)):
+        for row in np.flatnonzero(cells.is_word | (abs(values) > np.finfo(np.float32).max)).tolist():
             raise InputError(
                 f"{place} {lines[row]}: the column {self.name!r} holds numbers, and {cells.text(row)!r} is "
                 "not a finite one. Mend or empty that cell, or leave the column out."

@@ -23,17 +23,17 @@ def tidy(text: str) -> str:
 def folded(name: str) -> str:
     """The same for names that differ only in case or spacing. In a single letter, the case is meant."""
     name = tidy(unicodedata.normalize("NFKC", name))
-    return name if len(name) == 1 else re.sub(r"(?<=\D)[ _](?=.)", "", name.casefold())
+    return name if len(name) == 1 else re.sub(r"(?<=\D)[ _](?=.)", "", name.casefold()).rstrip(".")
 
 
 def spellings(sources: Mapping[str, Iterable[str]]) -> dict[str, str]:
-    """Each name's spelling in the first source that has it. Two spellings in one source are ambiguous."""
+    """Each name's spelling in the first source that has it. Two spellings there are ambiguous."""
     first: dict[str, str] = {}
     found = {"": ""}
     for where, names in sources.items():
-        here: dict[str, str] = {}
+        here, settled = dict[str, str](), set(first)
         for name in sorted(set(names) - {""}):
-            if (twin := here.setdefault(folded(name), name)) != name:
+            if (twin := here.setdefault(folded(name), name)) != name and folded(name) not in settled:
                 raise InputError(
                     f"In {where}, the classes {twin!r} and {name!r} differ only in case or spacing. "
                     "Spell them alike if they are one class, and rename one if they are two."

@@ -4,12 +4,15 @@ import itertools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from dataeff_core.base.errors import ContractError, InputError
+import attrs
+
+from dataeff_core.base.errors import ContractError, InputError, notices
 from dataeff_core.base.limits import MAX_TRIALS
 from dataeff_core.catalog.entries import Choice
 from dataeff_core.contract.dataset import Data, DataInfo
 from dataeff_core.contract.points import iterate_points
 from dataeff_core.contract.protocol import Point
+from dataeff_core.data.blank import blankness
 
 Answer = TypeVar("Answer")
 
@@ -43,4 +46,25 @@ def describe(dataset: Choice, *, fetch: bool = True) -> DataInfo | None:
     """What the dataset declares, or else what its data shows. None where only a download might tell."""
     info, sources = ask(dataset, dataset.traits.describe), dataset.traits.sources
     is_here = sources is not None and not any(source.missing() for source in sources)
-    return load(dataset).info() if (fetch or is_here) and not (info and info.fingerprint) else info
+    if not (fetch or is_here) or (info and info.fingerprint):
+        return info
+    if flaw := blankness(data := load(dataset)):
+        notices.warning("%s in %s, so its scores may mean nothing.", flaw, dataset)
+    return data.info()
+
+
+@attrs.frozen
+class Descriptions:
+    """Each dataset is described once, and gives its notices once."""
+
+    fetch: bool
+    _known: dict[str, DataInfo | None] = attrs.Factory(dict)
+
+    def of(self, dataset: Choice) -> DataInfo | None:
+        if (key := repr(dataset.instance) + dataset.entry.name) not in self._known:
+            self._known[key] = info = describe(dataset, fetch=self.fetch)
+            if info and info.n_unlabelled and len(info.classes) < 2:
+                raise InputError(
+                    f"{dataset} needs labels of two or more classes. `dataeff suggest` says what to label."
+                )
+        return self._known[key]

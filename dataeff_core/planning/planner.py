@@ -3,7 +3,7 @@
 import functools
 import itertools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import attrs
 
@@ -15,11 +15,13 @@ from dataeff_core.base.values import plain
 from dataeff_core.catalog import Catalog
 from dataeff_core.catalog.entries import Choice
 from dataeff_core.contract.dataset import DataInfo
+from dataeff_core.contract.points import with_all_counted
 from dataeff_core.contract.query import RandomSelector
 from dataeff_core.contract.suite import Block, Suite
-from dataeff_core.planning.calls import ask, describe, points_of
+from dataeff_core.planning.calls import Descriptions, ask, points_of
 from dataeff_core.planning.obstacles import obstacle
 from dataeff_core.planning.pending import not_done
+from dataeff_core.planning.tailoring import tailored
 from dataeff_core.planning.trial import Combination, Trial
 from dataeff_core.store.record import ALL_KINDS, Kind, Record, identity_in
 
@@ -31,12 +33,15 @@ class Plan:
     trials: list[Trial]
     pending: list[Trial]
     skipped: list[str]
+    conclude: Callable[[Sequence[Record]], str] | None = attrs.field(default=None, repr=False)
 
 
 def make_plan(
     catalog: Catalog, suite: Suite, stored: Mapping[str, Record], *, force: bool = False, fetch: bool = True
 ) -> Plan:
     """With `fetch` off nothing is downloaded, so some data may stay unidentified."""
+    described = Descriptions(fetch)
+    suite = tailored(catalog, suite, described)
     _require_within_limit(catalog, suite)
     known: dict[str, tuple[DataInfo | None, str | None]] = {}
     trials: dict[str, Trial] = {}
@@ -45,7 +50,7 @@ def make_plan(
     for block, choices in [(block, _choose(catalog, block, stored)) for block in suite.blocks]:
         for dataset, learner, regularizer, protocol, selector in itertools.product(*choices):
             if (key := repr(dataset.instance) + dataset.entry.name) not in known:
-                found = describe(dataset, fetch=fetch)
+                found = described.of(dataset)
                 known[key] = found, found.fingerprint if found else _last_fingerprint(dataset, stored)
             info, fingerprint = known[key]
             chooser = None if selector.entry.cls is RandomSelector else selector
@@ -59,7 +64,7 @@ def make_plan(
         raise InputError("\n  ".join(["Nothing can run; every combination is skipped:", *skipped]))
     # Whole repeats finish first, so an interrupted run has comparable rows.
     ordered = sorted(trials.values(), key=lambda trial: trial.repeat)
-    return Plan(ordered, ordered if force else not_done(ordered, stored), list(skipped))
+    return Plan(ordered, ordered if force else not_done(ordered, stored), list(skipped), suite.conclude)
 
 
 def _require_within_limit(catalog: Catalog, suite: Suite) -> None:
@@ -104,6 +109,7 @@ def _choose(catalog: Catalog, block: Block, stored: Mapping[str, Record]) -> lis
 def _trials(combination: Combination, info: DataInfo | None, block: Block) -> Iterable[Trial]:
     identity, protocol = combination.identity(), combination.protocol
     for point in map(plain, points_of(protocol)):
+        point = ask(protocol, with_all_counted, protocol.traits, info, point) if info else point
         if info and (problem := ask(protocol, protocol.traits.cannot_draw, info, point)):
             raise InputError(f"{protocol} on {combination.dataset}: {problem}.")
         for repeat in range(block.repeats):

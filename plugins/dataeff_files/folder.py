@@ -18,6 +18,7 @@ from dataeff_core import Array, Data, InputError, Items
 from dataeff_core.data import MAX_IMAGE_SIDE, cached_arrays, file_stamp, notices, require_array_fits
 from dataeff_core.own.collection import Collection
 from dataeff_core.own.pictures import Look, Picture
+from dataeff_core.own.unpacking import is_picture
 from dataeff_files.folder_labels import folder_groups, folder_labels
 from dataeff_files.label_files import LabelColumns, by_name
 from dataeff_files.layout import Found, find_images, images_below
@@ -116,8 +117,14 @@ class Folder:
             notices.warning("Most pixels are then nearly alike. Set levels=[black, white] to see them.")
 
     def _read_new(self, look: Look, source: Any) -> Items:
-        if not isinstance(source, str | Path) or not Path(source).exists():
-            raise InputError(f"There is no image or folder {source!s:.200}.")
+        if isinstance(source, list | tuple) and source and all(map(is_picture, source)):
+            return Items.numbered(
+                look.render([Picture.of(image, (self.size, self.size)) for image in source])
+            )
+        if not isinstance(source, str | Path):
+            raise InputError("Give the new images as a folder, a file, or a list of PIL images.")
+        if not Path(source).exists():
+            raise InputError(f"There is no image or folder {source}.")
         root = Path(source) if Path(source).is_dir() else Path(source).parent
         paths = images_below(root) if Path(source).is_dir() else [Path(source)]
         require_array_fits(f"The images of {source}", (len(paths), 3, self.size, self.size))

@@ -67,7 +67,7 @@ def with_labels(sources: dict[str, list[str]], known: Sequence[str], files: Sequ
         ):
             if label and labels[row] not in ("", label):
                 raise InputError(
-                    f"{file.path}, row {line}: {label!r} is given to an item that is already {labels[row]!r}. "
+                    f"{file.path}, row {line}: {label!r} is for an item that is already {labels[row]!r}. "
                     "Multi-label data is not supported: give one class for each item."
                 )
             labels[row] = label or labels[row]

@@ -9,6 +9,7 @@ from pathlib import Path
 import attrs
 
 from dataeff_core import InputError
+from dataeff_core.applying.contact_sheet import is_contact_sheet
 from dataeff_core.data import notices
 from dataeff_files.pictures import SUFFIXES
 
@@ -109,7 +110,9 @@ def images_below(folder: Path) -> list[Path]:
     images, ignored = [], Counter[str]()
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = sorted(name for name in folders if not _is_clutter(name))
-        for path in (Path(parent, name) for name in sorted(names) if not _is_clutter(name)):
+        beside_lists = (f"{name[:-4]}.png" for name in names if name.lower().endswith(".csv"))
+        sheets = {name for name in beside_lists if is_contact_sheet(Path(parent, name))}
+        for path in (Path(parent, name) for name in sorted(set(names) - sheets) if not _is_clutter(name)):
             if path.suffix.lower() in SUFFIXES:
                 images.append(path)
             elif path.suffix.lower() not in (".csv", ".tsv"):

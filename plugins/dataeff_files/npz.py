@@ -70,7 +70,7 @@ class Npz:
     def _decode(self) -> dict[str, Array]:
         raw, all_names = read_npz(self.path, ALL_NAMES)
         images: dict[str, Array] = {}
-        labels, groups = [], []
+        labels, groups = list[Array](), list[Array]()
         for split, (of_images, of_labels, of_groups) in array_names(self.path, all_names).items():
             like = images["train"].shape[1:] if images else None
             images[split] = arranged(raw[of_images], f"In {self.path}, {of_images}", self.channels, like)

@@ -42,7 +42,7 @@ def read_picture(path: Path, size: int) -> Array:
 
 def open_picture(path: Path, size: int, page: int | None = None) -> Picture:
     """Upright, and scaled to a square."""
-    from PIL import Image
+    from PIL import Image, UnidentifiedImageError
 
     try:
         with _opened(path, page) as image:
@@ -57,7 +57,7 @@ def open_picture(path: Path, size: int, page: int | None = None) -> Picture:
         return Picture.deep(values.transpose(2, 0, 1)[:3], (size, size))
     except Image.DecompressionBombError:
         raise InputError(f"The image {path} has more pixels than the limit of {MAX_FILE_PIXELS:,}.") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise InputError(f"Cannot read the image {path}: unknown format. Mend it or move it away.") from None
     except InputError:
         raise

@@ -74,7 +74,8 @@ def read_sheet(path: Path, encoding: str, wanted: Collection[str], parameter: st
         raise InputError(f"Cannot read {path}: {cause}. Quote a cell that holds {separator!r}.") from None
     frame.index += skipped + 1
     filled = frame.map(str.strip).ne("")
-    frame = frame.loc[filled.any(axis=1), filled.any(axis=0)]
+    has_values = (filled & frame.ne("-")).any(axis=1)
+    frame = frame.loc[has_values, filled.any(axis=0)]
     names = [name.strip() or f"Unnamed: {place}" for place, name in frame.iloc[0].items()]
     frame = frame.iloc[1:].set_axis(names, axis=1)
     if len(set(map(plain_text, names))) < len(names):
@@ -124,4 +125,5 @@ def _header(path: Path, text: str, wanted: Collection[str], parameter: str) -> t
         return max(headers, key=lambda row: sum(map(bool, row[2])))
     if not text.strip():
         raise InputError(f"{path} is empty.")
-    raise _no_column(path, next(iter(wanted)), parameter, max((row[2] for row in rows), key=len))
+    widest = max(rows, key=lambda row: len(row[2]))
+    raise _no_column(path, next(iter(wanted)), parameter, widest[2])

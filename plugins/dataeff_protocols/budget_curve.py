@@ -5,21 +5,21 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
-from dataeff_core import Bench, Data, DataInfo, Point, Summary, points_field
-from dataeff_protocols.pool import PoolSize, pool_field, too_large
+from dataeff_core import Bench, Data, DataInfo, Point, Sizes, Summary, points_field
+from dataeff_protocols.pool import PoolSize, pool_field, too_large, usable_unlabelled
 
 
 @attrs.frozen
 class BudgetCurve:
     """A selector spends `labels` in total on a `pool` of training images, over `rounds`.
 
-    A class may get none. The learner also gets the pool without its labels, and is scored on the whole test set.
+    A class may get none. The learner also gets the pool without its labels. The whole test set scores it.
     """
 
     summary: ClassVar[Summary] = Summary(axis="labels", also=("balanced_accuracy",))
     selects: ClassVar[bool] = True
 
-    labels: tuple[int, ...] = points_field((10, 20, 50))
+    labels: Sizes = points_field((10, 20, 50))
     pool: PoolSize = pool_field("all", least=1)
     rounds: int = attrs.field(default=1, validator=attrs.validators.ge(1))
 
@@ -43,6 +43,6 @@ class BudgetCurve:
         unlabelled = pool.images
         if data.unlabelled is not None and self.pool == "all":  # nobody can label these, but they can be used
             unlabelled = np.concatenate(
-                [unlabelled, bench.fixed_random("extra").permutation(data.unlabelled)]
+                [unlabelled, bench.fixed_random("extra").permutation(usable_unlabelled(data, data.test))]
             )
         return bench.fit(train, n_classes=n_classes, unlabelled=unlabelled, renumber=True).score(data.test)

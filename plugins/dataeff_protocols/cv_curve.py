@@ -1,5 +1,6 @@
 """A learning curve by cross-validation, for data with no test set to spare."""
 
+import functools
 from typing import ClassVar
 
 import attrs
@@ -10,9 +11,9 @@ from dataeff_core import (
     Bench,
     Data,
     DataInfo,
-    InputError,
     Point,
     Samples,
+    Sizes,
     Summary,
     balanced_accuracy,
     points_field,
@@ -34,18 +35,25 @@ class CvCurve:
         metric="balanced_accuracy", axis="size", axis_unit="labels", also=("accuracy",), pool="unlabelled"
     )
 
-    sizes: tuple[int, ...] = points_field((25, 50, 100, 200), key="size")
+    sizes: Sizes = points_field((25, 50, 100, 200), key="size")
     folds: int = attrs.field(default=5, validator=attrs.validators.ge(2))
     unlabelled: PoolSize = pool_field(0)
 
     def cannot_take(self, info: DataInfo) -> str | None:
-        return None if info.n_test else "the dataset is made for one-shot protocols"
+        return "the dataset is made for one-shot protocols" if info.extras and not info.n_test else None
 
     def cannot_draw(self, info: DataInfo, point: Point) -> str | None:
         total = sum(info.train_counts) + (info.n_test if info.carved_test else 0)
         available = total * (self.folds - 1) // self.folds
-        if total < self.folds:
-            return f"{total} images do not fill {self.folds} folds"
+        count, what = (info.grouping.count, "groups") if info.grouping else (total, "images")
+        if count < self.folds:
+            remedy = f"use folds={count}" if count > 1 else "it takes two or more"
+            return f"{count} {what} do not fill {self.folds} folds; {remedy}"
+        for name, group in info.grouping.confined.items() if info.grouping else ():
+            return (
+                f"all of the class {name!r} lies in the group {group!r}, so it is never both learned and "
+                "tested; add items from another group, or leave the class out"
+            )
         if point["size"] < len(info.classes):
             return f"size {point['size']} is less than one image for each of the {len(info.classes)} classes"
         if point["size"] > available:
@@ -53,19 +61,16 @@ class CvCurve:
         return too_large(self.unlabelled, available + info.n_unlabelled)
 
     def run(self, data: Data, point: Point, bench: Bench) -> dict[str, float]:
-        pool = _joined(data.train, data.test) if data.carved_test and data.test else data.train
+        pool = functools.reduce(_joined, data.crossable())
+        # Whole groups make unequal folds: a small one gives what it has, and the largest size takes all.
+        takes_all = pool.groups is not None and point["size"] >= len(pool) * (self.folds - 1) // self.folds
         fold_of = self.assign_folds(pool, bench)
         predictions = np.empty_like(pool.labels)
         for fold in range(self.folds):
             order = _proportional_order(pool.labels, np.flatnonzero(fold_of != fold), bench)
-            if len(order) < point["size"]:
-                raise InputError(
-                    f"With groups kept whole, a fold leaves {len(order)} images, not {point['size']}."
-                )
-            unlabelled = draw_pool(self.unlabelled, pool, fold_of != fold, data, bench)
-            fitted = bench.fit(
-                pool.select(order[: point["size"]]), n_classes=len(data.classes), unlabelled=unlabelled
-            )
+            unlabelled = draw_pool(self.unlabelled, pool, fold_of != fold, data, bench, None)
+            train = pool.select(order if takes_all else order[: point["size"]])
+            fitted = bench.fit(train, n_classes=len(data.classes), unlabelled=unlabelled)
             predictions[fold_of == fold] = fitted.predict(pool.select(fold_of == fold))
         return {
             "balanced_accuracy": balanced_accuracy(pool.labels, predictions),

@@ -5,7 +5,7 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
-from dataeff_core import Bench, Data, DataInfo, InputError, Point, Summary, points_field
+from dataeff_core import Bench, Data, DataInfo, InputError, Point, Sizes, Summary, points_field
 
 
 @attrs.frozen
@@ -21,7 +21,7 @@ class FixedSubset:
         also=("validation_error", "balanced_accuracy"),
     )
 
-    sizes: tuple[int, ...] = points_field((1000,), key="size")
+    sizes: Sizes = points_field((1000,), key="size")
 
     def cannot_take(self, info: DataInfo) -> str | None:
         return info.lacks_test_set()

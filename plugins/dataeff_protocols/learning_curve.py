@@ -5,7 +5,7 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
-from dataeff_core import Array, Bench, Data, DataInfo, InputError, Point, Summary, points_field
+from dataeff_core import Array, Bench, Data, DataInfo, InputError, Point, Sizes, Summary, points_field
 from dataeff_protocols.pool import PoolSize, draw_pool, pool_field, too_large
 
 
@@ -20,7 +20,7 @@ class LearningCurve:
         axis="per_class", axis_unit="labels per class", also=("balanced_accuracy",), pool="unlabelled"
     )
 
-    per_class: tuple[int, ...] = points_field((1, 2, 5, 10, 20, 50))
+    per_class: Sizes = points_field((1, 2, 5, 10, 20, 50))
     validation: int = attrs.field(default=0, validator=attrs.validators.ge(0))
     unlabelled: PoolSize = pool_field(0)
 
@@ -42,7 +42,7 @@ class LearningCurve:
         assert data.test is not None
         train, validation = map(data.train.select, self.draw(data, point["per_class"], bench))
         units, held_out = (s.rows if s.groups is None else s.groups for s in (data.train, validation))
-        pool = draw_pool(self.unlabelled, data.train, ~np.isin(units, held_out), data, bench)
+        pool = draw_pool(self.unlabelled, data.train, ~np.isin(units, held_out), data, bench, data.test)
         return bench.fit(train, validation, n_classes=len(data.classes), unlabelled=pool).score(data.test)
 
     def draw(self, data: Data, per_class: int, bench: Bench) -> tuple[Array, Array]:

@@ -24,13 +24,25 @@ def too_large(size: PoolSize, available: int) -> str | None:
     return f'a pool of {size} is more than the {available} training images; use "all"'
 
 
-def draw_pool(size: PoolSize, labelled: Samples, allowed: Array, data: Data, bench: Bench) -> Array | None:
+def usable_unlabelled(data: Data, *held_out: Samples | None) -> Array:
+    """The data's own unlabelled items, without those whose group is tested or validated."""
+    if data.unlabelled is None:
+        return data.train.images[:0]
+    groups = [split.groups for split in held_out if split and split.groups is not None]
+    if data.unlabelled_groups is None or not groups:
+        return data.unlabelled
+    return np.asarray(data.unlabelled[~np.isin(data.unlabelled_groups, np.concatenate(groups))])
+
+
+def draw_pool(
+    size: PoolSize, labelled: Samples, allowed: Array, data: Data, bench: Bench, test: Samples | None
+) -> Array | None:
     """From the `allowed` rows of `labelled` and the data's own unlabelled items, shuffled."""
     if not size:
         return None
     images = labelled.images
     if data.unlabelled is not None:
-        images = np.concatenate([images, data.unlabelled])
+        images = np.concatenate([images, usable_unlabelled(data, labelled.select(~allowed), test)])
     order = bench.fixed_random("pool").permutation(len(images))
     order = order[np.r_[allowed, np.ones(len(images) - len(allowed), bool)][order]]
     return np.asarray(images[order[: None if size == "all" else size]])

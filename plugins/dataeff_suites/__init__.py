@@ -1,9 +1,9 @@
 """Named suites: the two papers' experiments, and dataeff's own leaderboards."""
 
 from dataeff_core import Suite, hookimpl
-from dataeff_suites import belharbi, hlynsson, leaderboards
+from dataeff_suites import assess, belharbi, hlynsson, leaderboards
 
 
 @hookimpl
 def dataeff_suites() -> dict[str, Suite]:
-    return leaderboards.SUITES | hlynsson.SUITES | belharbi.SUITES
+    return leaderboards.SUITES | hlynsson.SUITES | belharbi.SUITES | assess.SUITES

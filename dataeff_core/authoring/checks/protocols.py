@@ -8,7 +8,7 @@ import numpy as np
 
 from dataeff_core.authoring.checks.findings import Check, Unmet, image_set, require
 from dataeff_core.contract.dataset import Data
-from dataeff_core.contract.points import list_points
+from dataeff_core.contract.points import list_points, with_all_counted
 from dataeff_core.contract.samples import Array, Samples, Task
 from dataeff_core.contract.traits import Traits
 from dataeff_core.data.toys import toy_data
@@ -53,7 +53,7 @@ def _run(protocol: Any, miniatures: Sequence[Data], answer: int = 0) -> tuple[Be
         if refusal := traits.cannot_take(info):
             reason = refusal
             continue
-        for point in list_points(protocol):
+        for point in (with_all_counted(traits, info, point) for point in list_points(protocol)):
             if not (reason := traits.cannot_draw(info, point)):
                 bench = Bench(_Onlooker(answer), keep=True)
                 return bench, checked_metrics(protocol, protocol.run(data, point, bench))

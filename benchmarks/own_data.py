@@ -1,0 +1,65 @@
+"""CPU time and peak memory of reading a table and a folder, at growing sizes."""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from dataeff_files import Folder, Table
+
+SIZES = {"table": (25_000, 50_000, 100_000), "folder": (5000, 10_000, 20_000)}
+
+
+def grow_table(root: Path, _: int, count: int) -> None:
+    """An identifier, 16 measurements with gaps, two text columns, and labels for half of the rows."""
+    random = np.random.RandomState(0)
+    numbers = np.where(random.rand(count, 16) < 0.01, np.nan, random.randn(count, 16).round(4))
+    frame = pd.DataFrame(numbers).add_prefix("x")
+    for name, values in {"soil": list("abcde"), "site": list("pqr"), "label": ["u", "v", "", ""]}.items():
+        frame[name] = random.choice(values, count)
+    frame.to_csv(root / "table.csv", index_label="id")
+
+
+def grow_folder(root: Path, start: int, count: int) -> None:
+    """Colour JPEGs of 64×64, half of them in a file of labels."""
+    random = np.random.RandomState(start)
+    for number in range(start, count):
+        Image.fromarray(random.randint(256, size=(64, 64, 3), dtype=np.uint8)).save(root / f"{number}.jpg")
+    rows = (f"{number},{'uv'[number % 2]}\n" for number in range(count // 2))
+    (root / "labels.csv").write_text("file,label\n" + "".join(rows))
+
+
+def measure(kind: str, root: Path) -> None:
+    """In a process of its own. The second load finds the cache. ru_maxrss is in kB on Linux."""
+    dataset = Table(root / "table.csv") if kind == "table" else Folder(root, labels=(root / "labels.csv",))
+    before, seconds = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, []
+    for _ in range(2):
+        started = time.process_time()
+        dataset.load().info()
+        seconds.append(time.process_time() - started)
+    grown = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
+    print(f"{seconds[0]:.1f} | {seconds[1]:.1f} | {grown:.0f} |")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 3:
+        sys.exit(measure(sys.argv[1], Path(sys.argv[2])))
+    if len(sys.argv) == 5:
+        grow = grow_table if sys.argv[1] == "table" else grow_folder
+        sys.exit(grow(Path(sys.argv[2]), int(sys.argv[3]), int(sys.argv[4])))
+    print("| input | items | first load, CPU s | cached, CPU s | added memory, MB |\n" + "| --- " * 5 + "|")
+    for kind, sizes in SIZES.items():
+        with tempfile.TemporaryDirectory() as root, tempfile.TemporaryDirectory() as cache:
+            command = [sys.executable, __file__, kind, root]
+            for start, count in zip((0, *sizes), sizes, strict=False):
+                subprocess.run([*command, str(start), str(count)], check=True)  # a child inherits the peak
+                print(f"| {kind} | {count:,} | ", end="", flush=True)
+                environment = os.environ | {"DATAEFF_CACHE": cache}
+                subprocess.run(command, env=environment, stderr=subprocess.DEVNULL, check=True)

@@ -1,0 +1,52 @@
+"""One picture of the images to label, in the order of their list."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from dataeff_core.base.errors import InputError
+from dataeff_core.base.text import printable
+from dataeff_core.contract.samples import Array, to_unit_floats
+
+SIDE = 192
+MOST_IMAGES = 200
+_GAP, _CAPTION, _COLUMNS = 8, 20, 5
+_MARK = {"Software": "dataeff contact sheet"}
+
+
+def is_contact_sheet(path: Path) -> bool:
+    """By the mark that follows the header of the PNG."""
+    with suppress(OSError), path.open("rb") as file:
+        return _MARK["Software"].encode() in file.read(100)
+    return False
+
+
+def require_no_other_picture(path: Path) -> None:
+    if path.exists() and not is_contact_sheet(path):
+        raise InputError(f"The contact sheet would overwrite {path}. Choose another name for the list.")
+
+
+def save_contact_sheet(path: Path, names: Sequence[object], images: Array) -> None:
+    """Each is headed by its row in a spreadsheet, where the header is row 1."""
+    from matplotlib import font_manager
+    from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
+
+    columns = min(len(names), _COLUMNS if len(names) <= 50 else 2 * _COLUMNS)
+    width, height = SIDE + _GAP, SIDE + _GAP + _CAPTION
+    sheet = Image.new("RGB", (_GAP + columns * width, _GAP + -(-len(names) // columns) * height), "#e8e8e8")
+    pen, font = ImageDraw.Draw(sheet), ImageFont.truetype(font_manager.findfont("DejaVu Sans"), 12)
+    for place, name in enumerate(names):
+        planes = np.rint(255 * to_unit_floats(images[place])).astype(np.uint8)
+        picture = Image.fromarray(planes[:3].transpose(1, 2, 0) if len(planes) >= 3 else planes[0])
+        sides = tuple(max(1, SIDE * side // max(picture.size)) for side in picture.size)
+        left, top = _GAP + place % columns * width, _GAP + place // columns * height
+        sheet.paste(picture.resize((sides[0], sides[1]), Image.Resampling.NEAREST), (left, top + _CAPTION))
+        text = printable(str(name))
+        while pen.textlength(caption := f"row {place + 2}: {text}", font) > SIDE:
+            text = "…" + text[2:]
+        pen.text((left, top + 3), caption, "black", font)
+    notes = PngImagePlugin.PngInfo()
+    notes.add_text("Software", _MARK["Software"])
+    sheet.save(path, pnginfo=notes)

@@ -1,0 +1,69 @@
+"""A suite that makes every choice for the user's own data."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from dataeff_core import Block, DataInfo, Suite
+
+if TYPE_CHECKING:
+    from dataeff_core.store.record import Record
+
+_FOLDS, _REPEATS, _SIZES = 5, 3, 4
+_LEAST_POOL, _MOST_POOL = 100, 2000
+_MANY = 500
+"""Beyond this many labels, the slow learners get a quicker setting."""
+
+
+def blocks_for(info: DataInfo) -> Iterator[Block]:
+    """A test set that came with the data is used; otherwise every label is tested in turn."""
+    count = sum(info.train_counts)
+    if info.n_test and not info.carved_test:
+        # The whole training set is this protocol's pool, so graphs need no block of their own.
+        protocol = f"budget-curve(labels={_sizes(count, info)})"
+        yield Block(learners=_learners(info, count) + _graphs(info), protocols=protocol)
+        return
+    count += info.n_test
+    folds = max(2, min(_FOLDS, info.grouping.count if info.grouping else count))
+    settings = f"sizes={_sizes(count * (folds - 1) // folds, info)}, folds={folds}"
+    yield Block(learners=_learners(info, count), protocols=f"cv-curve({settings})")
+    if graphs := _graphs(info):
+        pool = min(_MOST_POOL, info.n_unlabelled)
+        yield Block(learners=graphs, protocols=f"cv-curve({settings}, unlabelled={pool})")
+
+
+def _sizes(most: int, info: DataInfo) -> list[int | str]:
+    """Halved again and again, as far as one label for each class."""
+    halves = (most // 2**step for step in range(_SIZES - 1, 0, -1))
+    return [*(size for size in halves if size >= len(info.classes)), "all"]
+
+
+def _learners(info: DataInfo, count: int) -> list[str]:
+    plain = ["logistic", "nearest-neighbour", "raw(head=kernel)"]
+    if info.inputs == "vectors":
+        return [*plain, "raw"]
+    shapes = ["outline(head=kernel)"] if info.shape[0] == 1 else []
+    return [*plain, *shapes, "patches", "backbone" if count <= _MANY else "backbone(size=112)"]
+
+
+def _graphs(info: DataInfo) -> list[str]:
+    if info.n_unlabelled < _LEAST_POOL:
+        return []
+    if info.inputs == "vectors":
+        return ["raw(head=graph)"]
+    return ["outline(head=graph)"] if info.shape[0] == 1 else []
+
+
+def _conclude(records: "Sequence[Record]") -> str:
+    from dataeff_suites.advice import advice  # it loads SciPy, which listing can do without
+
+    return advice(records)
+
+
+SUITES = {
+    "assess": Suite(
+        "For your own data (-d): the best learner, its expected score, and what more labels would buy.",
+        (Block(repeats=_REPEATS),),
+        tailor=blocks_for,
+        conclude=_conclude,
+    )
+}
