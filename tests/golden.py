@@ -27,6 +27,8 @@ SETTINGS = {
     "cnn2": "(epochs=2, batch_size=8)",
     "mlp": "(epochs=3, batch_size=10)",
     "lenet": "(epochs=2, batch_size=10)",
+    "resnet": "(epochs=2, min_steps=0, batch_size=10, width=1, learning_rate=0.003)",
+    "fixmatch": "(threshold=0, ratio=2)",
     "contour": "(copies=200)",
     "backbone": '(model="tiny-model", size=28)',
     "raw": "(head=graph)",

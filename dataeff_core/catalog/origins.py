@@ -43,8 +43,12 @@ class PluginFile:
         self.load()
         return self._with_modules()
 
+    @property
+    def module_name(self) -> str:
+        return f"dataeff_file_{fingerprint(self.path.stem, self.digest)}"
+
     def load(self) -> types.ModuleType:
-        name = f"dataeff_file_{fingerprint(self.path.stem, self.digest)}"
+        name = self.module_name
         if name not in sys.modules:
             if str(self.path.parent) not in sys.path:
                 sys.path.append(str(self.path.parent))  # so that it can import its neighbours
@@ -55,7 +59,12 @@ class PluginFile:
             except BaseException:
                 del sys.modules[name]
                 raise
+            loaded_files[name] = self
         return sys.modules[name]
+
+
+loaded_files: dict[str, PluginFile] = {}
+"""Those that this process has run, by module name."""
 
 
 @attrs.frozen

@@ -13,7 +13,7 @@ from dataeff_protocols.pool import PoolSize, pool_field, too_large, usable_unlab
 class BudgetCurve:
     """A selector spends `labels` in total on a `pool` of training images, over `rounds`.
 
-    A class may get none. The learner also gets the pool without its labels. The whole test set scores it.
+    A class may get none. The learner also gets the pool without its labels.
     """
 
     summary: ClassVar[Summary] = Summary(axis="labels", also=("balanced_accuracy",))
