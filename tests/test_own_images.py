@@ -85,13 +85,13 @@ def test_shapes_in_the_transparency_stay_visible(inks, background):
 
 @pytest.mark.parametrize("suffix", ["tif", "gif", "png"])
 def test_a_stack_needs_a_page(suffix):
-    pages = [Image.fromarray((RAMP * n).astype(np.uint8)) for n in (1, 2, 3)]
+    pages = [Image.fromarray((RAMP * n + 5).astype(np.uint8)) for n in (1, 2, 3)]
     put(f"x/stack.{suffix}", pages[0], save_all=True, append_images=pages[1:])
     put("x/single.png", pages[0])
     for page in (None, 4):
         with pytest.raises(InputError, match=rf"stack.{suffix} has 3 pages.*page=1"):
             unlabelled(page=page)
-    assert np.allclose(unlabelled(page=2)[f"stack.{suffix}"], 2 * RAMP / 255)
+    assert np.allclose(unlabelled(page=2)[f"stack.{suffix}"], (2 * RAMP + 5) / 255)
 
 
 def test_metadata_never_stops_an_image():

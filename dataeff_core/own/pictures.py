@@ -36,7 +36,9 @@ class Picture:
         if image.mode.startswith(("I", "F")):  # Pillow's own conversion would clip them at 255
             return cls.deep(np.asarray(image)[None], size)
         clear, shade = None, 128.0
-        if image.mode == "P" or image.has_transparency_data:  # a GIF's later pages have no palette to ask
+        if image.mode == "P" and image.palette is None:  # Pillow loses it after a GIF's plain grey first page
+            raise ValueError("the colours of this page cannot be read")
+        if image.has_transparency_data:
             image = image.convert("RGBA")
             alpha, grey = image.getchannel("A"), np.asarray(image.convert("L"))
             if (opacity := np.asarray(alpha)).any() and opacity.min() < 255:

@@ -1,5 +1,6 @@
 """A suite that makes every choice for the user's own data."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -10,8 +11,9 @@ if TYPE_CHECKING:
 
 _FOLDS, _REPEATS, _SIZES = 5, 3, 4
 _LEAST_POOL, _MOST_POOL = 100, 2000
+_MOST_VALUES_FOR_LOGISTIC = 4096
 _MANY = 500
-"""Beyond this many labels, the slow learners get a quicker setting."""
+"""Beyond this many labels, the backbone gets smaller images."""
 
 
 def blocks_for(info: DataInfo) -> Iterator[Block]:
@@ -38,7 +40,8 @@ def _sizes(most: int, info: DataInfo) -> list[int | str]:
 
 
 def _learners(info: DataInfo, count: int) -> list[str]:
-    plain = ["logistic", "nearest-neighbour", "raw(head=kernel)"]
+    plain = ["nearest-neighbour", "raw(head=kernel)"]
+    plain += ["logistic"] if math.prod(info.shape) <= _MOST_VALUES_FOR_LOGISTIC else []
     if info.inputs == "vectors":
         return [*plain, "raw"]
     shapes = ["outline(head=kernel)"] if info.shape[0] == 1 else []
