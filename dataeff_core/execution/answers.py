@@ -50,7 +50,7 @@ class Answers:
         if np.isnan(self.losses).any():
             return {}
         found = {"log_loss": self.losses.mean(), "ece": calibration_error(self.hits, self.confidences)}
-        return {name: round(float(value), 9) for name, value in found.items()}
+        return {name: float(f"{value:.7g}") for name, value in found.items()}
 
     def sampling(
         self, metrics: Mapping[str, float], data: Data, n_train: int, *, shared_test: bool
@@ -59,13 +59,13 @@ class Answers:
         # A few copies between the splits do not make it cross-validation.
         crossed = bool(np.isin(self.items, _training_keys(data)).mean() > 0.2)
         pool = len(np.union1d(self.items, _training_keys(data))) if crossed else len(data.train)
-        return Sampling(
+        sampling = Sampling(
             items=min(n_items, len(np.unique(self.units)), len(counts) * int(counts.min())),
             classes=len(counts),
             share=round(min(1, n_train / pool), 4),
-            crossed=crossed,
             blocks=self._by_block(metrics, shared_test),
         )
+        return sampling | {"crossed": True} if crossed else sampling
 
     def _by_block(self, metrics: Mapping[str, float], shared_test: bool) -> dict[str, str]:
         """For each metric that these answers add up to, whatever the protocol calls it."""
@@ -79,30 +79,32 @@ class Answers:
                 continue
             # At 50%, or with classes that score alike, the value alone cannot tell which way it was.
             is_error, is_balanced = "err" in name, "balanced" in name
-            fitting = [way for way in ways if abs(way.total - value) < 1e-8 * max(1, abs(value))]
+            fitting = [way for way in ways if abs(way.total - value) < 1e-6 * max(1, abs(value))]
             if count > 1 and fitting:
                 way = max(fitting, key=lambda way: (way.is_error == is_error, way.is_balanced == is_balanced))
-                found[name] = pack(count * np.bincount(block_of, way.residuals, count))
+                found[name] = pack(count * way.factor * np.bincount(block_of, way.residuals, count))
         return found
 
     def _ways_to_add_up(self) -> Iterator["_Sum"]:
         classes, counts = np.unique(self.labels, return_inverse=True, return_counts=True)[1:]
-        for is_error, values in ((False, self.hits), (True, ~self.hits)):
-            by_class = np.bincount(classes, values) / counts
-            plain = (values - values.mean()) / len(values)
-            balanced = (values - by_class[classes]) / (len(counts) * counts[classes])
-            for scale in (1, 100, len(values)):  # a share, a percentage or a count
-                yield _Sum(scale * values.mean(), scale * plain, is_error, False)
-                yield _Sum(scale * by_class.mean(), scale * balanced, is_error, True)
-        yield _Sum(self.losses.mean(), (self.losses - self.losses.mean()) / len(self.losses), True, False)
+        by_class, accuracy = np.bincount(classes, self.hits) / counts, float(self.hits.mean())
+        plain = accuracy, (self.hits - accuracy) / len(classes)
+        balanced = float(by_class.mean()), (self.hits - by_class[classes]) / (len(counts) * counts[classes])
+        for is_balanced, (total, residuals) in ((False, plain), (True, balanced)):
+            for scale in (1, 100, len(classes)):  # a share, a percentage or a count
+                yield _Sum(scale * total, residuals, scale, False, is_balanced)
+                yield _Sum(scale * (1 - total), residuals, -scale, True, is_balanced)
+        loss = float(self.losses.mean())
+        yield _Sum(loss, self.losses - loss, 1 / len(classes), True, False)
 
 
 @attrs.frozen(eq=False)
 class _Sum:
-    """A metric, and how far each item pulls it from its value."""
+    """A metric, and how far each item pulls it from its value: the `residuals` times the `factor`."""
 
     total: float
     residuals: Array
+    factor: float
     is_error: bool
     is_balanced: bool
 
