@@ -1,18 +1,22 @@
 """From a few labels to an answer: assess, suggest and predict."""
 
 import csv
+import re
 from pathlib import Path
 
 import attrs
 import numpy as np
 import pytest
-from conftest import write
+from conftest import stored, write
 from PIL import Image
 from test_own_data import put
 
 import dataeff_core as dataeff
 from dataeff_core import Bench, Data, InputError, Samples, as_data
+from dataeff_core.analysis.stats import Share
+from dataeff_core.store.naming import method_of
 from dataeff_protocols import BudgetCurve, CvCurve, LearningCurve
+from dataeff_suites.winner import Expected
 
 
 def bar(kind, seed):
@@ -180,3 +184,51 @@ def test_blank_images_from_any_reader_get_a_notice(caplog):
     half = attrs.evolve(blank, images=np.array([bar("flat", n)[None] * (n % 2) for n in range(8)]))
     planned(Data("ab", half, half), "fixed-subset(sizes=4)")
     assert "50% of the training images are blank" in caplog.text
+
+
+def test_assess_picks_its_own_protocol_and_learners_and_reports_the_best():
+    x, labels = blobs(60, 48, 0.5)
+    result = dataeff.run(
+        "assess", datasets={"mine": as_data(x, labels, np.arange(60) % 4)}, jobs=1, quiet=True
+    )
+    assert not result.failed and {r["protocol"]["params"]["folds"] for r in stored()} == {4}
+    scores = {}
+    for record in stored():
+        if record["point"]["size"] == 36:
+            scores.setdefault(method_of(record), []).append(record["metrics"]["balanced_accuracy"])
+    best = max(np.mean(found) for found in scores.values())
+    name = re.search(r"Best learner for mine: (.*)\.", result.conclusion)[1]
+    expected, low, high = map(
+        float, re.search(r"new data: (.*)% \(95% interval (.*) to (.*)%", result.conclusion).groups()
+    )
+    assert len(scores) == 4 and np.mean(scores[name]) == best and str(result).endswith(result.conclusion)
+    assert low < expected <= round(100 * best, 1) < high
+    assert high - low > 200 * 1.96 * np.sqrt(
+        best * (1 - best) / 48
+    )  # wider than for one learner fixed beforehand
+
+
+def test_assess_uses_a_given_test_set_and_drops_a_learner_that_cannot_be_had(monkeypatch, caplog):
+    def offline(*_):
+        raise InputError("No network.")
+
+    monkeypatch.setattr("dataeff_pretrained.Backbone.weights_digest", offline)
+    images, labels = np.array([bar(("flat", "tall")[n % 2], n) for n in range(20)]), np.arange(20) % 2
+    data = as_data(images[:16], labels[:16], test=(images[16:], labels[16:]))
+    trials = dataeff.plan("assess", datasets={"mine": data}, repeats=1).trials
+    assert "Skipped backbone" in caplog.text and {trial.point["labels"] for trial in trials} == {2, 4, 8, 16}
+    assert {"patches", "outline"} < {trial.combination.learner.entry.name for trial in trials}
+    with pytest.raises(InputError, match="made for your data"):
+        dataeff.plan("assess")
+
+
+def test_the_expected_score_of_a_lucky_winner_is_that_of_its_equals():
+    """Eight learners are each right 70% of the time, on 128 items."""
+    random, raw, expected, covered = np.random.RandomState(0), [], [], []
+    for _ in range(200):
+        by_block = random.binomial(4, 0.7, (8, 32)) / 4
+        best = by_block[by_block.mean(1).argmax()]
+        found = Expected.of(Share(best.mean(), best.std(ddof=1) / 32**0.5, 3, 31), list(by_block))
+        raw.append(best.mean()), expected.append(found.score)
+        covered.append(found.interval[0] <= 0.7 <= found.interval[1])
+    assert np.mean(raw) > 0.75 and abs(np.mean(expected) - 0.7) < 0.01 and np.mean(covered) >= 0.95
