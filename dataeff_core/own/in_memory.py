@@ -43,9 +43,8 @@ def as_data(
     inputs, labels, of_items = unpack(x, y, groups)
     count = len(inputs)
     labels = array_labels(labels, count, "y")
-    of_items = (
-        None if of_items is None else np.array([str(g or "") if g != 0 else "0" for g in of_items], str)
-    )
+    if of_items is not None:
+        of_items = np.array(["" if name is None or name != name else str(name) for name in of_items], str)
     if of_items is not None and of_items.shape != (count,):
         raise InputError(f"groups has {len(of_items)} values. Give one for each of the {count} items.")
     reader = _reader(inputs, size, channels)

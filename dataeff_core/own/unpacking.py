@@ -46,8 +46,10 @@ def unpack(x: Any, y: Any = None, groups: Any = None) -> tuple[Any, Any, Any]:
         x = x.drop(columns=named)
     elif not hasattr(x, "dtype") or hasattr(x, "iloc"):
         x, y, groups = _from_items(x.tolist() if hasattr(x, "iloc") else x, y, groups)
-    if isinstance(y, str) or isinstance(groups, str):
-        raise InputError("This data has no columns to name. Give y and groups with one value per item.")
+    if np.isscalar(y) or np.isscalar(groups):
+        raise InputError(
+            "Give y and groups with one value per item, or as the names of columns if x has any."
+        )
     return x, [None] * len(x) if y is None else _plain(y), _plain(groups)
 
 

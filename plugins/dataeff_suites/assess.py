@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from dataeff_core import Block, DataInfo, Suite
+from dataeff_core import Block, DataInfo, InputError, Suite
 
 if TYPE_CHECKING:
     from dataeff_core.store.record import Record
@@ -26,7 +26,11 @@ def blocks_for(info: DataInfo) -> Iterator[Block]:
         return
     count += info.n_test
     folds = max(2, min(_FOLDS, info.grouping.count if info.grouping else count))
-    settings = f"sizes={_sizes(count * (folds - 1) // folds, info)}, folds={folds}"
+    if (most := count * (folds - 1) // folds) < len(info.classes):
+        raise InputError(
+            f"{count} labels for {len(info.classes)} classes leave none to test on. Label some more."
+        )
+    settings = f"sizes={_sizes(most, info)}, folds={folds}"
     yield Block(learners=_learners(info, count), protocols=f"cv-curve({settings})")
     if graphs := _graphs(info):
         pool = min(_MOST_POOL, info.n_unlabelled)

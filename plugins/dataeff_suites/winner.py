@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from dataeff_core import Array
-from dataeff_core.analysis.stats import ALPHA, Estimate
+from dataeff_core.analysis.stats import ALPHA, Estimate, Share, wilson_interval
 
 _RESAMPLES = 2000
 
@@ -31,10 +31,11 @@ def interval_of_best(estimate: Estimate, rivals: int) -> tuple[float, float] | N
 
     Picking only flatters, so the upper end stays.
     """
-    if estimate.standard_error is None or not (plain := estimate.interval):
+    if not isinstance(estimate, Share) or not estimate.standard_error or not (plain := estimate.interval):
         return None
-    wide, usual = (special.stdtrit(estimate.freedom, 1 - ALPHA / (2 * k)) for k in (rivals, 1))
-    return max(0.0, estimate.mean - (estimate.mean - plain[0]) * float(wide / usual)), plain[1]
+    strict = float(special.stdtrit(estimate.freedom, 1 - ALPHA / (2 * rivals)))
+    count = estimate.mean * (1 - estimate.mean) / estimate.standard_error**2 or estimate.items
+    return wilson_interval(estimate.mean, count, strict)[0], plain[1]
 
 
 @attrs.frozen
