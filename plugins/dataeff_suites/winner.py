@@ -15,8 +15,7 @@ _RESAMPLES = 2000
 def optimism(by_block: Array) -> float:
     """How far the best row's mean is likely to flatter it, from each row's score in each block of items.
 
-    The best is picked on resampled blocks and scored on the others (Tsamardinos, Greasidou and
-    Borboudakis, 2018).
+    The best is picked on resampled blocks and scored on the others: bootstrap bias correction.
     """
     count = by_block.shape[1]
     drawn = np.random.RandomState(0).multinomial(count, [1 / count] * count, _RESAMPLES)
