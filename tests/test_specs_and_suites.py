@@ -115,6 +115,7 @@ def test_identity_ignores_defaults_and_lists_of_points():
 def test_every_bundled_suite_plans_without_data(cli):
     from dataeff_suites import dataeff_suites
 
-    for name in dataeff_suites():
-        assert "to run, 0 already done" in cli("run", name, "--dry-run").stdout
+    for name, suite in dataeff_suites().items():
+        data = ["-d", "digits"] if suite.tailor else []
+        assert "to run, 0 already done" in cli("run", name, *data, "--dry-run").stdout
     assert list(Path().iterdir()) == []
