@@ -15,6 +15,8 @@ from dataeff_core.api import (
     reproduce,
     run,
 )
+from dataeff_core.applying.predicting import Predictor, fit, predict
+from dataeff_core.applying.suggesting import suggest
 from dataeff_core.authoring.checks import check
 from dataeff_core.base import moved
 from dataeff_core.base.errors import ContractError, InputError
@@ -34,9 +36,10 @@ from dataeff_core.contract.interfaces import (
     Scorer,
     Selector,
 )
+from dataeff_core.contract.items import Items
 from dataeff_core.contract.likeliest import Likeliest
 from dataeff_core.contract.metrics import Metric, balanced_accuracy
-from dataeff_core.contract.protocol import Point, Summary, points_field
+from dataeff_core.contract.protocol import Point, Sizes, Summary, points_field
 from dataeff_core.contract.query import Query
 from dataeff_core.contract.recipe import Recipe
 from dataeff_core.contract.samples import Array, Samples, Task
@@ -45,6 +48,7 @@ from dataeff_core.contract.traits import Traits
 from dataeff_core.execution.bench import Bench
 from dataeff_core.execution.fitted import Fitted
 from dataeff_core.frozen import FrozenLearner
+from dataeff_core.own.in_memory import as_data
 
 __all__ = [
     "Array",
@@ -59,11 +63,13 @@ __all__ = [
     "Fitted",
     "FrozenLearner",
     "InputError",
+    "Items",
     "Learner",
     "Likeliest",
     "Metric",
     "Model",
     "Point",
+    "Predictor",
     "Protocol",
     "Published",
     "Query",
@@ -73,14 +79,17 @@ __all__ = [
     "Samples",
     "Scorer",
     "Selector",
+    "Sizes",
     "Suite",
     "Summary",
     "Task",
     "TorchLearner",
     "Traits",
+    "as_data",
     "balanced_accuracy",
     "check",
     "compare",
+    "fit",
     "forecast",
     "hookimpl",
     "leaderboard",
@@ -88,11 +97,13 @@ __all__ = [
     "plan",
     "plot",
     "points_field",
+    "predict",
     "read_suite",
     "replay",
     "reproduce",
     "run",
     "sklearn_learner",
+    "suggest",
 ]
 
 
