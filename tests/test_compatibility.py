@@ -45,4 +45,4 @@ def test_its_whole_registry_opens_with_the_same_ids(release, cli):
     assert f"{len(records)} records checked, 0 flawed" in cli("verify", "--registry", "old.json").stdout
     cli("merge", "old.json")
     assert {record["id"]: record for record in stored()} == records
-    assert not dataeff.plan("mnist-strict").pending and "contour" in cli("leaderboard").stdout
+    assert not dataeff.plan("mnist-curve", repeats=3).pending and "contour" in cli("leaderboard").stdout

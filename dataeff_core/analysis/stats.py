@@ -10,6 +10,7 @@ import numpy as np
 from scipy import special  # scipy.stats alone would take half of a leaderboard's time
 
 ALPHA = 0.05
+_Z = float(special.ndtri(1 - ALPHA / 2))
 
 
 @attrs.frozen
@@ -54,17 +55,19 @@ class Estimate:
 
 @attrs.frozen
 class Share(Estimate):
-    """A share of some items. Its interval is Wilson's, for as many items as give its standard error."""
+    """A share of some `items`. Its interval is Wilson's, widened by what further variance it has."""
 
     items: float = 1.0
-    """Stands in at 0 and 1, where the standard error tells nothing."""
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        if not self.standard_error:
+        if not self.standard_error or self.margin is None:
             return None
-        count = self.mean * (1 - self.mean) / self.standard_error**2 or self.items
-        return wilson_interval(self.mean, count, float(special.stdtrit(self.freedom, 1 - ALPHA / 2)))
+        spread = self.mean * (1 - self.mean)
+        count = max(self.items, spread / self.standard_error**2)
+        further = math.sqrt(max(0, self.margin**2 - _Z**2 * spread / count))
+        down, up = (math.hypot(end - self.mean, further) for end in wilson_interval(self.mean, count))
+        return max(0, self.mean - down), min(1, self.mean + up)
 
 
 def trimmed_count(n: int, trim: int) -> int:
@@ -109,9 +112,9 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [min(1.0, float(p)) for p in adjusted]
 
 
-def wilson_interval(share: float, n_items: float, z: float = 1.959963984540054) -> tuple[float, float]:
-    centre = (share * n_items + z * z / 2) / (n_items + z * z)
-    margin = z * math.sqrt(max(0, share * (1 - share)) * n_items + z * z / 4) / (n_items + z * z)
+def wilson_interval(share: float, n_items: float) -> tuple[float, float]:
+    centre = (share * n_items + _Z**2 / 2) / (n_items + _Z**2)
+    margin = _Z * math.sqrt(max(0, share * (1 - share)) * n_items + _Z**2 / 4) / (n_items + _Z**2)
     return max(0.0, centre - margin), min(1.0, centre + margin)
 
 
