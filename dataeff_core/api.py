@@ -68,6 +68,7 @@ class RunResult:
     skipped: list[str]
     others: Sequence[Record] = attrs.field(default=(), repr=False)
     """The rest of the registry, where a run with an unlabelled pool finds the rows without one."""
+    conclusion: str = ""
 
     def leaderboard(self) -> "Leaderboard":
         from dataeff_core.render.leaderboard import Leaderboard
@@ -75,10 +76,11 @@ class RunResult:
         return Leaderboard.of(self.records, others=self.others, has_given_points=lambda _: True)
 
     def __str__(self) -> str:
-        return str(self.leaderboard())
+        return "\n\n".join(filter(None, [str(self.leaderboard()), self.conclusion]))
 
     def _repr_markdown_(self) -> str:
-        return self.leaderboard().render("markdown")
+        closing = "".join(f"\n    {line}" for line in self.conclusion.splitlines())  # indented, it stays text
+        return self.leaderboard().render("markdown") + (closing and f"\n\nIn short:\n{closing}")
 
 
 def _plan(suite: SuiteName | None, work: Work, *, fetch: bool) -> tuple[Plan, dict[str, Record]]:
@@ -119,7 +121,10 @@ def run(
     stored |= run_plan(planned, Registry(work.get("registry", DEFAULT_REGISTRY)), options)
     records = [stored[trial.id] for trial in planned.trials]
     failed = [record for record in records if record["status"] != "ok"]
-    return RunResult(records, len(planned.pending), failed, planned.skipped, list(stored.values()))
+    conclusion = planned.conclude(records) if planned.conclude else ""
+    return RunResult(
+        records, len(planned.pending), failed, planned.skipped, list(stored.values()), conclusion
+    )
 
 
 def load_records(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> list[Record]:

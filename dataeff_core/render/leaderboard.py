@@ -8,12 +8,12 @@ import attrs
 from dataeff_core.analysis.boards import build_boards, tracks_to_show
 from dataeff_core.analysis.overview import Overview, overviews_of
 from dataeff_core.analysis.ranking import Board
-from dataeff_core.analysis.tracks import key_of
 from dataeff_core.base.errors import InputError, unknown
 from dataeff_core.contract.suite import Published, Suite
 from dataeff_core.render import export, tables, tailoring
 from dataeff_core.render.board_table import board_table
 from dataeff_core.render.overview import overview_table
+from dataeff_core.store.naming import spec_of
 from dataeff_core.store.record import Record
 
 if TYPE_CHECKING:
@@ -38,11 +38,8 @@ class Leaderboard:
     def of(cls, records: Sequence[Record], *, others: Sequence[Record] = (), **options: Any) -> "Leaderboard":
         """The options are those of `build_boards`."""
         boards, overviews = build_boards(records, others=others, **options), []
-        identities = (board.track.sample["identity"] for board in boards)
-        if (
-            not options.get("metric")
-            and len({key_of([i["dataset"], i["fingerprint"]]) for i in identities}) > 1
-        ):
+        datasets = {str(spec_of(board.track.sample, "dataset")) for board in boards}
+        if not options.get("metric") and len(datasets) > 1:
             overviews = overviews_of(
                 tracks_to_show(records, select=options.get("select"), together=True, others=others)
             )
