@@ -61,12 +61,16 @@ class Share(Estimate):
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        if not self.standard_error or self.margin is None:
+        return self.interval_at(ALPHA)
+
+    def interval_at(self, alpha: float) -> tuple[float, float] | None:
+        if not self.standard_error:
             return None
+        z, t = float(special.ndtri(1 - alpha / 2)), float(special.stdtrit(self.freedom, 1 - alpha / 2))
         spread = self.mean * (1 - self.mean)
         count = max(self.items, spread / self.standard_error**2)
-        further = math.sqrt(max(0, self.margin**2 - _Z**2 * spread / count))
-        down, up = (math.hypot(end - self.mean, further) for end in wilson_interval(self.mean, count))
+        further = math.sqrt(max(0, (t * self.standard_error) ** 2 - z * z * spread / count))
+        down, up = (math.hypot(end - self.mean, further) for end in wilson_interval(self.mean, count, z))
         return max(0, self.mean - down), min(1, self.mean + up)
 
 
@@ -112,9 +116,9 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [min(1.0, float(p)) for p in adjusted]
 
 
-def wilson_interval(share: float, n_items: float) -> tuple[float, float]:
-    centre = (share * n_items + _Z**2 / 2) / (n_items + _Z**2)
-    margin = _Z * math.sqrt(max(0, share * (1 - share)) * n_items + _Z**2 / 4) / (n_items + _Z**2)
+def wilson_interval(share: float, n_items: float, z: float = _Z) -> tuple[float, float]:
+    centre = (share * n_items + z**2 / 2) / (n_items + z**2)
+    margin = z * math.sqrt(max(0, share * (1 - share)) * n_items + z**2 / 4) / (n_items + z**2)
     return max(0.0, centre - margin), min(1.0, centre + margin)
 
 

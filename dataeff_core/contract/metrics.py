@@ -40,6 +40,6 @@ def item_log_losses(labels: Array, probabilities: Array) -> Array:
 
 
 def calibration_error(hits: Array, confidences: Array) -> float:
-    """The expected calibration error over 15 equal bins of confidence (Guo et al., 2017)."""
+    """The expected calibration error over 15 equal bins of confidence."""
     bins = (np.ceil(confidences * 15.0).clip(1, 15) - 1).astype(int)
     return float(np.abs(np.bincount(bins, weights=hits - confidences.astype(float))).sum() / len(hits))

@@ -70,7 +70,7 @@ def frozen_features(folder: Path, digest: str, side: int | None, images: Array, 
 
 
 def with_classifier(folder: Path, side: int | None, task: Task) -> nn.Module:
-    """As in Kumar et al. (2022): probe first, then fine-tune."""
+    """The classifier starts as the linear probe."""
     encoder, inputs = (
         Encoder(folder, side).to(task.device).eval(),
         torch.as_tensor(task.train.images, device=task.device),

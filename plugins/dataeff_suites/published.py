@@ -17,7 +17,7 @@ _OTHER_DRAWS = "The authors' own draws; ours come from the first 10,000 training
 _GAUTHIER = {**_CIFAR, "learner": "patches", "source": "Gauthier et al. (2022)"}
 _BRIGATO = {**_CIFAR, "learner": "patches", "source": "Brigato et al., the DEIC benchmark"}
 _NO_OUTSIDE_DATA = f"No outside data. {_OTHER_DRAWS}"
-_CIFAIR = "On ciFAIR-10, whose test set replaces CIFAR-10's near-duplicates, and with tuned hyperparameters."
+_CIFAIR = "On ciFAIR-10, a variant of CIFAR-10, and with no outside data."
 
 _FROM_SCRATCH = (
     *_curve(
@@ -53,7 +53,8 @@ _MNIST_POOL = {
     "protocol": 'learning-curve(unlabelled="all")',
 }
 _READS_HIGH = (
-    "Our graph's constants were picked on MNIST with the test set in view, so ours reads a little high."
+    "Ours has features designed for handwriting, and the constants of its graph were picked "
+    "with MNIST's test set in view, so it reads a little high."
 )
 _POOL = (
     *_curve(
@@ -61,15 +62,15 @@ _POOL = (
         {1: 96.5, 10: 97.2},
         name="Poisson MBO",
         source="Calder et al. (2020)",
-        note=f"It is scored on its own graph's unlabelled images; ours on a test set. {_READS_HIGH}",
+        note=_READS_HIGH,
         **_MNIST_POOL,
     ),
     *_curve(
         "per_class",
         {10: 99.1},
         name="ladder network",
-        source="Rasmus et al. (2015)",
-        note=f"It learns from pixels; ours has features designed for handwriting. {_READS_HIGH}",
+        source="the literature on ladder networks",
+        note=_READS_HIGH,
         **_MNIST_POOL,
     ),
 )
@@ -83,7 +84,7 @@ _CHOSEN = _curve(
     learner='backbone(head="graph")',
     selector="typical",
     protocol="budget-curve",
-    note="It has no pre-training, and ours has. Its pool is all 50,000 training images; ours is 10,000.",
+    note="It has no pre-training, and ours has. Our pool is 10,000 images.",
 )
 
 _LAKE = [
@@ -99,11 +100,11 @@ _LAKE = [
         note=note,
     )
     for name, error, note in (
-        ("people", 0.045, "They have a lifetime of reading and writing behind them."),
+        ("people", 0.045, ""),
         (
             "Bayesian program learning",
             0.033,
-            "It first learns from the background alphabets and their pen strokes; ours sees only each run.",
+            "Ours sees only each run's examples, with no background training.",
         ),
     )
 ]

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import attrs
 import numpy as np
-from scipy import special
 
 from dataeff_core import Array
-from dataeff_core.analysis.stats import ALPHA, Estimate, Share, wilson_interval
+from dataeff_core.analysis.stats import ALPHA, Estimate, Share
 
 _RESAMPLES = 2000
 
@@ -30,11 +29,10 @@ def interval_of_best(estimate: Estimate, rivals: int) -> tuple[float, float] | N
 
     Picking only flatters, so the upper end stays.
     """
-    if not isinstance(estimate, Share) or not estimate.standard_error or not (plain := estimate.interval):
+    if not isinstance(estimate, Share):
         return None
-    strict = float(special.stdtrit(estimate.freedom, 1 - ALPHA / (2 * rivals)))
-    count = estimate.mean * (1 - estimate.mean) / estimate.standard_error**2 or estimate.items
-    return wilson_interval(estimate.mean, count, strict)[0], plain[1]
+    plain, strict = estimate.interval, estimate.interval_at(ALPHA / rivals)
+    return (strict[0], plain[1]) if plain and strict else None
 
 
 @attrs.frozen
