@@ -15,7 +15,7 @@ demo: $(ENV)
 	@echo "Open demo.html for the same leaderboard as a page."
 
 test: $(ENV)
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 lint: $(ENV)
 	$(BIN)/ruff check .

@@ -1,7 +1,9 @@
 """A change of behaviour needs a new `revision`."""
 
+import contextlib
 import functools
 import json
+from pathlib import Path
 
 import golden
 import pytest
@@ -14,9 +16,21 @@ ENTRIES = golden.bundled()
 PINNED = json.loads(golden.PINNED.read_text())
 
 
-def departures(name):
-    if name.startswith("dataset"):
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    with contextlib.chdir(folder := tmp_path_factory.mktemp("golden")):
         golden.write_files()
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def with_files(files, monkeypatch, tmp_path):
+    for path in files.iterdir():
+        Path(path.name).symlink_to(path)
+    monkeypatch.setenv("DATAEFF_CACHE", str(tmp_path / "cache"))  # a decoder that was patched leaves nothing
+
+
+def departures(name):
     key, found = golden.measure(ENTRIES[name])
     assert key in PINNED, "A new entry or revision: run `python tests/golden.py`."
     return golden.departures(found, PINNED[key])

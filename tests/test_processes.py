@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 from pathlib import Path
 
@@ -29,8 +30,11 @@ dataeff_core.run(
 
 @pytest.fixture(autouse=True)
 def scratch(monkeypatch, sandbox):
-    Path("scratch").mkdir()
-    monkeypatch.setenv("TMPDIR", str(Path("scratch").resolve()))
+    """Not in the test's own folder, whose path is too long for a socket."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path("scratch").symlink_to(folder)
+        monkeypatch.setenv("TMPDIR", folder)
+        yield
 
 
 def children():

@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -95,6 +96,6 @@ def test_mypy_holds_a_plugin_to_the_contract():
     good: dict[str, type[Learner]] = {"good": Good}
     bad: dict[str, type[Learner]] = {"bad": Bad}
     """
-    mypy = [sys.executable, "-m", "mypy", "--cache-dir", ROOT / ".mypy_cache", write("mine.py", plugin)]
-    report = shell(*mypy, "--follow-imports", "silent", status=1).stdout
+    mypy = [sys.executable, "-m", "mypy", Path(write("mine.py", plugin)).resolve()]
+    report = shell(*mypy, "--config-file", "pyproject.toml", cwd=ROOT, status=1).stdout
     assert report.count("error:") == 1 and "type[Bad]" in report

@@ -35,8 +35,8 @@ def fairness_notes(board: "Board", complete: "Sequence[Standing]") -> list[str]:
             notes.append(
                 f"No two rows can be tested: they share too few draws, or {board.metric} is not kept by item."
             )
-    leaders = (standing.row for standing in complete if standing.rank == 1)
-    return notes + [note for leader in leaders if (note := _picked_from_a_grid(leader, track.rows))]
+    leaders = {sweep_key(standing.row): standing.row for standing in complete if standing.rank == 1}
+    return notes + [note for leader in leaders.values() if (note := _picked_from_a_grid(leader, track.rows))]
 
 
 def _picked_from_a_grid(leader: Row, rows: Sequence[Row]) -> str | None:

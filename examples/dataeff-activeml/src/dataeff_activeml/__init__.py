@@ -20,7 +20,10 @@ class TypiClust:
         strategy = pool.TypiClust(
             k=self.k, random_state=query.seed, cluster_algo_dict={"random_state": query.seed}
         )
-        return strategy.query(query.features(), labels, batch_size=query.count)
+        rows = strategy.query(query.features(), labels, batch_size=query.count)
+        # Among equal images it repeats itself, so other rows fill up.
+        rows = np.r_[rows[~np.isin(rows, query.labelled)], query.unlabelled]
+        return np.array(list(dict.fromkeys(rows))[: query.count])
 
 
 @hookimpl
