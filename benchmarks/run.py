@@ -1,9 +1,10 @@
 """Measures each row of docs/performance.md beside its peer. Needs MNIST and an idle machine.
 
-Usage: python benchmarks/run.py [cnn] [higsfa] [hints] [overhead] [registry] [scaling]
+Usage: python benchmarks/run.py [cnn] [higsfa] [hints] [overhead] [registry] [scaling] [graph]
 """
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -120,7 +121,20 @@ def scaling():
             print(f"{learner} on {size:,} images: {record['seconds']:.1f} s, peak {peak:.2f} GB")
 
 
-ROWS = {row.__name__: row for row in (cnn, higsfa, hints, overhead, registry, scaling)}
+def graph():
+    """From an empty cache; then further repeats, in a new process."""
+    pooled = [*RUN[:4], "-d", "mnist", "-l", "outline(head=graph)", "-j", 1]
+    pooled += ["-p", "learning-curve(per_class=10, unlabelled=all)"]
+    cache = {"DATAEFF_CACHE": str(Path("cache").resolve())}
+    first, one, eleven = (timed([*pooled, "--repeats", count], env=cache) for count in (1, 2, 13))
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9
+    print(
+        f"A pool of 60,000: first trial {first:.0f} s, each further one {(eleven - one) / 10:.1f} s, peak "
+        f"{peak:.2f} GB"
+    )
+
+
+ROWS = {row.__name__: row for row in (cnn, higsfa, hints, overhead, registry, scaling, graph)}
 
 if __name__ == "__main__":
     data = Mnist().load()

@@ -4,6 +4,7 @@ import re
 from itertools import product
 from pathlib import Path
 
+import headline
 import numpy as np
 from claims import CNNS, CPU, LENET, RELU, Scores, one_shot_grid, verdicts
 from tabulate import tabulate
@@ -14,6 +15,7 @@ from dataeff_core.analysis.luck import measure
 from dataeff_core.analysis.powerlaw import LEAST_SIZES, Unsupported, fit_power_law
 from dataeff_core.analysis.tracks import key_of, tracks_of
 from dataeff_core.render.board_table import board_table
+from dataeff_core.render.overview import overview_table
 from dataeff_core.render.reproduction import reproduction_tables
 from dataeff_core.render.scale import Scale
 from dataeff_core.render.tables import render
@@ -25,33 +27,26 @@ SUITES = (
     *("mnist-strict", "fashion-strict", "backgrounds", "lake-runs", "hint-cnn"),
     *("mnist-curve", "higsfa-slow-features", "omniglot-challenges", "omniglot-challenge-0"),
     *("hint-mnist-cpu", "hint-variants-cpu", "hint-ablations", "invariance"),
-    *("domains", "mnist-pool", "domains-pool", "choose-labels", "cifar-training"),
+    *(
+        "domains",
+        "mnist-pool",
+        "domains-pool",
+        "choose-labels",
+        "cifar-probe",
+        "cifar-training",
+        "hint-summed",
+    ),
 )
-PICTURES = {"mnist-strict": "curves.png", "invariance": "invariance.png"}
+PICTURES = {"invariance": "invariance.png"}
 
 
 def board(suite=None, **filters):
     return dataeff.leaderboard(suite, **REFERENCE, **filters).render("markdown")
 
 
-def headline():
-    """Means alone, to fit the README."""
-    [found] = dataeff.leaderboard("mnist-strict", metric="accuracy", **REFERENCE).boards
-    rows = [
-        [
-            f"`{standing.row.label}`",
-            *(
-                f"{100 * standing.cells[p].estimate.mean:.1f}" if p in standing.cells else "–"
-                for p in found.track.points
-            ),
-            row[2].text,
-        ]
-        for standing, row in zip(found.standings, board_table(found).rows, strict=True)
-    ]
-    header = ["labels per class", *map(found.track.point_label, found.track.points), "repeats"]
-    return tabulate(
-        rows, header, "pipe", disable_numparse=True, colalign=["left"] + ["right"] * (len(header) - 1)
-    )
+def boards(suite, **filters):
+    """Without the table across datasets."""
+    return render(map(board_table, dataeff.leaderboard(suite, **REFERENCE, **filters).boards), "markdown")
 
 
 def beside_the_paper(suite):
@@ -94,9 +89,9 @@ def backtest():
 
 
 def trial_key(identity):
-    """The shipped mnist-img has other backgrounds than the suites', so there the data is left out."""
+    """Without the fingerprint, which only the data tells for some; and without mnist-img's backgrounds."""
     is_img = identity["dataset"]["name"] == "mnist-img"
-    return key_of(identity | {"dataset": "mnist-img", "fingerprint": None} if is_img else identity)
+    return key_of(identity | {"fingerprint": None} | ({"dataset": "mnist-img"} if is_img else {}))
 
 
 def planned_keys(suite):
@@ -153,7 +148,13 @@ def ablations():
 
 
 PARTS = {
-    "headline": headline,
+    "headline": lambda: headline.table(dataeff.load_records(**REFERENCE)),
+    "domains": lambda: render(
+        map(overview_table, dataeff.leaderboard("domains", **REFERENCE).overviews), "markdown"
+    ),
+    "domain-curves": lambda: boards("domains", datasets=["cifar10(batches=1)", "eurosat"]),
+    "pools": lambda: boards("domains-pool", protocols=headline.POOL, learners=["outline", "backbone"]),
+    "choose-labels": lambda: boards("choose-labels", protocols="budget-curve(labels=[10,20,50,100])"),
     "backtest": backtest,
     "coverage": coverage,
     "verdicts": lambda: tabulate(
@@ -170,7 +171,7 @@ PARTS = {
     "mnist-strict": lambda: board("mnist-strict"),
     "fashion-strict": lambda: board("fashion-strict"),
     "lake-runs": lambda: board("lake-runs"),
-    "backgrounds": lambda: board("backgrounds"),
+    "backgrounds": lambda: boards("backgrounds"),
 }
 
 
@@ -186,5 +187,6 @@ def filled(text):
 if __name__ == "__main__":
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         page.write_text(filled(page.read_text("utf-8")), "utf-8")
+    headline.draw(dataeff.load_records(**REFERENCE), ROOT / "docs" / "curves.png")
     for suite, name in PICTURES.items():
         dataeff.plot(ROOT / "docs" / name, suite, **REFERENCE)

@@ -26,10 +26,16 @@ def generate(monkeypatch):
 def test_every_reference_record_is_a_trial_that_a_named_suite_plans(generate):
     planned = {trial.id for suite in generate.SUITES for trial in dataeff.plan(suite).trials}
     orphans = [record for record in RECORDS if record["id"] not in planned]
-    # Only the data can tell the fingerprint of other backgrounds, so there the rest is compared.
-    assert {record["dataset"]["name"] for record in orphans} <= {"mnist-img"}
-    keys = generate.planned_keys("backgrounds") | generate.planned_keys("hint-variants-cpu")
+    # Only the data can tell these fingerprints, so there the rest is compared.
+    assert {record["dataset"]["name"] for record in orphans} <= {"mnist-img", "cifar10", "eurosat"}
+    keys = {key for suite in generate.SUITES for key in generate.planned_keys(suite)}
     assert {generate.trial_key(record["identity"]) for record in orphans} <= keys
+
+
+@pytest.mark.parametrize("dataset", ["cifar10(batches=1)", "eurosat"])
+def test_the_real_files_give_the_shipped_ids(real_data, dataset):
+    trials = dataeff.plan("domains", datasets=dataset, learners="logistic").trials
+    assert {trial.id for trial in trials} <= {record["id"] for record in RECORDS}
 
 
 def test_the_mnist_img_records_have_the_ids_that_their_backgrounds_give(real_data):

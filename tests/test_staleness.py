@@ -233,3 +233,14 @@ def test_a_zeroed_array_is_not_served(cache):
     file = next(cache.glob("zeroed-*/x.npy"))
     file.write_bytes(file.read_bytes()[:128] + bytes(8000))
     assert load() == 499500
+
+
+def test_a_file_that_a_plugin_file_names_counts_and_its_open_files_are_left_alone(cli):
+    top = "import pathlib, sys\nFILES, NOTES = {'k': pathlib.Path('k.txt').absolute()}, sys.stderr"
+    inside = "answer = lambda: print('seen', file=NOTES) or int(FILES['k'].read_text())"
+    run = ["run", "--plugin", write("mine.py", LEARNER.format(top=top, inside=inside) + HOOK), "-l", "mine"]
+    trained = ["1 trained" in cli(*run, *CURVE).stderr for k in "113" if write("k.txt", k)]
+    assert trained == [True, False, True]
+    exec(HEAD + "used = open('k.txt')", names := {"__name__": "__main__"})
+    assert class_digest(names["Mine"]) and names["used"].read() == "3"
+    names["used"].close()

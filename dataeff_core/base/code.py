@@ -17,9 +17,18 @@ import numpy as np
 
 from dataeff_core.base.digests import content_digest, fingerprint
 from dataeff_core.base.local_modules import COMPUTED_IMPORTS, LocalModule, find_local_modules, is_library
+from dataeff_core.base.values import leaves
 
 _SIMPLE = (type(None), str, bytes, int, float, complex, np.generic)
-_UNCHANGING = (tuple, types.CodeType, types.ModuleType, classmethod, property, functools.cached_property)
+_UNCHANGING = (
+    Path,
+    tuple,
+    types.CodeType,
+    types.ModuleType,
+    classmethod,
+    property,
+    functools.cached_property,
+)
 _METHODS = (
     types.FunctionType,
     staticmethod,
@@ -57,7 +66,11 @@ class Code:
 def code_of(value: Any, *, with_state: bool = True) -> Code:
     """For a class or function from a script or a notebook, which may have no file."""
     walk = _Walk({"__main__", value.__module__}, with_state)
-    digest = walk.digest(value)
+    try:
+        digest = walk.digest(value)
+    except RecursionError:
+        digest = value.__qualname__
+        walk.doubts.add(f"the deeply nested values that {digest} uses")
     modules = find_local_modules(walk.imports)
     digest = fingerprint(digest, *(module.source for module in modules))
     return Code(digest, modules, tuple(walk.file_digests), tuple(sorted(walk.doubts)))
@@ -112,7 +125,7 @@ class _Walk:
 
     def _parts(self, value: Any) -> list[Any]:
         if not (self.with_state or callable(value) or isinstance(value, _UNCHANGING)):
-            return [type(value)]
+            return [type(value), *(leaf for leaf in leaves(value) if isinstance(leaf, Path))]
         if type(value) in (dict, types.MappingProxyType):
             return list(value.items())
         if type(value) in (list, tuple):
@@ -145,8 +158,10 @@ class _Walk:
                 return self._of_path(value)
         if hasattr(value, "__wrapped__"):  # such as a static method, or a function under functools.cache
             return [value.__wrapped__]
-        if hasattr(value, "detach"):  # a tensor's pickle holds an address
-            tensor = value.detach().cpu()
+        if (torch := sys.modules.get("torch")) and isinstance(
+            value, torch.Tensor
+        ):  # its pickle holds an address
+            tensor = value.detach().cpu().to_dense()
             return [str(value.dtype), (tensor.double() if tensor.is_floating_point() else tensor).numpy()]
         try:  # the state that pickle would send to a worker, such as what an estimator has fitted
             reduced = value.__reduce_ex__(2)

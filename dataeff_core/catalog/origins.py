@@ -84,7 +84,7 @@ class Origin:
 
     @classmethod
     def of_class(cls, entry: type, file: PluginFile | None = None) -> "Origin":
-        code = code_of(entry)
+        code = code_of(entry, with_state=file is None)  # a file's text covers its values
         if file is None:
             package, digest, modules = "script", code.digest, code.modules
         else:

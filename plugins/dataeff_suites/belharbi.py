@@ -106,7 +106,7 @@ def _with_cpu_twin(name: str, title: str, topic: str, table: _Table, largest: in
 
     def block(settings: str, sizes: list[int], repeats: int) -> Block:
         return Block(
-            datasets=[_ONE_BATCH if settings and name == "mnist-img" else name for name in datasets],
+            datasets=datasets,
             learners=[learner + settings for learner in learners],
             regularizers=hints,
             protocols=f"fixed-subset(sizes={sizes})",
@@ -124,7 +124,6 @@ def _with_cpu_twin(name: str, title: str, topic: str, table: _Table, largest: in
     }
 
 
-_ONE_BATCH = "mnist-img(batches=1)"
 _CPU = "epochs=200, validate_every=5"
 _AT_1000 = "fixed-subset(sizes=1000)"
 
@@ -156,7 +155,7 @@ SUITES = {
         "SED added to the loss, with its weight chosen on validation error, in place of a step of its own.",
         tuple(
             Block(
-                datasets=("mnist", "mnist-noise", _ONE_BATCH),
+                datasets=("mnist", "mnist-noise", "mnist-img(batches=1)"),
                 learners="lenet(epochs=100, validate_every=5)",
                 regularizers=("none", 'sed(order="sum", weight=tune(0.01, 0.001, 0.1))'),
                 protocols=f"fixed-subset(sizes={size})",

@@ -74,7 +74,7 @@ SUITES = {
         "Where a prior for clean handwriting fails: digits over noise and over photographs.",
         (
             Block(
-                datasets=("mnist-noise", "mnist-img(batches=1)"),
+                datasets=("mnist-noise", "mnist-img"),
                 learners=("contour", "higsfa-shrunk", _CNNS[0], "logistic"),
                 protocols="learning-curve(per_class=50)",
                 repeats=2,

@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from dataeff_core.authoring.checks.findings import Check, Unmet, require
+from dataeff_core.base.errors import InputError
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.samples import Array, Samples
 from dataeff_core.contract.traits import Traits, declared_layers
@@ -22,8 +23,16 @@ def _data(learner: Any) -> Data:
     for shape in _SHAPES if "images" in traits.inputs else [(16,)]:
         data = toy_data(_CLASSES, 8, shape)
         if not (reason := traits.cannot_take(data.info())):
+            _require_weights(traits)
             return data
     raise Unmet(f"it takes none of the built-in data: {reason}")
+
+
+def _require_weights(traits: Traits) -> None:
+    try:
+        traits.weights_digest(True)
+    except InputError as error:
+        raise Unmet(str(error)) from None
 
 
 def _fit(learner: Any, data: Data, regularizer: Any = None) -> Fitted:
