@@ -12,7 +12,7 @@ from conftest import write
 from PIL import Image
 
 import dataeff_core as dataeff
-from dataeff_core import InputError, as_data
+from dataeff_core import InputError, as_data, check
 from dataeff_domains import Letter
 from dataeff_files import Npz, Table
 
@@ -126,6 +126,7 @@ def test_letter_is_cut_after_row_16000_and_a_short_file_is_refused():
 
 def test_letter_is_as_described(real_data):
     assert Letter().describe() == Letter().load().info()
+    assert check("letter")[-1].message.startswith("320 test rows")
 
 
 PIXELS = np.random.RandomState(0).randint(256, size=(12, 3, 5, 6)).astype(np.uint8)

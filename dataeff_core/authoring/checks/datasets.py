@@ -58,12 +58,16 @@ def no_test_image_in_training(dataset: Any) -> None:
     for name, known in (("training", data.train), ("validation", data.validation)):
         if known is not None:
             shared = len(image_set(known) & image_set(data.test))
-            require(
-                not shared, f"{shared} test images also occur in {name}. Remove duplicates before splitting."
-            )
             if known.groups is not None and data.test.groups is not None:
                 groups = np.intersect1d(known.groups, data.test.groups).tolist()
                 require(not groups, f"The groups {groups[:3]} are in both {name} and test. Split by group.")
+            if shared and known.images.ndim == 2 and np.all(known.images % 1 == 0):
+                raise Unmet(
+                    f"{shared} test rows also occur in {name}; rows of whole numbers can be equal by chance"
+                )
+            require(
+                not shared, f"{shared} test images also occur in {name}. Remove duplicates before splitting."
+            )
 
 
 CHECKS: list[Check] = [
