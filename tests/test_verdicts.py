@@ -271,4 +271,7 @@ def test_one_table_ranks_across_datasets_with_pre_training_apart(cli):
     assert found == [("a", 4 / 3, 2, 1), ("b", 5 / 3, None, None), ("big (pre-trained)", 1, None, None)]
     assert overview.entrants[0].standings[1].score.mean == pytest.approx(0.55, abs=0.005)
     assert cli("leaderboard").stdout.startswith("Across datasets")
+    save([r for dataset in "xz" for r in curve("part", {1: 0.9, 10: 0.95}, dataset=dataset)], "part.json")
+    cli("merge", "results.json", "--registry", "part.json")
+    assert "1.0 (on 2 of 3)" in cli("leaderboard", "--registry", "part.json").stdout
     assert [row["rank"] for row in rows(cli, "-d", "x", "--together").values()] == [1, 2, 1]

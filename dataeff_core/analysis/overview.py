@@ -4,9 +4,9 @@ import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Sequence
+from statistics import fmean
 
 import attrs
-import numpy as np
 
 from dataeff_core.analysis import stats
 from dataeff_core.analysis.luck import gap
@@ -57,19 +57,22 @@ def _overview(tracks: Sequence[Track]) -> Overview | None:
         return None
     by_title = [{s.row.title: s for s in board.standings if s.rank} for board in boards]
     table = {title: [found.get(title) for found in by_title] for title in titles}
-    ranks = {title: [s.rank for s in row if s and s.rank] for title, row in table.items()}
     leagues = {s.row.title: s.row.league for board in boards for s in board.standings}
-    whole = [title for title in titles if len(ranks[title]) == len(boards)]
-
-    def mean_rank(title: str) -> float:
-        """Among the rows that have every dataset. Equals share their places."""
-        rivals = np.array([ranks[other] for other in whole if leagues[other] == leagues[title]])
-        return float(np.mean((rivals < ranks[title]).sum(0) + ((rivals == ranks[title]).sum(0) + 1) / 2))
-
-    entrants = [Entrant(t, leagues[t], table[t], mean_rank(t) if t in whole else None) for t in titles]
+    entrants = [Entrant(title, leagues[title], row, _mean_rank(boards, row)) for title, row in table.items()]
     entrants.sort(key=lambda entrant: (entrant.league, entrant.mean_rank or math.inf, entrant.title))
     tested = [_against(boards, *pair) for pair in itertools.pairwise(entrants)]
     return Overview(str(spec_of(tracks[0].sample, "protocol")), boards, [*tested, entrants[-1]])
+
+
+def _mean_rank(boards: Sequence[Board], standings: Sequence[Standing | None]) -> float | None:
+    """Over the datasets that the row has. Equals share their places."""
+    places = [
+        ours.rank
+        + (sum((s.rank, s.row.league) == (ours.rank, ours.row.league) for s in board.standings) - 1) / 2
+        for board, ours in zip(boards, standings, strict=True)
+        if ours and ours.rank
+    ]
+    return fmean(places) if places else None
 
 
 def _board(track: Track, points: Container[bytes], titles: Container[str]) -> Board:

@@ -4,7 +4,7 @@ from collections import Counter
 
 import attrs
 
-from dataeff_core.analysis.overview import Overview
+from dataeff_core.analysis.overview import Entrant, Overview
 from dataeff_core.render.anchors import overview_anchor
 from dataeff_core.render.board_table import doubt_sign, legend_of
 from dataeff_core.render.scale import Scale
@@ -31,9 +31,7 @@ def overview_table(overview: Overview) -> Table:
                 else Value("–")
                 for s in entrant.standings
             ),
-            Value("–")
-            if entrant.mean_rank is None
-            else Value(f"{entrant.mean_rank:.1f}", order=entrant.mean_rank),
+            _mean_rank(entrant),
             Value(
                 "–" if entrant.better_on is None else f"{entrant.better_on} better, {entrant.worse_on} worse"
             ),
@@ -64,4 +62,14 @@ def overview_table(overview: Overview) -> Table:
         notes,
         legend=legend,
         label=overview_anchor(overview),
+    )
+
+
+def _mean_rank(entrant: Entrant) -> Value:
+    if entrant.mean_rank is None:
+        return Value("–")
+    count, total = sum(standing is not None for standing in entrant.standings), len(entrant.standings)
+    return Value(
+        f"{entrant.mean_rank:.1f}" + (f" (on {count} of {total})" if count < total else ""),
+        order=entrant.mean_rank,
     )
