@@ -53,7 +53,7 @@ def _overview(tracks: Sequence[Track]) -> Overview | None:
     boards = [
         _board(track, points, titles) for track in tracks if any(row.title in titles for row in track.rows)
     ]
-    if len(boards) < 2:
+    if len(boards) < 2 or all(row.is_borrowed for board in boards for row in board.track.rows):
         return None
     by_title = [{s.row.title: s for s in board.standings if s.rank} for board in boards]
     table = {title: [found.get(title) for found in by_title] for title in titles}
