@@ -7,10 +7,12 @@ _SIZES = "per_class=[1,2,5,10,20,50]"
 _SELECTORS = ("random", "typical", "coreset")
 
 
-def _with_and_without_pool(datasets: tuple[str, ...], encoder: str, repeats: int) -> tuple[Block, ...]:
+def _with_and_without_pool(
+    datasets: tuple[str, ...], encoder: str, repeats: int, alone: str = _SIZES
+) -> tuple[Block, ...]:
     pooled = f'learning-curve({_SIZES}, unlabelled="all")'
     return (
-        Block(datasets=datasets, learners=encoder, protocols=f"learning-curve({_SIZES})", repeats=repeats),
+        Block(datasets=datasets, learners=encoder, protocols=f"learning-curve({alone})", repeats=repeats),
         Block(datasets=datasets, learners=f'{encoder}(head="graph")', protocols=pooled, repeats=repeats),
     )
 
@@ -53,7 +55,7 @@ SUITES = {
     ),
     "mnist-pool": Suite(
         "What MNIST's 60,000 images buy without their labels.",
-        _with_and_without_pool(("mnist",), "outline", 20),
+        _with_and_without_pool(("mnist",), "outline", 20, "per_class=[1,2,5,10,20,50,100,200]"),
     ),
     "domains-pool": Suite(
         "What the unlabelled pool buys on each domain: the graph head beside the probe.",

@@ -15,15 +15,15 @@ class TypiClust:
     def choose(self, query: Query) -> Array:
         from skactiveml import pool
 
+        features = query.features()
+        if len(np.unique(features, axis=0)) < len(query.labelled) + query.count:
+            return query.unlabelled[: query.count]  # too few distinct images for its clusters
         labels = np.full(len(query.pool), np.nan)  # scikit-activeml's mark for "not labelled"
         labels[query.labelled] = query.labels
         strategy = pool.TypiClust(
             k=self.k, random_state=query.seed, cluster_algo_dict={"random_state": query.seed}
         )
-        rows = strategy.query(query.features(), labels, batch_size=query.count)
-        # Among equal images it repeats itself, so other rows fill up.
-        rows = np.r_[rows[~np.isin(rows, query.labelled)], query.unlabelled]
-        return np.array(list(dict.fromkeys(rows))[: query.count])
+        return strategy.query(features, labels, batch_size=query.count)
 
 
 @hookimpl
