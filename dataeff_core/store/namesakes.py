@@ -17,7 +17,7 @@ def _sources(record: Record) -> Iterator[tuple[_Name, str]]:
     for kind in kinds_in(record):
         if kind in digests:
             entry = record["identity"][kind]
-            yield (kind, entry["name"], entry["package"]), str(digests[kind])
+            yield (kind, entry["name"], entry["package"]), digests[kind]
 
 
 def told_apart(registries: Sequence[Sequence[Record]]) -> list[list[Record]]:

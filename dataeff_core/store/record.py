@@ -88,7 +88,7 @@ class Provenance(TypedDict):
     """It also holds the versions of the libraries, the device and the date."""
 
     packages: dict[str, Any]
-    sources: dict[str, Any]
+    sources: dict[str, str]
 
 
 class Rerun(TypedDict):
