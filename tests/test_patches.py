@@ -6,7 +6,8 @@ import torch
 from conftest import shell
 from sklearn.linear_model import Ridge
 
-from dataeff_core import Samples, Task, check
+from dataeff_core import Bench, Samples, Task, check
+from dataeff_core.data import toy_samples
 from dataeff_mnist import Cifar10, Digits
 from dataeff_patches import Patches
 from dataeff_patches.encoder import Encoder
@@ -43,6 +44,13 @@ def stripes(periods, upright, seed):
 
 def test_it_keeps_the_contract():
     assert {finding.status for finding in check("patches")} == {"passed"}
+
+
+def test_scoring_encodes_each_test_image_once(monkeypatch):
+    train, test = (toy_samples(name, 3, 4, (1, 8, 8)) for name in ("train", "test"))
+    fitted, encode, counts = Bench(Patches()).fit(train), Encoder.__call__, []
+    monkeypatch.setattr(Encoder, "__call__", lambda self, x: counts.append(len(x)) or encode(self, x))
+    assert "log_loss" in fitted.score(test) and sum(counts) == len(test)
 
 
 def test_listing_it_loads_no_torch():

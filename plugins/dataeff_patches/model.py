@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dataeff_core import Array, Task
+from dataeff_core import Array, Likeliest, Task
 from dataeff_core.nn import in_batches
 from dataeff_patches.encoder import Encoder
 from dataeff_patches.mixing import fit_mixture, gram_matrices
@@ -41,7 +41,7 @@ class Embedding:
 
 
 @attrs.frozen(eq=False)
-class PatchesModel:
+class PatchesModel(Likeliest):
     """`readout` and `intercept` give the logits of `classes`, which are those that have training images."""
 
     embedding: Embedding
@@ -50,9 +50,6 @@ class PatchesModel:
     classes: Array
     n_classes: int
     signs: Tensor
-
-    def predict(self, images: Array) -> Array:
-        return np.asarray(self.classes[self._logits(images).argmax(1).numpy()])
 
     def probabilities(self, images: Array) -> Array:
         seen = self._logits(images).double().softmax(1).numpy()
