@@ -6,6 +6,8 @@ import textwrap
 import time
 from pathlib import Path
 
+import attrs
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -21,6 +23,18 @@ PLUGINS = Path(__file__).parent / "plugins"
 DATAEFF = [sys.executable, "-m", "dataeff_core"]
 REAL_DATA = os.environ.get("DATAEFF_DATA") and str(Path(os.environ["DATAEFF_DATA"]).resolve())
 TOYS = ["--plugin", str(PLUGINS / "toys.py")]
+
+
+@attrs.frozen
+class Spy:
+    tasks: list = attrs.Factory(list)
+
+    def fit(self, task):
+        self.tasks.append(task)
+        return self
+
+    def predict(self, images):
+        return np.full(len(images), self.tasks[-1].n_classes - 1)
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ from pathlib import Path
 import attrs
 import numpy as np
 import pytest
-from conftest import stored, write
+from conftest import Spy, stored, write
 from PIL import Image
 from test_own_data import put
 
@@ -138,18 +138,6 @@ def test_groups_that_cannot_fill_the_folds_are_refused_at_planning():
     groups = ["ann" if label == "b" else f"p{row % 7}" for row, label in enumerate(labels)]
     with pytest.raises(InputError, match="class 'b' lies in the group 'ann'"):
         planned(as_data(x, labels, groups), "cv-curve(sizes=10)")
-
-
-@attrs.frozen
-class Spy:
-    tasks: list = attrs.Factory(list)
-
-    def fit(self, task):
-        self.tasks.append(task)
-        return self
-
-    def features(self, images):
-        return images
 
 
 def test_cv_curve_takes_data_with_no_test_set_and_unequal_groups():

@@ -3,7 +3,7 @@ import json
 import attrs
 import numpy as np
 import pytest
-from conftest import stored, write
+from conftest import Spy, stored, write
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.semi_supervised import LabelSpreading
@@ -22,18 +22,6 @@ def numbered(start, count):
 
 
 DATA = Data("abc", numbered(0, 120), numbered(120, 60), unlabelled=numbered(1000, 12).images)
-
-
-@attrs.frozen
-class Spy:
-    tasks: list = attrs.Factory(list)
-
-    def fit(self, task):
-        self.tasks.append(task)
-        return self
-
-    def predict(self, images):
-        return np.full(len(images), self.tasks[-1].n_classes - 1)
 
 
 def spied(protocol, point, **options):

@@ -12,7 +12,7 @@ from dataeff_core.analysis.luck import LEAST_REPEATS, gap, paired_draws
 from dataeff_core.analysis.methods import Method
 from dataeff_core.analysis.ranking import higher_is_better
 from dataeff_core.analysis.stats import Estimate
-from dataeff_core.analysis.tracks import Row, Track, on_draws
+from dataeff_core.analysis.tracks import NO_POOL, Row, Track, on_draws
 from dataeff_core.base.errors import InputError
 
 
@@ -73,7 +73,7 @@ def contrast_methods(
         ours, theirs = first.row_in(track), second.row_in(track)
         if ours is theirs:  # one method twice asks what the pool changes
             twice = ours.label
-            theirs = next((row for row in track.rows if row.label == f"{twice} [no pool]"), ours)
+            theirs = next((row for row in track.rows if row.label == twice + NO_POOL), ours)
         if ours is not theirs and not (ours.is_borrowed and theirs.is_borrowed):
             contrasts.append(_compare(track, ours, theirs, metric or track.summary["metric"]))
     if not contrasts and twice:

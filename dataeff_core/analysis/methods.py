@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import attrs
 
 from dataeff_core.analysis.filters import ExactSpec, Filter, passes, read_filter, single_names
-from dataeff_core.analysis.tracks import Row, Track
+from dataeff_core.analysis.tracks import NO_POOL, Row, Track
 from dataeff_core.base.errors import InputError
 from dataeff_core.base.spec import Spec, split_outside_brackets
 from dataeff_core.store.record import DEFAULTS, METHOD_KINDS, Kind, Record, identity_in
@@ -51,7 +51,7 @@ class Method:
         for kind in reversed(METHOD_KINDS):
             exact = {kind: [ExactSpec(spec.name, spec.params) for spec in self.wanted[kind]]}
             rows = [row for row in rows if passes(row.records[0], exact)] or rows
-        rows = [row for row in rows if row.is_borrowed == self.text.endswith("[no pool]")] or rows
+        rows = [row for row in rows if row.is_borrowed == self.text.endswith(NO_POOL.lstrip())] or rows
         rows = [row for row in rows if not any(_is_newer(other, row) for other in rows)]
         if len(rows) > 1:
             labels = "; ".join(row.label for row in rows)

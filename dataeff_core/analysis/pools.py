@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import attrs
 
-from dataeff_core.analysis.tracks import Row, Track, key_of, tracks_of
+from dataeff_core.analysis.tracks import NO_POOL, Row, Track, key_of, tracks_of
 from dataeff_core.store.record import EntryIdentity, Record
 
 
@@ -41,4 +41,4 @@ def _borrowed(track: Track, lenders: Sequence[Track], split: bool) -> Iterator[R
             for row in lender.rows:
                 if row.label not in present and row.finished.keys() >= track.points.keys():
                     records = [record for record in row.records if key_of(record["point"]) in track.points]
-                    yield Row(f"{row.label} [no pool]", records, row.league, is_borrowed=True)
+                    yield Row(row.label + NO_POOL, records, row.league, is_borrowed=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from dataeff_core.analysis.tracks import Draw, Row, Track, key_of
+from dataeff_core.analysis.tracks import NO_POOL, Draw, Row, Track, key_of
 from dataeff_core.base.errors import InputError
 from dataeff_core.base.spec import literal
 from dataeff_core.store.naming import method_text, spec_of
@@ -49,7 +49,7 @@ def _fold(rows: list[Row]) -> Row:
         for tried in candidates.values()
         if len(tried) == len(rows) or any(record["status"] != "ok" for record in tried)
     ]
-    label = _label([row.records[0] for row in rows]) + " [no pool]" * rows[0].is_borrowed
+    label = _label([row.records[0] for row in rows]) + NO_POOL * rows[0].is_borrowed
     row = Row(label, chosen or rows[0].records[:1], rows[0].league, rows[0].is_borrowed)
     if not chosen:
         row.finished.clear()

@@ -14,6 +14,8 @@ from dataeff_core.store.naming import method_of, point_text, spec_of
 from dataeff_core.store.reading import axis_unit, blocks_of, metric_of, unrevised_sources
 from dataeff_core.store.record import DEFAULTS, METHOD_KINDS, Identity, Kind, Record, StoredSummary
 
+NO_POOL = " [no pool]"
+"""Ends the label of a borrowed row."""
 Draw = tuple[int, int]
 """A seed and a repeat. Within a track and a point, it fixes the samples."""
 Column = dict[Draw, float]

@@ -36,3 +36,8 @@ def content_digest(path: Path) -> str:
     """Of a file, or of the files in a folder."""
     files = sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
     return fingerprint(*(fingerprint(np.fromfile(file, np.uint8)) for file in files))
+
+
+def md5_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()

@@ -1,6 +1,5 @@
 """A set of published files, and how to turn them into arrays."""
 
-import hashlib
 import tarfile
 import zipfile
 import zlib
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import attrs
 
+from dataeff_core.base.digests import md5_of
 from dataeff_core.base.errors import InputError, notices
 from dataeff_core.contract.samples import Array
 from dataeff_core.data.cache import Arrays, cached_arrays, file_stamp
@@ -55,7 +55,7 @@ class Source:
     def is_as_published(self) -> bool:
         """Whether the content is known without decoding: each file is the publisher's, or will be."""
         found = {file: path for file in self.files if (path := self.find(file))}
-        return all(path.is_file() and _md5(path) == file.md5 for file, path in found.items())
+        return all(path.is_file() and md5_of(path) == file.md5 for file, path in found.items())
 
     def fetch(self) -> None:
         for file in self.missing():
@@ -107,8 +107,3 @@ def _gaps(file: RemoteFile, path: Path) -> list[str]:
 def _abridged(names: list[str]) -> str:
     rest = len(names) - _NAMES_SHOWN
     return ", ".join(names[:_NAMES_SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")
-
-
-def _md5(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()

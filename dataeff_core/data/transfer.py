@@ -1,7 +1,6 @@
 """Fetches one URL into a file, going on from where a broken connection left off."""
 
 import gzip
-import hashlib
 import shutil
 import time
 import zlib
@@ -11,6 +10,8 @@ from pathlib import Path
 
 import requests
 import urllib3
+
+from dataeff_core.base.digests import md5_of
 
 Report = Callable[[int, int | None], None]
 """Takes the bytes so far, and those in all."""
@@ -26,10 +27,7 @@ _RETRY = urllib3.Retry(
 
 
 def has_md5(path: Path, md5: str) -> bool:
-    with path.open("rb") as file:
-        return (
-            hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest() == md5.lower()
-        )
+    return md5_of(path) == md5.lower()
 
 
 def transfer(url: str, part: Path, md5: str, report: Report) -> None:

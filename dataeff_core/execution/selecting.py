@@ -69,20 +69,20 @@ class Asker:
             return self._unsupervised_features.copy()
         if fitted and hasattr(fitted().model, "features"):
             return fitted().encode(self.images)
-        return to_unit_floats(self.images).reshape(len(self.images), -1)
+        return _pixels(self.images)
 
     def _probabilities(self, fitted: Fitted | None) -> Array:
         if fitted is None:
             return np.full((len(self.images), self.n_classes), 1 / self.n_classes)
         if (probabilities := fitted.classify(self.images)[1]) is not None:
             return probabilities
-        encode = (
-            fitted.encode
-            if hasattr(fitted.model, "features")
-            else lambda x: to_unit_floats(x).reshape(len(x), -1)
-        )
+        encode = fitted.encode if hasattr(fitted.model, "features") else _pixels
         probe = fit_probe(encode(fitted.train.images), fitted.train.labels, self.n_classes)
         return probe.probabilities(encode(self.images))
+
+
+def _pixels(images: Array) -> Array:
+    return to_unit_floats(images).reshape(len(images), -1)
 
 
 def _checked(rows: Array, labelled: Array, count: int, n_pool: int) -> Array:

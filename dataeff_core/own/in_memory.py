@@ -11,7 +11,7 @@ from dataeff_core.base.errors import InputError, notices
 from dataeff_core.base.limits import MAX_IMAGE_SIDE, require_array_fits
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.items import Items
-from dataeff_core.contract.samples import Array
+from dataeff_core.contract.samples import Array, to_unit_floats
 from dataeff_core.own.arrays import Channels, arranged
 from dataeff_core.own.carving import content_keys
 from dataeff_core.own.collection import Collection
@@ -57,9 +57,7 @@ def as_data(
             raise InputError("Every item of the test set needs a label: give test=(x, y).")
         more_images, more_keys = reader.read(more, "The test set")
         if images.dtype != more_images.dtype:
-            images, more_images = (
-                a / np.float32(255) if a.dtype == np.uint8 else a for a in (images, more_images)
-            )
+            images, more_images = to_unit_floats(images), to_unit_floats(more_images)
         images, keys = np.concatenate([images, more_images]), np.r_[keys, more_keys]
         of_items = None if of_items is None else np.r_[of_items, more_keys]
     splits = np.where(np.arange(len(images)) < count, "train", "test")

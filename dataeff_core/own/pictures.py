@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from dataeff_core.base.errors import InputError
-from dataeff_core.contract.samples import Array
+from dataeff_core.contract.samples import Array, to_unit_floats
 from dataeff_core.own.levels import Levels, extent, inverted, scaled
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ class Look:
     def render(self, pictures: Sequence[Picture]) -> Array:
         images = [self._rendered(picture) for picture in pictures]
         if any(image.dtype != np.uint8 for image in images):
-            images = [image / np.float32(255) if image.dtype == np.uint8 else image for image in images]
+            images = list(map(to_unit_floats, images))
         return inverted(np.stack(images)) if self.invert else np.stack(images)
 
     def _rendered(self, picture: Picture) -> Array:

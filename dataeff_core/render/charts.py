@@ -7,9 +7,9 @@ import attrs
 import numpy as np
 
 from dataeff_core.analysis.ranking import Board, Cell
+from dataeff_core.analysis.tracks import NO_POOL
 from dataeff_core.render.board_table import doubt_sign, scale_of
 from dataeff_core.render.scale import Scale
-from dataeff_core.render.tailoring import NO_POOL
 
 
 @attrs.frozen

@@ -8,11 +8,9 @@ import attrs
 
 from dataeff_core.analysis.overview import Overview
 from dataeff_core.analysis.ranking import Board, Standing
-from dataeff_core.analysis.tracks import Row
+from dataeff_core.analysis.tracks import NO_POOL, Row
 from dataeff_core.base.errors import InputError, unknown
 from dataeff_core.render.table import Table
-
-NO_POOL = " [no pool]"
 
 
 def checked_names(names: Mapping[str, str], boards: Sequence[Board]) -> dict[str, str]:

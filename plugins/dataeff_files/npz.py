@@ -69,9 +69,10 @@ class Npz:
 
     def _decode(self) -> dict[str, Array]:
         raw, all_names = read_npz(self.path, ALL_NAMES)
+        by_split = array_names(self.path, all_names)
         images: dict[str, Array] = {}
         labels, groups = list[Array](), list[Array]()
-        for split, (of_images, of_labels, of_groups) in array_names(self.path, all_names).items():
+        for split, (of_images, of_labels, of_groups) in by_split.items():
             like = images["train"].shape[1:] if images else None
             images[split] = arranged(raw[of_images], f"In {self.path}, {of_images}", self.channels, like)
             count = len(images[split])
@@ -79,9 +80,7 @@ class Npz:
                 found.append(
                     array_labels(raw[name], count, f"In {self.path}, {name}") if name else np.full(count, "")
                 )
-        kinds = {
-            raw[name].dtype.kind in "SU" for _, name, _ in array_names(self.path, all_names).values() if name
-        }
+        kinds = {raw[name].dtype.kind in "SU" for _, name, _ in by_split.values() if name}
         if len(kinds) > 1:
             raise InputError(f"In {self.path}, some splits have numbers as labels and others text.")
         if unused := [name for name in all_names if name not in raw]:

@@ -63,22 +63,23 @@ def _frozen(folder: Path, _digest: str, side: int | None, device: str) -> Encode
     return Encoder(folder, side).to(device).eval()
 
 
-def frozen_features(folder: Path, digest: str, side: int | None, images: Array, device: str) -> Array:
-    encoder, inputs = _frozen(folder, digest, side, device), torch.as_tensor(images, device=device)
+def _features(encoder: Encoder, images: Array, device: str) -> Array:
+    inputs = torch.as_tensor(images, device=device)
     with torch.no_grad(), exact_float32():
         return in_batches(encoder, inputs, _IMAGES_AT_ONCE[inputs.device.type]).cpu().numpy()
 
 
+def frozen_features(folder: Path, digest: str, side: int | None, images: Array, device: str) -> Array:
+    return _features(_frozen(folder, digest, side, device), images, device)
+
+
 def with_classifier(folder: Path, side: int | None, task: Task) -> nn.Module:
     """The classifier starts as the linear probe."""
-    encoder, inputs = (
-        Encoder(folder, side).to(task.device).eval(),
-        torch.as_tensor(task.train.images, device=task.device),
-    )
-    with torch.no_grad(), exact_float32():
-        features = in_batches(encoder, inputs, _IMAGES_AT_ONCE[inputs.device.type]).cpu().numpy()
-        weights, biases = fit_probe(features, task.train.labels, task.n_classes).linear_map()
-        output = nn.Linear(features.shape[1], task.n_classes)
+    encoder = Encoder(folder, side).to(task.device).eval()
+    features = _features(encoder, task.train.images, task.device)
+    weights, biases = fit_probe(features, task.train.labels, task.n_classes).linear_map()
+    output = nn.Linear(features.shape[1], task.n_classes)
+    with torch.no_grad():
         output.weight.copy_(torch.as_tensor(weights))
         output.bias.copy_(torch.as_tensor(biases))
     return nn.Sequential(OrderedDict(encoder=encoder, output=output))
