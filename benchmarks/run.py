@@ -1,6 +1,6 @@
 """Measures each row of docs/performance.md beside its peer. Needs MNIST and an idle machine.
 
-Usage: python benchmarks/run.py [cnn] [higsfa] [hints] [overhead] [registry] [scaling] [graph]
+Usage: python benchmarks/run.py [cnn] [stacked] [higsfa] [hints] [overhead] [registry] [scaling] [graph]
 """
 
 import os
@@ -43,8 +43,15 @@ def report(work, ours, peer, target):
 
 def cnn():
     curve = "learning-curve(per_class=200, validation=1000)"
-    ours = timed([*RUN, "-d", "mnist", "-l", "cnn1(epochs=10, rises=99)", "-p", curve, "--repeats", TRIALS])
-    report("8 CNN-1 trials", ours, timed([sys.executable, HERE / "peer_torch.py", "cnn", TRIALS]), 3)
+    peer = timed([sys.executable, HERE / "peer_torch.py", "cnn", TRIALS])
+    for quick in (False, True):
+        learner = f"cnn1(epochs=10, rises=99, quick_rises={quick})"
+        ours = timed([*RUN, "-d", "mnist", "-l", learner, "-p", curve, "--repeats", TRIALS])
+        report(f"8 trials of {learner}", ours, peer, 3)
+
+
+def stacked():
+    subprocess.run([sys.executable, HERE / "stacked.py"], check=True)
 
 
 def higsfa():
@@ -134,7 +141,7 @@ def graph():
     )
 
 
-ROWS = {row.__name__: row for row in (cnn, higsfa, hints, overhead, registry, scaling, graph)}
+ROWS = {row.__name__: row for row in (cnn, stacked, higsfa, hints, overhead, registry, scaling, graph)}
 
 if __name__ == "__main__":
     data = Mnist().load()

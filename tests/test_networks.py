@@ -46,9 +46,15 @@ def test_parameter_counts_without_the_classifier(learner, side, count):
         (16, 32, 5, 2, (17, 14)),
         (32, 32, 5, 2, (2, 3)),
         (20, 50, 5, 0, (12, 13)),
+        (3, 8, 7, 3, (32, 18)),
+        (1, 3, 5, 0, (6, 10)),
     ],
 )
-def test_the_fast_layer_is_a_plain_convolution_and_pooling(channels, filters, side, padding, size):
+@pytest.mark.parametrize("lanes", [True, False])
+def test_the_fast_layer_is_a_plain_convolution_and_pooling(
+    channels, filters, side, padding, size, lanes, monkeypatch
+):
+    monkeypatch.setattr("dataeff_core.nn.layers._HAS_16_LANES", lanes)
     torch.manual_seed(0)
     layer, images = (
         ConvPool(channels, filters, side, padding),
@@ -144,6 +150,32 @@ def test_the_search_keeps_the_first_weights_with_the_fewest_errors_and_skips_wor
     network = fit_network(lambda: Tabulated(table), task, Recipe(epochs=30, keep_best=True)).network
     assert network.steps == 1 + table.argmax(2).sum(1).argmin()
     assert network.scored < 30 * 1050 * (1.01 if room == 1 else 0.5)
+
+
+def stopped(table, **recipe):
+    count = table.shape[1]
+    held_out = Samples(np.arange(count, dtype=np.float32).reshape(-1, 1, 1, 1), np.zeros(count, int))
+    task = Task(held_out.select(slice(2)), held_out, 2)
+    return fit_network(lambda: Tabulated(table), task, Recipe(epochs=len(table), **recipe))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_quick_rises_stop_where_whole_passes_do_on_fewer_images(seed):
+    torch.manual_seed(seed)
+    drift = torch.randn(20, 1, 2) * torch.tensor([0.001, 0.3]).repeat(10)[:, None, None]
+    table = drift.cumsum(0) + 0.3 * torch.randn(20, 4100, 2)
+    table[1::2, :600, 0] += 1  # the first images mislead, as in a set sorted by class
+    rises = (functional.softplus(table[..., 1] - table[..., 0]).mean(1).diff() > 0).cumsum(0)
+    quick = stopped(table, rises=4, quick_rises=True)
+    assert quick.epochs == quick.network.steps == 2 + int((rises < 4).sum())
+    assert quick.network.scored < 0.8 * 4100 * quick.epochs
+
+
+def test_no_pass_is_made_once_training_only_waits_for_min_steps():
+    table = torch.arange(12.0)[:, None, None] * torch.tensor([0.0, 1.0]).expand(12, 300, 2)
+    model = stopped(table, rises=2, min_steps=10)
+    assert model.epochs == 10
+    assert model.network.scored // 300 == 3
 
 
 def test_divergence_is_an_error_and_not_a_score():

@@ -44,7 +44,8 @@ class Recipe:
     `nesterov` are SGD's. `weight_decay` is decoupled under AdamW, and otherwise added to the gradient.
 
     With a validation set, it is scored every `validate_every` epochs. `rises` stops once its loss has risen
-    that many times in total. `keep_best` restores the weights of the lowest validation error.
+    that many times in total; with `quick_rises`, a part of the set decides where the change is clear.
+    `keep_best` restores the weights of the lowest validation error.
     """
 
     epochs: int = attrs.field(validator=_whole(0))
@@ -62,6 +63,7 @@ class Recipe:
     validate_every: int = attrs.field(default=1, validator=_whole(1))
     rises: int | None = attrs.field(default=None, validator=attrs.validators.optional(_whole(0)))
     keep_best: bool = attrs.field(default=False, validator=_one_of((True, False)))
+    quick_rises: bool = attrs.field(default=False, validator=_one_of((True, False)))
 
     def __attrs_post_init__(self) -> None:
         if not (self.epochs or self.min_steps):

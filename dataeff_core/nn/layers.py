@@ -8,6 +8,7 @@ from dataeff_core.nn import fourier
 
 # Where the Fourier route is the faster one on a CPU.
 _LEAST_CHANNEL_PAIRS, _LONGEST_SIDE = 512, 24
+_HAS_16_LANES = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 class ConvPool(nn.Conv2d):
@@ -34,6 +35,8 @@ class ConvPool(nn.Conv2d):
         if odd_rows or odd_columns:  # pooling would discard the last row and column, so skip them
             edges = self.margin, self.margin - odd_columns, self.margin, self.margin - odd_rows
             maps = functional.conv2d(functional.pad(images, edges), self.weight, self.bias)
+        elif _HAS_16_LANES and self.out_channels <= 8 and images.is_cpu and not torch.is_grad_enabled():
+            maps = self._two_columns_at_once(images)
         else:
             maps = super().forward(images)
         if maps.requires_grad:
@@ -41,3 +44,11 @@ class ConvPool(nn.Conv2d):
         # max_pool2d records the winners' places even when no gradient will need them.
         rows = torch.maximum(maps[:, :, 0::2], maps[:, :, 1::2])
         return torch.maximum(rows[..., 0::2], rows[..., 1::2])
+
+    def _two_columns_at_once(self, images: Tensor) -> Tensor:
+        """The same sums. Eight filters fill half of a vector, so their shifted copies take the other half."""
+        assert self.bias is not None
+        both = torch.cat([functional.pad(self.weight, (shift, 1 - shift)) for shift in (0, 1)])
+        both = both.to(memory_format=torch.channels_last)
+        maps = functional.conv2d(images, both, self.bias.repeat(2), (1, 2), self.margin).permute(0, 2, 3, 1)
+        return maps.reshape(*maps.shape[:2], -1, self.out_channels).permute(0, 3, 1, 2)

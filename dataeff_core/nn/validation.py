@@ -10,6 +10,7 @@ from torch.nn.functional import cross_entropy
 
 from dataeff_core.contract.recipe import Recipe
 from dataeff_core.nn.model import inference_batch_size, logits_of
+from dataeff_core.nn.quick_rises import QuickRises
 
 _BYTES_OF_CANDIDATES = 2**28
 
@@ -39,6 +40,7 @@ class Validation:
         self._logits: Tensor | None = None  # of the weights that the network has now, if known
         self._rises = self._checks = 0
         self._candidates: list[_Candidate] = []
+        self._quick = QuickRises(network, images, labels, self._batch_size) if recipe.quick_rises else None
 
     def says_stop(self) -> bool:
         self._checks += 1
@@ -47,9 +49,8 @@ class Validation:
             self._add_candidate()
         if not self._recipe.rises:
             return False
-        loss = float(cross_entropy(self._current_logits(), self._labels))
-        self._rises += loss > self._last_loss
-        self._last_loss = loss
+        if self._rises < self._recipe.rises:  # after that, training only waits for `min_steps`
+            self._rises += self._quick.has_risen() if self._quick else self._has_risen()
         return self._rises >= self._recipe.rises
 
     def restore_best(self) -> None:
@@ -64,6 +65,10 @@ class Validation:
     def scored(self) -> tuple[Tensor, Tensor] | None:
         """After `restore_best`: the images and their logits, if the final weights have scored them all."""
         return None if self._logits is None else (self._images, self._logits)
+
+    def _has_risen(self) -> bool:
+        before, self._last_loss = self._last_loss, float(cross_entropy(self._current_logits(), self._labels))
+        return self._last_loss > before
 
     def _current_logits(self) -> Tensor:
         if self._logits is None:

@@ -27,6 +27,7 @@ class Cnn1:
 
     It stops when the validation loss has risen `rises` times in total. `epochs` is the most it trains for:
     by default 200 with a validation set and 20 without. It never stops before `min_steps` batches.
+    `quick_rises` judges a clear rise or fall on a part of the validation set: faster, and not exact.
     """
 
     layers: ClassVar[tuple[str, ...]] = ("h1", "h2", "h3")
@@ -39,6 +40,7 @@ class Cnn1:
     rises: int = attrs.field(default=4, validator=ge(1))
     batch_size: int = attrs.field(default=32, validator=ge(1))
     learning_rate: float = attrs.field(default=0.001, validator=gt(0))
+    quick_rises: bool = False
 
     def cannot_take(self, info: DataInfo) -> str | None:
         return _size_problem(info, 8, self.channels[-1] * self.dense / 64)
@@ -51,6 +53,7 @@ class Cnn1:
             epochs=self.epochs or (200 if task.validation else 20),
             min_steps=self.min_steps,
             rises=self.rises,
+            quick_rises=self.quick_rises,
             batch_size=self.batch_size,
             learning_rate=self.learning_rate,
         )
