@@ -26,7 +26,7 @@ lint: $(ENV)
 benchmark: $(ENV)
 	$(BIN)/python benchmarks/run.py
 
-# Rewrites the parts of the docs that come from registry.json.
+# Rewrites the parts of the docs that come from registry.json and the code.
 docs: $(ENV)
 	$(BIN)/python docs/generate.py
 

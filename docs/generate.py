@@ -1,9 +1,10 @@
-"""Rewrites the parts of the docs that come from registry.json: the text between `<!-- name -->` markers."""
+"""Rewrites the text between `<!-- name -->` markers in the docs, from registry.json and the code."""
 
 import re
 from itertools import product
 from pathlib import Path
 
+import api_reference
 import headline
 import numpy as np
 from claims import CNNS, CPU, LENET, RELU, Scores, one_shot_grid, verdicts
@@ -148,6 +149,7 @@ def ablations():
 
 
 PARTS = {
+    "api": api_reference.page,
     "headline": lambda: headline.table(dataeff.load_records(**REFERENCE)),
     "domains": lambda: render(
         map(overview_table, dataeff.leaderboard("domains", **REFERENCE).overviews), "markdown"

@@ -106,7 +106,7 @@ import sys
 from dataeff_core.cli import run_command
 for command in ("--help", "list", "leaderboard", "run mnist-curve --dry-run", "run quickstart --dry-run"):
     assert run_command(command.split()) == 0
-assert not {"torch", "sklearn", "matplotlib"} & set(sys.modules)
+assert not {"torch", "sklearn", "matplotlib", "scipy.special"} & set(sys.modules)
 """
     shell(sys.executable, "-c", script)
     assert not (tmp_path / "unused").exists()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import attrs
 import numpy as np
-from scipy import special
+import scipy
 
 from dataeff_core.contract.samples import Array
 
@@ -111,7 +111,7 @@ def _fit(sizes: Array, accuracies: Array, errors: Array) -> PowerLaw:
     precision = (shape**2).sum(1)
     scale = (shape * rest).sum(1) / precision
     misfit = ((rest - scale[:, None] * shape) ** 2).sum(1)
-    if special.chdtrc(len(sizes) - 3, misfit.min()) < 0.005:
+    if scipy.special.chdtrc(len(sizes) - 3, misfit.min()) < 0.005:
         raise Unsupported(
             "an inverse power law does not fit its largest sizes",
             f"run the sizes {2 * sizes[-1]:g} and {4 * sizes[-1]:g}",

@@ -7,10 +7,10 @@ from typing import Any
 
 import attrs
 import numpy as np
-from scipy import special  # scipy.stats alone would take half of a leaderboard's time
+import scipy  # it loads `special` at the first use, which listing and workers never reach
 
 ALPHA = 0.05
-_Z = float(special.ndtri(1 - ALPHA / 2))
+_Z = float(scipy.special.ndtri(1 - ALPHA / 2))
 
 
 @attrs.frozen
@@ -28,7 +28,7 @@ class Estimate:
         """Half the width of the 95% t-interval, before it is cut at the bounds."""
         if self.standard_error is None:
             return None
-        return self.standard_error * float(special.stdtrit(self.freedom, 1 - ALPHA / 2))
+        return self.standard_error * float(scipy.special.stdtrit(self.freedom, 1 - ALPHA / 2))
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -46,7 +46,7 @@ class Estimate:
         """Of the two-sided t-test that the true mean is 0; 1 where there is no test."""
         if not (self.standard_error and self.is_testable):
             return 1.0
-        return 2 * float(special.stdtr(self.freedom, -abs(self.mean) / self.standard_error))
+        return 2 * float(scipy.special.stdtr(self.freedom, -abs(self.mean) / self.standard_error))
 
     def as_dict(self) -> dict[str, Any]:
         low, high = self.interval or (None, None)
@@ -66,7 +66,10 @@ class Share(Estimate):
     def interval_at(self, alpha: float) -> tuple[float, float] | None:
         if not self.standard_error:
             return None
-        z, t = float(special.ndtri(1 - alpha / 2)), float(special.stdtrit(self.freedom, 1 - alpha / 2))
+        z, t = (
+            float(scipy.special.ndtri(1 - alpha / 2)),
+            float(scipy.special.stdtrit(self.freedom, 1 - alpha / 2)),
+        )
         spread = self.mean * (1 - self.mean)
         count = max(self.items, spread / self.standard_error**2)
         further = math.sqrt(max(0, (t * self.standard_error) ** 2 - z * z * spread / count))

@@ -24,6 +24,8 @@ from dataeff_core.planning.trial import Combination, Trial
 
 
 class Options(TypedDict, total=False):
+    """How `fit`, `predict` and `suggest` train."""
+
     regularizer: Given
     seed: int
     device: str

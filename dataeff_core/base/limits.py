@@ -19,6 +19,7 @@ MAX_TABLE_CELLS = 25_000_000
 
 
 def require_array_fits(what: str, shape: Sequence[int]) -> None:
+    """Refuses, as bad input, an array that would pass the limit on its size."""
     if math.prod(shape) > MAX_ARRAY_VALUES:
         raise InputError(
             f"{what} would hold {math.prod(shape):,} values (shape {tuple(shape)}); "

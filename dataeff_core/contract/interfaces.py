@@ -27,21 +27,29 @@ REQUIRED_METHOD = {
 
 
 class Dataset(typing.Protocol):
+    """An entry that gives data."""
+
     def load(self) -> Data:
         """The same arrays at every call."""
 
 
 class Classifier(typing.Protocol):
+    """A model that gives labels."""
+
     def predict(self, images: Array, /) -> Array:
         """One class number for each image."""
 
 
 class Encoder(typing.Protocol):
+    """A model that gives features."""
+
     def features(self, images: Array, /) -> Array:
         """One vector for each image. Without `predict`, the standard linear probe classifies them."""
 
 
 class Scorer(typing.Protocol):
+    """A model that gives probabilities."""
+
     def probabilities(self, images: Array, /) -> Array:
         """(N, classes), each row summing to 1. Without `predict`, the likeliest class is the answer."""
 
@@ -51,20 +59,28 @@ Model = Classifier | Encoder | Scorer
 
 
 class Learner(typing.Protocol):
+    """An entry that fits a model: a `Classifier`, an `Encoder`, a `Scorer`, or several at once."""
+
     def fit(self, task: Task, /) -> Model:
         """A new model. All randomness comes from `task.seed`."""
 
 
 class Regularizer(typing.Protocol):
+    """An entry that changes how a network trains."""
+
     def start(self, setup: "Setup", /) -> "Effect":
         """A new effect, for one fit in the shared training loop."""
 
 
 class Protocol(typing.Protocol):
+    """An entry that draws samples and scores a model. Its `summary` says how to report that."""
+
     def run(self, data: Data, point: Point, bench: "Bench", /) -> Mapping[str, float]:
         """One trial's metrics. It draws only from `bench.random`, and fits only through `bench.fit`."""
 
 
 class Selector(typing.Protocol):
+    """An entry that chooses what to label."""
+
     def choose(self, query: Query, /) -> Array:
         """`query.count` distinct rows of `query.pool`, none of them labelled yet."""

@@ -28,6 +28,7 @@ def standard_metric(name: str) -> Metric | None:
 
 
 def balanced_accuracy(labels: Array, predictions: Array) -> float:
+    """The mean recall of the classes that occur in `labels`."""
     counts = np.bincount(labels)
     hits = np.bincount(labels, weights=predictions == labels)
     return float(np.mean(hits[counts > 0] / counts[counts > 0]))

@@ -25,6 +25,7 @@ _STATE_IN_STAMP = re.compile("(?<=[0-9a-f]{64})@[0-9a-f]{64}")
 
 
 def cache_folder() -> Path:
+    """`DATAEFF_CACHE`, or the platform's folder for caches."""
     return Path(os.environ.get("DATAEFF_CACHE") or platformdirs.user_cache_dir("dataeff")).expanduser()
 
 

@@ -10,6 +10,7 @@ from filelock import FileLock
 
 
 def data_folder() -> Path:
+    """`DATAEFF_DATA`, or the platform's folder for data."""
     return Path(os.environ.get("DATAEFF_DATA") or platformdirs.user_data_dir("dataeff")).expanduser()
 
 

@@ -24,6 +24,8 @@ MAX_TRACE_LENGTH = 200
 
 @attrs.define(eq=False)
 class Bench:
+    """What a protocol draws, fits and scores through. It seeds, times, tunes and checks."""
+
     learner: Any
     regularizer: Any = None
     seed: int = 0

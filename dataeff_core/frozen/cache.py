@@ -28,6 +28,7 @@ Compute = Callable[[Array], Array]
 
 
 def image_keys(images: Array) -> list[bytes]:
+    """Each image's key in a `FeatureCache`, from its content."""
     kind = f"{images.dtype}{images.shape[1:]}".encode()
     return [hashlib.sha256(kind + image.tobytes()).digest()[:16] for image in images]
 

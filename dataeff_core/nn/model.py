@@ -83,6 +83,8 @@ def logits_of(network: nn.Module, images: Tensor, batch_size: int | None = None)
 
 @attrs.frozen(eq=False)
 class NetworkModel(Likeliest):
+    """A trained network, as `fit_network` returns it."""
+
     network: nn.Module
     device: str = "cpu"
     epochs: int = 0

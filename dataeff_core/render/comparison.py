@@ -18,6 +18,8 @@ from dataeff_core.store.record import Record
 
 @attrs.frozen
 class Comparison(Contrast):
+    """Two rows of one track, point by point. It prints as a table with its conclusions."""
+
     def conclusions(self) -> list[str]:
         track, lines = self.track, []
         for row in (self.first, self.second):

@@ -24,6 +24,8 @@ FORMATS = ("text", "markdown", "latex", "csv", "json", "html")
 
 @attrs.frozen
 class Leaderboard:
+    """The ranked boards. It prints as their tables."""
+
     boards: list[Board]
     published: Callable[[], Iterable[Published]] = tuple
     """Figures to show on the web page, apart from what was measured."""
