@@ -1,11 +1,13 @@
 """Belharbi, Chatelain, Hérault and Adam, Neural Networks Regularization Through Class-wise Invariant
 Representation Learning (2017)."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from dataeff_core import Block, Published, Suite
 
 _SOURCE = "Belharbi, Chatelain, Hérault and Adam (2017), arXiv:1709.01867"
+MNIST_IMG = "mnist-img(batches=1)"
+"""The reference's own: its backgrounds come from one of CIFAR-10's five training files."""
 _Table = Mapping[tuple[str, str, str], str]
 
 # Error in percent ± standard deviation: validation then test, for each of the four training sizes.
@@ -104,7 +106,9 @@ def _with_cpu_twin(name: str, title: str, topic: str, table: _Table, largest: in
     datasets, learners, hints = (tuple(dict.fromkeys(column)) for column in zip(*table, strict=True))
     published = tuple(_published(table, title, largest))
 
-    def block(settings: str, sizes: list[int], repeats: int) -> Block:
+    lighter = [MNIST_IMG if dataset == "mnist-img" else dataset for dataset in datasets]
+
+    def block(datasets: Sequence[str], settings: str, sizes: list[int], repeats: int) -> Block:
         return Block(
             datasets=datasets,
             learners=[learner + settings for learner in learners],
@@ -117,10 +121,10 @@ def _with_cpu_twin(name: str, title: str, topic: str, table: _Table, largest: in
     return {
         name: Suite(
             f"Belharbi et al. (2017), {title}: {topic}",
-            (block("", [1000, 3000, 5000, largest], 7),),
+            (block(datasets, "", [1000, 3000, 5000, largest], 7),),
             published,
         ),
-        f"{name}-cpu": Suite(twin, (block(f"({_CPU})", [1000, 3000, 5000], 5),), published),
+        f"{name}-cpu": Suite(twin, (block(lighter, f"({_CPU})", [1000, 3000, 5000], 5),), published),
     }
 
 
@@ -130,6 +134,24 @@ _AT_1000 = "fixed-subset(sizes=1000)"
 SUITES = {
     **_with_cpu_twin("hint-mnist", "Tables 1 and 2", "the three hints on MNIST.", _TABLES_1_AND_2, 50_000),
     **_with_cpu_twin("hint-variants", "Table 3", "SED on MNIST with backgrounds.", _TABLE_3, 100_000),
+    "hint-mnist-1000": Suite(
+        "hint-mnist's plain and SED cells at 1,000 images. Plain networks are validated every 10th epoch.",
+        tuple(
+            Block(
+                datasets="mnist",
+                learners=(f"lenet{settings}", f"mlp{settings}"),
+                regularizers=hint,
+                protocols=_AT_1000,
+                repeats=7,
+            )
+            for hint, settings in (("sed", ""), ("none", "(validate_every=10)"))
+        ),
+        tuple(
+            cell
+            for cell in _published(_TABLES_1_AND_2, "Tables 1 and 2", 50_000)
+            if cell.point["size"] == 1000 and cell.regularizer in ("none", "sed")
+        ),
+    ),
     "hint-ablations": Suite(
         "Belharbi et al. (2017), beyond the tables: SED with ReLU, on lower layers, and with batch norm.",
         (
@@ -152,16 +174,32 @@ SUITES = {
         ),
     ),
     "hint-summed": Suite(
-        "SED added to the loss, with its weight chosen on validation error, in place of a step of its own.",
+        "SED added to the loss, in place of a step of its own. Its weight had the lowest validation error.",
         tuple(
             Block(
-                datasets=("mnist", "mnist-noise", "mnist-img(batches=1)"),
-                learners="lenet(epochs=100, validate_every=5)",
-                regularizers=("none", 'sed(order="sum", weight=tune(0.01, 0.001, 0.1))'),
-                protocols=f"fixed-subset(sizes={size})",
+                datasets=("mnist", "mnist-noise", MNIST_IMG),
+                learners=f"lenet(epochs={epochs}, validate_every=5)",
+                regularizers=("none", 'sed(order="sum", weight=0.01)'),
+                protocols=f"fixed-subset(sizes={sizes})",
                 repeats=3,
             )
-            for size in (1000, 3000, 5000)
+            for epochs, sizes in ((100, 1000), (50, [3000, 5000]))
+        ),
+    ),
+    "hint-relu": Suite(
+        "SED on ReLU networks, added to the loss, with a weight that each trial chooses on validation error.",
+        tuple(
+            Block(
+                datasets="mnist",
+                learners=learner,
+                regularizers=("none", 'sed(order="sum", weight=tune(0.001, 0.01, 0.1))'),
+                protocols=protocol,
+                repeats=3,
+            )
+            for learner, protocol in (
+                ('lenet(activation="relu", epochs=100, validate_every=5)', _AT_1000),
+                ("cnn1(min_steps=1500)", "learning-curve(per_class=[10,50], validation=100)"),
+            )
         ),
     ),
     "invariance": Suite(

@@ -72,6 +72,17 @@ SUITES = {
         "DINOv2 with a linear probe on CIFAR-10 at 16 per class, the setting of the MIEB benchmark.",
         (Block(datasets=_CIFAR, learners="backbone", protocols="learning-curve(per_class=16)", repeats=5),),
     ),
+    "eurosat-finetune": Suite(
+        "DINOv2 fine-tuned beside its frozen probe, on EuroSAT's tiles at about their own size.",
+        (
+            Block(
+                datasets="eurosat",
+                learners=("backbone(size=70)", "finetune(size=70)"),
+                protocols="learning-curve(per_class=10)",
+                repeats=3,
+            ),
+        ),
+    ),
     "cifar-training": Suite(
         "A residual network on CIFAR-10, with augmentation and the contrastive hint.",
         (

@@ -1,6 +1,7 @@
 """Suites that neither paper has."""
 
 from dataeff_core import Block, Published, Suite
+from dataeff_suites.belharbi import MNIST_IMG
 
 _CNNS = ("cnn1(min_steps=1500)", "cnn2(min_steps=1500)")
 _LEARNERS = ("contour", "higsfa-shrunk", "higsfa(min_steps=5000)", *_CNNS, "nearest-neighbour", "logistic")
@@ -74,7 +75,7 @@ SUITES = {
         "Where a prior for clean handwriting fails: digits over noise and over photographs.",
         (
             Block(
-                datasets=("mnist-noise", "mnist-img"),
+                datasets=("mnist-noise", MNIST_IMG),
                 learners=("contour", "higsfa-shrunk", _CNNS[0], "logistic"),
                 protocols="learning-curve(per_class=50)",
                 repeats=2,
@@ -90,6 +91,13 @@ SUITES = {
                 regularizers=("none", "sed", "nmd", "as", "augment"),
                 protocols="learning-curve(per_class=[5,10,50,200])",
                 repeats=5,
+            ),
+            Block(
+                datasets="mnist",
+                learners=_CNNS[0],
+                regularizers="supcon",
+                protocols="learning-curve(per_class=[10,50])",
+                repeats=10,
             ),
         ),
     ),
