@@ -1,6 +1,6 @@
 """Measures each row of docs/performance.md beside its peer. Needs MNIST and an idle machine.
 
-Usage: python benchmarks/run.py [cnn] [stacked] [higsfa] [hints] [overhead] [registry] [scaling] [graph]
+Usage: python benchmarks/run.py [ROW ...], with names from `ROWS`. By default it measures all.
 """
 
 import os
@@ -52,6 +52,16 @@ def cnn():
 
 def stacked():
     subprocess.run([sys.executable, HERE / "stacked.py"], check=True)
+
+
+def optimizers():
+    for network, name in (("cnn1", "Adam"), ("mlp", "AdaDelta")):
+        command = [sys.executable, HERE / "optimizers.py", network]
+        ours, peer = (
+            float(subprocess.check_output([*command, whose], env=os.environ | ONE_THREAD))
+            for whose in ("own", "torch")
+        )
+        report(f"{network} with the loop's {name}", ours, peer, 1)
 
 
 def higsfa():
@@ -141,7 +151,9 @@ def graph():
     )
 
 
-ROWS = {row.__name__: row for row in (cnn, stacked, higsfa, hints, overhead, registry, scaling, graph)}
+ROWS = {
+    row.__name__: row for row in (cnn, stacked, optimizers, higsfa, hints, overhead, registry, scaling, graph)
+}
 
 if __name__ == "__main__":
     data = Mnist().load()
