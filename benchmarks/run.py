@@ -3,6 +3,7 @@
 Usage: python benchmarks/run.py [ROW ...], with names from `ROWS`. By default it measures all.
 """
 
+import multiprocessing
 import os
 import resource
 import subprocess
@@ -161,5 +162,10 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as scratch:
             os.chdir(scratch)
             np.savez("mnist.npz", x=data.train.images, y=data.train.labels, x_test=data.test.images)
-            ROWS[name]()
+            # A process of its own, or its children's peak memory would be that of all rows so far.
+            row = multiprocessing.get_context("fork").Process(target=ROWS[name])
+            row.start()
+            row.join()
             os.chdir(HERE)
+        if row.exitcode:
+            raise SystemExit(f"The row {name} failed.")
