@@ -35,6 +35,11 @@ def merits(
     return {row: round(sign * merit, 12) for row, merit in found.items()}
 
 
+def level_among(rows: int) -> float:
+    """Of a test against the best. Any row might have led, so every pair counts as a test."""
+    return stats.ALPHA / max(1, math.comb(rows, 2))
+
+
 def verdicts(
     track: Track, scores: Mapping[Row, Estimate], points: Sequence[bytes], metric: str
 ) -> dict[Row, Verdict]:
@@ -45,8 +50,7 @@ def verdicts(
         return dict.fromkeys(scores, "best") if len(scores) == 1 else found
     merit = merits(track, entrants, points, metric)
     leader, sign = max(entrants, key=merit.__getitem__), 1 if track.metric(metric).higher_is_better else -1
-    # Any row might have led, so every pair counts as a test.
-    level = stats.ALPHA / max(1, math.comb(len(entrants), 2))
+    level = level_among(len(entrants))
     own = measure(curve_terms(track, leader, points), metric)
     top = (own and own.on_new_data) or scores[leader]
     for row in (row for row in entrants if row is not leader):

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import attrs
 
 from dataeff_core.analysis.tracks import NO_POOL, Row, Track, key_of, tracks_of
-from dataeff_core.store.record import EntryIdentity, Record
+from dataeff_core.store.reading import setting_of
+from dataeff_core.store.record import Record
 
 
 def without_pool(record: Record) -> bytes | None:
@@ -14,17 +15,13 @@ def without_pool(record: Record) -> bytes | None:
     if parameter not in protocol["params"]:
         return None
     params = {key: value for key, value in protocol["params"].items() if key != parameter}
-    return _setting(record, protocol | {"params": params})
-
-
-def _setting(record: Record, protocol: EntryIdentity) -> bytes:
-    return key_of([record["identity"]["dataset"], record["identity"]["fingerprint"], protocol])
+    return key_of(setting_of(record, protocol | {"params": params}))
 
 
 def with_rows_of_no_pool(tracks: Sequence[Track], records: Iterable[Record], *, split: bool) -> list[Track]:
     """`split` is as it was for the tracks. A row is borrowed only if it has all of a track's points."""
     wanted = {without_pool(track.sample) for track in tracks} - {None}
-    found = [r for r in records if _setting(r, r["identity"]["protocol"]) in wanted] if wanted else []
+    found = [r for r in records if key_of(setting_of(r)) in wanted] if wanted else []
     lenders = tracks_of(found, split_pretraining=split)
     return [attrs.evolve(track, rows=[*track.rows, *_borrowed(track, lenders, split)]) for track in tracks]
 
@@ -37,7 +34,7 @@ def _borrowed(track: Track, lenders: Sequence[Track], split: bool) -> Iterator[R
         is_alike = not split or all(
             sample.get(k) == track.sample.get(k) for k in ("pretrained", "transductive")
         )
-        if is_alike and _setting(sample, sample["identity"]["protocol"]) == without_pool(track.sample):
+        if is_alike and key_of(setting_of(sample)) == without_pool(track.sample):
             for row in lender.rows:
                 if row.label not in present and row.finished.keys() >= track.points.keys():
                     records = [record for record in row.records if key_of(record["point"]) in track.points]

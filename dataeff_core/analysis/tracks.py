@@ -11,7 +11,7 @@ import orjson
 from dataeff_core.contract.metrics import Metric
 from dataeff_core.contract.samples import Array
 from dataeff_core.store.naming import method_of, point_text, spec_of
-from dataeff_core.store.reading import axis_unit, blocks_of, metric_of, unrevised_sources
+from dataeff_core.store.reading import axis_unit, blocks_of, metric_of, setting_of, unrevised_sources
 from dataeff_core.store.record import DEFAULTS, METHOD_KINDS, Identity, Kind, Record, StoredSummary
 
 NO_POOL = " [no pool]"
@@ -115,9 +115,7 @@ def tracks_of(records: Iterable[Record], *, split_pretraining: bool = True) -> l
     grouped: dict[bytes, dict[bytes, list[Record]]] = defaultdict(lambda: defaultdict(list))
     for record in records:
         i = record["identity"]
-        key = key_of(
-            [i["dataset"], i["fingerprint"], i["protocol"], split_pretraining and _advantages(record)]
-        )
+        key = key_of([*setting_of(record), split_pretraining and _advantages(record)])
         grouped[key][key_of([i["learner"], i["regularizer"], i.get("selector")])].append(record)
     tracks = [_track(rows, split_pretraining) for _, rows in sorted(grouped.items())]
     titles = Counter(track.title for track in tracks)

@@ -43,16 +43,15 @@ def make_plan(
     described = Descriptions(fetch)
     suite = tailored(catalog, suite, described)
     _require_within_limit(catalog, suite)
-    known: dict[str, tuple[DataInfo | None, str | None]] = {}
+    last_fingerprints: dict[str, str | None] = {}
     trials: dict[str, Trial] = {}
     skipped: dict[str, None] = {}
     with_weights = functools.cache(lambda learner: ask(learner, lambda: learner.with_weights(fetch=fetch)))
     for block, choices in [(block, _choose(catalog, block, stored)) for block in suite.blocks]:
         for dataset, learner, regularizer, protocol, selector in itertools.product(*choices):
-            if (key := repr(dataset.instance) + dataset.entry.name) not in known:
-                found = described.of(dataset)
-                known[key] = found, found.fingerprint if found else _last_fingerprint(dataset, stored)
-            info, fingerprint = known[key]
+            if not (info := described.of(dataset)) and str(dataset) not in last_fingerprints:
+                last_fingerprints[str(dataset)] = _last_fingerprint(dataset, stored)
+            fingerprint = info.fingerprint if info else last_fingerprints[str(dataset)]
             chooser = None if selector.entry.cls is RandomSelector else selector
             combination = Combination(dataset, learner, regularizer, protocol, fingerprint, chooser)
             if reason := obstacle(combination, info):

@@ -6,19 +6,13 @@ from dataeff_core.analysis.overview import Overview
 from dataeff_core.analysis.ranking import Board
 from dataeff_core.analysis.tracks import Track
 from dataeff_core.base.digests import hash_json
-from dataeff_core.store.record import Record
-
-
-def setting_of(record: Record) -> str:
-    """The same for records of the same data and protocol."""
-    identity = record["identity"]
-    return hash_json([identity["dataset"], identity["fingerprint"], identity["protocol"]])
+from dataeff_core.store.reading import setting_of
 
 
 def track_anchor(track: Track) -> str:
     sample, is_together = track.sample, any(row.league for row in track.rows)
     apart = [False, False] if is_together else [sample["pretrained"], sample.get("transductive", False)]
-    digest = hash_json([setting_of(sample), apart])[:6]
+    digest = hash_json([hash_json(setting_of(sample)), apart])[:6]
     return _slug(sample["dataset"]["name"], sample["protocol"]["name"], digest)
 
 

@@ -14,12 +14,13 @@ from dataeff_core.analysis.ranking import Board
 from dataeff_core.analysis.side_studies import block_filters
 from dataeff_core.base.errors import InputError
 from dataeff_core.contract.suite import Published, Suite
-from dataeff_core.render.anchors import setting_of, track_anchor
+from dataeff_core.render.anchors import track_anchor
 from dataeff_core.render.charts import charts_of
 from dataeff_core.render.looks import style_numbers
 from dataeff_core.render.overview import overview_table
 from dataeff_core.render.page_section import section_of
 from dataeff_core.render.published import published_tables
+from dataeff_core.store.reading import setting_of
 from dataeff_core.store.record import Record
 
 
@@ -45,7 +46,7 @@ def as_page(
         for name, summary, tracks in groups
     ]
     sections = [section for _, _, found in parts for section in found]
-    main = {setting_of(track[0].track.sample) for name, _, tracks in groups if name for track in tracks}
+    main = [setting_of(track[0].track.sample) for name, _, tracks in groups if name for track in tracks]
     across = [
         {
             "table": overview_table(overview),

@@ -6,13 +6,14 @@ from typing import Any
 
 from dataeff_core.analysis.ranking import Board
 from dataeff_core.analysis.tracks import Row, Track
-from dataeff_core.render.anchors import setting_of, track_anchor
+from dataeff_core.render.anchors import track_anchor
 from dataeff_core.render.board_table import board_table, point_heading
 from dataeff_core.render.charts import Chart
 from dataeff_core.render.drawing import drawing_of
 from dataeff_core.render.export import commands_of
 from dataeff_core.render.table import Table
 from dataeff_core.store.naming import command_to_enter, method_of, spec_of
+from dataeff_core.store.reading import setting_of
 from dataeff_core.store.record import Record
 
 _VERSIONS = ("dataeff", "python", "numpy", "torch", "device", "date", "learner")

@@ -5,7 +5,7 @@ import attrs
 from dataeff_core.contract.metrics import FRACTION, Metric, standard_metric
 from dataeff_core.contract.samples import Array
 from dataeff_core.store.blocks import unpack
-from dataeff_core.store.record import Record, Sampling, StoredSummary, kinds_in
+from dataeff_core.store.record import EntryIdentity, Record, Sampling, StoredSummary, kinds_in
 
 # What the first release left unsaid in its records, which have only the names to go by.
 _AXIS_UNITS = {"per_class": "labels per class", "size": "labels"}
@@ -32,6 +32,12 @@ def is_fraction(metric: str) -> bool:
 def axis_unit(summary: StoredSummary) -> str:
     axis = str(summary["axis"])
     return summary.get("axis_unit") or _AXIS_UNITS.get(axis, axis)
+
+
+def setting_of(record: Record, protocol: EntryIdentity | None = None) -> list[object]:
+    """The data and the protocol, which the trials of a track share. Links to tables are hashed from it."""
+    identity = record["identity"]
+    return [identity["dataset"], identity["fingerprint"], protocol or identity["protocol"]]
 
 
 def unrevised_sources(record: Record) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """What `assess` ends with: the best learner, the score to expect of it, and what more labels would buy."""
 
-import math
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,8 +10,9 @@ import numpy as np
 from dataeff_core import Array
 from dataeff_core.analysis.forecast import curve_of
 from dataeff_core.analysis.luck import Term, measure
+from dataeff_core.analysis.marks import level_among
 from dataeff_core.analysis.powerlaw import Unsupported, fit_power_law
-from dataeff_core.analysis.stats import ALPHA, Estimate
+from dataeff_core.analysis.stats import Estimate
 from dataeff_core.analysis.tracks import Row, Track, tracks_of
 from dataeff_core.store.naming import spec_of
 from dataeff_core.store.record import Record
@@ -72,8 +72,7 @@ def _lines(entrants: list[_Entrant]) -> Iterator[str]:
 
 def _is_behind(other: _Entrant, best: _Entrant, count: int) -> bool:
     lead = measure([Term(best.row, best.point, 1), Term(other.row, best.point, -1)], best.metric)
-    # Any learner might have led, so every pair counts as a test.
-    return bool(lead and lead.p_value is not None and lead.p_value < ALPHA / math.comb(count, 2))
+    return bool(lead and lead.p_value is not None and lead.p_value < level_among(count))
 
 
 def _more_labels(best: _Entrant, estimate: Estimate) -> str:
