@@ -8,10 +8,10 @@ from dataeff_core.analysis.luck import Term, measure
 from dataeff_core.analysis.stats import ALPHA
 from dataeff_core.analysis.tracks import Row, tracks_of
 from dataeff_core.store.naming import spec_of
+from dataeff_suites.belharbi import MNIST_IMG
 
 CPU = "epochs=200, validate_every=5"
 LENET, MLP, RELU = f"lenet({CPU})", f"mlp({CPU})", f'lenet(activation="relu", {CPU})'
-MNIST_IMG = 'mnist-img(backgrounds="cifar10/cifar10-gray.npz")'
 CNNS = ("cnn1", "cnn2")
 
 

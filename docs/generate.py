@@ -5,9 +5,11 @@ from itertools import product
 from pathlib import Path
 
 import api_reference
+import attrs
 import headline
+import hint_gains
 import numpy as np
-from claims import CNNS, CPU, LENET, RELU, Scores, one_shot_grid, verdicts
+from claims import CNNS, Scores, one_shot_grid, verdicts
 from tabulate import tabulate
 
 import dataeff_core as dataeff
@@ -27,37 +29,39 @@ REFERENCE = {"registry": NO_RESULTS, "reference": True}
 SUITES = (
     *("mnist-strict", "fashion-strict", "backgrounds", "lake-runs", "hint-cnn"),
     *("mnist-curve", "higsfa-slow-features", "omniglot-challenges", "omniglot-challenge-0"),
-    *("hint-mnist-cpu", "hint-variants-cpu", "hint-ablations", "invariance"),
-    *(
-        "domains",
-        "mnist-pool",
-        "domains-pool",
-        "choose-labels",
-        "cifar-probe",
-        "cifar-training",
-        "hint-summed",
-    ),
+    *("hint-mnist-1000", "hint-mnist-cpu", "hint-variants-cpu", "hint-ablations", "invariance"),
+    *("hint-summed", "hint-relu", "cifar-training", "eurosat-finetune"),
+    *("domains", "mnist-pool", "domains-pool", "choose-labels", "cifar-probe"),
 )
+SAID_ONCE = ("Repeats are unequal", "Test classes are unequal")
 PICTURES = {"invariance": "invariance.png"}
 
 
-def board(suite=None, **filters):
-    return dataeff.leaderboard(suite, **REFERENCE, **filters).render("markdown")
+def markdown(tables):
+    """Without what results.md says once, for all tables."""
+    return render(
+        (
+            attrs.evolve(t, legend=(), notes=[note for note in t.notes if not note.startswith(SAID_ONCE)])
+            for t in tables
+        ),
+        "markdown",
+    )
 
 
 def boards(suite, **filters):
-    """Without the table across datasets."""
-    return render(map(board_table, dataeff.leaderboard(suite, **REFERENCE, **filters).boards), "markdown")
+    return markdown(map(board_table, dataeff.leaderboard(suite, **REFERENCE, **filters).boards))
 
 
-def beside_the_paper(suite):
-    """Test figures only. Cells that were not run are counted, not listed."""
+def beside_the_paper(suite, but=None):
+    """Test figures only, less those of the suite `but`. Cells that were not run are only counted."""
     cells = [c for c in dataeff.reproduce(suite, **REFERENCE) if c.published.metric != "validation_error"]
     measured = [cell for cell in cells if cell.measured]
+    elsewhere = [cell.published for cell in dataeff.reproduce(but, **REFERENCE)] if but else []
+    shown = [cell for cell in measured if cell.published not in elsewhere]
     count = (
         f"{len(measured)} of {len(cells)} cells are run; `dataeff reproduce {suite} --reference` lists all."
     )
-    return "\n\n".join(filter(None, [render(reproduction_tables(measured), "markdown"), count]))
+    return "\n\n".join(filter(None, [render(reproduction_tables(shown), "markdown"), count]))
 
 
 def backtest():
@@ -90,9 +94,8 @@ def backtest():
 
 
 def trial_key(identity):
-    """Without the fingerprint, which only the data tells for some; and without mnist-img's backgrounds."""
-    is_img = identity["dataset"]["name"] == "mnist-img"
-    return key_of(identity | {"fingerprint": None} | ({"dataset": "mnist-img"} if is_img else {}))
+    """Without the fingerprint, which only the data tells for some."""
+    return key_of(identity | {"fingerprint": None})
 
 
 def planned_keys(suite):
@@ -130,30 +133,10 @@ def challenges():
     return tabulate(rows, header, "pipe", colalign=["left"] + ["right"] * len(columns))
 
 
-def ablations():
-    scores = Scores(dataeff.load_records(**REFERENCE), "mnist", "fixed-subset")
-    batch_norm = f"lenet(batch_norm=True, {CPU})"
-    rows = []
-    for name, plain, hint in (
-        ("tanh, hint on `h3`", LENET, "sed"),
-        ("hint on `h2` and `h3`", LENET, 'sed(layers=["h2","h3"])'),
-        ("ReLU", RELU, "sed"),
-        ("batch norm", batch_norm, "sed"),
-    ):
-        methods, scale = (plain, f"{plain} + {hint}"), Scale(100, 2)
-        errors = [measure(scores.of(method, 1000), "error").on_this_test_set for method in methods]
-        gain = measure(scores.lead(*methods, 1000), "error").on_new_data
-        rows.append([name, gain.n, *map(scale.interval, errors), scale.interval(gain, "+")])
-    header = ["LeNet", "n", "plain", "with SED", "gain on new data"]
-    return tabulate(rows, header, "pipe", disable_numparse=True, colalign=["left"] + ["right"] * 4)
-
-
 PARTS = {
     "api": api_reference.page,
     "headline": lambda: headline.table(dataeff.load_records(**REFERENCE)),
-    "domains": lambda: render(
-        map(overview_table, dataeff.leaderboard("domains", **REFERENCE).overviews), "markdown"
-    ),
+    "domains": lambda: markdown(map(overview_table, dataeff.leaderboard("domains", **REFERENCE).overviews)),
     "domain-curves": lambda: boards("domains", datasets=["cifar10(batches=1)", "eurosat"]),
     "pools": lambda: boards("domains-pool", protocols=headline.POOL, learners=["outline", "backbone"]),
     "choose-labels": lambda: boards("choose-labels", protocols="budget-curve(labels=[10,20,50,100])"),
@@ -163,16 +146,21 @@ PARTS = {
         verdicts(dataeff.load_records(**REFERENCE)), ["paper", "claim", "verdict", "measured"], "pipe"
     ),
     "mnist-curve": lambda: beside_the_paper("mnist-curve"),
-    "hint-mnist": lambda: beside_the_paper("hint-mnist-cpu"),
+    "hint-mnist-1000": lambda: beside_the_paper("hint-mnist-1000"),
+    "hint-mnist": lambda: beside_the_paper("hint-mnist-cpu", but="hint-mnist-1000"),
     "hint-variants": lambda: beside_the_paper("hint-variants-cpu"),
-    "challenge-0": lambda: board("omniglot-challenge-0", metric="challenge_0"),
+    "challenge-0": lambda: boards("omniglot-challenge-0", metric="challenge_0"),
     "challenges": challenges,
-    "ablations": ablations,
-    "hint-cnn": lambda: board("hint-cnn", learners=CNNS, protocols="learning-curve(per_class=[10,50])"),
-    "slow-features": lambda: board("higsfa-slow-features", learners="higsfa"),
-    "mnist-strict": lambda: board("mnist-strict"),
-    "fashion-strict": lambda: board("fashion-strict"),
-    "lake-runs": lambda: board("lake-runs"),
+    "ablations": lambda: hint_gains.ablations(dataeff.load_records(**REFERENCE)),
+    "hint-summed": lambda: hint_gains.summed(dataeff.load_records(**REFERENCE)),
+    "hint-relu": lambda: hint_gains.on_relu(dataeff.load_records(**REFERENCE)),
+    "cifar-training": lambda: boards("cifar-training"),
+    "eurosat-finetune": lambda: boards("eurosat-finetune"),
+    "hint-cnn": lambda: boards("hint-cnn", learners=CNNS, protocols="learning-curve(per_class=[10,50])"),
+    "slow-features": lambda: boards("higsfa-slow-features", learners="higsfa"),
+    "mnist-strict": lambda: boards("mnist-strict"),
+    "fashion-strict": lambda: boards("fashion-strict"),
+    "lake-runs": lambda: boards("lake-runs"),
     "backgrounds": lambda: boards("backgrounds"),
 }
 

@@ -32,19 +32,13 @@ def test_every_reference_record_is_a_trial_that_a_named_suite_plans(generate):
     assert {generate.trial_key(record["identity"]) for record in orphans} <= keys
 
 
-@pytest.mark.parametrize("dataset", ["cifar10(batches=1)", "eurosat"])
-def test_the_real_files_give_the_shipped_ids(real_data, dataset):
-    trials = dataeff.plan("domains", datasets=dataset, learners="logistic").trials
+@pytest.mark.parametrize(
+    ("suite", "dataset"),
+    [("domains", "cifar10(batches=1)"), ("domains", "eurosat"), ("backgrounds", "mnist-img(batches=1)")],
+)
+def test_the_real_files_give_the_shipped_ids(real_data, suite, dataset):
+    trials = dataeff.plan(suite, datasets=dataset, learners="logistic").trials
     assert {trial.id for trial in trials} <= {record["id"] for record in RECORDS}
-
-
-def test_the_mnist_img_records_have_the_ids_that_their_backgrounds_give(real_data):
-    if not (real_data / "cifar10/cifar10-gray.npz").exists():
-        pytest.skip("the grey copy of CIFAR-10 is not there")
-    dataset = 'mnist-img(backgrounds="cifar10/cifar10-gray.npz")'
-    plans = (dataeff.plan(suite, datasets=dataset) for suite in ("backgrounds", "hint-variants-cpu"))
-    shipped = {record["id"] for record in RECORDS if record["dataset"]["name"] == "mnist-img"}
-    assert shipped and shipped <= {trial.id for plan in plans for trial in plan.trials}
 
 
 def test_a_users_learner_stands_beside_the_reference_on_the_same_draws(cli, real_data):
