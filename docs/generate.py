@@ -30,7 +30,7 @@ SUITES = (
     *("mnist-strict", "fashion-strict", "backgrounds", "lake-runs", "hint-cnn"),
     *("mnist-curve", "higsfa-slow-features", "omniglot-challenges", "omniglot-challenge-0"),
     *("hint-mnist-1000", "hint-mnist-cpu", "hint-variants-cpu", "hint-ablations", "invariance"),
-    *("hint-summed", "hint-relu", "cifar-training", "eurosat-finetune"),
+    *("hint-summed-1000", "hint-summed", "hint-relu", "cifar-training", "eurosat-finetune"),
     *("domains", "mnist-pool", "domains-pool", "choose-labels", "cifar-probe"),
 )
 SAID_ONCE = ("Repeats are unequal", "Test classes are unequal")

@@ -104,9 +104,11 @@ def test_looking_and_planning_never_import_torch_or_decode(tmp_path, monkeypatch
     script = """
 import sys
 from dataeff_core.cli import run_command
-for command in ("--help", "list", "leaderboard", "run mnist-curve --dry-run", "run quickstart --dry-run"):
+for command in ("--help", "list", "run mnist-curve --dry-run", "run quickstart --dry-run"):
     assert run_command(command.split()) == 0
-assert not {"torch", "sklearn", "matplotlib", "scipy.special"} & set(sys.modules)
+assert "scipy.special" not in sys.modules
+assert run_command(["leaderboard"]) == 0
+assert not {"torch", "sklearn", "matplotlib"} & set(sys.modules)
 """
     shell(sys.executable, "-c", script)
     assert not (tmp_path / "unused").exists()

@@ -163,9 +163,9 @@ def test_features_are_those_of_the_librarys_own_preprocessing(model, processor):
             for image in toy_samples("x", 2, 1, (3, 8, 8)).images
         ]
     )
-    inputs = getattr(transformers, f"{processor}ImageProcessorPil").from_pretrained(folder)(
-        list(images), return_tensors="pt"
-    )
+    name = f"{processor}ImageProcessor"  # in transformers 5, the plain name needs torchvision
+    preprocess = getattr(transformers, f"{name}Pil", None) or getattr(transformers, name)
+    inputs = preprocess.from_pretrained(folder)(list(images), return_tensors="pt")
     with torch.no_grad():
         output = transformers.AutoModel.from_pretrained(folder)(**inputs)
     expected = (

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
+from statistics import NormalDist
 from typing import Any
 
 import attrs
@@ -10,7 +11,7 @@ import numpy as np
 import scipy  # it loads `special` at the first use, which listing and workers never reach
 
 ALPHA = 0.05
-_Z = float(scipy.special.ndtri(1 - ALPHA / 2))
+_Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 
 
 @attrs.frozen

@@ -128,6 +128,19 @@ def _with_cpu_twin(name: str, title: str, topic: str, table: _Table, largest: in
     }
 
 
+def _summed(epochs: int, sizes: list[int]) -> Suite:
+    """The weight had the lowest validation error in studies/hint_steps.py."""
+    block = Block(
+        datasets=("mnist", "mnist-noise", MNIST_IMG),
+        learners=f"lenet(epochs={epochs}, validate_every=5)",
+        regularizers=("none", 'sed(order="sum", weight=0.01)'),
+        protocols=f"fixed-subset(sizes={sizes})",
+        repeats=3,
+    )
+    listed = " and ".join(f"{size:,}" for size in sizes)
+    return Suite(f"SED added to the loss, in place of a step of its own, at {listed} images.", (block,))
+
+
 _CPU = "epochs=200, validate_every=5"
 _AT_1000 = "fixed-subset(sizes=1000)"
 
@@ -173,19 +186,8 @@ SUITES = {
             ),
         ),
     ),
-    "hint-summed": Suite(
-        "SED added to the loss, in place of a step of its own. Its weight had the lowest validation error.",
-        tuple(
-            Block(
-                datasets=("mnist", "mnist-noise", MNIST_IMG),
-                learners=f"lenet(epochs={epochs}, validate_every=5)",
-                regularizers=("none", 'sed(order="sum", weight=0.01)'),
-                protocols=f"fixed-subset(sizes={sizes})",
-                repeats=3,
-            )
-            for epochs, sizes in ((100, 1000), (50, [3000, 5000]))
-        ),
-    ),
+    "hint-summed-1000": _summed(100, [1000]),
+    "hint-summed": _summed(50, [3000, 5000]),
     "hint-relu": Suite(
         "SED on ReLU networks, added to the loss, with a weight that each trial chooses on validation error.",
         tuple(
