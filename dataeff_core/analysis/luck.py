@@ -54,7 +54,7 @@ class _TestLuck:
 def paired_draws(rows: Sequence[Row], point: bytes, metric: str) -> list[Draw]:
     """The seeds and repeats that gave all these rows the same samples; or the same pool, to select from."""
     draws = sorted(common_draws(row.column(point, metric) for row in rows))
-    if len(rows) < 2 or any("selector" in row.records[0] for row in rows):
+    if len(rows) < 2 or any("selector" in first for row in rows for first in row.records[:1]):
         return draws
     return [draw for draw in draws if len({row.finished[point][draw]["draw"] for row in rows}) == 1]
 
