@@ -1,14 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 ENV := .venv/installed
-CPU_INDEX :=
+BACKEND :=
 
 .PHONY: demo test lint benchmark docs
 
-# On Linux, torch from PyPI brings gigabytes of CUDA libraries. `make demo TORCH_INDEX=` takes it all the same.
-TORCH_INDEX ?= $(if $(filter Linux,$(shell uname -s)),https://download.pytorch.org/whl/cpu)
+# On Linux, pip's torch brings gigabytes of CUDA libraries. `make demo TORCH_BACKEND=` takes it all the same.
+TORCH_BACKEND ?= $(if $(filter Linux,$(shell uname -s)),cpu)
 
-demo: CPU_INDEX = $(TORCH_INDEX)
+demo: BACKEND = $(TORCH_BACKEND)
 demo: $(ENV)
 	$(BIN)/dataeff run quickstart --registry demo.json
 	$(BIN)/dataeff leaderboard --registry demo.json --out demo.html
@@ -30,12 +30,14 @@ benchmark: $(ENV)
 docs: $(ENV)
 	$(BIN)/python docs/generate.py
 
-INSTALL_CPU_TORCH = \
-	$(BIN)/pip install --quiet -c constraints.txt --no-deps --retries 1 --timeout 15 --index-url $(CPU_INDEX) torch \
-	|| echo "The CPU build of torch cannot be had. Installing the usual one, which on Linux is several GB."
+# uv knows where PyTorch keeps each build.
+INSTALL_TORCH = \
+	$(BIN)/pip install --quiet -c constraints.txt uv \
+	&& $(BIN)/uv pip install --quiet --python .venv -c constraints.txt --no-deps --torch-backend $(BACKEND) torch \
+	|| echo "The $(BACKEND) build of torch cannot be had. Installing the usual one, which on Linux is several GB."
 
 $(ENV): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(if $(CPU_INDEX),$(INSTALL_CPU_TORCH))
+	$(if $(BACKEND),$(INSTALL_TORCH))
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
 	touch $@

@@ -99,12 +99,13 @@ def test_a_registry_that_stays_open_stops_no_run_and_loses_nothing(cli, monkeypa
     assert len(stored()) == 3 and not Path("results.json.tmp").exists()
 
 
-def pip_calls(*arguments, system="Linux", index_status=0):
-    """What the Makefile asks of a pip that only takes notes."""
+def pip_calls(*arguments, system="Linux", uv_status=0):
+    """What the Makefile asks of a pip and a uv that only take notes."""
     if not shutil.which("make"):
         pytest.skip("make is not installed")
     programs = {
-        ".venv/bin/pip": f'echo "$*" >> pip.log; case "$*" in *--index-url*) exit {index_status};; esac',
+        ".venv/bin/pip": 'echo "$*" >> pip.log',
+        ".venv/bin/uv": f'echo "uv $*" >> pip.log; exit {uv_status}',
         ".venv/bin/dataeff": "",
         "bin/uname": f"echo {system}",
     }
@@ -119,15 +120,18 @@ def pip_calls(*arguments, system="Linux", index_status=0):
 PINNED = "install --quiet -c constraints.txt -e .[dev]"
 
 
-@pytest.mark.parametrize("index_status", [0, 1])
-def test_the_demo_tries_the_cpu_build_of_torch_and_goes_on_either_way(index_status):
-    first, second = pip_calls("demo", index_status=index_status)
-    assert first.endswith("/whl/cpu torch") and "-c constraints.txt --no-deps" in first and second == PINNED
+@pytest.mark.parametrize("uv_status", [0, 1])
+def test_the_demo_tries_the_cpu_build_of_torch_and_goes_on_either_way(uv_status):
+    uv, torch, rest = pip_calls("demo", uv_status=uv_status)
+    assert uv.endswith("-c constraints.txt uv") and rest == PINNED
+    assert torch.startswith("uv pip install") and torch.endswith(
+        "-c constraints.txt --no-deps --torch-backend cpu torch"
+    )
 
 
 @pytest.mark.parametrize(
     ("arguments", "system"),
-    [([".venv/installed"], "Linux"), (["demo", "TORCH_INDEX="], "Linux"), (["demo"], "Darwin")],
+    [([".venv/installed"], "Linux"), (["demo", "TORCH_BACKEND="], "Linux"), (["demo"], "Darwin")],
 )
 def test_no_other_install_asks_another_index(arguments, system):
     assert pip_calls(*arguments, system=system) == [PINNED]
