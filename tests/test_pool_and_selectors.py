@@ -103,6 +103,25 @@ def test_a_board_with_a_pool_shows_what_it_buys(cli):
     )
 
 
+def test_the_table_across_datasets_has_no_column_of_only_rows_without_the_pool():
+    datasets = []
+    for seed, name in enumerate("abc"):
+        labels = np.arange(60) % 2
+        images = np.random.default_rng(seed).normal(labels[:, None], size=(60, 4)).astype(np.float32)
+        np.savez(name, x_train=images[:40], y_train=labels[:40], x_test=images[40:], y_test=labels[40:])
+        datasets.append(f'npz(path="{name}.npz")')
+    plain, pooled = "learning-curve(per_class=[2,4])", "learning-curve(per_class=[2,4], unlabelled=all)"
+    for some, learner, protocol in (
+        (datasets, "logistic", plain),
+        (datasets[:2], "raw(head=graph)", pooled),
+        (datasets[2:], "nearest-neighbour", pooled),
+    ):
+        dataeff.run(datasets=some, learners=learner, protocols=protocol, quiet=True, jobs=1)
+    [overview] = dataeff.leaderboard(protocols=pooled).overviews
+    assert {entrant.title for entrant in overview.entrants} == {'raw(head="graph")', "logistic [no pool]"}
+    assert len(overview.boards) == 2
+
+
 @attrs.frozen
 class Centring:
     transductive = True

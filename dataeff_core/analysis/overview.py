@@ -50,14 +50,17 @@ def _overview(tracks: Sequence[Track]) -> Overview | None:
     tracks = [track for track in tracks if points and points <= track.points.keys()]
     seen = Counter(row.title for track in tracks for row in track.rows if row.finished.keys() >= points)
     titles = [title for title, count in seen.items() if count > max(1, len(tracks) / 2)]
+    # Where only borrowed rows remain, the column would mark a best with the pool that never had one.
     boards = [
-        _board(track, points, titles) for track in tracks if any(row.title in titles for row in track.rows)
+        _board(track, points, titles)
+        for track in tracks
+        if any(row.title in titles and not row.is_borrowed for row in track.rows)
     ]
-    if len(boards) < 2 or all(row.is_borrowed for board in boards for row in board.track.rows):
+    if len(boards) < 2:
         return None
     by_title = [{s.row.title: s for s in board.standings if s.rank} for board in boards]
-    table = {title: [found.get(title) for found in by_title] for title in titles}
     leagues = {s.row.title: s.row.league for board in boards for s in board.standings}
+    table = {title: [found.get(title) for found in by_title] for title in leagues}
     entrants = [Entrant(title, leagues[title], row, _mean_rank(boards, row)) for title, row in table.items()]
     entrants.sort(key=lambda entrant: (entrant.league, entrant.mean_rank or math.inf, entrant.title))
     tested = [_against(boards, *pair) for pair in itertools.pairwise(entrants)]
