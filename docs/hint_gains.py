@@ -11,15 +11,15 @@ SUMMED = 'sed(order="sum", weight=0.01)'
 TUNED = 'sed(order="sum", weight=tune(0.001, 0.01, 0.1))'
 
 
-def table(heading, cases):
+def table(heading, cases, metric="error"):
     """A case is its name, its scores, the network, the hint and the size. Those not run are left out."""
     rows, scale = [], Scale(100, 2)
     for name, scores, network, hint, size in cases:
         methods = network, f"{network} + {hint}"
-        if gain := measure(scores.lead(*methods, size), "error"):
-            errors = [measure(scores.of(method, size), "error").on_this_test_set for method in methods]
+        if gain := measure(scores.lead(*reversed(methods), size), "accuracy"):
+            means = [measure(scores.of(method, size), metric).on_this_test_set for method in methods]
             gain = gain.on_new_data
-            rows.append([name, gain.n, *map(scale.interval, errors), scale.interval(gain, "+")])
+            rows.append([name, gain.n, *map(scale.interval, means), scale.interval(gain, "+")])
     header = [heading, "n", "plain", "with SED", "gain on new data"]
     return tabulate(rows, header, "pipe", disable_numparse=True, colalign=["left"] + ["right"] * 4)
 
@@ -51,4 +51,4 @@ def on_relu(records):
     lenet = 'lenet(activation="relu", epochs=100, validate_every=5)'
     cases = [("LeNet with ReLU, 1,000 images", subset, lenet, TUNED, 1000)]
     cases += [(f"CNN-1, {size} per class", curve, "cnn1(min_steps=1500)", TUNED, size) for size in (10, 50)]
-    return table("network", cases)
+    return table("network", cases, "accuracy")  # learning-curve records no error
