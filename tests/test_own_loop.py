@@ -220,3 +220,31 @@ def test_the_expected_score_of_a_lucky_winner_is_that_of_its_equals():
         raw.append(best.mean()), expected.append(found.score)
         covered.append(found.interval[0] <= 0.7 <= found.interval[1])
     assert np.mean(raw) > 0.75 and abs(np.mean(expected) - 0.7) < 0.01 and np.mean(covered) >= 0.95
+
+
+@attrs.frozen
+class Copier:
+    """Reads the label off the first pixel."""
+
+    def fit(self, task):
+        return self
+
+    def predict(self, images):
+        return images[:, 0, 0, 0].astype(int)
+
+
+@attrs.frozen
+class LateCopier(Copier):
+    def fit(self, task):
+        return self if len(task.train.labels) >= 16 else Spy().fit(task)
+
+
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_assess_settles_a_tie_by_the_smaller_sizes(names):
+    images, labels = np.random.RandomState(0).rand(40, 4, 4), np.arange(40) % 2
+    images[:, 0, 0] = labels
+    data = as_data(images, labels)
+    learners = dict(sorted(zip(names, (Copier, LateCopier), strict=True)))
+    result = dataeff.run("assess", datasets={"mine": data}, learners=learners, jobs=1, quiet=True)
+    assert f"Best learner for mine: {names[0]}" in result.conclusion
+    assert f"cannot tell it from {names[1]}" in result.conclusion

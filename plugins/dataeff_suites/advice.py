@@ -3,6 +3,7 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 
 import attrs
 import numpy as np
@@ -33,7 +34,16 @@ class _Entrant:
 
     @property
     def mean(self) -> float:
-        return float(np.mean(list(self.row.column(self.point, self.metric).values())))
+        return self._mean_at(self.point)
+
+    @property
+    def standing(self) -> list[float]:
+        """From the largest size down, so that a tie goes to the row that needs fewer labels."""
+        sizes = self.track.sizes
+        return [self._mean_at(point) for point in sorted(sizes, key=sizes.__getitem__, reverse=True)]
+
+    def _mean_at(self, point: bytes) -> float:
+        return fmean(self.row.column(point, self.metric).values() or [0])
 
     def by_block(self) -> Array:
         blocks = list(self.row.blocks(self.point, self.metric).values())
@@ -51,7 +61,7 @@ def advice(records: Sequence[Record]) -> str:
 
 
 def _lines(entrants: list[_Entrant]) -> Iterator[str]:
-    best, *others = sorted(entrants, key=lambda entrant: -entrant.mean)
+    best, *others = sorted(entrants, key=lambda entrant: entrant.standing, reverse=True)
     record, size = best.row.records[0], best.track.sizes[best.point]
     yield f"Best learner for {spec_of(record, 'dataset')}: {best.row.title}."
     if tied := [other.row.label for other in others if not _is_behind(other, best, len(entrants))]:
