@@ -7,6 +7,7 @@ import json
 import os
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import attrs
 import made_up
@@ -85,15 +86,18 @@ def of_dataset(dataset):
     return found | {"classes": ", ".join(data.classes)}
 
 
-def of_learner(learner, regularizer=None):
+def with_noise(images):
+    return (0.8 * images + 50 * np.random.RandomState(0).rand(*images.shape)).astype(np.uint8)
+
+
+def of_learner(learner, regularizer=None, *, noisy_test=False):
     """Test images of several classes blended, so that many lie near a border and small changes show."""
     digits = choose("dataset", "digits").instance.load()
     # On a blank background, rounding would decide which of equal values a pooling or a ReLU passes.
-    noisy = 0.8 * digits.train.images[:60] + 50 * np.random.RandomState(0).rand(60, *SHAPE)
-    labelled = Samples(noisy.astype(np.uint8), digits.train.labels[:60])
+    labelled = Samples(with_noise(digits.train.images[:60]), digits.train.labels[:60])
     train, validation = labelled.select(slice(30)), labelled.select(slice(30, None))
     blends = digits.test.images[:480].reshape(3, 160, *SHAPE).mean(0).astype(np.uint8)
-    test = Samples(blends, digits.test.labels[:160])
+    test = Samples(with_noise(blends) if noisy_test else blends, digits.test.labels[:160])
     pool = digits.train.images[60:260]
     fitted = Bench(learner, regularizer).fit(train, validation, n_classes=10, unlabelled=pool)
     found = {"predictions": "".join(map(str, fitted.predict(test)))}
@@ -103,6 +107,13 @@ def of_learner(learner, regularizer=None):
         features = fitted.features(test.select(slice(7)))
         found["distances"] = np.linalg.norm(features[1:] - features[0], axis=1).tolist()
     return found
+
+
+def of_patches(learner):
+    """It gives one class to all images that lack the training images' noise."""
+    # The atoms' noise is drawn along eigenvectors, whose signs differ between CPUs.
+    with mock.patch("dataeff_patches.dictionary._START_NOISE", 0):
+        return of_learner(learner, noisy_test=True)
 
 
 def of_regularizer(regularizer):
@@ -135,7 +146,7 @@ def measure(entry):
     choice = choose(entry.kind, entry.name)
     how = {
         "dataset": of_dataset,
-        "learner": of_learner,
+        "learner": of_patches if entry.name == "patches" else of_learner,
         "regularizer": of_regularizer,
         "selector": of_selector,
         "protocol": lambda protocol: of_protocol(protocol, entry.name),

@@ -53,6 +53,7 @@ WEAKER_PROBE = functools.partial(sklearn.linear_model.LogisticRegression, C=0.9)
             lambda z, y: -z.softmax(1)[range(len(y)), y].sum(),
         ),
         ("learner lenet", "dataeff_core.nn.optimizers.RHO", 0.94),
+        ("learner patches", "dataeff_patches.tones._SITES", 8),
         ("learner logistic", "sklearn.linear_model.LogisticRegression", WEAKER_PROBE),
         (
             "dataset folder",

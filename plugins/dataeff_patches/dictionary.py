@@ -9,6 +9,8 @@ from dataeff_patches.grids import pool
 
 _ROUNDING = 1e-3
 """The least threshold: flat images must not be coded by their rounding errors."""
+_START_NOISE = 0.01
+"""Sets apart the atoms that start from one vector, or from a blank one."""
 
 
 def principal_axes(covariance: Tensor) -> tuple[Tensor, Tensor]:
@@ -20,9 +22,8 @@ def principal_axes(covariance: Tensor) -> tuple[Tensor, Tensor]:
 def find_atoms(vectors: Tensor, turns: Tensor, count: int, rounds: int, random: torch.Generator) -> Tensor:
     """Unit atoms by k-means that ignores sign. `turns` are the symmetries, as matrices that act on rows."""
     starts = torch.randint(len(vectors), (count // len(turns),), generator=random).to(vectors.device)
-    # Noise sets apart the atoms that start from one vector, or from a blank one.
     noise = torch.randn(len(starts), vectors.shape[1], generator=random).to(vectors.device)
-    bases = normalize(vectors[starts] + 0.01 * noise)
+    bases = normalize(vectors[starts] + _START_NOISE * noise)
     for _ in range(rounds):
         responses = vectors @ (bases @ turns).flatten(0, 1).T
         nearest = responses.abs().argmax(1, keepdim=True)
