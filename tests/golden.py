@@ -7,7 +7,6 @@ import json
 import os
 import tempfile
 from pathlib import Path
-from unittest import mock
 
 import attrs
 import made_up
@@ -109,13 +108,6 @@ def of_learner(learner, regularizer=None, *, noisy_test=False):
     return found
 
 
-def of_patches(learner):
-    """It gives one class to all images that lack the training images' noise."""
-    # The atoms' noise is drawn along eigenvectors, whose signs differ between CPUs.
-    with mock.patch("dataeff_patches.dictionary._START_NOISE", 0):
-        return of_learner(learner, noisy_test=True)
-
-
 def of_regularizer(regularizer):
     return of_learner(choose("learner", "cnn1").instance, regularizer)
 
@@ -146,7 +138,8 @@ def measure(entry):
     choice = choose(entry.kind, entry.name)
     how = {
         "dataset": of_dataset,
-        "learner": of_patches if entry.name == "patches" else of_learner,
+        # `patches` gives one class to all images that lack the training images' noise.
+        "learner": lambda learner: of_learner(learner, noisy_test=entry.name == "patches"),
         "regularizer": of_regularizer,
         "selector": of_selector,
         "protocol": lambda protocol: of_protocol(protocol, entry.name),

@@ -1,6 +1,10 @@
 """On a GPU, every network and regularizer repeats itself exactly, and computes what the CPU does."""
 
+import os
+import tempfile
+
 import attrs
+import made_up
 import numpy as np
 import pytest
 import torch
@@ -18,7 +22,10 @@ GPU = "cuda:0"
 CNN, RESNET = "cnn2(epochs=3)", "resnet(epochs=3, min_steps=0, learning_rate=0.003"
 FIXMATCH = "fixmatch(threshold=0, ratio=2)"
 METHODS = [
-    *[(name,) for name in ("higsfa", "higsfa-shrunk", "contour", RESNET + ")")],
+    *[(name,) for name in ("higsfa", "higsfa-shrunk", "contour", "patches", RESNET + ")")],
+    ('finetune(model="tiny-model", epochs=2, min_steps=0, learning_rate=0.001)',),
+    *[(f'backbone(model="tiny-model", head={head})',) for head in ("probe", "kernel", "graph")],
+    ("outline(head=graph)",),
     (RESNET + ", optimizer=adamw, warmup=0.3)",),
     ("lenet(epochs=2)", "sed"),
     *[(CNN, name) for name in ("sed", "nmd", "as", "augment")],
@@ -29,6 +36,9 @@ METHODS = [
 
 def fitted(method, device, per_class):
     """The features and the answers of a model, for its own training images."""
+    os.environ["DATAEFF_CACHE"] = tempfile.mkdtemp(dir=os.getcwd())  # no fit reads another's features
+    if "tiny-model" in method[0]:
+        made_up.write_model("tiny-model")
     catalog = Catalog()
     learner = catalog.choose("learner", method[0])[0].instance
     parts = [catalog.choose("regularizer", name)[0].instance for name in method[1:]]

@@ -80,6 +80,21 @@ def test_the_kernels_are_means_over_really_turned_images(shape):
         assert torch.allclose(vectors @ vectors.T, torch.tensordot(weights, grams[index], 1), atol=1e-4)
 
 
+def test_the_signs_of_the_eigenvectors_change_nothing(monkeypatch):
+    images, eigh = torch.tensor(noise(6)), torch.linalg.eigh
+
+    def encoded():
+        return Encoder(images, Settings(), torch.Generator().manual_seed(0))(images)
+
+    def with_other_signs(matrix):
+        variances, axes = eigh(matrix)
+        return variances, axes * (-1) ** torch.arange(len(axes))
+
+    expected = encoded()
+    monkeypatch.setattr(torch.linalg, "eigh", with_other_signs)
+    assert torch.allclose(encoded(), expected, atol=1e-6)
+
+
 def test_the_regression_and_its_leave_one_out_scores_match_refitting():
     features, labels = torch.tensor(noise(12, (30,))), torch.tensor([0] * 6 + [1] * 4 + [2] * 2)
     targets, counts = targets_of(labels, 3), labels.bincount()[labels].numpy()

@@ -1,6 +1,6 @@
 """A learner for photographs, scans and textures. It uses no outside data."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 
@@ -13,6 +13,8 @@ class Patches:
 
     Leave-one-out scores decide how much shape, colour, position and orientation count.
     """
+
+    revision: ClassVar[int] = 2
 
     def fit(self, task: Task) -> Any:
         from dataeff_patches.model import fit_patches

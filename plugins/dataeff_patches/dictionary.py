@@ -9,8 +9,6 @@ from dataeff_patches.grids import pool
 
 _ROUNDING = 1e-3
 """The least threshold: flat images must not be coded by their rounding errors."""
-_START_NOISE = 0.01
-"""Sets apart the atoms that start from one vector, or from a blank one."""
 
 
 def principal_axes(covariance: Tensor) -> tuple[Tensor, Tensor]:
@@ -19,11 +17,19 @@ def principal_axes(covariance: Tensor) -> tuple[Tensor, Tensor]:
     return variances.flip(0).clamp(min=0).to(covariance), axes.flip(1).to(covariance)
 
 
-def find_atoms(vectors: Tensor, turns: Tensor, count: int, rounds: int, random: torch.Generator) -> Tensor:
-    """Unit atoms by k-means that ignores sign. `turns` are the symmetries, as matrices that act on rows."""
+def find_atoms(
+    vectors: Tensor, axes: Tensor, orders: Tensor, count: int, rounds: int, random: torch.Generator
+) -> Tensor:
+    """Unit atoms by k-means that ignores sign.
+
+    `vectors` are coordinates along the columns of `axes`, whose rows each symmetry permutes by its order.
+    """
+    turns = axes[orders].mT @ axes
     starts = torch.randint(len(vectors), (count // len(turns),), generator=random).to(vectors.device)
-    noise = torch.randn(len(starts), vectors.shape[1], generator=random).to(vectors.device)
-    bases = normalize(vectors[starts] + _START_NOISE * noise)
+    # Noise sets apart the atoms that start from one vector, or from a blank one. It is drawn before the
+    # projection, since the signs of the axes differ between processors.
+    noise = torch.randn(len(starts), len(axes), generator=random).to(vectors.device) @ axes
+    bases = normalize(vectors[starts] + 0.01 * noise)
     for _ in range(rounds):
         responses = vectors @ (bases @ turns).flatten(0, 1).T
         nearest = responses.abs().argmax(1, keepdim=True)

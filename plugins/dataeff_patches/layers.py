@@ -41,7 +41,7 @@ class PatchLayer:
         vectors = sample(self._patches(images), settings.dictionary_samples, random)
         variances, axes = principal_axes(_symmetric_covariance(vectors, orders))
         whitening = axes * (variances + branch.whitening_floor).rsqrt() @ axes.T
-        atoms = find_atoms(vectors @ whitening, identity[orders].mT, branch.atoms, settings.rounds, random)
+        atoms = find_atoms(vectors @ whitening, identity, orders, branch.atoms, settings.rounds, random)
         self._dictionary = Dictionary.scaled_to(vectors, whitening @ atoms.T, settings.threshold)
         self.orders = code_orders(branch.atoms).to(images.device)
 
@@ -77,7 +77,7 @@ class SecondLayer:
         vectors = roots @ self._projection - self._centre
         self._floor = settings.second_contrast_floor * float(vectors.square().mean()) + _TINY
         vectors = _with_unit_contrast(vectors, self._floor)
-        atoms = find_atoms(vectors, axes[orders].mT @ axes, branch.second_atoms, settings.rounds, random)
+        atoms = find_atoms(vectors, axes, orders, branch.second_atoms, settings.rounds, random)
         self._dictionary = Dictionary.scaled_to(vectors, atoms.T, settings.second_threshold)
         self.orders = code_orders(branch.second_atoms).to(maps.device)
 
