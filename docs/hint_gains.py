@@ -12,7 +12,7 @@ TUNED = 'sed(order="sum", weight=tune(0.001, 0.01, 0.1))'
 
 
 def table(heading, cases, metric="error"):
-    """A case is its name, its scores, the network, the hint and the size. Those not run are left out."""
+    """A case is its name, its scores, the network, the hint and the size."""
     rows, scale = [], Scale(100, 2)
     for name, scores, network, hint, size in cases:
         methods = network, f"{network} + {hint}"
@@ -20,6 +20,8 @@ def table(heading, cases, metric="error"):
             means = [measure(scores.of(method, size), metric).on_this_test_set for method in methods]
             gain = gain.on_new_data
             rows.append([name, gain.n, *map(scale.interval, means), scale.interval(gain, "+")])
+        else:
+            rows.append([name, 0, "–", "–", "not run"])
     header = [heading, "n", "plain", "with SED", "gain on new data"]
     return tabulate(rows, header, "pipe", disable_numparse=True, colalign=["left"] + ["right"] * 4)
 

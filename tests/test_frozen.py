@@ -42,7 +42,7 @@ def encoded():
 
 def test_each_image_is_encoded_once_for_all_heads_sizes_workers_and_runs(cli):
     run = [*COUNTED, "counted(head=grid(probe, kernel, 'nearest-mean'))", "--repeats", 3, "-j", 2]
-    assert "images encoded" in cli(*run).stderr
+    assert "items encoded" in cli(*run).stderr
     draws = (LearningCurve().draw(Digits().load(), 5, Bench(None, repeat=repeat))[0] for repeat in range(3))
     assert encoded() == 500 + len(set(np.concatenate(list(draws))))
     first = {r["id"]: r["metrics"] for r in stored()}

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -214,3 +215,18 @@ def test_compare_takes_the_newest_revision_unless_told(cli):
     assert "a [toys r2] is better" in cli("compare", "a", "b").stdout
     assert "A = a [toys r1]" in cli("compare", "a [toys r1]", "a").stdout
     assert "Removed 15" in cli("remove", "-l", "a", "--revision", "1", "--yes").stdout
+
+
+def test_times_on_a_gpu_are_marked_and_never_averaged_with_those_on_a_cpu(board, cli):
+    def on_gpu(records):
+        return [
+            each | {"seconds": 0.25, "provenance": each["provenance"] | {"device": "cuda"}}
+            for each in records
+        ]
+
+    both = curve("both", GOOD)
+    both = [r for r in both if r["repeat"] < 2] + on_gpu(r for r in both if r["repeat"] >= 2)
+    rows = board(both + on_gpu(curve("gpu", POOR)))
+    times = {name: (row["seconds"], row["timed_on_gpu"]) for name, row in rows.items()}
+    assert times == {"both": (3, False), "gpu": (0.75, True)}
+    assert re.findall(r"[\d.]+ s\b(?: \(GPU\))?", cli("leaderboard").stdout) == ["3.0 s", "0.8 s (GPU)"]

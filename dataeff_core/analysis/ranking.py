@@ -10,7 +10,13 @@ from dataeff_core.analysis.curves import DescriptionLength, Needed, labels_neede
 from dataeff_core.analysis.fairness import fairness_notes
 from dataeff_core.analysis.luck import Term, curve_terms, measure
 from dataeff_core.analysis.marks import Verdict, merits, verdicts
-from dataeff_core.analysis.row_measures import against_random, description_length_of, mean_curve, seconds_of
+from dataeff_core.analysis.row_measures import (
+    against_random,
+    description_length_of,
+    is_timed_on_gpu,
+    mean_curve,
+    seconds_of,
+)
 from dataeff_core.analysis.stats import Estimate
 from dataeff_core.analysis.tracks import Row, Track
 from dataeff_core.contract.metrics import FRACTION
@@ -47,6 +53,7 @@ class Standing:
     against_random: Needed | None = None
     """How many times its selector's labels the same learner needs if they are chosen at random."""
     description_length: DescriptionLength | None = None
+    timed_on_gpu: bool = False
 
 
 @attrs.define(eq=False)
@@ -137,6 +144,7 @@ def _standing(board: Board, row: Row, accuracy: str | None, epsilon: float) -> S
         labels_needed(list(means), list(means.values()), board.target) if means else None,
         against_random=against_random(track, row, board.metric),
         description_length=description_length_of(track, row, epsilon),
+        timed_on_gpu=is_timed_on_gpu(row, cells),
     )
 
 

@@ -13,7 +13,7 @@ from dataeff_core.analysis.curves import (
 )
 from dataeff_core.analysis.tracks import Row, Track
 from dataeff_core.store.reading import sampling_of
-from dataeff_core.store.record import METHOD_KINDS
+from dataeff_core.store.record import METHOD_KINDS, Record
 
 
 def mean_curve(track: Track, row: Row, metric: str) -> dict[float, float]:
@@ -23,9 +23,23 @@ def mean_curve(track: Track, row: Row, metric: str) -> dict[float, float]:
     return {size: stats.estimate(column, track.summary["trim"]).mean for size, column in columns if column}
 
 
+def _had_gpu(record: Record) -> bool:
+    return record["provenance"].get("device") == "cuda"
+
+
+def _timed_trials(row: Row, points: Iterable[bytes]) -> list[list[Record]]:
+    """At each point, the trials on a CPU if there are any: a mean over both kinds would describe neither."""
+    trials = (list(row.finished[point].values()) for point in points)
+    return [[record for record in records if not _had_gpu(record)] or records for records in trials]
+
+
+def is_timed_on_gpu(row: Row, points: Iterable[bytes]) -> bool:
+    return any(_had_gpu(records[0]) for records in _timed_trials(row, points))
+
+
 def seconds_of(row: Row, points: Iterable[bytes]) -> float:
     """One repeat, from an empty cache: what its points share, such as encoding, counts once."""
-    trials = [row.finished[point].values() for point in points]
+    trials = _timed_trials(row, points)
     shared = [fmean(record.get("shared_seconds", 0) for record in records) for records in trials]
     total = sum(fmean(record["seconds"] for record in records) for records in trials)
     return max(0, total - sum(shared) + max(shared, default=0))

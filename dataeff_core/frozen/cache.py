@@ -71,7 +71,7 @@ class FeatureCache:
         total = len(missing)
         try:
             while missing:
-                activity.report("images encoded", total - len(missing), total)
+                activity.report("items encoded", total - len(missing), total)
                 with ExitStack() as locks:
                     claimed = list(self._lacking(self._claim(missing, locks)).items())
                     for start in range(0, len(claimed), _BATCH):

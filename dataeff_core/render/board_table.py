@@ -50,7 +50,8 @@ def board_table(board: Board) -> Table:
             for d in lengths
         ]
     after["time"] = [
-        Value(duration(s.seconds), order=s.seconds) if s.cells else _EMPTY for s in board.standings
+        Value(duration(s.seconds) + " (GPU)" * s.timed_on_gpu, order=s.seconds) if s.cells else _EMPTY
+        for s in board.standings
     ]
     after |= credit_columns([standing.row for standing in board.standings])
     rows = [

@@ -92,6 +92,7 @@ def _standing_dict(board: Board, standing: Standing) -> dict[str, Any]:
         "description_length": standing.description_length and attrs.asdict(standing.description_length),
         "labels_needed": needed and {"size": needed.size, "relation": needed.relation, "text": str(needed)},
         "seconds": standing.seconds,
+        "timed_on_gpu": standing.timed_on_gpu,
         "flags": standing.flags,
         "points": [
             {
@@ -132,4 +133,5 @@ def board_rows(boards: Iterable[Board]) -> Iterator[dict[str, Any]]:
                     "flags": "; ".join(row["flags"]),
                     "track": board["title"],
                     **{key: cell.get(key) for key in _ADDED},
+                    "timed_on_gpu": row["timed_on_gpu"],
                 }

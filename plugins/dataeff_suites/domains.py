@@ -68,6 +68,18 @@ SUITES = {
         "Which images to label: the selectors against a random choice.",
         (*_choosing(("mnist",), "outline"), *_choosing((_CIFAR, "eurosat"), "backbone")),
     ),
+    "letter": Suite(
+        "A table in place of images: 16 measurements of 26 capitals, without and with the pool.",
+        (
+            Block(
+                datasets="letter",
+                learners=("nearest-neighbour", "logistic", 'raw(head="kernel")'),
+                protocols=f"learning-curve({_SIZES})",
+                repeats=5,
+            ),
+            *_with_and_without_pool(("letter",), "raw", 5),
+        ),
+    ),
     "cifar-probe": Suite(
         "DINOv2 with a linear probe on CIFAR-10 at 16 per class, the setting of the MIEB benchmark.",
         (Block(datasets=_CIFAR, learners="backbone", protocols="learning-curve(per_class=16)", repeats=5),),
