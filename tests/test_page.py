@@ -112,6 +112,18 @@ def test_on_a_phone_nothing_overflows_and_no_ticks_overlap(visit, reference):
         assert len(edges) >= 4 and edges == sorted(edges)
 
 
+def test_on_a_phone_no_name_breaks_inside_a_word(visit, reference):
+    read = r"""cells => cells.flatMap(cell => [...cell.childNodes]).filter(node => node.data).flatMap(node =>
+        [...node.data.matchAll(/\w+/g)].map(word => {
+            const range = new Range();
+            range.setStart(node, word.index);
+            range.setEnd(node, word.index + word[0].length);
+            return [word[0], range.getClientRects().length];
+        }))"""
+    words = visit(reference, **PHONE).locator("td.name").evaluate_all(read)
+    assert ["backbone", 1] in words and [word for word, lines in words if lines > 1] == []
+
+
 def test_a_learner_has_one_look_and_no_other_has_it(visit, reference):
     read = """labels => labels.map(label => [label.textContent,
         label.querySelector("svg").getAttribute("color"), label.querySelector("path").getAttribute("d")])"""
