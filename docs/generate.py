@@ -31,7 +31,7 @@ SUITES = (
     *("mnist-curve", "higsfa-slow-features", "omniglot-challenges", "omniglot-challenge-0"),
     *("hint-mnist-1000", "hint-mnist-cpu", "hint-variants-cpu", "hint-ablations", "invariance"),
     *("hint-summed-1000", "hint-summed", "hint-relu", "cifar-training", "eurosat-finetune"),
-    *("domains", "mnist-pool", "domains-pool", "choose-labels", "cifar-probe"),
+    *("domains", "mnist-pool", "domains-pool", "choose-labels", "cifar-probe", "letter"),
 )
 SAID_ONCE = ("Repeats are unequal", "Test classes are unequal")
 PICTURES = {"invariance": "invariance.png"}
@@ -140,6 +140,7 @@ PARTS = {
     "domain-curves": lambda: boards("domains", datasets=["cifar10(batches=1)", "eurosat"]),
     "pools": lambda: boards("domains-pool", protocols=headline.POOL, learners=["outline", "backbone"]),
     "choose-labels": lambda: boards("choose-labels", protocols="budget-curve(labels=[10,20,50,100])"),
+    "letter": lambda: boards("letter", protocols=headline.POOL),
     "backtest": backtest,
     "coverage": coverage,
     "verdicts": lambda: tabulate(
