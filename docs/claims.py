@@ -131,12 +131,15 @@ def hints(records):
     mnist = Scores(records, "mnist", "fixed-subset")
     gain = mnist.sed_gain
 
+    def at_the_papers_settings(network):
+        return judge(mnist.lead(f"{network} + sed", f"{network}(validate_every=10)", 1000))
+
     def against_the_others(network):
         return judge(*(mnist.lead(f"{network} + sed", f"{network} + {hint}", 1000) for hint in ("nmd", "as")))
 
     return {
-        "SED helps LeNet at 1,000 images": judge(gain(LENET, 1000)),
-        "SED helps the MLP at 1,000": judge(gain(MLP, 1000)),
+        "SED helps LeNet at 1,000 images": at_the_papers_settings("lenet"),
+        "SED helps the MLP at 1,000": at_the_papers_settings("mlp"),
         "SED helps LeNet at 3,000 and 5,000": judge(gain(LENET, 3000), gain(LENET, 5000)),
         "LeNet gains more at 1,000 than at 5,000": judge(
             gain(LENET, 1000) + mnist.lead(LENET, f"{LENET} + sed", 5000)
