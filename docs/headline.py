@@ -11,6 +11,12 @@ from dataeff_core.store.naming import method_of, spec_of
 
 POOL = 'learning-curve(unlabelled="all")'
 WAYS = ("from scratch", "pre-trained", "with the unlabelled images", "and choosing what to label")
+IN_COLOUR = (
+    ("learning-curve", "patches"),
+    ("learning-curve", "backbone"),
+    (POOL, 'backbone(head="graph")'),
+    ("budget-curve", 'backbone(head="graph") @ typical'),
+)
 ROWS = {
     "mnist": (
         ("learning-curve", "contour"),
@@ -18,14 +24,10 @@ ROWS = {
         (POOL, 'outline(head="graph")'),
         ("budget-curve", 'outline(head="graph") @ typical'),
     ),
-    "eurosat": (
-        ("learning-curve", "patches"),
-        ("learning-curve", "backbone"),
-        (POOL, 'backbone(head="graph")'),
-        ("budget-curve", 'backbone(head="graph") @ typical'),
-    ),
+    "cifar10(batches=1)": IN_COLOUR,
+    "eurosat": IN_COLOUR,
 }
-NAMES = {"mnist": "MNIST", "eurosat": "EuroSAT"}
+NAMES = {"mnist": "MNIST", "cifar10(batches=1)": "CIFAR-10", "eurosat": "EuroSAT"}
 COLOURS = ("#8A8A8A", "#0072B2", "#009E73", "#D55E00")
 
 
@@ -47,12 +49,12 @@ def table(records):
         [way, *(f"{means[name, n][size]:.1f}" if (name, n) in means else "–" for name, size in columns)]
         for n, way in enumerate(WAYS)
     ]
-    header = ["accuracy (%)", *(f"{NAMES[name]}, {size} labels" for name, size in columns)]
+    header = ["accuracy (%), by labels in all", *(f"{NAMES[name]}, {size}" for name, size in columns)]
     return tabulate(rows, header, "pipe", disable_numparse=True, colalign=["left"] + ["right"] * len(columns))
 
 
 def draw(records, path):
-    figure, means = Figure(figsize=(10, 3.6), layout="constrained"), curves(records)
+    figure, means = Figure(figsize=(11, 3.8), layout="constrained"), curves(records)
     for axes, name in zip(figure.subplots(1, len(ROWS)), ROWS, strict=True):
         for n, way in enumerate(WAYS):
             if curve := means.get((name, n)):
@@ -62,5 +64,5 @@ def draw(records, path):
         axes.minorticks_off()
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)
-        axes.legend(frameon=False, loc="lower right")
+    figure.legend(handles=axes.lines, frameon=False, loc="outside lower center", ncols=len(WAYS))
     figure.savefig(path, dpi=110)

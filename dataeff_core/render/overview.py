@@ -18,20 +18,22 @@ def overview_table(overview: Overview) -> Table:
         boards[0].track.metric(boards[0].metric),
     )
     scale = attrs.evolve(scale, digits=1) if scale.factor == 100 else scale
+    # The only pre-trained row would be first on every dataset, however low its scores.
+    in_league = Counter(entrant.league for entrant in overview.entrants)
     rows = [
         [
             Value(entrant.title),
             *(
                 Value(
                     scale.number(s.score.mean) + doubt_sign(s.verdict),
-                    s.verdict is not None and s.best,
+                    s.verdict is not None and s.best and in_league[entrant.league] > 1,
                     s.score.mean,
                 )
                 if s and s.score
                 else Value("–")
                 for s in entrant.standings
             ),
-            _mean_rank(entrant),
+            _mean_rank(entrant) if in_league[entrant.league] > 1 else Value("–"),
             Value(
                 "–" if entrant.better_on is None else f"{entrant.better_on} better, {entrant.worse_on} worse"
             ),

@@ -103,7 +103,7 @@ SUITES = {
                 learners="resnet",
                 regularizers=("crop-flip", "crop-flip+supcon"),
                 protocols="learning-curve(per_class=[10,50])",
-                repeats=10,
+                repeats=6,
             ),
         ),
     ),
