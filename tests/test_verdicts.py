@@ -255,6 +255,14 @@ def test_the_description_length_sums_the_curve_of_log_loss(cli):
     )
 
 
+def test_no_learner_gains_rank_from_a_dataset_where_it_has_no_rival():
+    records = [r for name in "xyz" for r in curve("poor", {1: 0.5, 10: 0.6}, dataset=name)]
+    save(records + [r for name in "xy" for r in curve("good", {1: 0.8, 10: 0.9}, dataset=name)])
+    [overview] = dataeff.leaderboard().overviews
+    assert len(overview.boards) == 2
+    assert [(e.title, e.mean_rank) for e in overview.entrants] == [("good", 1), ("poor", 2)]
+
+
 def test_one_table_ranks_across_datasets_with_pre_training_apart(cli):
     means = {"a": (0.9, 0.8, 0.5), "b": (0.7, 0.7, 0.6), "big": (0.95, 0.95, 0.95)}
     records = [

@@ -51,10 +51,12 @@ def _overview(tracks: Sequence[Track]) -> Overview | None:
     seen = Counter(row.title for track in tracks for row in track.rows if row.finished.keys() >= points)
     titles = [title for title, count in seen.items() if count > max(1, len(tracks) / 2)]
     # Where only borrowed rows remain, the column would mark a best with the pool that never had one.
+    # Where one of several learners remains, it would be first only for lack of rivals.
     boards = [
         _board(track, points, titles)
         for track in tracks
         if any(row.title in titles and not row.is_borrowed for row in track.rows)
+        and sum(row.title in titles for row in track.rows) >= min(2, len(titles))
     ]
     if len(boards) < 2:
         return None
