@@ -278,7 +278,8 @@ def test_one_table_ranks_across_datasets_with_pre_training_apart(cli):
     found = [(e.title, e.mean_rank, e.better_on, e.worse_on) for e in overview.entrants]
     assert found == [("a", 4 / 3, 2, 1), ("b", 5 / 3, None, None), ("big (pre-trained)", 1, None, None)]
     assert overview.entrants[0].standings[1].score.mean == pytest.approx(0.55, abs=0.005)
-    assert (text := cli("leaderboard").stdout).startswith("Across datasets")
+    text = cli("leaderboard").stdout
+    assert text.startswith("Across datasets")
     alone = next(line for line in text.splitlines() if line.startswith("big"))
     assert "*" not in alone and alone.split()[-2:] == ["–", "–"]
     save([r for dataset in "xz" for r in curve("part", {1: 0.9, 10: 0.95}, dataset=dataset)], "part.json")
