@@ -140,9 +140,7 @@ PARTS = {
     "domain-curves": lambda: boards("domains", datasets=["cifar10(batches=1)", "eurosat"]),
     "pools": lambda: boards("domains-pool", protocols=headline.POOL, learners=["outline", "backbone"]),
     "choose-labels": lambda: boards("choose-labels", protocols="budget-curve(labels=[10,20,50,100])"),
-    "cifar-probe": lambda: render(
-        reproduction_tables(dataeff.reproduce("cifar-probe", **REFERENCE)), "markdown"
-    ),
+    "cifar-probe": lambda: beside_the_paper("cifar-probe"),
     "letter": lambda: boards("letter", protocols=headline.POOL),
     "backtest": backtest,
     "coverage": coverage,
