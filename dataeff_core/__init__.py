@@ -1,6 +1,6 @@
 """dataeff: how good is a learner when it gets few labelled examples?
 
-This module is all that a plugin imports, besides the toolkits `dataeff_core.nn` and `dataeff_core.data`.
+A plugin imports only this module and its toolkits: `analysis`, `data`, `frozen`, `ingest` and `nn`.
 """
 
 from dataeff_core.api import (
@@ -31,6 +31,7 @@ from dataeff_core.contract.interfaces import (
     Dataset,
     Encoder,
     Learner,
+    Likeliest,
     Model,
     Protocol,
     Regularizer,
@@ -38,18 +39,18 @@ from dataeff_core.contract.interfaces import (
     Selector,
 )
 from dataeff_core.contract.items import Items
-from dataeff_core.contract.likeliest import Likeliest
 from dataeff_core.contract.metrics import Metric, balanced_accuracy
 from dataeff_core.contract.protocol import Point, Sizes, Summary, points_field
 from dataeff_core.contract.query import Query
-from dataeff_core.contract.recipe import Recipe
+from dataeff_core.contract.recipe import OptimizerName, Recipe, ScheduleName
 from dataeff_core.contract.samples import Array, Samples, Task
 from dataeff_core.contract.suite import Block, Published, Suite
 from dataeff_core.contract.traits import Traits
 from dataeff_core.execution.bench import Bench
 from dataeff_core.execution.fitted import Fitted
 from dataeff_core.frozen import FrozenLearner
-from dataeff_core.own.in_memory import as_data
+from dataeff_core.ingest.in_memory import as_data
+from dataeff_core.store.record import Record
 
 __all__ = [
     "Array",
@@ -69,15 +70,18 @@ __all__ = [
     "Likeliest",
     "Metric",
     "Model",
+    "OptimizerName",
     "Point",
     "Predictor",
     "Protocol",
     "Published",
     "Query",
     "Recipe",
+    "Record",
     "Regularizer",
     "RunResult",
     "Samples",
+    "ScheduleName",
     "Scorer",
     "Selector",
     "Sizes",

@@ -4,9 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from dataeff_core.analysis.luck import Term, measure
 from dataeff_core.analysis.stats import ALPHA
 from dataeff_core.analysis.tracks import Row, tracks_of
+from dataeff_core.analysis.uncertainty import Term, measure
 from dataeff_core.store.naming import spec_of
 from dataeff_suites.belharbi import MNIST_IMG
 

@@ -14,9 +14,9 @@ from tabulate import tabulate
 
 import dataeff_core as dataeff
 from dataeff_core.analysis.forecast import curve_of
-from dataeff_core.analysis.luck import measure
 from dataeff_core.analysis.powerlaw import LEAST_SIZES, Unsupported, fit_power_law
 from dataeff_core.analysis.tracks import key_of, tracks_of
+from dataeff_core.analysis.uncertainty import measure
 from dataeff_core.render.board_table import board_table
 from dataeff_core.render.overview import overview_table
 from dataeff_core.render.reproduction import reproduction_tables

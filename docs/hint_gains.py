@@ -3,7 +3,7 @@
 from claims import CPU, LENET, RELU, Scores
 from tabulate import tabulate
 
-from dataeff_core.analysis.luck import measure
+from dataeff_core.analysis.uncertainty import measure
 from dataeff_core.render.scale import Scale
 from dataeff_suites.belharbi import MNIST_IMG
 

@@ -9,7 +9,7 @@ import golden
 import pytest
 import sklearn.linear_model
 
-from dataeff_core.own.pictures import Picture
+from dataeff_core.ingest.pictures import Picture
 from dataeff_files.pictures import open_picture
 
 ENTRIES = golden.bundled()

@@ -8,11 +8,11 @@ import attrs
 
 from dataeff_core.analysis import stats
 from dataeff_core.analysis.curves import Needed, between, labels_ratios
-from dataeff_core.analysis.luck import LEAST_REPEATS, gap, paired_draws
 from dataeff_core.analysis.methods import Method
 from dataeff_core.analysis.ranking import higher_is_better
 from dataeff_core.analysis.stats import Estimate
 from dataeff_core.analysis.tracks import NO_POOL, Row, Track, on_draws
+from dataeff_core.analysis.uncertainty import LEAST_REPEATS, gap, paired_draws
 from dataeff_core.base.errors import InputError
 
 

@@ -9,9 +9,9 @@ from statistics import fmean
 import attrs
 
 from dataeff_core.analysis import stats
-from dataeff_core.analysis.luck import gap
 from dataeff_core.analysis.ranking import Board, Standing, accuracy_metric, rank
 from dataeff_core.analysis.tracks import Track, key_of
+from dataeff_core.analysis.uncertainty import gap
 from dataeff_core.store.naming import spec_of
 
 

@@ -32,7 +32,7 @@ def _borrowed(track: Track, lenders: Sequence[Track], split: bool) -> Iterator[R
     for lender in lenders:
         sample = lender.sample
         is_alike = not split or all(
-            sample.get(k) == track.sample.get(k) for k in ("pretrained", "transductive")
+            sample.get(k) == track.sample.get(k) for k in ("pretrained", "transductive", "uses_class_names")
         )
         if is_alike and key_of(setting_of(sample)) == without_pool(track.sample):
             for row in lender.rows:

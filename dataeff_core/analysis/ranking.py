@@ -1,15 +1,12 @@
 """Ranks the rows of one track on one metric."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import attrs
 
 from dataeff_core.analysis import stats
 from dataeff_core.analysis.curves import DescriptionLength, Needed, labels_needed
-from dataeff_core.analysis.fairness import fairness_notes
-from dataeff_core.analysis.luck import Term, curve_terms, measure
-from dataeff_core.analysis.marks import Verdict, merits, verdicts
 from dataeff_core.analysis.row_measures import (
     against_random,
     description_length_of,
@@ -17,8 +14,11 @@ from dataeff_core.analysis.row_measures import (
     mean_curve,
     seconds_of,
 )
+from dataeff_core.analysis.significance import Verdict, merits, verdicts
 from dataeff_core.analysis.stats import Estimate
-from dataeff_core.analysis.tracks import Row, Track
+from dataeff_core.analysis.sweeps import sweep_key
+from dataeff_core.analysis.tracks import Row, Track, common_draws
+from dataeff_core.analysis.uncertainty import LEAST_REPEATS, Term, curve_terms, measure, paired_draws
 from dataeff_core.contract.metrics import FRACTION
 
 EPSILON = 0.5
@@ -98,7 +98,7 @@ def rank(
         _rank_league(board, {s.row: s for s in complete if s.row.league == league})
     board.standings.sort(key=lambda s: (s.row.league, s.rank is None, s.rank, s.row.label))
     board.is_testable = len(complete) < 2 or any(s.verdict != "untested" for s in complete)
-    board.notes += fairness_notes(board, complete)
+    board.notes += _fairness_notes(board, complete)
     return board
 
 
@@ -157,4 +157,43 @@ def _cell(board: Board, row: Row, point: bytes) -> Cell | None:
     has_margin = is_share and images and board.track.summary["shared_test"]
     return Cell(
         mean, stats.sampling_margin(mean.mean, images) if has_margin else None, on_new_data=found.on_new_data
+    )
+
+
+def _fairness_notes(board: Board, complete: Sequence[Standing]) -> list[str]:
+    """What keeps a board from being a plain contest."""
+    track, notes = board.track, []
+    if len(board.ranked_points) < len(track.points):
+        labels = ", ".join(map(track.point_label, board.ranked_points))
+        notes.append(f"Ranked on the points that most rows share: {labels}.")
+    if len(complete) < 2:
+        return notes
+    rows = [standing.row for standing in complete]
+    columns = {point: [row.column(point, board.metric) for row in rows] for point in board.ranked_points}
+    if any(column.keys() != each[0].keys() for each in columns.values() for column in each):
+        notes.append(
+            "Repeats are unequal: ranks allow for the luck of each row's draws, and tests pair them."
+        )
+    if any(len(paired_draws(rows, p, board.metric)) < len(common_draws(each)) for p, each in columns.items()):
+        notes.append("Some rows drew other samples for the same seed and repeat. Such trials are not paired.")
+    if not board.is_testable:
+        counts = [standing.score.n for standing in complete if standing.score]
+        if (second_most := sorted(counts)[-2]) < LEAST_REPEATS:
+            few = "One repeat" if second_most == 1 else "Two repeats"
+            notes.append(f"{few} cannot tell rows apart; add --repeats {LEAST_REPEATS} or more.")
+        else:
+            notes.append(
+                f"No two rows can be tested: they share too few draws, or {board.metric} is not kept by item."
+            )
+    leaders = {sweep_key(standing.row): standing.row for standing in complete if standing.rank == 1}
+    return notes + [note for leader in leaders.values() if (note := _picked_from_a_grid(leader, track.rows))]
+
+
+def _picked_from_a_grid(leader: Row, rows: Sequence[Row]) -> str | None:
+    count = sum(sweep_key(row) == sweep_key(leader) for row in rows)
+    if count < 2:
+        return None
+    return (
+        f"{leader.label} is the best of a grid of {count} settings, picked on test scores, so it reads high. "
+        "tune(...) and --select validation choose without them."
     )

@@ -6,9 +6,9 @@ from typing import Any
 
 import attrs
 
-from dataeff_core.analysis.luck import Term, measure
 from dataeff_core.analysis.stats import Estimate
 from dataeff_core.analysis.tracks import Row, Track, key_of
+from dataeff_core.analysis.uncertainty import Term, measure
 from dataeff_core.base.spec import literal
 from dataeff_core.contract.suite import Published
 from dataeff_core.store.naming import spec_of

@@ -159,6 +159,7 @@ def _track(grouped: dict[bytes, list[Record]], split_pretraining: bool) -> Track
 def _advantages(record: Record) -> list[str]:
     pretrained = record["pretrained"]
     found = ["pre-trained" + ("" if pretrained is True else f": {pretrained}")] if pretrained else []
+    found += ["class names"] * record.get("uses_class_names", False)
     return found + ["transductive"] * record.get("transductive", False)
 
 

@@ -1,26 +1,17 @@
 """One picture of the images to label, in the order of their list."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from dataeff_core.base.errors import InputError
-from dataeff_core.base.text import printable
+from dataeff_core.base.errors import InputError, printable
 from dataeff_core.contract.samples import Array, to_unit_floats
+from dataeff_core.ingest.pictures import CONTACT_SHEET_MARK, is_contact_sheet
 
 SIDE = 192
 MOST_IMAGES = 200
 _GAP, _CAPTION, _COLUMNS = 8, 20, 5
-_MARK = {"Software": "dataeff contact sheet"}
-
-
-def is_contact_sheet(path: Path) -> bool:
-    """By the mark that follows the header of the PNG."""
-    with suppress(OSError), path.open("rb") as file:
-        return _MARK["Software"].encode() in file.read(100)
-    return False
 
 
 def require_no_other_picture(path: Path) -> None:
@@ -48,5 +39,5 @@ def save_contact_sheet(path: Path, names: Sequence[object], images: Array) -> No
             text = "…" + text[2:]
         pen.text((left, top + 3), caption, "black", font)
     notes = PngImagePlugin.PngInfo()
-    notes.add_text("Software", _MARK["Software"])
+    notes.add_text("Software", CONTACT_SHEET_MARK)
     sheet.save(path, pnginfo=notes)

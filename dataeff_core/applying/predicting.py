@@ -11,13 +11,12 @@ import numpy as np
 from dataeff_core.applying.lists import Row, require_replaceable, write_rows
 from dataeff_core.applying.setting import Options, Setting
 from dataeff_core.base.errors import InputError
-from dataeff_core.catalog.given import Given
+from dataeff_core.catalog.discovery import Given
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.items import Items
 from dataeff_core.contract.samples import Array
 from dataeff_core.execution.fitted import Fitted
-from dataeff_core.own.arrays import arranged
-from dataeff_core.own.levels import scaled, usual_levels
+from dataeff_core.ingest.arrays import arranged, scaled, usual_levels
 from dataeff_core.planning.calls import ask
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from dataeff_core.base.errors import InputError, notices
 from dataeff_core.catalog import Catalog
+from dataeff_core.catalog.discovery import Given, register
 from dataeff_core.catalog.entries import Choice, Entry
-from dataeff_core.catalog.given import Given, register
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.items import Items
 from dataeff_core.contract.samples import Samples
@@ -18,8 +18,7 @@ from dataeff_core.data.blank import blankness
 from dataeff_core.execution.bench import Bench
 from dataeff_core.execution.engines.devices import available_devices
 from dataeff_core.execution.execute import bench_for
-from dataeff_core.planning.calls import load
-from dataeff_core.planning.obstacles import obstacle
+from dataeff_core.planning.calls import load, obstacle
 from dataeff_core.planning.trial import Combination, Trial
 
 

@@ -17,8 +17,8 @@ from dataeff_core.applying.lists import Row, require_replaceable, write_rows
 from dataeff_core.applying.setting import Options, Setting, choose_one
 from dataeff_core.base.errors import InputError, notices
 from dataeff_core.base.spec import Spec
+from dataeff_core.catalog.discovery import Given
 from dataeff_core.catalog.entries import Choice
-from dataeff_core.catalog.given import Given
 from dataeff_core.catalog.params import parameters
 from dataeff_core.contract.dataset import Data
 from dataeff_core.execution.selecting import Asker

@@ -1,10 +1,9 @@
-"""The two errors that dataeff raises on purpose, and the channel for its notices."""
+"""The two errors that dataeff raises on purpose, its notices, and text made safe for a terminal."""
 
 import difflib
 import logging
+import re
 from collections.abc import Iterable
-
-from dataeff_core.base.text import inert
 
 
 def _make_inert(notice: logging.LogRecord) -> bool:
@@ -24,7 +23,7 @@ class ContractError(Exception):
     """An entry broke the plugin contract, such as a model that returns the wrong shape."""
 
 
-def suggest(name: str, valid: Iterable[str]) -> str:
+def near_matches(name: str, valid: Iterable[str]) -> str:
     """The near matches of a name that was not found, then the valid ones."""
     names = sorted(set(valid))
     if not names:
@@ -35,4 +34,15 @@ def suggest(name: str, valid: Iterable[str]) -> str:
 
 
 def unknown(what: str, name: str, valid: Iterable[str]) -> InputError:
-    return InputError(f"Unknown {what} {name!r}. {suggest(name, valid)}")
+    return InputError(f"Unknown {what} {name!r}. {near_matches(name, valid)}")
+
+
+def printable(text: str) -> str:
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
+def inert(text: str) -> str:
+    """Lines for a terminal, with other control characters written as JSON would, which keeps JSON valid."""
+    return re.sub(
+        r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda c: f"\\u{ord(c[0]):04x}", text
+    )

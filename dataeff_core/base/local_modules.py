@@ -113,7 +113,7 @@ def _path_of(spec: importlib.machinery.ModuleSpec | None) -> Path | None:
 
 def is_library(name: str) -> bool:
     """Whether a top-level module is Python's, dataeff's, or was copied into place by an installer."""
-    if name in sys.stdlib_module_names or name == "__main__" or name in _own_packages():
+    if name in sys.stdlib_module_names or name in ("__main__", "dataeff") or name in _own_packages():
         return True
     if not (path := _path_of(_top_spec(name))):
         return False

@@ -30,18 +30,18 @@ MOVED = {
     "entries": "catalog.entries contract.interfaces contract.traits",
     "origins": "catalog.origins base.code",
     "params": "catalog.params base.values",
-    "planner": "planning.planner planning.calls planning.obstacles",
+    "planner": "planning.planner planning.calls",
     "probe": "frozen.probe",
     "protocol": "contract.protocol contract.points",
     "records": "store.naming store.record",
     "report": "",
     "report.board_table": "render.board_table render.scale",
     "report.charts": "render.charts render.looks",
-    "report.compare": "render.comparison analysis.compare analysis.luck",
+    "report.compare": "render.comparison analysis.compare analysis.uncertainty",
     "report.forecast": "analysis.forecast render.forecast",
     "report.leaderboard": "render.leaderboard analysis.boards",
     "report.stats": "analysis.stats analysis.curves",
-    "report.tables": "render.tables render.table render.latex base.text",
+    "report.tables": "render.tables render.table render.latex base.errors",
     "reproduction": "analysis.reproduction catalog.published render.reproduction",
     "rerun": "execution.rerun execution.verify",
     "scaffold": "authoring.scaffold",
@@ -52,6 +52,7 @@ MOVED = {
     "suite": "contract.suite catalog.suite_file",
     "trial": "planning.trial",
 }
+_RENAMED = {"suggest": "near_matches", "Parcel": "TrialPayload"}
 
 
 class _OldModule(types.ModuleType):
@@ -65,8 +66,8 @@ class _OldModule(types.ModuleType):
             module = importlib.import_module(place if place.startswith("dataeff_") else _CORE + place)
             if name == "__all__":
                 return [key for key in vars(module) if not key.startswith("_")]
-            if hasattr(module, name):
-                return getattr(module, name)
+            if hasattr(module, new_name := _RENAMED.get(name, name)):
+                return getattr(module, new_name)
         raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
 
 

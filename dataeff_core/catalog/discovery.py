@@ -13,13 +13,14 @@ from typing import Any
 import attrs
 import pluggy
 
-from dataeff_core.base.errors import InputError, notices, suggest, unknown
+from dataeff_core.base.errors import InputError, near_matches, notices, unknown
 from dataeff_core.base.spec import Spec, parse
 from dataeff_core.catalog.combining import combined
 from dataeff_core.catalog.entries import DEFAULT_ENTRIES, Choice, Entry, defect
 from dataeff_core.catalog.origins import Origin, PluginFile
 from dataeff_core.catalog.suite_file import read_suite
 from dataeff_core.contract import hooks
+from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.interfaces import REQUIRED_METHOD
 from dataeff_core.contract.suite import Suite
 
@@ -133,7 +134,7 @@ class Catalog:
             plugin.complain(f"it implements no hook. Mark one of {', '.join(_HOOKS)} with @hookimpl.")
         for hook in callers:
             if hook not in _HOOKS:
-                plugin.complain(f"{hook} is not a hook. {suggest(hook, _HOOKS)}")
+                plugin.complain(f"{hook} is not a hook. {near_matches(hook, _HOOKS)}")
                 continue
             others = [other for other in self._manager.get_plugins() if other is not module]
             for result in self._manager.subset_hook_caller(hook, others)():
@@ -184,3 +185,41 @@ def _describe(error: BaseException) -> str:
     inside_core = Path(frames[-1].filename).is_relative_to(Path(__file__).parents[1])
     place = "" if inside_core else f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
     return f"{type(error).__name__}: {error}{place}"
+
+
+Given = str | Mapping[str, type | Data] | Iterable[str | Mapping[str, type | Data]]
+"""Entries as text, and classes of one's own by name: `["cnn1", {"mine": Mine, "mine(k=3)": Mine}]`.
+
+A dataset may also be `Data` itself, as from `as_data`."""
+
+
+def register(catalog: Catalog, kind: str, given: Given) -> list[str]:
+    """Add the classes among these entries to the catalog, and return all entries as text."""
+    texts = []
+    for item in [given] if isinstance(given, str | Mapping | type | Data) else given:
+        if isinstance(item, str):
+            texts.append(item)
+        elif isinstance(item, Mapping):
+            for text, cls in item.items():
+                catalog.add(
+                    kind, text.partition("(")[0].strip(), _holding(cls) if isinstance(cls, Data) else cls
+                )
+                texts.append(text)
+        else:
+            raise InputError(
+                f'Give your own {kind} a name: {kind}s={{"mine": {getattr(item, "__name__", "...")}}}.'
+            )
+    return texts
+
+
+def _holding(data: Data) -> type:
+    @attrs.frozen
+    class InMemory:
+        """Data that a program holds."""
+
+        sources = ()
+
+        def load(self) -> Data:
+            return data
+
+    return InMemory

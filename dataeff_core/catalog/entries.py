@@ -14,8 +14,7 @@ from dataeff_core.base.limits import MAX_TUNED_SETTINGS
 from dataeff_core.base.spec import TUNE, Spec, tuned_values
 from dataeff_core.base.values import plain
 from dataeff_core.catalog.origins import Origin
-from dataeff_core.catalog.params import instantiate, parameters
-from dataeff_core.catalog.settings import Settings
+from dataeff_core.catalog.params import Settings, instantiate, parameters
 from dataeff_core.contract.interfaces import REQUIRED_METHOD
 from dataeff_core.contract.query import RandomSelector
 from dataeff_core.contract.traits import Traits

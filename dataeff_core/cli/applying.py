@@ -8,11 +8,11 @@ import attrs
 from cyclopts import Parameter
 
 from dataeff_core.applying import predicting, suggesting
-from dataeff_core.applying.contact_sheet import is_contact_sheet
 from dataeff_core.applying.lists import Row
 from dataeff_core.applying.setting import Options
 from dataeff_core.cli.options import Device, Out, Plugins
 from dataeff_core.cli.output import show
+from dataeff_core.ingest import is_contact_sheet
 from dataeff_core.render.export import as_csv
 
 

@@ -9,7 +9,7 @@ from dataeff_core.catalog.entries import Choice
 from dataeff_core.catalog.params import parameters
 from dataeff_core.cli.options import Datasets, Plugins
 from dataeff_core.cli.output import show
-from dataeff_core.data.housekeeping import cached_folders, megabytes
+from dataeff_core.data.cache import cached_folders, megabytes
 from dataeff_core.planning.calls import load
 
 

@@ -5,8 +5,7 @@ import sys
 from pathlib import Path
 from typing import TextIO
 
-from dataeff_core.base.errors import InputError
-from dataeff_core.base.text import inert
+from dataeff_core.base.errors import InputError, inert
 from dataeff_core.store.storage import looks_like_registry
 
 

@@ -9,8 +9,7 @@ import orjson
 from cyclopts import Parameter
 
 from dataeff_core import api
-from dataeff_core.base.errors import InputError, notices
-from dataeff_core.base.text import printable
+from dataeff_core.base.errors import InputError, notices, printable
 from dataeff_core.catalog import Catalog
 from dataeff_core.cli import options
 from dataeff_core.cli.options import ALL_RESULTS, EVERYTHING, Filters, RegistryFile, Results, Tolerance, emit

@@ -8,6 +8,8 @@ import typing
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.protocol import Point
 from dataeff_core.contract.query import Query
@@ -84,3 +86,15 @@ class Selector(typing.Protocol):
 
     def choose(self, query: Query, /) -> Array:
         """`query.count` distinct rows of `query.pool`, none of them labelled yet."""
+
+
+class Likeliest:
+    """Gives a model that has `probabilities` its `predict`. The bench then computes them only once."""
+
+    __slots__ = ()
+
+    def probabilities(self, images: Array) -> Array:
+        raise NotImplementedError
+
+    def predict(self, images: Array) -> Array:
+        return np.asarray(self.probabilities(images).argmax(1))

@@ -55,6 +55,8 @@ class Traits:
     """It reads the unlabelled pool, on the tracks that have one."""
     transductive: bool = _trait(False, "learner", types=bool, wanted="True or False")
     """Its model adapts to the batch that it predicts. It gets each test set whole, and ranks apart."""
+    uses_class_names: bool = _trait(False, "learner", types=bool, wanted="True or False")
+    """It learns from `task.classes` too, and ranks apart."""
     weights_digest: Callable[[bool], str | None] = _trait(_no_reason, "learner")
     """A digest of the outside weights that it loads, so that a change reruns it.
 

@@ -1,8 +1,8 @@
 """Toolkit for dataset plugins: download, verify, decode once, memory-map."""
 
 from dataeff_core.base.digests import fingerprint
-from dataeff_core.base.errors import notices
-from dataeff_core.base.limits import MAX_FILE_PIXELS, MAX_IMAGE_SIDE, require_array_fits
+from dataeff_core.base.errors import near_matches, notices
+from dataeff_core.base.limits import MAX_FILE_PIXELS, MAX_IMAGE_SIDE, MAX_TABLE_BYTES, require_array_fits
 from dataeff_core.base.seeding import stream
 from dataeff_core.data.cache import Arrays, cache_folder, cached_arrays, file_stamp, stamped_digest
 from dataeff_core.data.download import RemoteFile, data_folder
@@ -14,6 +14,7 @@ from dataeff_core.data.toys import toy_samples
 __all__ = [
     "MAX_FILE_PIXELS",
     "MAX_IMAGE_SIDE",
+    "MAX_TABLE_BYTES",
     "Arrays",
     "RemoteFile",
     "Source",
@@ -24,6 +25,7 @@ __all__ = [
     "file_stamp",
     "fingerprint",
     "group_members",
+    "near_matches",
     "notices",
     "read_npz",
     "require_array_fits",

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from dataeff_core.base.errors import ContractError
-from dataeff_core.contract.likeliest import Likeliest
+from dataeff_core.contract.interfaces import Likeliest
 from dataeff_core.contract.metrics import balanced_accuracy
 from dataeff_core.contract.samples import Array, Samples, to_unit_floats
 from dataeff_core.contract.traits import Traits

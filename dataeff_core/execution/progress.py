@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from dataeff_core.base.activity import watching
-from dataeff_core.base.text import inert
+from dataeff_core.base.errors import inert
 from dataeff_core.planning.trial import Outcome, Trial
 
 _SECONDS_BETWEEN_LINES = 10

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import attrs
 
-from dataeff_core.contract.likeliest import Likeliest
+from dataeff_core.contract.interfaces import Likeliest
 from dataeff_core.contract.samples import Array, Samples
 from dataeff_core.frozen.cache import image_keys
 from dataeff_core.frozen.encoding import Encoding

@@ -9,8 +9,8 @@ import attrs
 import torch
 from torch import Tensor, nn
 
-from dataeff_core.base.errors import ContractError, suggest
-from dataeff_core.contract.likeliest import Likeliest
+from dataeff_core.base.errors import ContractError, near_matches
+from dataeff_core.contract.interfaces import Likeliest
 from dataeff_core.contract.recipe import LOGITS
 from dataeff_core.contract.samples import Array
 from dataeff_core.nn.precision import exact_float32
@@ -32,7 +32,9 @@ def tapped(network: nn.Module, layers: Iterable[str]) -> Iterator[dict[str, Tens
             return modules[name].register_forward_hook(lambda _, __, out: activations.update({name: out}))
         linear = [module for module in modules.values() if isinstance(module, nn.Linear)]
         if name not in (FEATURES, LOGITS):
-            raise ContractError(f"The network has no layer {name!r}. {suggest(name, filter(None, modules))}")
+            raise ContractError(
+                f"The network has no layer {name!r}. {near_matches(name, filter(None, modules))}"
+            )
         if linear and name == FEATURES:
             return linear[-1].register_forward_pre_hook(lambda _, given: activations.update({name: given[0]}))
         return network.register_forward_hook(lambda _, __, out: activations.update({name: out}))

@@ -1,4 +1,4 @@
-"""Calls into a chosen entry while planning. A plugin's own bug is reported under its name."""
+"""Asks entries what planning needs to know. A plugin's own bug is reported under its name."""
 
 import itertools
 from collections.abc import Callable
@@ -12,7 +12,9 @@ from dataeff_core.catalog.entries import Choice
 from dataeff_core.contract.dataset import Data, DataInfo
 from dataeff_core.contract.points import iterate_points
 from dataeff_core.contract.protocol import Point
+from dataeff_core.contract.recipe import LOGITS
 from dataeff_core.data.blank import blankness
+from dataeff_core.planning.trial import Combination
 
 Answer = TypeVar("Answer")
 
@@ -68,3 +70,31 @@ class Descriptions:
                     f"{dataset} needs labels of two or more classes. `dataeff suggest` says what to label."
                 )
         return self._known[key]
+
+
+def obstacle(combination: Combination, info: DataInfo | None) -> str | None:
+    """Why these entries cannot work together, if they cannot."""
+    pairs = itertools.product(combination.learner.candidates(), combination.regularizer.candidates())
+    each = (attrs.evolve(combination, learner=one, regularizer=other) for (_, one), (_, other) in pairs)
+    return next(filter(None, (_obstacle(fixed, info) for fixed in each)), None)
+
+
+def _obstacle(combination: Combination, info: DataInfo | None) -> str | None:
+    learner, regularizer, protocol = combination.learner, combination.regularizer, combination.protocol
+    name, layers = learner.entry.name, learner.traits.layers
+    if info and info.inputs not in learner.traits.inputs:
+        return f"{name} takes only {' and '.join(learner.traits.inputs)}, and the data is {info.inputs}"
+    if combination.is_regularized:
+        if not layers:
+            return f"{name} has no layers for a regularizer to act on"
+        if missing := [layer for layer in regularizer.traits.layers if layer not in (*layers, LOGITS)]:
+            return f"{name} has no layer {missing[0]!r}, only {', '.join(layers)}"
+    if combination.selector and not protocol.traits.selects:
+        return f"{protocol.entry.name} draws the labels itself, and asks no selector"
+    if protocol.traits.needs == "layers" and not layers:
+        return f"the protocol traces a network's layers, and {name} has none"
+    if protocol.traits.needs == "features" and not learner.traits.gives_features:
+        return f"the protocol matches features, and {name} gives none"
+    entries = protocol, learner, regularizer, combination.selector
+    reasons = (ask(choice, choice.traits.cannot_take, info) for choice in entries if choice and info)
+    return next(filter(None, reasons), None)

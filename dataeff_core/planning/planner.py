@@ -18,10 +18,7 @@ from dataeff_core.contract.dataset import DataInfo
 from dataeff_core.contract.points import with_all_counted
 from dataeff_core.contract.query import RandomSelector
 from dataeff_core.contract.suite import Block, Suite
-from dataeff_core.planning.calls import Descriptions, ask, points_of
-from dataeff_core.planning.obstacles import obstacle
-from dataeff_core.planning.pending import not_done
-from dataeff_core.planning.tailoring import tailored
+from dataeff_core.planning.calls import Descriptions, ask, obstacle, points_of
 from dataeff_core.planning.trial import Combination, Trial
 from dataeff_core.store.record import ALL_KINDS, Kind, Record, identity_in
 
@@ -120,3 +117,71 @@ def datasets_of(trials: Iterable[Trial]) -> list[Combination]:
     """One combination for each distinct dataset."""
     combinations = {trial.combination: None for trial in trials}
     return list({canonical([c.dataset.identity, c.fingerprint]): c for c in combinations}.values())
+
+
+def not_done(trials: list[Trial], stored: Mapping[str, Record]) -> list[Trial]:
+    """Failed trials are retried, and so are those whose plugin file or script has changed."""
+    remarks: dict[str, None] = {}
+
+    @functools.cache
+    def is_current(entries: Combination, recorded: tuple[tuple[str, str], ...]) -> bool:
+        now, then = entries.sources(), dict(recorded)
+        changed = {key for key in {*now, *then} if now.get(key) not in ("", then.get(key))}
+        origins = {kind: choice.entry.origin for kind, choice in entries.choices.items()}
+        if any(key not in origins or not origins[key].installed for key in changed):
+            return False
+        for kind, origin in origins.items():
+            if kind in changed and not origin.bundled:
+                remarks[f"The source of {origin.package} has changed, and its revision has not"] = None
+            for doubt in origin.doubts:
+                remarks[f"A change to {doubt} would go unnoticed"] = None
+        return True
+
+    pending = [
+        trial
+        for trial in trials
+        if not (record := stored.get(trial.id))
+        or record["status"] != "ok"
+        or not is_current(trial.combination, tuple(record["provenance"]["sources"].items()))
+    ]
+    for remark in remarks:
+        notices.warning("%s. The finished trials are kept; --force runs them again.", remark)
+    return pending
+
+
+def tailored(catalog: Catalog, suite: Suite, described: Descriptions) -> Suite:
+    """The suite's own blocks give the repeats, and what the user named in place of the tailor's choice."""
+    if suite.tailor is None:
+        return suite
+    blocks = []
+    for given in suite.blocks:
+        if not given.datasets:
+            raise InputError("This suite is made for your data. Name it, as in -d 'folder(path=\"scans\")'.")
+        parts = attrs.asdict(given, recurse=False, filter=lambda field, value: value != field.default)
+        parts["repeats"] = given.repeats
+        for text in given.datasets:
+            if len(choices := catalog.choose("dataset", text)) > 1:
+                raise InputError(
+                    "This suite is made for one dataset at a time. Repeat -d in place of a grid."
+                )
+            if (info := described.of(choices[0])) is None:
+                raise InputError(f"This suite needs the data of {text}: `dataeff data fetch` downloads it.")
+            for block in suite.tailor(info):
+                learners = given.learners or [
+                    learner for learner in block.learners if _is_here(catalog, learner, info, described.fetch)
+                ]
+                if learners:
+                    blocks.append(attrs.evolve(block, **parts | {"datasets": text, "learners": learners}))
+    return attrs.evolve(suite, blocks=tuple(blocks))
+
+
+def _is_here(catalog: Catalog, text: str, info: DataInfo, fetch: bool) -> bool:
+    try:
+        for learner in catalog.choose("learner", text):
+            if reason := ask(learner, learner.traits.cannot_take, info):
+                raise InputError(f"{reason}.")
+            learner.with_weights(fetch=fetch)
+    except InputError as error:
+        notices.warning("Skipped %s: %s", text, error)
+        return False
+    return True

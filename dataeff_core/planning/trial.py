@@ -115,6 +115,7 @@ class Trial:
         found = attrs.asdict(outcome, recurse=False, filter=lambda field, _: field.name != "environment")
         found["uses_unlabelled"] = outcome.n_unlabelled > 0 and entries.uses_unlabelled
         found["transductive"] = entries.learner.traits.transductive
+        found["uses_class_names"] = entries.learner.traits.uses_class_names
         record = {
             "id": self.id,
             "status": "failed" if outcome.error else "ok",

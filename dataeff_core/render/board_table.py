@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from dataeff_core.analysis.curves import DescriptionLength
-from dataeff_core.analysis.marks import Verdict
 from dataeff_core.analysis.ranking import Board, Standing
+from dataeff_core.analysis.significance import Verdict
 from dataeff_core.analysis.stats import trimmed_count
 from dataeff_core.render.anchors import board_anchor
 from dataeff_core.render.credits import RERUN_LEGEND, credit_columns

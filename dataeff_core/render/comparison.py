@@ -8,8 +8,8 @@ import attrs
 from dataeff_core.analysis.boards import tracks_to_show
 from dataeff_core.analysis.compare import Contrast, contrast_methods
 from dataeff_core.analysis.curves import Needed, typical_ratio
-from dataeff_core.analysis.luck import LEAST_REPEATS
 from dataeff_core.analysis.methods import Method
+from dataeff_core.analysis.uncertainty import LEAST_REPEATS
 from dataeff_core.render.scale import Scale
 from dataeff_core.render.table import Table, Value
 from dataeff_core.render.tables import as_text

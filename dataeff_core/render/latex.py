@@ -1,6 +1,6 @@
 """A table for a paper. Names stay text."""
 
-from dataeff_core.base.text import printable
+from dataeff_core.base.errors import printable
 from dataeff_core.render.table import Table, Value
 
 _LATEX_LINE = 85

@@ -12,8 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from dataeff_core.analysis.ranking import Board
-from dataeff_core.base.errors import InputError
-from dataeff_core.base.text import printable
+from dataeff_core.base.errors import InputError, printable
 from dataeff_core.render.charts import Chart, charts_of
 from dataeff_core.render.looks import look_of, style_numbers
 

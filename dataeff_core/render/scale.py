@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import attrs
 
-from dataeff_core.analysis.luck import is_a_share
 from dataeff_core.analysis.stats import Estimate
+from dataeff_core.analysis.uncertainty import is_a_share
 from dataeff_core.contract.metrics import FRACTION, Metric
 
 

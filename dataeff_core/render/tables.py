@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import attrs
 from tabulate import tabulate
 
-from dataeff_core.base.text import printable
+from dataeff_core.base.errors import printable
 from dataeff_core.render.latex import as_latex
 from dataeff_core.render.table import Table, Value, column_groups
 

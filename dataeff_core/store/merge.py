@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dataeff_core.base.digests import hash_json
 from dataeff_core.base.errors import InputError, notices
-from dataeff_core.store.namesakes import told_apart
+from dataeff_core.store.name_collisions import told_apart
 from dataeff_core.store.naming import describe
 from dataeff_core.store.reading import metric_of
 from dataeff_core.store.record import METHOD_KINDS, Record

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from dataeff_core.base.errors import printable
 from dataeff_core.base.spec import Spec
-from dataeff_core.base.text import printable
 from dataeff_core.store.record import (
     ALL_KINDS,
     DEFAULTS,

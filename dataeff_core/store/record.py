@@ -124,6 +124,7 @@ class Record(Place):
     n_unlabelled: NotRequired[int]
     uses_unlabelled: NotRequired[bool]
     transductive: NotRequired[bool]
+    uses_class_names: NotRequired[bool]
     # Only a registry's keeper sets these two: `merge` takes neither from the files that it reads.
     contributor: NotRequired[str]
     rerun: NotRequired[Rerun]

@@ -16,9 +16,7 @@ from attrs.validators import ge, le, optional
 
 from dataeff_core import Array, Data, InputError, Items
 from dataeff_core.data import MAX_IMAGE_SIDE, cached_arrays, file_stamp, notices, require_array_fits
-from dataeff_core.own.collection import Collection
-from dataeff_core.own.pictures import Look, Picture
-from dataeff_core.own.unpacking import is_picture
+from dataeff_core.ingest import Collection, Look, Picture, is_picture
 from dataeff_files.folder_labels import folder_groups, folder_labels
 from dataeff_files.label_files import LabelColumns, by_name
 from dataeff_files.layout import Found, find_images, images_below

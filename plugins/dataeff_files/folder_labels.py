@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from dataeff_core import Array, InputError
-from dataeff_core.own.labels import folded
+from dataeff_core.ingest import folded
 from dataeff_files.label_files import LabelFile, with_labels
 from dataeff_files.layout import Found, require_class_folders
 

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from dataeff_core import Array, InputError
-from dataeff_core.own.labels import spellings, tidy, typed_labels
+from dataeff_core.ingest import spellings, tidy, typed_labels
 from dataeff_files.pictures import SUFFIXES
 from dataeff_files.sheet import read_sheet
 

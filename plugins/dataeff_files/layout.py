@@ -9,8 +9,8 @@ from pathlib import Path
 import attrs
 
 from dataeff_core import InputError
-from dataeff_core.applying.contact_sheet import is_contact_sheet
 from dataeff_core.data import notices
+from dataeff_core.ingest import is_contact_sheet
 from dataeff_files.pictures import SUFFIXES
 
 _SPLITS = {"train": "train|training", "validation": "val|valid|validation|dev", "test": "test|testing"}

@@ -10,11 +10,17 @@ from attrs.validators import gt, optional
 
 from dataeff_core import Array, Data, InputError, Items
 from dataeff_core.data import cached_arrays, file_stamp, fingerprint, notices, read_npz
-from dataeff_core.own.arrays import arranged
-from dataeff_core.own.carving import content_keys
-from dataeff_core.own.collection import Collection
-from dataeff_core.own.labels import array_labels
-from dataeff_core.own.levels import Levels, extent, inverted, scaled, usual_levels
+from dataeff_core.ingest import (
+    Collection,
+    Levels,
+    arranged,
+    array_labels,
+    content_keys,
+    extent,
+    inverted,
+    scaled,
+    usual_levels,
+)
 from dataeff_files.label_files import LabelColumns, by_number, with_labels
 from dataeff_files.npz_names import ALL_NAMES, array_names, inputs_name
 

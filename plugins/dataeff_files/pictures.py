@@ -10,7 +10,7 @@ import numpy as np
 
 from dataeff_core import Array, InputError
 from dataeff_core.data import MAX_FILE_PIXELS
-from dataeff_core.own.pictures import Look, Picture
+from dataeff_core.ingest import Look, Picture
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -11,10 +11,8 @@ from typing import TYPE_CHECKING
 import attrs
 
 from dataeff_core import InputError
-from dataeff_core.base.errors import suggest
-from dataeff_core.base.limits import MAX_TABLE_BYTES
-from dataeff_core.own.cells import plain_text
-from dataeff_core.own.columns import require_table_fits
+from dataeff_core.data import MAX_TABLE_BYTES, near_matches
+from dataeff_core.ingest import plain_text, require_table_fits
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,7 +44,7 @@ class Sheet:
 
 
 def _no_column(path: Path, name: str, parameter: str, columns: Iterable[str]) -> InputError:
-    hint = f"; set {parameter}=. {suggest(name, columns)}" if parameter else "."
+    hint = f"; set {parameter}=. {near_matches(name, columns)}" if parameter else "."
     return InputError(f"{path} has no column {name!r}{hint}")
 
 

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from dataeff_core import Data, Samples
-from dataeff_core.own.carving import TEST_SHARE, carve, content_keys
+from dataeff_core.ingest import TEST_SHARE, carve, content_keys
 
 __all__ = ["TEST_SHARE", "assemble"]
 

@@ -11,11 +11,7 @@ import numpy as np
 
 from dataeff_core import Array, Data, InputError, Items
 from dataeff_core.data import cached_arrays, file_stamp, notices
-from dataeff_core.own.cells import Decimal, decimal_mark
-from dataeff_core.own.collection import Collection
-from dataeff_core.own.columns import Columns
-from dataeff_core.own.labels import tidy, typed_labels
-from dataeff_core.own.unpacking import is_frame
+from dataeff_core.ingest import Collection, Columns, Decimal, decimal_mark, is_frame, tidy, typed_labels
 from dataeff_files.label_files import LabelColumns, by_number, with_labels
 from dataeff_files.sheet import Sheet, read_sheet
 

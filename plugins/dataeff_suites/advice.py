@@ -8,15 +8,20 @@ from statistics import fmean
 import attrs
 import numpy as np
 
-from dataeff_core import Array
-from dataeff_core.analysis.forecast import curve_of
-from dataeff_core.analysis.luck import Term, measure
-from dataeff_core.analysis.marks import level_among
-from dataeff_core.analysis.powerlaw import Unsupported, fit_power_law
-from dataeff_core.analysis.stats import Estimate
-from dataeff_core.analysis.tracks import Row, Track, tracks_of
-from dataeff_core.store.naming import spec_of
-from dataeff_core.store.record import Record
+from dataeff_core import Array, Record
+from dataeff_core.analysis import (
+    Estimate,
+    Row,
+    Term,
+    Track,
+    Unsupported,
+    curve_of,
+    fit_power_law,
+    level_among,
+    measure,
+    spec_of,
+    tracks_of,
+)
 from dataeff_suites.winner import Expected
 
 

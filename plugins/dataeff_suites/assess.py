@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from dataeff_core import Block, DataInfo, InputError, Suite
 
 if TYPE_CHECKING:
-    from dataeff_core.store.record import Record
+    from dataeff_core import Record
 
 _FOLDS, _REPEATS, _SIZES = 5, 3, 4
 _LEAST_POOL, _MOST_POOL = 100, 2000

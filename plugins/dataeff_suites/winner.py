@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from dataeff_core import Array
-from dataeff_core.analysis.stats import ALPHA, Estimate, Share
+from dataeff_core.analysis import ALPHA, Estimate, Share
 
 _RESAMPLES = 2000
 

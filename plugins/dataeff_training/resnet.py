@@ -6,8 +6,7 @@ from typing import Any, ClassVar
 import attrs
 from attrs.validators import ge, in_, le
 
-from dataeff_core import DataInfo, Recipe, TorchLearner
-from dataeff_core.contract.recipe import OptimizerName, ScheduleName
+from dataeff_core import DataInfo, OptimizerName, Recipe, ScheduleName, TorchLearner
 
 _RECIPE = attrs.fields(Recipe)
 _MOST_PIXELS = 256 * 256

@@ -9,8 +9,8 @@ from dataeff_core.authoring.checks.findings import Finding, attempt
 from dataeff_core.base.errors import ContractError, InputError, unknown
 from dataeff_core.base.spec import Spec, parse
 from dataeff_core.catalog import Catalog
+from dataeff_core.catalog.discovery import Given, register
 from dataeff_core.catalog.entries import Entry
-from dataeff_core.catalog.given import Given, register
 from dataeff_core.catalog.params import parameters
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.interfaces import REQUIRED_METHOD

@@ -14,7 +14,7 @@ from typing import Any
 from dataeff_core.base.code import package_digest
 from dataeff_core.base.errors import InputError, notices
 from dataeff_core.execution.engines import Finished, remote
-from dataeff_core.execution.engines.parcel import Parcel, origins_of
+from dataeff_core.execution.engines.trial_payload import TrialPayload, origins_of
 from dataeff_core.planning.trial import Outcome, Trial
 
 _CONNECT_SECONDS = 4
@@ -50,7 +50,7 @@ class _Dispatcher:
         self._waiting = deque(trials)
         samples = {trial.combination: trial for trial in trials}.values()
         self._samples = [
-            (Parcel.pack(trial), [origin.digest for origin in origins_of(trial)]) for trial in samples
+            (TrialPayload.pack(trial), [origin.digest for origin in origins_of(trial)]) for trial in samples
         ]
         self._inspections: dict[str, Any] = {}
         self._devices: dict[str, list[str]] = {}
@@ -122,7 +122,7 @@ class _Dispatcher:
                 if self._waiting and (worker, place) not in busy:
                     trial, devices = self._waiting.popleft(), self._devices[worker]
                     device = devices[(list(self._devices).index(worker) + place) % len(devices)]
-                    job = self._run, place, Parcel.pack(trial), device, self._timeout
+                    job = self._run, place, TrialPayload.pack(trial), device, self._timeout
                     self._running[self._submit(worker, "trial", remote.run_in_slot, *job)] = (
                         trial,
                         worker,

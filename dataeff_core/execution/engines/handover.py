@@ -19,7 +19,7 @@ import cloudpickle
 
 from dataeff_core.base.local_modules import LocalModule, serve
 from dataeff_core.catalog.origins import PluginFile, loaded_files
-from dataeff_core.execution.engines.parcel import Parcel, origins_of
+from dataeff_core.execution.engines.trial_payload import TrialPayload, origins_of
 from dataeff_core.planning.trial import Trial
 
 _SCRIPT = "dataeff_script"
@@ -29,16 +29,16 @@ _SCRIPT_STUB = f"from {__name__} import script_of\nglobals().update(script_of(__
 _written: dict[Path, object] = {}
 
 
-def open_for_children(parcel: Parcel, folder: Path) -> Trial:
+def open_for_children(payload: TrialPayload, folder: Path) -> Trial:
     """Only for a worker, whose `__main__` it replaces."""
-    trial, script = parcel.contents()
+    trial, script = payload.contents()
     if script:
         main = sys.modules["__main__"] = sys.modules["__mp_main__"] = types.ModuleType("__main__")
         main.__spec__ = importlib.machinery.ModuleSpec(_SCRIPT, None)  # what multiprocessing runs in a child
         vars(main).update(script)
     origins = origins_of(trial)
-    if (script or parcel.files or parcel.modules) and _written.get(folder) != origins:
-        _write(folder, parcel.files, parcel.modules, script)
+    if (script or payload.files or payload.modules) and _written.get(folder) != origins:
+        _write(folder, payload.files, payload.modules, script)
         _written[folder] = origins
     return trial
 

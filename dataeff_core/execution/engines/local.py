@@ -17,8 +17,8 @@ from threadpoolctl import threadpool_limits
 from dataeff_core.execution.engines import Finished
 from dataeff_core.execution.engines.devices import ONE_THREAD
 from dataeff_core.execution.engines.handover import share_plugin_files
-from dataeff_core.execution.engines.parcel import Parcel
 from dataeff_core.execution.engines.slot import Slot
+from dataeff_core.execution.engines.trial_payload import TrialPayload
 from dataeff_core.execution.execute import execute
 from dataeff_core.planning.trial import Outcome, Trial
 
@@ -39,12 +39,12 @@ def in_workers(trials: Sequence[Trial], jobs: int, devices: Sequence[str], timeo
 
     def run(trial: Trial) -> tuple[Trial, Outcome]:
         try:
-            parcel = Parcel.pack(trial)
+            payload = TrialPayload.pack(trial)
         except Exception as error:
             return trial, Outcome.failure(type(error).__name__, f"It cannot be sent to a worker: {error}")
         slot = idle.get()
         try:
-            return trial, slot.run(parcel, timeout)
+            return trial, slot.run(payload, timeout)
         finally:
             idle.put(slot)
 

@@ -8,8 +8,8 @@ from typing import Any
 from dataeff_core.base.code import package_digest
 from dataeff_core.base.errors import InputError
 from dataeff_core.execution.engines.devices import available_devices
-from dataeff_core.execution.engines.parcel import Parcel, origins_of
 from dataeff_core.execution.engines.slot import Slot
+from dataeff_core.execution.engines.trial_payload import TrialPayload, origins_of
 from dataeff_core.execution.execute import data_for
 from dataeff_core.planning.trial import Outcome
 
@@ -31,10 +31,10 @@ def in_slot(run: str, place: int, *call: Any) -> Any:
     return _slot(run, place).call(*call)
 
 
-def run_in_slot(run: str, place: int, parcel: Parcel, device: str, timeout: float | None) -> Outcome:
+def run_in_slot(run: str, place: int, payload: TrialPayload, device: str, timeout: float | None) -> Outcome:
     slot = _slot(run, place)
     slot.device = device
-    return slot.run(parcel, timeout)
+    return slot.run(payload, timeout)
 
 
 def close_slots(run: str) -> None:
@@ -44,12 +44,12 @@ def close_slots(run: str) -> None:
         slot.close()
 
 
-def inspect(samples: list[tuple[Parcel, list[str]]], core_digest: str, device: str) -> list[str]:
+def inspect(samples: list[tuple[TrialPayload, list[str]]], core_digest: str, device: str) -> list[str]:
     """The worker's devices. Raises if it lacks a plugin, or has other code or other data."""
     if package_digest("dataeff_core") != core_digest:
         raise InputError("It has another version of dataeff.")
-    for parcel, digests in samples:
-        trial = parcel.open()
+    for payload, digests in samples:
+        trial = payload.open()
         for origin, digest in zip(origins_of(trial), digests, strict=True):
             if origin.digest != digest:
                 raise InputError(f"It has another version of {origin.package}.")

@@ -12,7 +12,7 @@ import psutil
 
 from dataeff_core.execution.engines.devices import gpu_is_broken, worker_environment
 from dataeff_core.execution.engines.handover import open_for_children
-from dataeff_core.execution.engines.parcel import Parcel
+from dataeff_core.execution.engines.trial_payload import TrialPayload
 from dataeff_core.execution.engines.worker import Worker, WorkerDied
 from dataeff_core.execution.execute import execute
 from dataeff_core.planning.trial import Outcome
@@ -28,15 +28,15 @@ class Slot:
         self._closed = False
         self._lock = threading.Lock()
 
-    def run(self, parcel: Parcel, timeout: float | None) -> Outcome:
+    def run(self, payload: TrialPayload, timeout: float | None) -> Outcome:
         started = time.monotonic()
         try:
             worker = self._started()
             if timeout:  # starting the worker and importing the plugins is not the trial's time
-                worker.call(_unpack, parcel, worker.folder)
+                worker.call(_unpack, payload, worker.folder)
                 started = time.monotonic()
             answer: tuple[Outcome, bool, int] = worker.call(
-                _execute, parcel, worker.folder, self.device, timeout=timeout
+                _execute, payload, worker.folder, self.device, timeout=timeout
             )
             outcome, broken, memory = answer
             self._first_memory = self._first_memory or memory
@@ -83,10 +83,10 @@ def _cause_of_death(code: int | None) -> tuple[str, str]:
     return "crash", f"The worker process died in the trial, with exit status {status}."
 
 
-def _unpack(parcel: Parcel, folder: Path) -> None:
-    open_for_children(parcel, folder)
+def _unpack(payload: TrialPayload, folder: Path) -> None:
+    open_for_children(payload, folder)
 
 
-def _execute(parcel: Parcel, folder: Path, device: str) -> tuple[Outcome, bool, int]:
-    outcome = execute(open_for_children(parcel, folder), device)
+def _execute(payload: TrialPayload, folder: Path, device: str) -> tuple[Outcome, bool, int]:
+    outcome = execute(open_for_children(payload, folder), device)
     return outcome, gpu_is_broken(device), psutil.Process().memory_info().rss

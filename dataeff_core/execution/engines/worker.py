@@ -24,7 +24,7 @@ import psutil
 from loky.backend import get_context
 
 from dataeff_core.base.errors import notices
-from dataeff_core.execution.engines.family import end_family, end_own_family, is_running
+from dataeff_core.execution.engines.process_tree import end_own_process_tree, end_process_tree, is_running
 
 _POLL_SECONDS = 0.3
 
@@ -73,7 +73,7 @@ class Worker:
 
 
 def _end(process: Any, folder: Path) -> None:
-    end_family(process.pid)
+    end_process_tree(process.pid)
     process.join()
     shutil.rmtree(folder, ignore_errors=True)
 
@@ -122,5 +122,5 @@ def _exit_with(parent: int, folder: Path) -> None:
 
 def _exit(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
-    end_own_family()
+    end_own_process_tree()
     os._exit(1)

@@ -1,6 +1,8 @@
 """Pictures of any depth, with or without transparency, brought to one size and one look."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import attrs
@@ -8,11 +10,12 @@ import numpy as np
 
 from dataeff_core.base.errors import InputError
 from dataeff_core.contract.samples import Array, to_unit_floats
-from dataeff_core.own.levels import Levels, extent, inverted, scaled
+from dataeff_core.ingest.arrays import Levels, extent, inverted, scaled
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+CONTACT_SHEET_MARK = "dataeff contact sheet"
 _LUMA = np.array([299, 587, 114], np.uint32)
 _FAINT = 32
 """A shape within this of its background's brightness is as good as lost."""
@@ -108,3 +111,10 @@ class Look:
         return (
             ((np.tensordot(_LUMA, pixels, 1)[None] + 500) // 1000).astype(np.uint8) if self.grey else pixels
         )
+
+
+def is_contact_sheet(path: Path) -> bool:
+    """Return whether `suggest` wrote this picture, by the mark that follows the header of the PNG."""
+    with suppress(OSError), path.open("rb") as file:
+        return CONTACT_SHEET_MARK.encode() in file.read(100)
+    return False

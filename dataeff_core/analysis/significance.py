@@ -1,4 +1,4 @@
-"""Which rows can be told from the best, on new data."""
+"""Tests which rows can be told from the best, on new data."""
 
 import math
 from collections import defaultdict
@@ -7,9 +7,9 @@ from statistics import fmean
 from typing import Literal
 
 from dataeff_core.analysis import stats
-from dataeff_core.analysis.luck import LEAST_REPEATS, curve_terms, gap, measure
 from dataeff_core.analysis.stats import Estimate
 from dataeff_core.analysis.tracks import Draw, Row, Track
+from dataeff_core.analysis.uncertainty import LEAST_REPEATS, curve_terms, gap, measure
 
 Verdict = Literal["best", "tied", "behind", "noisy", "untested"]
 """`tied` cannot be told from the best. `noisy` cannot either, but only because its repeats scatter."""

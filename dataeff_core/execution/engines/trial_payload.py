@@ -17,7 +17,7 @@ def origins_of(trial: Trial) -> list[Origin]:
 
 
 @attrs.frozen
-class Parcel:
+class TrialPayload:
     """Plugin files are loaded before the classes that they define are looked up."""
 
     files: tuple[PluginFile, ...]
@@ -25,13 +25,13 @@ class Parcel:
     modules: tuple[LocalModule, ...] = ()
 
     @classmethod
-    def pack(cls, trial: Trial) -> "Parcel":
+    def pack(cls, trial: Trial) -> "TrialPayload":
         origins = origins_of(trial)
         files = tuple({origin.file: None for origin in origins if origin.file})
         modules = tuple({module: None for origin in origins for module in origin.modules})
-        pickler = _Pickler(payload := io.BytesIO())
+        pickler = _Pickler(pickled := io.BytesIO())
         pickler.dump((trial, pickler.script))  # the first fills the second
-        return cls(files, payload.getvalue(), modules)
+        return cls(files, pickled.getvalue(), modules)
 
     def open(self) -> Trial:
         return self.contents()[0]

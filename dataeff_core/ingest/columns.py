@@ -11,8 +11,8 @@ import numpy as np
 from dataeff_core.base.errors import InputError
 from dataeff_core.base.limits import MAX_TABLE_CELLS, MAX_TABLE_COLUMNS, MAX_TABLE_ROWS
 from dataeff_core.contract.samples import Array
-from dataeff_core.own.carving import content_keys
-from dataeff_core.own.cells import Cells, Decimal, plain_text
+from dataeff_core.ingest.cells import Cells, Decimal, plain_text
+from dataeff_core.ingest.holdout import content_keys
 
 if TYPE_CHECKING:
     import pandas as pd

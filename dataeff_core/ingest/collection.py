@@ -14,8 +14,8 @@ from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.items import Items
 from dataeff_core.contract.samples import Array, Samples
 from dataeff_core.data.blank import all_alike
-from dataeff_core.own.carving import carve
-from dataeff_core.own.labels import class_names
+from dataeff_core.ingest.holdout import carve
+from dataeff_core.ingest.labels import class_names
 
 
 @attrs.frozen(eq=False, kw_only=True)

@@ -1,4 +1,4 @@
-"""How far a score, or a difference of scores, could be luck: that of the draws and that of the data."""
+"""The uncertainty of a score, or of a difference of scores: from the draws and from the test items."""
 
 import math
 from collections import defaultdict

@@ -12,14 +12,13 @@ from dataeff_core.base.limits import MAX_IMAGE_SIDE, require_array_fits
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.items import Items
 from dataeff_core.contract.samples import Array, to_unit_floats
-from dataeff_core.own.arrays import Channels, arranged
-from dataeff_core.own.carving import content_keys
-from dataeff_core.own.collection import Collection
-from dataeff_core.own.columns import Columns
-from dataeff_core.own.labels import array_labels
-from dataeff_core.own.levels import Levels, extent, scaled, usual_levels
-from dataeff_core.own.pictures import Look, Picture
-from dataeff_core.own.unpacking import as_values, is_frame, is_picture, unpack
+from dataeff_core.ingest.arrays import Channels, Levels, arranged, extent, scaled, usual_levels
+from dataeff_core.ingest.collection import Collection
+from dataeff_core.ingest.columns import Columns
+from dataeff_core.ingest.holdout import content_keys
+from dataeff_core.ingest.labels import array_labels
+from dataeff_core.ingest.pictures import Look, Picture
+from dataeff_core.ingest.unpacking import as_values, is_frame, is_picture, unpack
 
 _USUAL_SIDE = 32
 

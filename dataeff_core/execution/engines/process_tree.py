@@ -12,7 +12,7 @@ _KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
 _SECONDS_TO_TIDY = 2
 
 
-def end_family(pid: int) -> None:
+def end_process_tree(pid: int) -> None:
     children = []
     with suppress(psutil.Error):
         if (worker := psutil.Process(pid)).ppid() == os.getpid():  # the id of a dead one may be in use again
@@ -26,7 +26,7 @@ def end_family(pid: int) -> None:
     _signal(pid, children, _KILL)
 
 
-def end_own_family() -> None:
+def end_own_process_tree() -> None:
     _signal(os.getpid(), psutil.Process().children(recursive=True), _KILL)
 
 
