@@ -82,6 +82,20 @@ def write_letters(count=20_000):
     Path("data/letter/letter-recognition.data").write_text("".join(rows))
 
 
+def write_tables():
+    """Adult, Car and Heart, with 48 rows each. The first cell is the row's number."""
+    for name, header, cells, labels in (
+        ("adult/adult.data", "", 15, [" <=50K", " >50K"]),
+        ("car/car.data", "", 7, ["unacc", "acc", "good", "vgood"]),
+        ("heart/heart.csv", ",".join("abcdefghijkl") + "\n", 12, ["0", "1"]),
+    ):
+        Path("data", name).parent.mkdir(parents=True, exist_ok=True)
+        rows = (
+            f"{n}{f',{n % 5}' * (cells - 3)},{'xy?'[n % 3]},{labels[n % len(labels)]}\n" for n in range(48)
+        )
+        Path("data", name).write_text(header + "".join(rows))
+
+
 def jpeg(red, green, side=64):
     stream = io.BytesIO()
     Image.new("RGB", (side, side), (red, green, 0)).save(stream, "JPEG", quality=95)
