@@ -1,4 +1,3 @@
-import json
 import os
 import subprocess
 import sys
@@ -10,6 +9,7 @@ import attrs
 import numpy as np
 import pytest
 from hypothesis import settings
+from plain_registry import stored as stored
 
 from dataeff_core.cli import run_command
 from dataeff_core.execution.engines.devices import ONE_THREAD
@@ -85,11 +85,6 @@ def shell(*command, status=0, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=600, **options)
     assert done.returncode == status, done.stdout + done.stderr
     return done
-
-
-def stored(path="results.json"):
-    """The records, read without dataeff."""
-    return list(json.loads(Path(path).read_text())["trials"].values())
 
 
 def write(name, text):

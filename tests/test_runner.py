@@ -34,7 +34,8 @@ def test_a_run_prints_its_table_and_records_what_it_did():
     assert "logged" in done.stdout and "chatter" not in done.stdout and "left" in done.stderr
     records = [json.loads(line) for line in shell(*DATAEFF, "export").stdout.splitlines()]
     with TinyDB("results.json") as plain:
-        assert records == plain.table("trials").all()
+        assert [record["id"] for record in records] == [trial["id"] for trial in plain.table("trials")]
+    assert records == stored()
     for record in records:
         canonical = json.dumps(record["identity"], sort_keys=True, separators=(",", ":"))
         assert record["id"] == hashlib.sha256(canonical.encode()).hexdigest()

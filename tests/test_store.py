@@ -1,15 +1,29 @@
+import copy
 import itertools
 import json
+import lzma
+import pickle
+import re
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from conftest import DATAEFF, ROOT, TOYS, stored, wait_for
+from conftest import DATAEFF, ROOT, TOYS, shell, stored, wait_for
 from filelock import FileLock
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from made_up import write_own_files
 from synthetic import curve, record, save
+from tinydb import TinyDB, where
 
+from dataeff_core import load_records
+from dataeff_core.base.errors import InputError
 from dataeff_core.store import Registry
+from dataeff_core.store.read_only import editable
+from dataeff_core.store.schema import malformed
+from dataeff_core.store.snapshot import Snapshot
 
 RUN = ["run", *TOYS, "-d", "blobs", "-l", "logged", "-p", "learning-curve(per_class=2)"]
 
@@ -20,7 +34,15 @@ RUN = ["run", *TOYS, "-d", "blobs", "-l", "logged", "-p", "learning-curve(per_cl
         (lambda text: text[:-40], "not valid UTF-8 JSON"),
         (lambda text: "[1, 2]", "not a dataeff registry"),
         (lambda text: "[" * 100_000, "not valid"),
-        (lambda text: text.replace('"format":1', '"format":2'), "newer format 2"),
+        (lambda text: text.replace('"format":2', '"format":3'), "newer format 3"),
+        (lambda text: text[:-2], "not valid"),
+        (lambda text: text.replace('"method":', '"method":1'), "'methods' lacks its document"),
+        (lambda text: text.replace('"n_test":1000,', ""), "n_test is missing"),
+        (lambda text: text.replace('"methods": {\n', '"methods": {\n"1": [],\n'), "must hold objects"),
+        (
+            lambda text: re.sub(r'("\d+": \{"packages".*)', r"\1,\n\1", text).replace("cpu", "", 1),
+            "two different",
+        ),
         (lambda text: text.replace('"accuracy":0.5', '"accuracy":"high"'), "record 1 (id"),
         (lambda text: text.replace('"accuracy":0.5', '"accuracy":NaN'), "not valid"),
         (lambda text: text.replace('"n_test":1000', '"n_test":null'), "n_test must be int"),
@@ -37,7 +59,7 @@ def test_a_damaged_registry_is_refused_and_untouched(cli, spoil, message):
 
 def test_the_file_has_one_record_to_a_line_and_survives_an_editor():
     path = Path(save(records := curve("a", {1: 0.5})))
-    assert sum('"identity"' in line for line in path.read_text().splitlines()) == 5
+    assert sum('"id"' in line for line in path.read_text().splitlines()) == 5
     path.write_bytes(
         json.dumps(json.loads(path.read_text()), indent=4).replace("\n", "\r\n").encode("utf-8-sig")
     )
@@ -49,6 +71,139 @@ def test_a_registry_of_each_released_format_opens_whole(cli, file):
     cli("merge", file)
     assert {r["id"]: r for r in stored()} == {r["id"]: r for r in stored(file)}
     assert "+ sed" in cli("leaderboard", "--registry", file).stdout
+
+
+def test_format_1_is_upgraded_at_its_first_write_and_exports_the_same_text(cli):
+    Path("results.json").write_bytes(
+        lzma.decompress((ROOT / "tests/released/9831e26-registry.json.xz").read_bytes())
+    )
+    before, records, text = Path("results.json").read_bytes(), stored(), cli("export").stdout
+    assert list(map(json.loads, text.splitlines())) == records
+    assert Path("results.json").read_bytes() == before
+    with Registry().writer() as store:
+        store(records[0])
+    assert json.loads(Path("results.json").read_bytes())["meta"] == {"1": {"format": 2}}
+    assert stored() == records and cli("export").stdout == text
+    assert Path("results.json").stat().st_size < 700 * len(records)
+
+
+def test_records_are_small_and_plain_tinydb_can_query_them():
+    metrics = {"balanced_accuracy": 2 / 3, "log_loss": 0.1234567, "ece": 0.01234567}
+    rows = [r for name in "abc" for r in curve(name, dict.fromkeys([1, 2, 4, 8, 16], 0.5), metrics=metrics)]
+    assert Path(save(rows)).stat().st_size < 700 * len(rows)
+    with TinyDB("results.json", access_mode="r") as plain:
+        method = plain.table("methods").get(where("learner").name == "b")
+        trials = plain.table("trials").search(where("method") == method.doc_id)
+    assert [trial["id"] for trial in trials] == [r["id"] for r in rows if r["learner"]["name"] == "b"]
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.sampled_from([0, 1, 1.0, -1, -1.0, 1e200, "", "ok", 'é": {\n']),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["id", "1"]), inner),
+    max_leaves=3,
+)
+FIELDS = ["setting", "method", "blocks", "more", "note", "tuned", "contributor", "rerun", "n_unlabelled"]
+
+
+@settings(max_examples=100)
+@given(st.data())
+def test_any_well_formed_record_comes_back_as_it_was(data):
+    records = curve("a", {1: 0.5}, 2)
+    part = data.draw(st.sampled_from([records[1], *(records[1][k] for k in ("identity", "sampling"))]))
+    part[data.draw(st.sampled_from([*part, *FIELDS]))] = data.draw(JSON)
+    if not malformed(records[1]):
+        Path("results.json").unlink(missing_ok=True)
+        save(records)
+        texts = {
+            json.dumps(each, sort_keys=True) for each in (records, stored(), [*Registry().read().values()])
+        }
+        assert len(texts) == 1
+
+
+def test_no_change_to_a_field_lets_a_malformed_record_through():
+    text, refused = Path(save(curve("a", {1: 0.5}, 2))).read_text(), 0
+
+    def parts(tables):
+        trial = list(tables["trials"].values())[1]  # the first has had the full check of what they share
+        shared = [each for table in list(tables.values())[1:5] for each in table.values()]
+        return [trial, trial["metrics"], trial["blocks"], *shared]
+
+    for place, part in enumerate(parts(json.loads(text))):
+        keys = [*part, "shared_seconds", "contributor", "identity", "more", "traces"]
+        for key, value in itertools.product(keys, [..., None, True, -1, -1.0, 1e200, "x", [1], {"id": 1}]):
+            changed = parts(tables := json.loads(text))[place]
+            changed[key] = value
+            if value is ...:
+                del changed[key]
+            try:
+                records = list(Snapshot(Path("results.json"), tables).values())
+            except InputError:
+                refused += 1
+            else:
+                assert not any(malformed(editable(each)) for each in records), (key, value)
+    assert refused > 200
+
+
+def test_a_query_gives_what_a_scan_gives_and_asks_once_for_each_shared_part():
+    records = [r for name in "ab" for data in "xyz" for r in curve(name, {1: 0.5}, dataset=data)]
+    save(records[:-7])
+    Path("results.json.journal").write_text("".join(json.dumps(r) + "\n" for r in records[-7:]))
+    snapshot, asked = Registry().snapshot(), []
+    found = snapshot.search(
+        setting=lambda part: asked.append(part) or part["dataset"]["name"] != "x",
+        method=lambda part: part["identity"]["learner"]["name"] == "b",
+    )
+    assert list(found.values()) == records[-10:] and len(asked) == 3
+    assert list(snapshot.search().values()) == records and snapshot.get("absent") is None
+    assert snapshot[records[3]["id"]] == records[3] and len(snapshot.samples) == 4
+
+
+def test_an_edit_of_one_record_changes_no_other():
+    save(records := curve("a", {1: 0.5}, 2))
+    for first, second in (load_records(), Registry().read().values()):
+        first["learner"]["params"]["x"] = first["identity"]["point"]["x"] = first["provenance"]["x"] = 1
+        first["summary"]["also"].append("x")
+        assert second == records[1] and first["point"] == records[0]["point"]
+    first, second = Registry().snapshot().values()
+    with pytest.raises(TypeError, match="share"):
+        first["learner"]["params"]["x"] = 1
+    with pytest.raises(TypeError, match="share"):
+        first["summary"]["also"].append("x")
+    for own in (copy.deepcopy(first), pickle.loads(pickle.dumps(first))):
+        own["summary"]["also"].append("x")
+    assert [first, second] == records
+
+
+def test_a_new_trial_only_adds_lines_and_a_removed_one_leaves_nothing(cli):
+    before = Path(save(curve("a", {1: 0.5}))).read_text()
+    with Registry().writer() as store:
+        store(record("secret", 1, 0, 0.5))
+    lines = [
+        [line.rstrip(",") for line in text.splitlines()]
+        for text in (before, Path("results.json").read_text())
+    ]
+    assert [line for line in lines[1] if line in lines[0]] == lines[0] and len(lines[1]) == len(lines[0]) + 2
+    cli("remove", "-l", "secret", "--yes")
+    assert Path("results.json").read_text() == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a limit on memory")
+def test_running_out_of_memory_is_not_called_damage():
+    lines = Path(save(curve("a", {1: 0.5}))).read_text().splitlines()
+    Path("results.json").write_text("\n".join([*lines[:-3], *[lines[-4]] * 30_000, *lines[-3:]]))
+    program = """if True:
+        import resource, psutil
+        from dataeff_core.base.errors import InputError
+        from dataeff_core.store import Registry
+        for megabytes in (5, 20, 40, 60, 300):
+            limit = psutil.Process().memory_info().vms + megabytes * 2**20
+            resource.setrlimit(resource.RLIMIT_AS, (limit, -1))
+            try:
+                print(len(Registry().read()))
+            except InputError as error:
+                print(error)"""
+    *refusals, enough = shell(sys.executable, "-c", program).stdout.splitlines()
+    assert all("not enough memory" in line for line in refusals) and enough == "5"
 
 
 def test_a_torn_journal_line_is_dropped():
@@ -112,6 +267,16 @@ def test_verify_retrains_and_finds_an_improved_score(cli):
     assert "1 differs" in cli("verify", "--rerun", "1", *TOYS, status=1).stdout
 
 
+def test_verify_says_where_a_missing_package_comes_from(cli):
+    sources = {"toys": "git+https://example.org/toys\n", "dataeff_protocols": "dataeff"}
+    save(
+        curve("a", {1: 0.5}, provenance={"packages": {"toys": "1.0"}, "sources": {}, "install_from": sources})
+    )
+    said = cli("verify", "--rerun", "3", status=1).stdout
+    assert said.count("is missing") == 1
+    assert "toys is missing. Its records say to install it from: git+https://example.org/toys \n" in said
+
+
 def test_remove_shows_asks_and_deletes_by_filter(cli, monkeypatch):
     import io
 
@@ -155,6 +320,35 @@ def test_both_sides_of_a_git_conflict_are_kept(cli):
         json.loads(Path(save([base, new], new["id"])).read_text())["trials"].keys() for new in (ours, theirs)
     ]
     assert len(numbers[0] | numbers[1]) == 3  # so a plain TinyDB reader loses none either
+
+
+def as_format_1(records, path):
+    lines = ",\n".join(f'"{int(each["id"][:8], 16)}": {json.dumps(each)}' for each in records)
+    Path(path).write_text(f'{{\n"meta": {{\n"1": {{"format":1}}\n}},\n"trials": {{\n{lines}\n}}\n}}\n')
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+@pytest.mark.parametrize("commas", [False, True])
+@pytest.mark.parametrize("shared", [0, 1, 5])
+@pytest.mark.parametrize("write_theirs", [save, as_format_1])
+def test_a_real_git_conflict_is_resolved_by_keeping_both_sides(write_theirs, shared, commas):
+    def row(name, size):
+        provenance = {"packages": {}, "sources": {"learner": name}, "learner": name}
+        return curve(name, {size: 0.5}, 2, dataset=name, provenance=provenance)
+
+    base = [each for size in range(shared) for each in row(f"base{size}", size + 1)]
+    ours, theirs = row("both", 7) + row("ours", 8), row("theirs", 9) + row("both", 7)
+    write_theirs(base, "base.json") if base else Path("base.json").touch()
+    write_theirs(base + theirs, "theirs.json")
+    subprocess.run(["git", "merge-file", save(base + ours), "base.json", "theirs.json"], check=False)
+    with pytest.raises(InputError, match="damaged"):
+        Registry().read()
+    text = Path("results.json").read_text()
+    text = re.sub(r"(?<=\})\n=======\n", ",\n", text) if commas else text
+    Path("results.json").write_text(re.sub(r"(?m)^[<=>]{7}.*\n", "", text))
+    expected = {each["id"]: each for each in base + ours + theirs}
+    assert Registry().read() == expected
+    assert {each["id"]: each for each in stored(save([]))} == expected
 
 
 def test_trials_that_finish_while_the_lock_is_held_survive_a_kill(cli):

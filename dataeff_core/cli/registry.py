@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -101,10 +102,14 @@ def verify(
         return 1 if flaws else 0
     verdicts = []
     located = {"dataset": results.datasets[0]} if len(results.datasets) == 1 else {}
-    engine = Options(jobs=jobs, device=device)
-    for verdict in rerun_sample(Catalog(results.plugins), records, rerun, seed, tolerance, engine, located):
+    engine, catalog = Options(jobs=jobs, device=device), Catalog(results.plugins)
+    for verdict in rerun_sample(catalog, records, rerun, seed, tolerance, engine, located):
         verdicts.append(verdict)
         show(f"{verdict.status}: {verdict.record['id'][:12]} ({describe(verdict.record)}): {verdict.detail}")
+    for package, source in _missing_packages(
+        catalog, (v.record for v in verdicts if v.status == "unverified")
+    ):
+        show(printable(f"The package {package} is missing. Its records say to install it from: {source}"))
     counts = Counter(verdict.status for verdict in verdicts)
     if counts["same"] + counts["differs"] and (registry := Registry(results.registry)).exists():
         try:
@@ -116,6 +121,13 @@ def verify(
     if not counts["same"] + counts["differs"]:
         show("Nothing could be verified. Install the plugins and the data, or name them.", file=sys.stderr)
     return 0 if counts["same"] and not counts["differs"] else 1
+
+
+def _missing_packages(catalog: Catalog, records: Iterable[Record]) -> list[tuple[str, str]]:
+    """Return the packages that give no entry here, each with where the records say that it comes from."""
+    here = {entry.origin.package for entries in catalog.entries.values() for entry in entries.values()}
+    named = {pair for record in records for pair in record["provenance"].get("install_from", {}).items()}
+    return sorted((package, source) for package, source in named if package not in here)
 
 
 def _group(record: Record) -> str:
@@ -176,7 +188,7 @@ def remove(
         show(f"Remove them from {filters.registry}? [y/N] ", end="", file=sys.stderr)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise InputError("Nothing was removed. Answer y, or add --yes.")
-    with Registry(filters.registry).editing() as records:
+    with Registry(filters.registry).editing(deep=False) as records:
         # A trial that was run again meanwhile is not the one that was shown.
         removed = [records.pop(record["id"]) for record in doomed if records.get(record["id"]) == record]
     show(f"Removed {len(removed)} records.")

@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from dataeff_core.base.files import read_file, remove_file, replace_file, sync_folder
 from dataeff_core.store.record import Record
-from dataeff_core.store.storage import damaged
+from dataeff_core.store.storage import require_room_to_parse, unparsed
 
 
 def append(path: Path, record: Record) -> None:
@@ -43,8 +43,9 @@ def _lock(path: Path) -> FileLock:
 def read(path: Path) -> list[Any]:
     """The whole lines. What follows the last line end was never acknowledged."""
     try:
-        return [orjson.loads(line) for line in read_file(path).split(b"\n")[:-1]]
+        require_room_to_parse(text := read_file(path))
+        return [orjson.loads(line) for line in text.split(b"\n")[:-1]]
     except (FileNotFoundError, NotADirectoryError):
         return []
     except ValueError as error:
-        raise damaged(path, f"a line is not valid JSON ({error})") from None
+        raise unparsed(path, "a line is not valid JSON", error) from None

@@ -75,7 +75,7 @@ def merge(
         incoming[source.path] = _as_received(source, contributor)
         if found := flaws(incoming[source.path]):
             raise InputError(f"{source.path} is refused, and nothing was merged: {found[0]}.")
-    with target.editing() as records:
+    with target.editing(deep=False) as records:
         registries = told_apart([*incoming.values(), list(records.values())])
         before = {record["id"]: record for record in registries[-1]}
         versions: dict[str, list[tuple[Path, Record]]] = defaultdict(list)
@@ -103,7 +103,7 @@ def merge(
 
 
 def _as_received(source: Registry, contributor: str | None) -> list[Record]:
-    records = list(source.read().values())
+    records = list(source.snapshot().values())
     if any(record.keys() & _KEEPERS_FIELDS for record in records):
         notices.warning("What %s says of contributors and reruns is not taken over.", source.path)
     for record in records:

@@ -85,10 +85,14 @@ class Failure(TypedDict):
 
 
 class Provenance(TypedDict):
-    """It also holds the versions of the libraries, the device and the date."""
+    """It also holds the versions of the libraries, the device and the date.
+
+    `install_from` has a URL or a requirement for each of the `packages` that is a third party's.
+    """
 
     packages: dict[str, Any]
     sources: dict[str, str]
+    install_from: NotRequired[dict[str, str]]
 
 
 class Rerun(TypedDict):

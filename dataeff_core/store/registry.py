@@ -2,28 +2,28 @@
 
 import gc
 import time
-import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
-from tinydb import TinyDB
 
 from dataeff_core.base.errors import InputError, notices
 from dataeff_core.base.files import FileInUse
 from dataeff_core.store import journal
-from dataeff_core.store.reading import unrevised_sources
+from dataeff_core.store.read_only import editable
 from dataeff_core.store.record import Record
 from dataeff_core.store.schema import malformed
-from dataeff_core.store.storage import AtomicStorage, Tables, damaged
+from dataeff_core.store.snapshot import Snapshot
+from dataeff_core.store.storage import AtomicStorage, Tables
 
 DEFAULT_REGISTRY = Path("results.json")
 _SECONDS_BETWEEN_FOLDS = 30
 
 
 class Registry:
+    """A registry file, with its journal and its lock."""
+
     def __init__(self, path: str | Path = DEFAULT_REGISTRY) -> None:
         self.path = Path(path).expanduser()
         self._file = self.path.resolve()  # all links to one file share its lock
@@ -31,29 +31,40 @@ class Registry:
             raise InputError(f"The registry {self.path} is a folder. Name a file, such as results.json.")
         self._journal = self._file.with_name(self._file.name + ".journal")
         self._lock = FileLock(self._file.with_name(self._file.name + ".lock"))
-        self._storage = TinyDB(self._file, storage=AtomicStorage).storage
+        self._storage = AtomicStorage(self._file)
 
     def exists(self) -> bool:
         return self._file.exists() or self._journal.exists()
 
+    def snapshot(self) -> Snapshot:
+        """Read the registry and its journal, to query them. It takes no lock, and so works read-only."""
+        return self._read()[0]
+
     def read(self) -> dict[str, Record]:
-        """All records by id, those in the journal included. It takes no lock, and so works read-only."""
-        return self._read()[1]
+        """Return all records by id, each a copy of its own. `snapshot` takes far less time and memory."""
+        with self._in_memory():
+            return {trial_id: editable(record) for trial_id, record in self.snapshot().items()}
 
     @contextmanager
-    def editing(self) -> Iterator[dict[str, Record]]:
-        """Change the records in place. Nothing is written if the block raises."""
-        with self._writing(), self._lock:
-            tables, records, journal_lines = self._read()
+    def editing(self, *, deep: bool = True) -> Iterator[dict[str, Record]]:
+        """Change the records in place. Nothing is written if the block raises.
+
+        Without `deep`, what they share is read-only, which takes a quarter of the memory.
+        """
+        with self._writing(), self._lock, self._in_memory():
+            snapshot, journal_lines = self._read()
+            records = {key: editable(record) if deep else record for key, record in snapshot.items()}
             yield records
-            self._storage.write(tables | {"trials": _numbered(records)})
-            journal.drop(self._journal, journal_lines)
+            self._write(snapshot.tables(instead=records.values()), journal_lines)
 
     def fold(self) -> None:
+        """Move the journal's records into the registry."""
         if self._journal.exists():
             try:
-                with self.editing():
-                    pass
+                with self._writing(), self._lock, self._in_memory():
+                    snapshot, journal_lines = self._read()
+                    snapshot.check()
+                    self._write(snapshot.tables(), journal_lines)
             except InputError as error:
                 if not isinstance(error.__cause__, FileInUse):
                     raise
@@ -64,7 +75,7 @@ class Registry:
 
     @contextmanager
     def writer(self) -> Iterator[Callable[[Record], None]]:
-        """A function that has put a record on disk when it returns."""
+        """Give a function that has put a record on disk when it returns."""
         self._fold_unless_busy()  # an unwritable place is found before anything trains
         next_fold = time.monotonic() + _SECONDS_BETWEEN_FOLDS
 
@@ -99,50 +110,28 @@ class Registry:
                 "What was stored is whole; run the same command again once this is mended."
             ) from error
 
-    def _read(self) -> tuple[Tables, dict[str, Record], int]:
-        with collector_paused():
+    @contextmanager
+    def _in_memory(self) -> Iterator[None]:
+        try:
+            with collector_paused():
+                yield
+        except MemoryError:
+            raise InputError(
+                f"There is not enough memory for the registry {self.path}. No result is lost; "
+                "free some memory and run the same command again."
+            ) from None
+
+    def _write(self, tables: Tables, journal_lines: int) -> None:
+        self._storage.write(tables)
+        journal.drop(self._journal, journal_lines)
+
+    def _read(self) -> tuple[Snapshot, int]:
+        with self._in_memory():
             # The journal is read first: if another run folds it meanwhile, the file then has its records.
             recent = journal.read(self._journal)
-            tables = self._storage.read() or {}
-            records: dict[str, Record] = {}
-            for place, record in enumerate(tables.get("trials", {}).values(), 1):
-                _require_well_formed(self.path, place, record)
-                if (twin := records.setdefault(record["id"], record)) is not record:
-                    if record["status"] == twin["status"] == "ok" and record["metrics"] != twin["metrics"]:
-                        raise damaged(
-                            self.path,
-                            f"record {place}: id {record['id'][:12]} occurs twice, with other results",
-                        )
-                    records[record["id"]] = twin if twin["status"] == "ok" else record
-            for line, record in enumerate(recent, 1):
-                _require_well_formed(self._journal, line, record)
-                if _supersedes(record, records.get(record["id"])):
-                    records[record["id"]] = record
-        return tables, records, len(recent)
-
-
-def _numbered(records: Mapping[str, Record]) -> dict[str, Record]:
-    """A document's number comes from its id, so that copies of a registry do not give one to two records."""
-    documents: dict[str, Record] = {}
-    for trial_id, record in records.items():
-        number = zlib.crc32(trial_id.encode()) + 1
-        while str(number) in documents:
-            number += 1
-        documents[str(number)] = record
-    return documents
-
-
-def _supersedes(new: Record, old: Record | None) -> bool:
-    """A failure erases a result only where the code has been edited, which makes that result stale."""
-    if old is None or new["status"] == "ok" or old["status"] != "ok":
-        return True
-    return unrevised_sources(new) != unrevised_sources(old)
-
-
-def _require_well_formed(path: Path, key: object, record: Any) -> None:
-    if problem := malformed(record):
-        named = f" (id {str(record['id'])[:12]})" if isinstance(record, dict) and "id" in record else ""
-        raise damaged(path, f"record {key}{named}: {problem}")
+            snapshot = Snapshot(self.path, self._storage.read() or {})
+            snapshot.add_finished(self._journal, recent)
+        return snapshot, len(recent)
 
 
 @contextmanager

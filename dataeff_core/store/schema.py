@@ -79,6 +79,8 @@ _COUNTS: tuple[Literal["seed", "repeat", "n_train", "n_validation", "n_test", "s
     "seconds",
 )
 _PLACE: tuple[Literal["point", "seed", "repeat"], ...] = ("point", "seed", "repeat")
+_PLAIN_FIELDS = {"id", "status", "setting", "method", "point", "provenance", "repeat", "metrics", "draw"}
+_PLAIN_FIELDS |= {"seconds", "shared_seconds", "blocks", "contributor"}
 _is_mistyped = checker(Record)
 
 
@@ -87,6 +89,28 @@ def malformed(record: Any) -> str | None:
     if type(record) is not dict:
         return "it is not an object"
     return _is_mistyped(record)[1:] or _out_of_range(cast(Record, record))
+
+
+def is_plain_result(trial: dict[str, Any], headline: str) -> bool:
+    """Return whether a trial of format 2 has only the usual fields of its own, and those are sound.
+
+    It is many times quicker than `malformed`, which judges whatever does not pass here.
+    """
+    metrics, blocks = trial.get("metrics"), trial.get("blocks", {})
+    return (
+        trial.keys() <= _PLAIN_FIELDS
+        and trial.get("status") == "ok"
+        and type(trial.get("repeat")) is int
+        and type(trial.get("seconds")) is type(trial.get("shared_seconds", 0.0)) is float
+        and type(trial.get("draw")) is type(trial.get("contributor", "")) is str
+        and type(metrics) is dict
+        and type(blocks) is dict
+        and trial["repeat"] >= 0 <= trial["seconds"]
+        and headline in metrics
+        and {float}.issuperset(map(type, metrics.values()))
+        and {str}.issuperset(map(type, blocks.values()))
+        and max(map(abs, metrics.values())) <= _LARGEST
+    )
 
 
 def _out_of_range(record: Record) -> str | None:

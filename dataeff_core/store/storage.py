@@ -1,5 +1,7 @@
-"""A TinyDB storage that replaces its file atomically and writes one record to a line."""
+"""A TinyDB storage that replaces its file atomically and writes one document to a line."""
 
+import codecs
+import io
 import json
 import re
 from contextlib import suppress
@@ -11,76 +13,143 @@ from tinydb.storages import Storage
 
 from dataeff_core.base.errors import InputError
 from dataeff_core.base.files import read_file, replace_file
+from dataeff_core.store.layout import SHARED_TABLES, table_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Tables = dict[str, dict[str, Any]]
+_Sections = list[tuple[str, list[tuple[str, Any]]]]
+"""Tables and their documents as they stand in the file, where a name or a number may be repeated."""
+_MEMORY_PER_BYTE = 7
 
 
 class AtomicStorage(Storage):
-    """The caller holds the registry's lock while it writes."""
+    """The registry's file. The caller holds the registry's lock while it writes."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
 
     def read(self) -> Tables | None:
         try:
-            text = read_file(self._path).decode("utf-8-sig")
-            tables = _parsed(text) if text.strip() else {}
+            sections = _sections(read_file(self._path).removeprefix(codecs.BOM_UTF8))
+            tables = _united(sections or [])
         except FileNotFoundError:
             return None
         except OSError as error:
             raise InputError(f"Cannot read the registry {self._path}: {error.strerror}.") from None
-        except ValueError as error:
-            raise damaged(self._path, f"it is not valid UTF-8 JSON ({error})") from None
-        if tables == {}:
+        except (ValueError, RecursionError) as error:
+            raise unparsed(self._path, "it is not valid UTF-8 JSON", error) from None
+        except LookupError as error:
+            raise damaged(self._path, str(error)) from None
+        if sections == []:
             return None
         match tables:
             case {"meta": {"1": {"format": int(version)}}} if version > FORMAT_VERSION:
                 raise InputError(
-                    f"The registry {self._path} has the newer format {version}; this dataeff reads format "
-                    f"{FORMAT_VERSION}. Upgrade dataeff. The file is untouched."
+                    f"The registry {self._path} has the newer format {version}; this dataeff reads formats "
+                    f"up to {FORMAT_VERSION}. Upgrade dataeff. The file is untouched."
                 )
-            case {"meta": {"1": {"format": 1}}, "trials": dict()} if all(
-                isinstance(table, dict) for table in tables.values()
-            ):
-                return dict(tables)
+            case {"meta": {"1": {"format": 1 | 2}}, "trials": _}:
+                return tables
         raise damaged(self._path, "it lacks the tables 'meta', with a format version, and 'trials'")
 
     def write(self, data: Tables) -> None:
-        tables = {"meta": {"1": {"format": FORMAT_VERSION}}, "trials": {}} | data
-        replace_file(self._path, b"{\n" + b",\n".join(_table(*named) for named in tables.items()) + b"\n}\n")
+        text = io.BytesIO()
+        tables = {"meta": {"1": {"format": FORMAT_VERSION}}} | data | {"trials": data.get("trials", {})}
+        for place, (name, documents) in enumerate(tables.items()):
+            text.write(b"%s\n%s: {" % (b"," if place else b"{", orjson.dumps(name)))
+            for line, (key, document) in enumerate(documents.items()):
+                text.write(b"%s\n%s: %s" % (b"," if line else b"", orjson.dumps(key), orjson.dumps(document)))
+            text.write(b"\n}")
+        text.write(b"\n}\n")
+        replace_file(self._path, text.getvalue())
 
 
-def _parsed(text: str) -> Any:
-    """Keeping both sides of a git conflict can repeat a document's number, and JSON keeps only the last."""
-    tables = orjson.loads(text)
-    trials = tables.get("trials") if isinstance(tables, dict) else None
-    if isinstance(trials, dict) and text.count('"provenance"') > len(trials):
-        return json.loads(text, object_pairs_hook=_keeping_repeats)
+def _sections(text: bytes) -> _Sections | None:
+    """Parse the file. None stands for JSON that is not made of tables."""
+    if not text or text.isspace():
+        return []
+    require_room_to_parse(text)
+    with suppress(ValueError):
+        return _by_line(text)
+    return _in_any_layout(text)
+
+
+def _by_line(text: bytes) -> _Sections:
+    """Parse a file as `write` lays it out. Parsing it whole would take twice the memory."""
+    if text[-20:].split()[-2:] != [b"}", b"}"]:
+        raise ValueError
+    sections: _Sections = []
+    for line in io.BytesIO(text):
+        key, _, value = line.rstrip(b",\r\n").partition(b'": ')
+        if sections and key[1:].isdigit():
+            sections[-1][1].append((key[1:].decode(), orjson.loads(value)))
+        elif value == b"{" and key[1:].isalpha():
+            sections.append((key[1:].decode(), []))
+        elif value or key not in (b"{", b"}", b""):
+            raise ValueError
+    return sections
+
+
+class _Object(dict[str, Any]):
+    """A JSON object that also keeps the values of repeated keys."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        self.pairs = pairs
+
+
+def _in_any_layout(text: bytes) -> _Sections | None:
+    """Parse a file that an editor or another program has laid out anew."""
+    tables = json.loads(text.decode(), object_pairs_hook=_Object)
+    if not isinstance(tables, _Object) or not all(isinstance(table, _Object) for _, table in tables.pairs):
+        return None
+    # Each document passes through orjson, which refuses what it could not write back, such as NaN.
+    return [
+        (name, [(key, orjson.loads(json.dumps(document))) for key, document in table.pairs])
+        for name, table in tables.pairs
+    ]
+
+
+def _united(sections: _Sections) -> Tables:
+    """Gather the tables, and lose nothing of a git conflict of which both sides were kept.
+
+    That can repeat a number. A conflict that spans tables also repeats their names, and leaves the second
+    side's first documents in the first side's last table.
+    """
+    tables: Tables = {name: dict(documents) for name, documents in sections}
+    if sum(map(len, tables.values())) == sum(len(documents) for _, documents in sections) and len(
+        tables
+    ) == len(sections):
+        return tables
+    tables = {name: {} for name in tables}
+    are_mixed = len(tables) < len(sections)
+    for name, documents in sections:
+        for key, document in documents:
+            home = table_of(document) if are_mixed and name in (*SHARED_TABLES, "trials") else None
+            table = tables.setdefault(home or name, {})
+            while table.setdefault(key, document) is not document and table[key] != document:
+                if (home or name) in SHARED_TABLES:
+                    raise LookupError(f"two different documents of {home or name!r} have the number {key}")
+                key += "0"
     return tables
 
 
-def _keeping_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for place, (key, value) in enumerate(pairs):
-        if key == "trials" and isinstance(found.get(key), dict) and isinstance(value, dict):
-            found[key] |= {f"{number} {place}": record for number, record in value.items()}
-        else:
-            found[f"{key} {place}" if key in found and key.isdigit() else key] = value
-    return found
-
-
 def looks_like_registry(path: Path) -> bool:
-    """A damaged one, or one of a newer format, counts too."""
+    """Return whether the file is a registry, even a damaged one or one of a newer format."""
     with suppress(OSError):
         if path.is_file():
             return bool(re.search(rb'"(meta|trials)"\s*:\s*\{\s*("\d+"|\})', path.read_bytes()))
     return False
 
 
-def _table(name: str, documents: dict[str, Any]) -> bytes:
-    lines = (orjson.dumps(key) + b": " + orjson.dumps(document) for key, document in documents.items())
-    return orjson.dumps(name) + b": {\n" + b",\n".join(lines) + b"\n}"
+def require_room_to_parse(text: bytes) -> None:
+    """Raise MemoryError where orjson would crash for lack of memory. The room is asked for, not touched."""
+    bytes(_MEMORY_PER_BYTE * len(text))
+
+
+def unparsed(path: Path, why: str, error: Exception) -> Exception:
+    """Return the error to raise for a parser's. orjson reports a lack of memory as invalid JSON."""
+    return MemoryError() if "memory" in str(error) else damaged(path, f"{why} ({error})")
 
 
 def damaged(path: Path, why: str) -> InputError:

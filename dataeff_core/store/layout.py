@@ -1,0 +1,135 @@
+"""How format 2 splits a record into a trial and four shared documents, and joins them again."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, cast
+
+import orjson
+
+from dataeff_core.store.record import METHOD_KINDS, Record
+
+Document = dict[str, Any]
+
+SHARED_TABLES = {"settings": "setting", "methods": "method", "points": "point", "provenances": "provenance"}
+"""Each shared table, and the field in which a trial has the number of its document there."""
+_MARKS = {
+    "trials": "id",
+    "provenances": "sources",  # before the methods, since it may have a "learner" too
+    "settings": "dataset",
+    "methods": "learner",
+    "points": "point",
+    "meta": "format",
+}
+
+_TRAITS = ("uses_unlabelled", "transductive", "uses_class_names")
+_SETTING = ("dataset", "protocol", "summary")
+_METHOD = (*METHOD_KINDS, "pretrained", *_TRAITS)
+_POINT = ("point", "seed", "n_train", "n_validation", "n_test", "n_unlabelled", "sampling")
+_TRIAL = (
+    "repeat",
+    "metrics",
+    "traces",
+    "draw",
+    "seconds",
+    "error",
+    "tuned",
+    "shared_seconds",
+    "contributor",
+    "rerun",
+)
+_KNOWN = {"id", "status", *_SETTING, *_METHOD, *_POINT, *_TRIAL, "identity", "provenance"}
+_SETTING_IDENTITY = ("dataset", "protocol", "fingerprint")
+_SHARED_IDENTITY = {*_SETTING_IDENTITY, *METHOD_KINDS}
+_PLACE = ("point", "seed", "repeat")
+
+
+def split(record: Record) -> tuple[Document, tuple[Document, ...]]:
+    """Return the trial's own fields but for its id and status, and its document for each shared table."""
+    fields, identity = cast(Document, record), cast(Document, record["identity"])
+    setting = _only(fields, _SETTING) | {"identity": _only(identity, _SETTING_IDENTITY)}
+    method = _only(fields, _METHOD) | {"identity": _only(identity, METHOD_KINDS)}
+    point, own = _only(fields, _POINT), _only(fields, _TRIAL)
+    if "sampling" in point:
+        point["sampling"] = dict(point["sampling"])
+        own["blocks"] = point["sampling"].pop("blocks")
+    if not own["traces"]:
+        del own["traces"]
+    if own["error"] is None:
+        del own["error"]
+    # A forged identity is kept as it is, for `verify` to find. As text, 1 differs from 1.0.
+    if unusual := {
+        key: value
+        for key, value in identity.items()
+        if key not in _SHARED_IDENTITY
+        and (key not in _PLACE or orjson.dumps(value) != orjson.dumps(fields[key]))
+    }:
+        own["identity"] = unusual
+    if not fields.keys() <= _KNOWN:
+        own["more"] = {key: value for key, value in fields.items() if key not in _KNOWN}
+    return own, (setting, method, point, fields["provenance"])
+
+
+def join(
+    trial: Document, setting: Document, method: Document, point: Document, provenance: Document
+) -> Record:
+    """Return the record that `split` took apart. It holds the documents' own values, not copies.
+
+    The fields come in the order in which a run writes them, so that an export keeps its text.
+    """
+    place = {"point": point["point"], "seed": point["seed"], "repeat": trial["repeat"]}
+    record = {
+        "id": trial["id"],
+        "status": trial["status"],
+        **_entries(setting, method),
+        **place,
+        "metrics": trial["metrics"],
+        "traces": trial.get("traces", {}),
+        "draw": trial["draw"],
+        "n_train": point["n_train"],
+        "n_validation": point["n_validation"],
+        "n_test": point["n_test"],
+        "seconds": trial["seconds"],
+        "error": trial.get("error"),
+    }
+    if "sampling" in point:
+        record["sampling"] = {**point["sampling"], "blocks": trial["blocks"]}
+    for key, document in (("tuned", trial), ("n_unlabelled", point), ("shared_seconds", trial)):
+        if key in document:
+            record[key] = document[key]
+    for key in _TRAITS:
+        if key in method:
+            record[key] = method[key]
+    record["summary"], record["pretrained"] = setting["summary"], method["pretrained"]
+    record["identity"] = {
+        **_entries(setting["identity"], method["identity"]),
+        "fingerprint": setting["identity"]["fingerprint"],
+        **place,
+        **trial.get("identity", {}),
+    }
+    record["provenance"] = provenance
+    for key in ("contributor", "rerun"):
+        if key in trial:
+            record[key] = trial[key]
+    record |= trial.get("more", ())
+    return cast(Record, record)
+
+
+def table_of(document: Any) -> str | None:
+    """Return the table that a document belongs to, as its fields tell."""
+    fields = document if isinstance(document, dict) else ()
+    return next((table for table, mark in _MARKS.items() if mark in fields), None)
+
+
+def _entries(setting: Document, method: Document) -> Document:
+    entries = {
+        "dataset": setting["dataset"],
+        "learner": method["learner"],
+        "regularizer": method["regularizer"],
+        "protocol": setting["protocol"],
+    }
+    if "selector" in method:
+        entries["selector"] = method["selector"]
+    return entries
+
+
+def _only(fields: Mapping[str, Any], keys: Iterable[str]) -> Document:
+    return {key: fields[key] for key in keys if key in fields}

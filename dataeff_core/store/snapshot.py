@@ -1,0 +1,241 @@
+"""The records of a registry at one moment, kept in TinyDB tables and joined only when they are asked for."""
+
+import functools
+import hashlib
+import operator
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, cast
+
+import orjson
+from tinydb import TinyDB, where
+from tinydb.queries import QueryInstance
+from tinydb.storages import MemoryStorage
+from tinydb.table import Table
+
+from dataeff_core.store import layout
+from dataeff_core.store.layout import SHARED_TABLES, Document
+from dataeff_core.store.read_only import read_only
+from dataeff_core.store.reading import unrevised_sources
+from dataeff_core.store.record import Record
+from dataeff_core.store.schema import is_plain_result, malformed
+from dataeff_core.store.storage import FORMAT_VERSION, Tables, damaged
+
+Test = Callable[[Record], bool]
+"""It is given only the fields of a record that one shared table holds."""
+
+
+class Snapshot(Mapping[str, Record]):
+    """Records by id, each checked as it is asked for. What they share is in memory once, and read-only."""
+
+    def __init__(self, path: Path, tables: Tables) -> None:
+        """Take the tables of either format. `path` names their file in errors."""
+        self._path, self._tables = path, tables
+        self._shared = [_SharedTable(path, name, tables.get(name, {})) for name in SHARED_TABLES]
+        self._trials: dict[str, Document] = {}
+        documents = tables.get("trials", {})
+        for key, trial in documents.items():
+            if not _is_split(trial):
+                self._require(trial, malformed(trial))
+                trial = documents[key] = self._split(trial)
+            if (twin := self._trials.setdefault(trial["id"], trial)) is not trial:
+                first, second = self._checked(twin), self._checked(trial)
+                if first["status"] != "ok":
+                    self._trials[trial["id"]] = trial
+                elif second["status"] == "ok" and second["metrics"] != first["metrics"]:
+                    self._require(trial, "it occurs twice, with other results")
+
+    def __getitem__(self, trial_id: str) -> Record:
+        return self._checked(self._trials[trial_id])
+
+    def __contains__(self, trial_id: object) -> bool:
+        return trial_id in self._trials
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._trials)
+
+    def __len__(self) -> int:
+        return len(self._trials)
+
+    def search(self, *, setting: Test | None = None, method: Test | None = None) -> dict[str, Record]:
+        """Return the records whose shared parts pass the tests, which run once for each shared document.
+
+        A setting has `dataset`, `protocol` and `summary`. A method has `learner`, `regularizer`, `selector`
+        and their traits. Each has those entries' part of `identity`.
+        """
+        queries = [
+            where(SHARED_TABLES[name]).one_of(cast(Any, {each.doc_id for each in self._passing(name, test)}))
+            for name, test in (("settings", setting), ("methods", method))
+            if test
+        ]
+        table = _TableById(self._database.storage, "trials")
+        trials = table.search(functools.reduce(operator.and_, queries)) if queries else self._trials.values()
+        return {trial["id"]: self[trial["id"]] for trial in trials}
+
+    @functools.cached_property
+    def samples(self) -> list[Record]:
+        """The last record of each setting and of each method. Between them they have every entry."""
+        settings, methods = {}, {}
+        for place, trial in enumerate(trials := list(self._trials.values())):
+            settings[trial["setting"]] = methods[trial["method"]] = place
+        return [self._checked(trials[place]) for place in sorted({*settings.values(), *methods.values()})]
+
+    def check(self) -> None:
+        """Check every record, and not only those that were asked for."""
+        for trial in self._trials.values():
+            if not self._is_plainly_sound(trial):
+                self._checked(trial)
+
+    def add_finished(self, journal: Path, records: Iterable[Any]) -> None:
+        """Check and add the journal's records. This comes before any query."""
+        for line, record in enumerate(records, 1):
+            if problem := malformed(record):
+                raise damaged(journal, f"record {line}{_named(record)}: {problem}")
+            if _supersedes(record, self.get(record["id"])):
+                self._trials[record["id"]] = self._split(record)
+
+    def tables(self, instead: Iterable[Record] | None = None) -> Tables:
+        """Return the tables of format 2, of these records or of others `instead`.
+
+        Only the latter drops unused shared documents: another git branch may have begun to use them.
+        """
+        trials: dict[str, Document] = {}
+        for trial in self._trials.values() if instead is None else map(self._split, instead):
+            # The number comes from the id, so that copies of a registry do not give one to two records.
+            number = zlib.crc32(trial["id"].encode()) + 1
+            while str(number) in trials:
+                number += 1
+            trials[str(number)] = trial
+        meta = self._tables.get("meta", {})
+        tables = {"meta": meta | {"1": meta.get("1", {}) | {"format": FORMAT_VERSION}}}
+        for table in self._shared:
+            in_use = map(operator.itemgetter(SHARED_TABLES[table.name]), trials.values())
+            numbers = table.documents if instead is None else dict.fromkeys(in_use)
+            tables[table.name] = {str(number): table.documents[number] for number in numbers}
+        tables["trials"] = trials
+        return tables | {name: table for name, table in self._tables.items() if name not in tables}
+
+    @functools.cached_property
+    def _database(self) -> TinyDB:
+        """The trials, and the settings and methods that they use. The samples have checked those."""
+        database = TinyDB(storage=MemoryStorage)
+        in_use = [self._trials[sample["id"]] for sample in self.samples]
+        tables: dict[str, Any] = {"trials": self._trials}
+        for table in self._shared[:2]:
+            numbers = (trial[SHARED_TABLES[table.name]] for trial in in_use)
+            tables[table.name] = {str(number): table[number] for number in numbers}
+        database.storage.write(tables)
+        return database
+
+    def _passing(self, table: str, test: Test) -> list[Any]:
+        return self._database.table(table).search(QueryInstance(cast(Any, test), None))
+
+    def _split(self, record: Record) -> Document:
+        own, documents = layout.split(record)
+        trial: Document = {"id": record["id"], "status": record["status"]}
+        for table, document in zip(self._shared, documents, strict=True):
+            trial[SHARED_TABLES[table.name]] = table.add(document)
+        return trial | own
+
+    def _joined(self, trial: Document) -> Record:
+        settings, methods, points, provenances = self._shared
+        shared = settings[trial["setting"]], methods[trial["method"]], points[trial["point"]]
+        return layout.join(trial, *shared, provenances[trial["provenance"]])
+
+    def _is_plainly_sound(self, trial: Document) -> bool:
+        """Pass a plain result whose shared documents were checked before. Most take this quick way."""
+        settings, methods, points, provenances = self._shared
+        return (
+            trial["setting"] in settings.sound
+            and trial["method"] in methods.sound
+            and trial["point"] in points.sound
+            and trial["provenance"] in provenances.sound
+            and is_plain_result(trial, settings[trial["setting"]]["summary"]["metric"])
+            and ("blocks" in trial or "sampling" not in points[trial["point"]])
+        )
+
+    def _checked(self, trial: Document) -> Record:
+        if self._is_plainly_sound(trial):
+            return self._joined(trial)
+        numbers = [(table, trial[SHARED_TABLES[table.name]]) for table in self._shared]
+        for table, number in numbers:
+            if number not in table.documents:
+                advice = "if git merged this file, unite its two sides with `dataeff merge` instead"
+                self._require(trial, f"the table {table.name!r} lacks its document {number} ({advice})")
+        try:
+            record = layout.join(trial, *(table.documents[number] for table, number in numbers))
+            problem = malformed(record)
+        except KeyError as error:
+            problem = f"{error.args[0]} is missing"
+        except (TypeError, ValueError):
+            problem = "identity, sampling and more must be objects"
+        self._require(trial, problem)
+        if not trial.keys() & {"identity", "more"}:  # those could hide a flaw of a shared document
+            for table, number in numbers:
+                table.sound.add(number)
+        return self._joined(trial)
+
+    def _require(self, trial: Any, problem: str | None) -> None:
+        if problem:
+            documents = self._tables["trials"].values()
+            place = next(place for place, each in enumerate(documents, 1) if each is trial)
+            raise damaged(self._path, f"record {place}{_named(trial)}: {problem}")
+
+
+class _TableById(Table):
+    """The trials under their ids, since the journal's have no number yet."""
+
+    document_id_class = cast(Any, str)
+
+
+class _SharedTable(dict[int, Document]):
+    """One shared table. Indexing it gives a document's read-only copy, which is made at its first use."""
+
+    def __init__(self, path: Path, name: str, documents: Mapping[str, Any]) -> None:
+        if not all(key.isdecimal() and isinstance(document, dict) for key, document in documents.items()):
+            raise damaged(path, f"the table {name!r} must hold objects under numbers")
+        self.name = name
+        self.documents: dict[int, Document] = {int(key): document for key, document in documents.items()}
+        self.sound: set[int] = set()
+        self._numbers: dict[bytes, int] = {}
+
+    def __missing__(self, number: int) -> Document:
+        return self.setdefault(number, read_only(self.documents[number]))
+
+    def add(self, document: Document) -> int:
+        """Add a checked document. Its number comes from its content, so all registries agree on it."""
+        text = orjson.dumps(document)
+        if text not in self._numbers:
+            number = int.from_bytes(hashlib.sha256(text).digest()[:6])
+            while orjson.dumps(self.documents.setdefault(number, orjson.loads(text))) != text:
+                number += 1
+            self._numbers[text] = number
+            self.sound.add(number)
+        return self._numbers[text]
+
+
+def samples_of(records: Mapping[str, Record]) -> list[Record]:
+    """Return records that between them have every entry of these: few, if they are a snapshot."""
+    return records.samples if isinstance(records, Snapshot) else list(records.values())
+
+
+def _is_split(trial: Any) -> bool:
+    """Return whether this is a trial of format 2. In format 1 it is the whole record."""
+    return (
+        type(trial) is dict
+        and type(trial.get("id")) is str
+        and type(trial.get("setting")) is type(trial.get("method")) is int
+        and type(trial.get("point")) is type(trial.get("provenance")) is int
+    )
+
+
+def _supersedes(new: Record, old: Record | None) -> bool:
+    """A failure erases a result only where the code has been edited, which makes that result stale."""
+    if old is None or new["status"] == "ok" or old["status"] != "ok":
+        return True
+    return unrevised_sources(new) != unrevised_sources(old)
+
+
+def _named(record: Any) -> str:
+    return f" (id {str(record['id'])[:12]})" if isinstance(record, dict) and "id" in record else ""
