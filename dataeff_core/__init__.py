@@ -3,6 +3,7 @@
 A plugin imports only this module and its toolkits: `analysis`, `data`, `frozen`, `ingest` and `nn`.
 """
 
+from dataeff_core.adapters import TorchLearner, sklearn_learner
 from dataeff_core.api import (
     RunResult,
     compare,
@@ -22,9 +23,7 @@ from dataeff_core.authoring.checks import check
 from dataeff_core.base import moved
 from dataeff_core.base.errors import ContractError, InputError
 from dataeff_core.catalog.suite_file import read_suite
-from dataeff_core.contract.adapters import TorchLearner
-from dataeff_core.contract.dataset import Data, DataInfo
-from dataeff_core.contract.estimators import sklearn_learner
+from dataeff_core.contract.dataset import Data, DataInfo, Items
 from dataeff_core.contract.hooks import hookimpl
 from dataeff_core.contract.interfaces import (
     Classifier,
@@ -38,16 +37,15 @@ from dataeff_core.contract.interfaces import (
     Scorer,
     Selector,
 )
-from dataeff_core.contract.items import Items
+from dataeff_core.contract.items import join_items
 from dataeff_core.contract.metrics import Metric, balanced_accuracy
 from dataeff_core.contract.protocol import Point, Sizes, Summary, points_field
 from dataeff_core.contract.query import Query
-from dataeff_core.contract.recipe import OptimizerName, Recipe, ScheduleName
+from dataeff_core.contract.recipe import OptimizerName, Recipe, ScheduleName, UsualRate
 from dataeff_core.contract.samples import Array, Samples, Task
-from dataeff_core.contract.suite import Block, Published, Suite
+from dataeff_core.contract.suite import Benchmark, BenchmarkTask, Block, Published, Suite
 from dataeff_core.contract.traits import Traits
-from dataeff_core.execution.bench import Bench
-from dataeff_core.execution.fitted import Fitted
+from dataeff_core.execution.bench import Bench, Fitted
 from dataeff_core.frozen import FrozenLearner
 from dataeff_core.ingest.in_memory import as_data
 from dataeff_core.store.record import Record
@@ -55,6 +53,8 @@ from dataeff_core.store.record import Record
 __all__ = [
     "Array",
     "Bench",
+    "Benchmark",
+    "BenchmarkTask",
     "Block",
     "Classifier",
     "ContractError",
@@ -90,6 +90,7 @@ __all__ = [
     "Task",
     "TorchLearner",
     "Traits",
+    "UsualRate",
     "as_data",
     "balanced_accuracy",
     "check",
@@ -97,6 +98,7 @@ __all__ = [
     "fit",
     "forecast",
     "hookimpl",
+    "join_items",
     "leaderboard",
     "load_frame",
     "load_records",

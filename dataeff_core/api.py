@@ -38,6 +38,8 @@ class Work(TypedDict, total=False):
     regularizers: Given
     protocols: Given
     selectors: Given
+    heads: Given
+    """Each frozen learner gets each of them."""
     repeats: int | None
     seed: int | None
     plugins: Iterable[str | Path]
@@ -55,6 +57,7 @@ class Scope(TypedDict, total=False):
     regularizers: Entries
     protocols: Entries
     selectors: Entries
+    heads: Entries
     plugins: Iterable[str | Path]
 
 
@@ -94,7 +97,8 @@ def _plan(suite: SuiteName | None, work: Work, *, fetch: bool) -> tuple[Plan, di
     blocks = Suite("", (Block(),)) if suite is None else catalog.suite(suite)
     blocks = blocks.replacing(**entries, repeats=work.get("repeats"), seed=work.get("seed"))
     stored = Registry(work.get("registry", DEFAULT_REGISTRY)).read()
-    return make_plan(catalog, blocks, stored, force=work.get("force", False), fetch=fetch), stored
+    heads, force = register(catalog, "learner", work.get("heads", ())), work.get("force", False)
+    return make_plan(catalog, blocks, stored, force=force, fetch=fetch, heads=heads), stored
 
 
 def plan(suite: SuiteName | None = None, **work: Unpack[Work]) -> Plan:
@@ -111,10 +115,19 @@ def run(
     scheduler: str | None = None,
     pdb: bool = False,
     quiet: bool = False,
+    in_process: bool = False,
     **work: Unpack[Work],
 ) -> RunResult:
     """Run the trials that the registry does not have yet. A failed trial is a record, not an exception."""
-    options = Options(jobs=jobs, device=device, timeout=timeout, scheduler=scheduler, pdb=pdb, quiet=quiet)
+    options = Options(
+        jobs=jobs,
+        device=device,
+        timeout=timeout,
+        scheduler=scheduler,
+        pdb=pdb,
+        quiet=quiet,
+        in_process=in_process,
+    )
     planned, stored = _plan(suite, work, fetch=True)
     for reason in planned.skipped:
         notices.warning("Skipped %s.", reason)
@@ -244,6 +257,7 @@ def replay(
     regularizer: Given = (),
     protocol: Given = (),
     selector: Given = (),
+    head: Given = (),
 ) -> Replay:
     """Run a recorded trial again in this process, and return its model, samples and predictions.
 
@@ -258,6 +272,7 @@ def replay(
             )
         record = found[0]
     catalog = Catalog(plugins)
+    register(catalog, "learner", head)
     entries = zip(ALL_KINDS, (dataset, learner, regularizer, protocol, selector), strict=True)
     given: dict[str, str] = {kind: text for kind, entry in entries for text in register(catalog, kind, entry)}
     return replay_trial(trial_of(catalog, record, given), record, available_devices(device)[0])

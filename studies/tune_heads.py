@@ -12,7 +12,7 @@ from tabulate import tabulate
 from dataeff_core import Bench, FrozenLearner, Samples
 from dataeff_core.catalog import Catalog
 from dataeff_core.contract.metrics import balanced_accuracy
-from dataeff_core.frozen.encoding import Encoding
+from dataeff_core.frozen.learner import Encoding
 
 SIZES, REPEATS = (1, 2, 5, 10, 20, 50), 6
 

@@ -93,7 +93,7 @@ def trials(setting, noise, seed):
                 if setting.data == "unequal"
                 else {"accuracy": hits.mean()}
             )
-            sampling = attrs.evolve(scored, hits=hits).sampling(
+            sampling = attrs.evolve(scored, predictions=answers).sampling(
                 metrics, data, setting.n_train, shared_test=True
             )
             records.append(record(f"view{view}", repeat, metrics, sampling))

@@ -12,6 +12,7 @@ from hypothesis import settings
 from plain_registry import stored as stored
 
 from dataeff_core.cli import run_command
+from dataeff_core.execution.engines import local
 from dataeff_core.execution.engines.devices import ONE_THREAD
 from dataeff_core.execution.engines.local import one_thread
 
@@ -57,6 +58,15 @@ def sandbox(tmp_path, cache, monkeypatch):
         yield
 
 
+@pytest.fixture(autouse=True)
+def engine(request, monkeypatch):
+    """Trials run in the test's own process, which saves seconds each time, unless it is marked `workers`."""
+    if not request.node.get_closest_marker("workers"):
+        monkeypatch.setattr(
+            local, "in_workers", lambda trials, _, devices, __: local.in_process(trials, devices[0])
+        )
+
+
 @pytest.fixture
 def real_data(monkeypatch):
     if not REAL_DATA:
@@ -67,7 +77,7 @@ def real_data(monkeypatch):
 
 @pytest.fixture
 def cli(capsys, caplog):
-    """Runs a command in this process. Its trials still run in real workers."""
+    """Runs a command in this process."""
 
     def call(*arguments, status=0):
         capsys.readouterr()

@@ -11,6 +11,8 @@ import pytest
 from conftest import DATAEFF, PLUGINS, TOYS, fits, shell, stored, wait_for, write
 from test_processes import children, is_gone
 
+pytestmark = pytest.mark.workers
+
 distributed = pytest.importorskip("distributed")
 RUN = ["run", *TOYS, "-d", "blobs", "-p", "learning-curve(per_class=[2,5])", "--repeats", "4"]
 

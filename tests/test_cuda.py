@@ -12,7 +12,7 @@ from conftest import stored
 
 from dataeff_core import Task
 from dataeff_core.catalog import Catalog
-from dataeff_core.contract.combined import Combined
+from dataeff_core.catalog.combining import Combined
 from dataeff_core.data.toys import toy_samples
 from dataeff_core.nn import exact_float32
 

@@ -8,6 +8,8 @@ import pytest
 import torch
 from conftest import DATAEFF, TOYS, shell, stored, write
 
+pytestmark = pytest.mark.workers
+
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 RUN = [*DATAEFF, "run", *TOYS, "-d", "blobs", "-p", "learning-curve(per_class=2)", "--plugin", "gpu.py"]
 

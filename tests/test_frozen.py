@@ -1,24 +1,18 @@
 import itertools
-import os
-import sys
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import DATAEFF, PLUGINS, shell, stored, write
-from made_up import write_model
-from PIL import Image
+from conftest import PLUGINS, stored, write
 from sklearn.datasets import make_moons
 from sklearn.neighbors import NearestCentroid
 
-import dataeff_core as dataeff
 from dataeff_baselines import Logistic, Raw
 from dataeff_contour import Contour
 from dataeff_core import Bench, Samples
 from dataeff_core.data.toys import toy_data, toy_samples
 from dataeff_mnist import Digits
-from dataeff_pretrained import Backbone, Finetune
 from dataeff_protocols import LearningCurve
 
 RUN = ["run", "-d", "digits", "-p", "learning-curve(per_class=[2,5])"]
@@ -40,17 +34,20 @@ def encoded():
     return count
 
 
+@pytest.mark.workers
 def test_each_image_is_encoded_once_for_all_heads_sizes_workers_and_runs(cli):
     run = [*COUNTED, "counted(head=grid(probe, kernel, 'nearest-mean'))", "--repeats", 3, "-j", 2]
     assert "items encoded" in cli(*run).stderr
     draws = (LearningCurve().draw(Digits().load(), 5, Bench(None, repeat=repeat))[0] for repeat in range(3))
     assert encoded() == 500 + len(set(np.concatenate(list(draws))))
     first = {r["id"]: r["metrics"] for r in stored()}
-    cli(*run, "--force")
+    Path("results.json").unlink()
+    cli(*run)
     assert encoded() == 0 and {r["id"]: r["metrics"] for r in stored()} == first
     assert min(r["seconds"] for r in stored()) > 0.002 * 500  # what it would cost without the cache
 
 
+@pytest.mark.workers
 def test_the_cache_is_never_stale_and_survives_a_kill_and_damage(cli):
     Path("fatal").touch()
     cli(*COUNTED, "counted", "-j", 1, status=1)
@@ -60,7 +57,8 @@ def test_the_cache_is_never_stale_and_survives_a_kill_and_damage(cli):
     shards = sorted(Path("cache/features").rglob("*.npz"), key=lambda path: path.stat().st_size)
     shards[-1].write_bytes(shards[-1].read_bytes()[:5000] + bytes(999) + shards[-1].read_bytes()[5999:])
     shards[-2].write_bytes(bytes(shards[-2].stat().st_size))
-    cli(*COUNTED, "counted", "-j", 1, "--force")
+    Path("results.json").unlink()
+    cli(*COUNTED, "counted", "-j", 1)
     assert 0 < encoded() < 550 and [r["metrics"] for r in stored()] == scores
     cli(*COUNTED, "counted(step=3)", "-j", 1)
     edited = write(
@@ -117,72 +115,4 @@ def test_the_graph_follows_the_pool_and_is_built_once():
         train = pool.select([np.flatnonzero(pool.labels == c)[n] for c in (0, 1)])
         scores[head].append(Bench(Raw(head=head)).fit(train, unlabelled=pool.images).score(test)["accuracy"])
     assert min(scores["graph"]) > 0.95 and max(scores["probe"]) < 0.92
-    assert len(list(Path("cache").glob("graph-*/index.json"))) == 1
-
-
-def test_a_folders_model_is_rerun_when_its_weights_change_and_pickles_are_refused(cli):
-    run = ["run", "-d", "digits", "-p", "learning-curve(per_class=2)", "-l", "backbone(model=tiny)"]
-    found = []
-    for seed in (0, 0, 1):
-        write_model("tiny", seed)
-        found.append(("1 trained" in cli(*run).stderr, stored()[0]["metrics"]["log_loss"]))
-    assert [trained for trained, _ in found] == [True, False, True] and found[0][1] != found[2][1]
-    assert stored()[0]["pretrained"] == "tiny" and stored()[0]["provenance"]["sources"]["learner.weights"]
-    Path("tiny/model.safetensors").rename("tiny/pytorch_model.bin")
-    assert "has no model.safetensors" in cli(*run, status=2).stderr
-
-
-def test_without_a_network_or_the_extra_one_message_says_what_to_do(cli, monkeypatch):
-    offline = os.environ | {"HF_HOME": "empty", "HF_HUB_CACHE": "empty", "HF_HUB_OFFLINE": "1"}
-    message = shell(*DATAEFF, *RUN, "-l", "backbone", env=offline, status=2).stderr
-    assert message.count("\n") == 1 and "into a folder" in message
-    assert "2 to run" in shell(*DATAEFF, *RUN, "-l", "backbone", "--dry-run", env=offline).stdout
-    monkeypatch.setitem(sys.modules, "transformers", None)
-    assert '".[pretrained]"' in cli(*RUN, "-l", "backbone", status=2).stderr
-
-
-@pytest.mark.parametrize(
-    ("model", "processor"),
-    [
-        ("facebook/dinov2-small", "Bit"),
-        ("microsoft/resnet-50", "ConvNext"),
-        ("google/vit-base-patch16-224", "ViT"),
-    ],
-)
-def test_features_are_those_of_the_librarys_own_preprocessing(model, processor):
-    import torch
-    import transformers
-
-    try:
-        folder = Backbone(model=model).folder()
-    except dataeff.InputError as error:
-        pytest.skip(str(error))
-    images = np.stack(
-        [
-            np.asarray(Image.fromarray(image.transpose(1, 2, 0)).resize((40, 32)))
-            for image in toy_samples("x", 2, 1, (3, 8, 8)).images
-        ]
-    )
-    name = f"{processor}ImageProcessor"  # in transformers 5, the plain name needs torchvision
-    preprocess = getattr(transformers, f"{name}Pil", None) or getattr(transformers, name)
-    inputs = preprocess.from_pretrained(folder)(list(images), return_tensors="pt")
-    with torch.no_grad():
-        output = transformers.AutoModel.from_pretrained(folder)(**inputs)
-    expected = (
-        (output.last_hidden_state[:, 0] if processor == "ViT" else output.pooler_output).flatten(1).numpy()
-    )
-    found = Backbone(model=model).encode(images.transpose(0, 3, 1, 2).astype(np.float32) / 255, "cpu")
-    assert np.linalg.norm(found - expected) < 0.08 * np.linalg.norm(expected)
-
-
-@pytest.mark.parametrize("n_classes", [2, 3])
-def test_finetune_starts_as_the_probe_and_improves_on_it(n_classes):
-    write_model("tiny")
-    train, test = (toy_samples(name, n_classes, 10, (1, 28, 28), signal=0.3) for name in ("train", "test"))
-    learners = (
-        Backbone(model="tiny"),
-        *(Finetune("tiny", min_steps=40, learning_rate=rate) for rate in (1e-12, 1e-3)),
-    )
-    probe, unmoved, trained = (Bench(learner).fit(train) for learner in learners)
-    assert unmoved.classify(test.images)[1] == pytest.approx(probe.classify(test.images)[1], abs=1e-3)
-    assert trained.score(train)["log_loss"] < probe.score(train)["log_loss"] / 2
+    assert len(list(Path("cache").glob("pool-*/index.json"))) == 1

@@ -15,6 +15,8 @@ from dataeff_core import load_records
 from dataeff_core.base import files
 from dataeff_core.base.spec import literal, parse
 
+pytestmark = pytest.mark.workers
+
 RUN = ["run", *TOYS, "-d", "blobs", "-p", "learning-curve(per_class=2)", "-j", "1"]
 
 

@@ -16,6 +16,8 @@ from conftest import DATAEFF, PLUGINS, TOYS, fits, shell, stored, wait_for, writ
 
 from dataeff_core.execution.engines import slot
 
+pytestmark = pytest.mark.workers
+
 RUN = ["run", *TOYS, "-d", "blobs", "-p", "learning-curve(per_class=5)", "-j", "1"]
 DESERT = [*DATAEFF, *RUN, "--plugin", str(PLUGINS / "parents.py"), "-l"]
 SOURCE = (PLUGINS / "parents.py").read_text()

@@ -14,6 +14,8 @@ from tinydb import TinyDB
 
 from dataeff_core import load_records
 
+pytestmark = pytest.mark.workers
+
 RUN = ["run", *TOYS, "-d", "blobs", "-p", "learning-curve(per_class=[2,5], validation=3)"]
 
 

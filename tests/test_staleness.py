@@ -14,6 +14,8 @@ import dataeff_core as dataeff
 from dataeff_core.base.code import class_digest
 from dataeff_core.data import RemoteFile, Source, cached_arrays, file_stamp
 
+pytestmark = pytest.mark.workers
+
 CURVE = ["-d", "digits", "-p", "learning-curve(per_class=1)", "-j", "1"]
 LEARNER = """
 import attrs, numpy as np, dataeff_core as dataeff

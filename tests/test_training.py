@@ -12,7 +12,7 @@ from torch.nn.functional import cross_entropy
 from torch.optim import lr_scheduler
 
 from dataeff_core import ContractError, InputError, Recipe, Task, TorchLearner, check, plan
-from dataeff_core.contract.combined import Combined
+from dataeff_core.catalog.combining import Combined
 from dataeff_core.data.toys import toy_samples
 from dataeff_core.nn import Effect, Setup, fit_network
 from dataeff_hints import Augment, Sed

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from dataeff_core.base.errors import unknown
+import attrs
+
+from dataeff_core.base.errors import notices, unknown
 from dataeff_core.base.spec import Spec, parse
 from dataeff_core.store.record import Kind, Record, entry_in, identity_in
 
@@ -14,6 +16,39 @@ Filter = Mapping[Kind, Sequence[Spec]]
 
 class ExactSpec(Spec):
     """A spec that also wants every parameter that it does not give to be at its default."""
+
+
+@attrs.frozen
+class _Default:
+    """A parameter's default. It also matches the records from before there was such a parameter."""
+
+    value: Any
+
+
+def with_defaults_marked(spec: Spec, records: Iterable[Record], kind: Kind) -> Spec:
+    """Mark the values that some record shows to be defaults, since it has them outside its identity."""
+    params, unknown_keys, is_older = dict(spec.params), set(spec.params), set[str]()
+    for record in records if params else ():
+        if (stored := entry_in(record, kind))["name"] == spec.name:
+            is_older |= {key for key in params.keys() - stored["params"].keys() if "." not in key}
+            for key in unknown_keys & stored["params"].keys():
+                is_set, is_equal = (
+                    key in identity_in(record, kind)["params"],
+                    stored["params"][key] == params[key],
+                )
+                unknown_keys -= {key} if is_equal or not is_set else set()
+                if (
+                    is_equal
+                    and not is_set
+                    and "." not in key
+                    and key not in (*record["summary"]["points"], *stored.get("paths", ()))
+                ):
+                    params[key] = _Default(params[key])
+    for key in sorted(is_older & unknown_keys):
+        notices.warning(
+            "Records of %s from before it had %s are left out. Drop that to see them.", spec.name, key
+        )
+    return type(spec)(spec.name, params)
 
 
 def read_filter(records: Sequence[Record], texts: Mapping[Kind, Iterable[str]]) -> dict[Kind, list[Spec]]:
@@ -32,13 +67,32 @@ def read_filter(records: Sequence[Record], texts: Mapping[Kind, Iterable[str]]) 
                     raise unknown(f"{kind} in the results:", spec.name, params)
                 for key in spec.params.keys() - params[spec.name]:
                     raise unknown(f"parameter of {spec.name}:", key, params[spec.name])
+            chosen[kind] = [with_defaults_marked(spec, records, kind) for spec in chosen[kind]]
     return chosen
+
+
+def with_heads(records: Sequence[Record], texts: Sequence[str]) -> list[Record]:
+    """Return the records of frozen learners that have one of these heads."""
+    names = {head for r in records if isinstance(head := r["learner"]["params"].get("head"), str)}
+    heads = [head for text in texts for head in parse(text, names)]
+    for name in {head.name for head in heads} - names:
+        raise unknown("head in the results:", name, names)
+    return [
+        record
+        for record in records
+        if any(
+            matches(record, "learner", Spec(record["learner"]["name"]).holding("head", head))
+            for head in heads
+        )
+    ]
 
 
 def single_names(records: Iterable[Record], kind: Kind) -> set[str]:
     """The names of entries, without those of combined regularizers."""
     identities = (identity_in(record, kind) for record in records)
-    return {identity["name"] for identity in identities if "+" not in identity["package"]}
+    return {
+        identity["name"] for identity in identities if kind != "regularizer" or "+" not in identity["package"]
+    }
 
 
 def passes(record: Record, wanted: Filter) -> bool:
@@ -52,7 +106,9 @@ def matches(record: Record, kind: Kind, spec: Spec) -> bool:
         return False
     point_keys = record["summary"]["points"] if kind == "protocol" else {}
     for key, value in spec.params.items():
-        if key in point_keys:
+        if isinstance(value, _Default):
+            agrees = stored["params"].get(key, value.value) == value.value
+        elif key in point_keys:
             size, asked = record["point"].get(point_keys[key]), _listed(stored["params"].get(key))
             agrees = size in _listed(value) or (
                 "all" in _listed(value) and "all" in asked and size not in asked

@@ -63,9 +63,19 @@ class Method:
 
 
 def _is_newer(row: Row, other: Row) -> bool:
-    """Whether it is the same method, in a later revision."""
+    """Return whether it is the same method in a later revision."""
     ours, theirs = ([identity_in(r.records[0], kind) for kind in METHOD_KINDS] for r in (row, other))
-    if [entry | {"revision": 0} for entry in ours] != [entry | {"revision": 0} for entry in theirs]:
-        return False
-    first, second = ([(len(str(e["revision"])), str(e["revision"])) for e in side] for side in (ours, theirs))
-    return first > second
+    first, second = (
+        [(e["name"], e["params"], e.get("source"), e["package"].partition("+")[0]) for e in side]
+        for side in (ours, theirs)
+    )
+    return first == second and [_order(e["revision"]) for e in ours] > [_order(e["revision"]) for e in theirs]
+
+
+def _order(revision: float | str) -> list[tuple[float, str]]:
+    """A number counts by its value, and text such as "1.10" or "1+2" by its numbers in turn."""
+    if not isinstance(revision, str):
+        return [(revision, "")]
+    return [
+        (float(part), "") if part.isdecimal() else (0, part) for part in re.findall(r"\d+|[^\d.+]+", revision)
+    ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable, Sequence
 
-from dataeff_core.analysis.filters import ExactSpec, Filter, passes, single_names
+from dataeff_core.analysis.filters import ExactSpec, Filter, passes, single_names, with_defaults_marked
 from dataeff_core.analysis.tracks import key_of, tracks_of
 from dataeff_core.base.spec import parse
 from dataeff_core.contract.suite import Suite
@@ -31,7 +31,11 @@ def block_filters(suite: Suite, records: Sequence[Record], kinds: Iterable[Kind]
     names = {kind: single_names(records, kind) for kind in kinds}
     return [
         {
-            kind: [ExactSpec(s.name, s.params) for text in block.entries(kind) for s in parse(text, known)]
+            kind: [
+                with_defaults_marked(ExactSpec(s.name, s.params), records, kind)
+                for text in block.entries(kind)
+                for s in parse(text, known)
+            ]
             for kind, known in names.items()
         }
         for block in suite.blocks

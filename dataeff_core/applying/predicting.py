@@ -11,11 +11,13 @@ import numpy as np
 from dataeff_core.applying.lists import Row, require_replaceable, write_rows
 from dataeff_core.applying.setting import Options, Setting
 from dataeff_core.base.errors import InputError
+from dataeff_core.base.seeding import keeping_generators, stream
 from dataeff_core.catalog.discovery import Given
-from dataeff_core.contract.dataset import Data
-from dataeff_core.contract.items import Items
+from dataeff_core.contract.dataset import Data, Items
+from dataeff_core.contract.items import as_items, check_items, item_shape
 from dataeff_core.contract.samples import Array
-from dataeff_core.execution.fitted import Fitted
+from dataeff_core.fitting.fitter import FitRequest
+from dataeff_core.fitting.model import TrainedModel
 from dataeff_core.ingest.arrays import arranged, scaled, usual_levels
 from dataeff_core.planning.calls import ask
 
@@ -28,7 +30,7 @@ class Predictor:
     model: Any = attrs.field(repr=False)
     """What the learner's `fit` returned."""
     _setting: Setting = attrs.field(repr=False)
-    _fitted: Fitted = attrs.field(repr=False)
+    _fitted: TrainedModel = attrs.field(repr=False)
 
     def predict(self, on: Any = None) -> Array:
         """A class name for each item."""
@@ -37,7 +39,7 @@ class Predictor:
     def probabilities(self, on: Any = None) -> Array:
         """(N, classes), in the order of `classes`."""
         if (probabilities := self._classify(_items(self._setting, on))[1]) is None:
-            raise InputError(f"{self._setting.entries.learner} gives no probabilities.")
+            raise InputError(f"{self._setting.learner} gives no probabilities.")
         return probabilities
 
     def rows(self, items: Items) -> list[Row]:
@@ -54,8 +56,8 @@ class Predictor:
         return rows
 
     def _classify(self, items: Items) -> tuple[Array, Array | None]:
-        with redirect_stdout(sys.stderr):  # stdout is for results
-            return ask(self._setting.entries.learner, self._fitted.classify, items.images)
+        with keeping_generators(), redirect_stdout(sys.stderr):  # stdout is for results
+            return ask(self._setting.learner, self._fitted.classify, items.images)
 
 
 def fit(dataset: Given | Data, learner: Given | type, **options: Unpack[Options]) -> Predictor:
@@ -86,15 +88,12 @@ def _fit(setting: Setting) -> Predictor:
     data, labelled, pool = setting.data, setting.labelled(), None
     if len(data.classes) < 2:
         raise InputError("Labels of two or more classes are needed. `dataeff suggest` says what to label.")
-    if setting.entries.uses_unlabelled:
+    if setting.uses_unlabelled:
         parts = [labelled.images] if data.unlabelled is None else [labelled.images, data.unlabelled]
-        pool = setting.bench.fixed_random("pool").permutation(np.concatenate(parts))
-
-    def fit() -> Fitted:
-        return setting.bench.fit(labelled, n_classes=len(data.classes), unlabelled=pool)
-
-    with redirect_stdout(sys.stderr):
-        fitted = ask(setting.entries.learner, fit)
+        pool = stream(setting.seed, "fixed", "pool").permutation(np.concatenate(parts))
+    request = FitRequest(labelled, data.classes, setting.seed_for("learner", 0), unlabelled=pool)
+    with keeping_generators(), redirect_stdout(sys.stderr):
+        fitted = ask(setting.learner, setting.fitter.fit, request, stream(setting.seed, 0, "tuning", 1))
     return Predictor(data.classes, fitted.model, setting, fitted)
 
 
@@ -105,8 +104,11 @@ def _items(setting: Setting, on: Any) -> Items:
     if data.read_new:
         return data.read_new(Path(on).expanduser() if isinstance(on, str | Path) else on)
     if isinstance(on, str | Path):
-        raise InputError(f"{setting.entries.dataset} reads no new files. In Python, give an array.")
-    values = arranged(np.asarray(on), "The new data", like=data.train.images.shape[1:])
+        raise InputError(f"{setting.dataset} reads no new files. In Python, give an array.")
+    if data.inputs not in ("images", "vectors"):
+        check_items("new", items := as_items(on), data.inputs, data.train.items)
+        return Items.numbered(items)
+    values = arranged(np.asarray(on), "The new data", like=item_shape(data.train.items))
     return Items.numbered(
-        values if values.ndim == 2 else scaled(values, usual_levels([values], "The new data"))
+        values if data.inputs == "vectors" else scaled(values, usual_levels([values], "The new data"))
     )

@@ -1,4 +1,4 @@
-"""A dataset with all its labels, and a bench with the learner for it."""
+"""A dataset with all its labels, and the fitter for it."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,18 +8,16 @@ import attrs
 import numpy as np
 
 from dataeff_core.base.errors import InputError, notices
+from dataeff_core.base.seeding import stream
 from dataeff_core.catalog import Catalog
 from dataeff_core.catalog.discovery import Given, register
-from dataeff_core.catalog.entries import Choice, Entry
-from dataeff_core.contract.dataset import Data
-from dataeff_core.contract.items import Items
+from dataeff_core.catalog.entries import Choice
+from dataeff_core.contract.dataset import Data, Items
 from dataeff_core.contract.samples import Samples
 from dataeff_core.data.blank import blankness
-from dataeff_core.execution.bench import Bench
 from dataeff_core.execution.engines.devices import available_devices
-from dataeff_core.execution.execute import bench_for
-from dataeff_core.planning.calls import load, obstacle
-from dataeff_core.planning.trial import Combination, Trial
+from dataeff_core.fitting.fitter import Fitter
+from dataeff_core.planning.calls import candidates_of, load, method_obstacle
 
 
 class Options(TypedDict, total=False):
@@ -31,17 +29,15 @@ class Options(TypedDict, total=False):
     plugins: Iterable[str | Path]
 
 
-@attrs.frozen
-class _AllLabels:
-    """Stands where a trial has its protocol."""
-
-
 @attrs.frozen(eq=False)
 class Setting:
     catalog: Catalog
+    dataset: Choice
     data: Data
-    entries: Combination
-    bench: Bench
+    learner: Choice
+    fitter: Fitter
+    seed: int
+    uses_unlabelled: bool
 
     @classmethod
     def of(cls, dataset: Given | Data, learner: Given | type, options: Options) -> "Setting":
@@ -50,21 +46,18 @@ class Setting:
         catalog = Catalog(options.get("plugins", ()))
         given = {"dataset": dataset, "learner": learner, "regularizer": options.get("regularizer") or "none"}
         of_data, of_learner, regularizer = (choose_one(catalog, kind, entry) for kind, entry in given.items())
-        protocol = Choice(
-            Entry("protocol", "all labels", _AllLabels, of_data.entry.origin),
-            _AllLabels(),
-            of_data.identity,
-            of_data.stored,
-        )
-        entries, data = Combination(of_data, of_learner, regularizer, protocol, None), load(of_data)
-        if reason := obstacle(entries, data.info()):
-            raise InputError(f"{entries.method} cannot be used on {of_data}: {reason}.")
+        data = load(of_data)
+        if reason := method_obstacle(of_learner, regularizer, data.info()):
+            raise InputError(f"{of_learner} cannot be used on {of_data}: {reason}.")
         if flaw := blankness(data):
             notices.warning("%s in %s.", flaw, of_data)
-        trial = Trial("", entries, {}, options.get("seed", 0), 0)
-        return cls(
-            catalog, data, entries, bench_for(trial, available_devices(options.get("device", "cpu"))[0])
-        )
+        device = available_devices(options.get("device", "cpu"))[0]
+        fitter = Fitter(candidates_of(of_learner, regularizer), device, data.inputs)
+        uses_pool = of_learner.uses_unlabelled or regularizer.uses_unlabelled
+        return cls(catalog, of_data, data, of_learner, fitter, options.get("seed", 0), uses_pool)
+
+    def seed_for(self, *key: int | str) -> int:
+        return int(stream(self.seed, 0, *key).randint(2**31 - 1))
 
     def labelled(self) -> Samples:
         data = self.data
@@ -83,7 +76,7 @@ class Setting:
         """In the order of their names."""
         images, names = self.data.unlabelled, self.data.unlabelled_names
         if images is None or not len(images):
-            raise InputError(f"{self.entries.dataset} has no unlabelled items. {remedy}")
+            raise InputError(f"{self.dataset} has no unlabelled items. {remedy}")
         return Items.numbered(images) if names is None else Items(np.sort(names), images[np.argsort(names)])
 
 

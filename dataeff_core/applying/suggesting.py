@@ -16,12 +16,13 @@ from dataeff_core.applying.contact_sheet import (
 from dataeff_core.applying.lists import Row, require_replaceable, write_rows
 from dataeff_core.applying.setting import Options, Setting, choose_one
 from dataeff_core.base.errors import InputError, notices
+from dataeff_core.base.seeding import keeping_generators, stream
 from dataeff_core.base.spec import Spec
 from dataeff_core.catalog.discovery import Given
 from dataeff_core.catalog.entries import Choice
 from dataeff_core.catalog.params import parameters
 from dataeff_core.contract.dataset import Data
-from dataeff_core.execution.selecting import Asker
+from dataeff_core.fitting.selecting import SelectorRunner
 from dataeff_core.planning.calls import ask
 from dataeff_core.store.record import DEFAULTS
 
@@ -43,21 +44,22 @@ def suggest(
     setting = Setting.of(dataset, learner, options)
     data, known = setting.data, setting.labelled()
     items = setting.unlabelled("Put some beside the labelled ones.")
-    if (sheet := Path(out).with_suffix(".png") if out and items.images.ndim == 4 else None) is not None:
+    if (sheet := Path(out).with_suffix(".png") if out and data.inputs == "images" else None) is not None:
         require_no_other_picture(sheet)
     chooser = choose_one(setting.catalog, "selector", selector) if selector else _suited(setting)
     if reason := ask(chooser, chooser.traits.cannot_take, data.info()):
-        raise InputError(f"{chooser} cannot be used on {setting.entries.dataset}: {reason}.")
+        raise InputError(f"{chooser} cannot be used on {setting.dataset}: {reason}.")
     if n > len(items.names):
         notices.warning("Only %d items have no label.", n := len(items.names))
-    setting.bench.selector = chooser.instance
     # Shuffled, since names often follow the classes.
-    order = setting.bench.fixed_random("pool").permutation(len(items.names))
-    asker = Asker(
-        setting.bench, np.concatenate([known.images, items.images[order]]), max(2, len(data.classes))
+    order = stream(setting.seed, "fixed", "pool").permutation(len(items.names))
+    pool, classes = (
+        np.concatenate([known.items, items.images[order]]),
+        [*data.classes, "", ""][: max(2, len(data.classes))],
     )
-    with redirect_stdout(sys.stderr):  # stdout is for results
-        chosen = order[ask(chooser, asker.ask, np.arange(len(known)), known, n) - len(known)]
+    runner = SelectorRunner(chooser.instance, setting.fitter, pool, classes, setting.seed_for("selector"))
+    with keeping_generators(), redirect_stdout(sys.stderr):  # stdout is for results
+        chosen = order[ask(chooser, runner.choose, np.arange(len(known)), known, n) - len(known)]
     names = items.names[chosen].tolist()
     rows = [{"item": name, "label": ""} for name in names]
     if out is not None:

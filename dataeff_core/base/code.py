@@ -4,6 +4,7 @@ import dis
 import functools
 import hashlib
 import inspect
+import os
 import sys
 import types
 import weakref
@@ -29,6 +30,7 @@ _UNCHANGING = (
     property,
     functools.cached_property,
 )
+_WRITING = {"write_text", "write_bytes", "touch", "save", "savez", "dump", "to_csv"}
 _METHODS = (
     types.FunctionType,
     staticmethod,
@@ -38,8 +40,8 @@ _METHODS = (
 )
 
 
-planned_code: MutableMapping[type, str] = weakref.WeakKeyDictionary()
-"""The digest that a running trial's class had at planning, before it could change any state of its own."""
+planned_code: MutableMapping[type, tuple[str, str]] = weakref.WeakKeyDictionary()
+"""The name and the digest that a learner's class had at planning, before it could change its own state."""
 
 
 @functools.cache
@@ -72,8 +74,36 @@ def code_of(value: Any, *, with_state: bool = True) -> Code:
         digest = value.__qualname__
         walk.doubts.add(f"the deeply nested values that {digest} uses")
     modules = find_local_modules(walk.imports)
-    digest = fingerprint(digest, *(module.source for module in modules))
+    files = [found for module in modules for found in files_named_in(module)[0]]
+    digest = fingerprint(digest, *(module.source for module in modules), *files)
     return Code(digest, modules, tuple(walk.file_digests), tuple(sorted(walk.doubts)))
+
+
+def files_named_in(module: LocalModule) -> tuple[list[str], list[str]]:
+    """Return digests of the files that a module names by a Path, and what of those cannot be watched."""
+    with suppress(SyntaxError, ValueError):  # importing it will say so
+        return _files_named_in(
+            compile(module.source, module.path.name, "exec"), module.path.name, module.path.parent
+        )
+    return [], []
+
+
+def _files_named_in(code: types.CodeType, where: str, *folders: Path) -> tuple[list[str], list[str]]:
+    """Where code makes a Path, its texts that name files count. If it also writes, they may be its output."""
+    codes = [code]
+    for each in codes:
+        codes += [inner for inner in each.co_consts if isinstance(inner, types.CodeType)]
+    names = {name for each in codes for name in each.co_names}
+    texts = {text for each in codes for text in each.co_consts if isinstance(text, str)}
+    if "Path" not in names:
+        return [], []
+    places = [folder / text for text in sorted(texts) for folder in (Path(), *folders)]
+    files = [path for path in places if os.path.isfile(path) and path.suffix not in (".log", ".py")]
+    if names & _WRITING or texts & {"w", "wb", "a", "ab"}:
+        return [], [f"{path.name}, which {where} may also write," for path in files]
+    return list(map(content_digest, files)), [] if files else [
+        f"the files that {where} finds by a computed Path"
+    ]
 
 
 def value_digest(value: Any) -> str:
@@ -186,7 +216,12 @@ class _Walk:
         held = function.__defaults__, function.__kwdefaults__, vars(function), *_cells(function)
         if module in self.own or function.__module__ is None:
             used = [function.__globals__.get(name) for name in self._global_names(function.__code__)]
-            return [function.__code__, held, *used]
+            # A plugin file's own text is searched as a whole.
+            files, doubts = (
+                _files_named_in(function.__code__, function.__name__) if self.with_state else ([], [])
+            )
+            self.doubts.update(doubts)
+            return [function.__code__, held, *used, *files]
         return [module, held if function.__closure__ else None]
 
     def _global_names(self, code: types.CodeType) -> Iterator[str]:

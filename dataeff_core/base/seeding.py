@@ -4,6 +4,8 @@ import importlib.abc
 import importlib.machinery
 import random
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -48,3 +50,24 @@ def seed_globals(seed: int) -> None:
         _torch_seeder.seed = seed
         if _torch_seeder not in sys.meta_path:
             sys.meta_path.insert(0, _torch_seeder)
+
+
+@contextmanager
+def keeping_generators() -> Iterator[None]:
+    """Leave the caller's global generators as they were, although each fit seeds them."""
+    with ExitStack() as restore:
+        restore.callback(random.setstate, random.getstate())
+        restore.callback(np.random.set_state, np.random.get_state())
+        if torch := sys.modules.get("torch"):
+            gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
+            restore.enter_context(torch.random.fork_rng(gpus))
+        else:
+            restore.callback(_unseed_torch)
+        yield
+
+
+def _unseed_torch() -> None:
+    if _torch_seeder in sys.meta_path:
+        sys.meta_path.remove(_torch_seeder)
+    if torch := sys.modules.get("torch"):
+        torch.seed()

@@ -41,11 +41,16 @@ def _escaped(string: re.Match[str]) -> str:
 
 TUNE = "tune()"
 """`tune(1, 2)` is held as `{TUNE: [1, 2]}`, which is JSON."""
+_HYPHEN = "\u01c0"
+"""A letter that stands for the hyphen in a bare name while Python parses it."""
+_BARE_NAME = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|(?<![\w.])[A-Za-z_]\w*+(?:-\w+)+""")
 _WORDS = {"true": True, "false": False}
 
 
 @attrs.frozen
 class Spec:
+    """An entry with its parameters. Those of an entry inside it, such as a head, are named `head.key`."""
+
     name: str
     params: Mapping[str, Any] = attrs.Factory(dict)
 
@@ -57,11 +62,30 @@ class Spec:
             for name in self.name.split("+")
         ]
 
+    def inner(self, key: str) -> dict[str, Any]:
+        """Return the parameters of the entry that the parameter `key` names."""
+        return {
+            k.removeprefix(f"{key}."): value for k, value in self.params.items() if k.startswith(f"{key}.")
+        }
+
+    def holding(self, key: str, entry: "Spec") -> "Spec":
+        """Return the spec with another entry as its parameter `key`."""
+        kept = {k: value for k, value in self.params.items() if not k.startswith(f"{key}.")}
+        return type(self)(self.name, kept | _nested(key, entry.name, entry.params))
+
     def __str__(self) -> str:
-        if "+" in self.name and any("." in key for key in self.params):
+        if "+" in self.name and any(key.partition(".")[0] in self.name.split("+") for key in self.params):
             return "+".join(map(str, self.parts()))
-        inside = ", ".join(f"{key}={literal(value)}" for key, value in sorted(self.params.items()))
+        inside = ", ".join(
+            f"{key}={Spec(value, self.inner(key)) if self.inner(key) else literal(value)}"
+            for key, value in sorted(self.params.items())
+            if "." not in key
+        )
         return f"{self.name}({inside})" if inside else self.name
+
+
+def _nested(key: str, name: str, params: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: name, **{f"{key}.{inner}": value for inner, value in params.items()}}
 
 
 def tuned_values(value: Any) -> list[Any]:
@@ -95,18 +119,19 @@ def parse(text: str, names: Container[str] = ()) -> list[Spec]:
         return [Spec(text)]
     name, _, rest = text.partition("(")
     try:
-        options = _options(ast.parse(f"f({with_paths_escaped(rest)}", mode="eval").body)
+        source = _BARE_NAME.sub(
+            lambda found: found[1] or found[0].replace("-", _HYPHEN), with_paths_escaped(rest)
+        )
+        call = ast.parse(f"f({source}", mode="eval").body
+        if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
+            raise ValueError("something follows the closing bracket")
+        return [Spec(name.strip(), params) for params in _settings(name, call)]
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError) as error:
         reason = error.msg if isinstance(error, SyntaxError) else error
         raise InputError(
             f"Cannot read {text[:200]!r}: {reason}. Write name(key=value, ...), with numbers, "
-            '"text", True, False, None, [lists], grid(...) or tune(...) as values.'
+            '"text", True, False, None, [lists], entries, grid(...) or tune(...) as values.'
         ) from None
-    count = math.prod(map(len, options.values()))
-    if count > MAX_ENTRIES_PER_GRID:
-        raise InputError(f"The grid of {name} has {count:,} entries; the limit is {MAX_ENTRIES_PER_GRID:,}.")
-    combinations = itertools.product(*options.values())
-    return [Spec(name.strip(), dict(zip(options, values, strict=True))) for values in combinations]
 
 
 def split_outside_brackets(text: str, sign: str) -> list[str]:
@@ -132,29 +157,47 @@ def _combined(parts: list[list[Spec]]) -> list[Spec]:
     ]
 
 
-def _options(call: ast.expr) -> dict[str, list[Any]]:
-    if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
-        raise ValueError("something follows the closing bracket")
+def _settings(name: str, call: ast.Call) -> list[dict[str, Any]]:
+    """Return the parameters of a call, once for each combination of its grids."""
     if call.args:
-        raise ValueError(f"{ast.unparse(call.args[0])} has no parameter name")
-    options: dict[str, list[Any]] = {}
+        raise ValueError(f"{ast.unparse(call.args[0]).replace(_HYPHEN, '-')} has no parameter name")
+    options: dict[str, list[dict[str, Any]]] = {}
     for keyword in call.keywords:
         if keyword.arg is None or keyword.arg in options:
             raise ValueError(f"{keyword.arg or '**'} is given twice or has no name")
-        match keyword.value:
-            case ast.Call(func=ast.Name(id="grid"), args=[_, *_] as values, keywords=[]):
-                options[keyword.arg] = [_value(value) for value in values]
-            case ast.Call(func=ast.Name(id="tune"), args=[_, *_] as values, keywords=[]):
-                options[keyword.arg] = [{TUNE: [_value(value) for value in values]}]
-            case single:
-                options[keyword.arg] = [_value(single)]
-    return options
+        options[keyword.arg] = _options(keyword.arg.replace(_HYPHEN, "-"), keyword.value)
+    if (count := math.prod(map(len, options.values()))) > MAX_ENTRIES_PER_GRID:
+        raise InputError(f"The grid of {name} has {count:,} entries; the limit is {MAX_ENTRIES_PER_GRID:,}.")
+    return [
+        {k: v for part in parts for k, v in part.items()} for parts in itertools.product(*options.values())
+    ]
+
+
+def _options(key: str, node: ast.expr, *, in_grid: bool = False) -> list[dict[str, Any]]:
+    match node:
+        case ast.Call(func=ast.Name(id="grid"), args=[_, *_] as values, keywords=[]) if not in_grid:
+            return [option for value in values for option in _options(key, value, in_grid=True)]
+        case ast.Call(func=ast.Name(id="tune"), args=[_, *_] as values, keywords=[]) if not in_grid:
+            return [{key: {TUNE: [_tuned_value(value) for value in values]}}]
+        case ast.Call(func=ast.Name(id=word), args=[]) if word not in ("grid", "tune"):
+            name = word.replace(_HYPHEN, "-")
+            return [_nested(key, name, params) for params in _settings(name, node)]
+    return [{key: _value(node)}]
+
+
+def _tuned_value(node: ast.expr) -> Any:
+    """An entry with parameters is held as its text."""
+    [option, *more] = _options("value", node, in_grid=True)
+    if more:
+        raise ValueError("tune(...) cannot hold a grid")
+    inner = Spec("", option).inner("value")
+    return str(Spec(option["value"], inner)) if inner else option["value"]
 
 
 def _value(node: ast.expr) -> Any:
     match node:
         case ast.Name(id=word):  # shells strip quotes, so a bare word is text
-            return _WORDS.get(word, word)
+            return _WORDS.get(word, word.replace(_HYPHEN, "-"))
         case ast.List(elts=items) | ast.Tuple(elts=items):
             return [_value(item) for item in items]
         case ast.Dict(keys=keys, values=values) if all(keys):

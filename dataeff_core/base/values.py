@@ -19,7 +19,11 @@ def plain(value: Any) -> Any:
             return str(value)
         case int() if abs(value) >= 2**63:
             return str(value)
-        case None | bool() | int() | float() | str():
+        case float():
+            return float(value)
+        case str():
+            return str(value)
+        case None | bool() | int():
             return value
         case Path():
             return value.as_posix()

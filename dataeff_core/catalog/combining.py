@@ -3,17 +3,32 @@
 import functools
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
 from dataeff_core.base.digests import fingerprint
 from dataeff_core.catalog.entries import Choice, Entry, NoRegularizer
 from dataeff_core.catalog.origins import Origin
-from dataeff_core.contract.combined import Combined
 from dataeff_core.contract.dataset import DataInfo
+from dataeff_core.contract.interfaces import Regularizer
 from dataeff_core.contract.traits import Traits, joint_pretraining
 from dataeff_core.store.record import EntryIdentity, StoredEntry
+
+if TYPE_CHECKING:
+    from dataeff_core.nn import Effect, Setup
+
+
+@attrs.frozen
+class Combined:
+    """Transforms apply in the order of the parts. Each penalty keeps its `alternate` and `start_epoch`."""
+
+    combined_parts: tuple[Regularizer, ...] = attrs.field(converter=tuple)
+
+    def start(self, setup: "Setup") -> "Effect":
+        from dataeff_core.nn.effects import Effects
+
+        return Effects(self, setup)
 
 
 def combined(parts: Sequence[Choice]) -> Choice:
@@ -30,7 +45,10 @@ def combined(parts: Sequence[Choice]) -> Choice:
 
 
 def _joined(parts: Sequence[Choice]) -> Choice:
-    name, origin = "+".join(part.entry.name for part in parts), _origin([part.entry.origin for part in parts])
+    name, origin = (
+        "+".join(part.entry.name for part in parts),
+        joint_origin([part.entry.origin for part in parts]),
+    )
     identity = EntryIdentity(
         name=name,
         package=origin.package,
@@ -64,7 +82,7 @@ def _first_reason(each: Sequence[Traits], info: DataInfo) -> str | None:
     return next(filter(None, (traits.cannot_take(info) for traits in each)), None)
 
 
-def _origin(origins: Sequence[Origin]) -> Origin:
+def joint_origin(origins: Sequence[Origin]) -> Origin:
     own = [origin for origin in origins if not origin.installed]
     return Origin(
         "+".join(origin.package for origin in origins),

@@ -5,7 +5,7 @@ import importlib.util
 import sys
 import traceback
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from dataeff_core.base.errors import InputError, near_matches, notices, unknown
 from dataeff_core.base.spec import Spec, parse
 from dataeff_core.catalog.combining import combined
 from dataeff_core.catalog.entries import DEFAULT_ENTRIES, Choice, Entry, defect
+from dataeff_core.catalog.heads import FIRST_HEADS, takes_head, with_head
 from dataeff_core.catalog.origins import Origin, PluginFile
 from dataeff_core.catalog.suite_file import read_suite
 from dataeff_core.contract import hooks
@@ -51,6 +52,7 @@ class Catalog:
     def __init__(self, files: Iterable[str | Path] | Path = ()) -> None:
         self.plugins: list[Plugin] = []
         self.entries: dict[str, dict[str, Entry]] = {kind: {} for kind in REQUIRED_METHOD}
+        self._bundled_learners: dict[str, Entry] = {}
         self.suites: dict[str, Suite] = {}
         self._owners: dict[tuple[str, str], list[Plugin]] = defaultdict(list)
         self._manager = pluggy.PluginManager("dataeff")
@@ -89,7 +91,28 @@ class Catalog:
     def choice(self, kind: str, spec: Spec) -> Choice:
         if kind == "regularizer" and spec.name not in self.entries[kind] and len(parts := spec.parts()) > 1:
             return combined([self.entry(kind, part.name).choose(part) for part in parts])
-        return self.entry(kind, spec.name).choose(spec)
+        entry = self.entry(kind, spec.name)
+        return with_head(entry, spec, self.head) if takes_head(entry.cls) else entry.choose(spec)
+
+    def head(self, text: str, params: Mapping[str, Any] | None = None) -> Choice:
+        """Return the learner on vectors that the text names. A bundled one is not hidden by one on images."""
+        heads = self.heads()
+        [spec, *more] = parse(text, heads)
+        if more or spec.name not in heads:
+            if spec.name in self.entries["learner"]:
+                why = "give one head, or write it without quotes" if more else 'its inputs lack "vectors"'
+                raise InputError(f"{text} cannot be a head: {why}.")
+            raise unknown("head", spec.name, heads)
+        entry, spec = heads[spec.name], Spec(spec.name, {**spec.params, **(params or {})})
+        if not entry.origin.bundled:
+            self._require("learner", spec.name, heads)
+        return with_head(entry, spec, self.head) if takes_head(entry.cls) else entry.choose(spec)
+
+    def heads(self) -> dict[str, Entry]:
+        """Return the learners that take vectors, by name."""
+        first = [self._bundled_learners[name] for name in FIRST_HEADS if name in self._bundled_learners]
+        learners = [*self._bundled_learners.values(), *self.entries["learner"].values(), *first]
+        return {entry.name: entry for entry in learners if _takes_vectors(entry.cls)}
 
     def suite(self, name: str | Path | Suite) -> Suite:
         if isinstance(name, Suite):
@@ -165,6 +188,8 @@ class Catalog:
             self.entries[kind][name] = Entry(
                 kind, name, value, Origin.of_class(value, file) if file else plugin.origin
             )
+            if kind == "learner" and plugin.origin.bundled:
+                self._bundled_learners[name] = self.entries[kind][name]
 
     def _rivals(self, kind: str, name: str, claimant: str) -> list[Plugin]:
         """The plugins that have this name. A bundled one gives way, so that a release breaks no plugin."""
@@ -173,6 +198,12 @@ class Catalog:
             notices.warning("The %s %r of %s is used in place of the bundled one.", kind, name, claimant)
             owners.clear()
         return owners
+
+
+def _takes_vectors(cls: type) -> bool:
+    field = attrs.fields_dict(cls).get("inputs")
+    inputs = field.default if field else getattr(cls, "inputs", ())
+    return isinstance(inputs, property) or (isinstance(inputs, Collection) and "vectors" in inputs)
 
 
 def _origin_of(point: importlib.metadata.EntryPoint) -> Origin:

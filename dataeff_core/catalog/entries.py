@@ -43,21 +43,33 @@ class Entry:
     def summary(self) -> str:
         return " ".join(inspect.cleandoc(self.cls.__doc__ or "").split("\n\n")[0].split())
 
-    def choose(self, spec: Spec) -> "Choice":
+    def choose(self, spec: Spec, build: "Callable[[Spec], Choice] | None" = None) -> "Choice":
+        """Set its parameters. `build` makes the choice for each setting of those that are tuned."""
+        build = build or self._fixed
         options = {name: values for name, value in spec.params.items() if (values := tuned_values(value))}
-        return self._tuned(spec, options) if options else self._fixed(spec)
+        return self._tuned(spec, options, build) if options else build(spec)
 
-    def _tuned(self, spec: Spec, options: Mapping[str, list[Any]]) -> "Choice":
+    def _tuned(
+        self, spec: Spec, options: Mapping[str, list[Any]], build: "Callable[[Spec], Choice]"
+    ) -> "Choice":
         if self.kind not in ("learner", "regularizer"):
             raise InputError(f"{spec.name}: only a learner or a regularizer can be tuned. Use grid(...).")
         if (count := math.prod(map(len, options.values()))) > MAX_TUNED_SETTINGS:
             raise InputError(f"{spec.name} tunes {count:,} settings; the limit is {MAX_TUNED_SETTINGS:,}.")
         tried = [
-            self._fixed(Spec(spec.name, {**spec.params, **dict(zip(options, values, strict=True))}))
+            build(Spec(spec.name, {**spec.params, **dict(zip(options, values, strict=True))}))
             for values in itertools.product(*options.values())
         ]
         first = tried[0]
-        if len({(choice.traits.pretrained, choice.traits.transductive) for choice in tried}) > 1:
+        if (
+            len(
+                {
+                    (choice.traits.pretrained, choice.traits.transductive, choice.traits.uses_class_names)
+                    for choice in tried
+                }
+            )
+            > 1
+        ):
             raise InputError(f"{spec.name}: these settings rank in different tracks. Use grid(...).")
 
         def over_all(params: Callable[["Choice"], dict[str, Any]]) -> dict[str, Any]:
@@ -106,11 +118,15 @@ class Choice:
     """Digests of the folders that its parameters name by default, and of its outside weights."""
     tried: Sequence[tuple[Mapping[str, Any], "Choice"]] = ()
     parts: Sequence["Choice"] = ()
-    """The regularizers that it combines."""
+    """The regularizers that it combines; or a frozen learner, and its head."""
 
     @property
     def origins(self) -> list[Origin]:
-        return [choice.entry.origin for choice in (self, *self.parts)]
+        return [self.entry.origin, *(origin for part in self.parts for origin in part.origins)]
+
+    @property
+    def uses_unlabelled(self) -> bool:
+        return any(choice.traits.uses_unlabelled for _, choice in self.candidates())
 
     def with_weights(self, *, fetch: bool) -> "Choice":
         """The digest is empty where the weights are not here and may not be downloaded."""
@@ -130,6 +146,7 @@ class Choice:
 
     def __str__(self) -> str:
         shown = [*self.identity["params"], *self.stored.get("paths", ())]
+        shown += [key.partition(".")[0] for key in shown if key.partition(".")[0] in self.stored["params"]]
         return str(Spec(self.entry.name, {key: self.stored["params"][key] for key in shown}))
 
 

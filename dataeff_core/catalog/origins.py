@@ -1,13 +1,15 @@
 """Where an entry's code comes from, and a digest that changes when that code does."""
 
+import ast
 import importlib.util
+import re
 import sys
 import types
 from pathlib import Path
 
 import attrs
 
-from dataeff_core.base.code import code_of, package_digest
+from dataeff_core.base.code import code_of, files_named_in, package_digest
 from dataeff_core.base.digests import fingerprint
 from dataeff_core.base.errors import InputError
 from dataeff_core.base.local_modules import LocalModule, find_local_modules, serving
@@ -21,6 +23,8 @@ class PluginFile:
     source: str
     modules: tuple[LocalModule, ...] = ()
     """The user's own modules that it imports."""
+    files: tuple[str, ...] = ()
+    """Digests of the files that it and those modules name by a Path."""
 
     @classmethod
     def read(cls, path: Path) -> "PluginFile":
@@ -32,11 +36,31 @@ class PluginFile:
 
     def _with_modules(self) -> "PluginFile":
         imports = LocalModule("", self.path, self.source).imports()
-        return attrs.evolve(self, modules=find_local_modules(imports, self.path.parent))
+        modules = find_local_modules(imports, self.path.parent)
+        texts = [LocalModule("", self.path, self.source), *modules]
+        return attrs.evolve(
+            self, modules=modules, files=tuple(d for text in texts for d in files_named_in(text)[0])
+        )
 
     @property
     def digest(self) -> str:
-        return fingerprint(self.source, *(module.source for module in self.modules))
+        return fingerprint(self.source, *(module.source for module in self.modules), *self.files)
+
+    def source_for(self, cls: type) -> str:
+        """Return its text without the classes and functions that this class cannot reach, such as a head."""
+        statements = ast.parse(self.source).body
+        others = {s.name: s for s in statements if isinstance(s, ast.ClassDef | ast.FunctionDef)}
+        if cls.__qualname__ not in others or cls.__module__ != self.module_name:
+            return self.source
+        kept = [s for s in statements if s not in others.values()] + [others.pop(cls.__qualname__)]
+        for statement in kept:  # it grows
+            names = sorted({node.id for node in ast.walk(statement) if isinstance(node, ast.Name)})
+            if {"globals", "eval"}.intersection(names):
+                return self.source
+            kept += [others.pop(name) for name in names if name in others]
+        # A decorator may register what it decorates.
+        kept += [s for s in others.values() if not all(map(_is_plain, s.decorator_list))]
+        return "\n".join(map(ast.dump, kept))
 
     def settled(self) -> "PluginFile":
         """Only running a file shows what it imports from folders that it adds to sys.path itself."""
@@ -63,6 +87,12 @@ class PluginFile:
         return sys.modules[name]
 
 
+def _is_plain(decorator: ast.expr) -> bool:
+    return bool(
+        re.match(r"(\w+\.)*(hookimpl|frozen|define|dataclass|cache|lru_cache)\b", ast.unparse(decorator))
+    )
+
+
 loaded_files: dict[str, PluginFile] = {}
 """Those that this process has run, by module name."""
 
@@ -81,19 +111,27 @@ class Origin:
     modules: tuple[LocalModule, ...] = ()
     doubts: tuple[str, ...] = ()
     bundled: bool = False
+    class_digest: str | None = None
+    """Of the part of a plugin file that the entry can reach."""
+    install_from: str | None = None
 
     @classmethod
     def of_class(cls, entry: type, file: PluginFile | None = None) -> "Origin":
         code = code_of(entry, with_state=file is None)  # a file's text covers its values
+        own = None
         if file is None:
             package, digest, modules = "script", code.digest, code.modules
         else:
             package = file.path.stem
             digest = fingerprint(file.digest, *code.file_digests) if code.file_digests else file.digest
             modules = file.modules
+            own = fingerprint(
+                file.source_for(entry), *(m.source for m in modules), *file.files, *code.file_digests
+            )
         texts = [*modules, *([LocalModule(package, file.path, file.source)] if file else [])]
         computed = [f"what {text.path.name} loads by name" for text in texts if text.computes_imports()]
-        return cls(package, None, file, digest, modules, (*computed, *code.doubts))
+        unseen = [doubt for text in texts for doubt in files_named_in(text)[1]]
+        return cls(package, None, file, digest, modules, (*computed, *unseen, *code.doubts), class_digest=own)
 
     @property
     def installed(self) -> bool:

@@ -19,6 +19,7 @@ from dataeff_core.base.errors import InputError, unknown
 from dataeff_core.base.spec import Spec, literal
 from dataeff_core.base.values import leaves, map_leaves, plain
 from dataeff_core.contract.protocol import point_keys
+from dataeff_core.contract.recipe import UsualRate
 
 
 @attrs.define
@@ -40,7 +41,11 @@ class Settings:
             # JSON cannot hold an object, but the text that it was made from stands for it.
             settings.shown[name] = shown = plain(typed if any(map(_is_object, leaves(value))) else value)
             is_default = not parameter.required and shown == plain(parameter.default)
-            is_set = name in spec.params and name not in listed and not is_default
+            is_set = (
+                (name in spec.params or isinstance(parameter.default, UsualRate))
+                and name not in listed
+                and not is_default
+            )
             if places := [Path(leaf) for leaf in leaves(value) if _is_location(leaf)]:
                 settings.paths.append(name)
                 settings.shown[name] = plain(map_leaves(_portable, spec.params.get(name, value)))
@@ -95,7 +100,7 @@ def _exactly(value: Any, wanted: type) -> Any:
     """Refuse what cattrs would coerce: 2.5 is not an int, and "no" is not True."""
     if type(value) is int and wanted is float:
         return float(value)
-    if type(value) is not wanted:
+    if type(value) is not wanted and not (wanted is str and isinstance(value, str)):
         raise TypeError
     return value
 
@@ -176,6 +181,8 @@ def instantiate(cls: type, spec: Spec) -> Any:
     values = {}
     for key, value in spec.params.items():
         if key not in known:
+            if "." in key:
+                raise InputError(f"{spec.name}: {key.partition('.')[0]} takes a plain value, and no entry.")
             raise unknown(f"parameter of {spec.name}:", key, known)
         try:
             values[key] = map_leaves(_located, _converter.structure(value, known[key].hint))

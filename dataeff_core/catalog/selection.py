@@ -1,12 +1,21 @@
 """Which records a report is about: from which registries, and of which suite and entries."""
 
+import functools
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import attrs
 
-from dataeff_core.analysis.filters import ExactSpec, Filter, names_points, passes, read_filter
+from dataeff_core.analysis.filters import (
+    ExactSpec,
+    Filter,
+    names_points,
+    passes,
+    read_filter,
+    with_defaults_marked,
+    with_heads,
+)
 from dataeff_core.analysis.pools import without_pool
 from dataeff_core.analysis.side_studies import without_side_studies
 from dataeff_core.base.errors import InputError, notices
@@ -15,7 +24,7 @@ from dataeff_core.catalog import Catalog
 from dataeff_core.contract.protocol import point_keys
 from dataeff_core.contract.suite import Suite, as_entries
 from dataeff_core.store import DEFAULT_REGISTRY, Registry, reference_registry
-from dataeff_core.store.record import ALL_KINDS, KINDS, METHOD_KINDS, Record
+from dataeff_core.store.record import ALL_KINDS, KINDS, METHOD_KINDS, Kind, Record
 
 Entries = str | Iterable[str]
 
@@ -32,6 +41,7 @@ class Selection:
     regularizers: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
     protocols: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
     selectors: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
+    heads: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
     plugins: Iterable[str | Path] = ()
 
     @cached_property
@@ -65,9 +75,10 @@ class Selection:
 
     def narrow(self, records: list[Record]) -> list[Record]:
         wanted = read_filter(records, {kind: getattr(self, f"{kind}s") for kind in ALL_KINDS})
+        blocks = self._suite_filters(self._suite, records) if self._suite else []
+        records = with_heads(records, self.heads) if self.heads else records
         records = [record for record in records if passes(record, wanted)] if wanted else records
-        if self._suite:
-            blocks = self._suite_filters(self._suite)
+        if blocks:
             records = [record for record in records if any(passes(record, block) for block in blocks)]
         return records
 
@@ -83,7 +94,7 @@ class Selection:
             return []
         stored = self.stored()
         wanted = read_filter(stored, {kind: getattr(self, f"{kind}s") for kind in METHOD_KINDS})
-        return [record for record in stored if passes(record, wanted)]
+        return [r for r in (with_heads(stored, self.heads) if self.heads else stored) if passes(r, wanted)]
 
     def main_suites(self) -> dict[str, Suite]:
         """The one that was named, or else those that their plugins call main."""
@@ -96,7 +107,9 @@ class Selection:
 
     def shown_and_left_out(self) -> tuple[list[Record], list[Record]]:
         records = self.records()
-        if self.learners or self.regularizers or self.selectors or all(r["id"] in self.own for r in records):
+        if any((self.learners, self.regularizers, self.selectors, self.heads)) or all(
+            r["id"] in self.own for r in records
+        ):
             return records, []
         blocks = tuple(block for suite in self.main_suites().values() for block in suite.blocks)
         shown = without_side_studies(records, self.own, Suite("", blocks))
@@ -112,10 +125,16 @@ class Selection:
         specs = [spec for text in self.protocols for spec in parse(text, [record["protocol"]["name"]])]
         return self.suite is not None or names_points(record, {"protocol": specs})
 
-    def _suite_filters(self, suite: Suite) -> list[Filter]:
+    def _suite_filters(self, suite: Suite, records: Sequence[Record]) -> list[Filter]:
+        @functools.cache
+        def specs(kind: Kind, text: str) -> list[Spec]:
+            return [
+                with_defaults_marked(spec, records, kind) for spec in exact_specs(self.catalog, kind, text)
+            ]
+
         return [
             {
-                kind: [spec for text in texts for spec in exact_specs(self.catalog, kind, text)]
+                kind: [spec for text in texts for spec in specs(kind, text)]
                 for kind in KINDS
                 if kind not in METHOD_KINDS and (texts := block.entries(kind))
             }
@@ -129,7 +148,7 @@ def exact_specs(catalog: Catalog, kind: str, text: str) -> list[Spec]:
     for spec in parse(text, catalog.entries[kind]):
         params = dict(spec.params)
         if entry := catalog.entries[kind].get(spec.name):
-            resolved = entry.choose(spec).stored["params"]
+            resolved = catalog.choice(kind, spec).stored["params"]
             params = {key: resolved[key] for key in (*params, *point_keys(entry.cls))}
         specs.append(ExactSpec(spec.name, params))
     return specs

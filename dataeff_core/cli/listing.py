@@ -15,7 +15,9 @@ from dataeff_core.catalog.params import parameters
 from dataeff_core.cli.options import Json, Plugins
 from dataeff_core.cli.output import show
 
-Section = Literal["datasets", "learners", "regularizers", "protocols", "selectors", "suites", "plugins"]
+Section = Literal[
+    "datasets", "learners", "heads", "regularizers", "protocols", "selectors", "suites", "plugins"
+]
 
 
 def list_entries(what: Section | None = None, /, *, json: Json = False, plugins: Plugins = ()) -> None:
@@ -25,7 +27,9 @@ def list_entries(what: Section | None = None, /, *, json: Json = False, plugins:
         show(json_module.dumps(sections[what] if what else sections, indent=2))
         return
     width = shutil.get_terminal_size((110, 24)).columns
-    for title in [what] if what else sections:
+    for title in (
+        [what] if what else (title for title in sections if title != "heads")
+    ):  # they are learners too
         show(title.upper())
         for item in sections[title]:
             settings = ", ".join(
@@ -44,6 +48,7 @@ def _sections(catalog: Catalog) -> dict[str, list[dict[str, Any]]]:
         f"{kind}s": [_entry(entries[name]) for name in sorted(entries)]
         for kind, entries in catalog.entries.items()
     }
+    sections["heads"] = [_entry(entry) for _, entry in sorted(catalog.heads().items())]
     sections["suites"] = [
         {"name": name, "summary": suite.summary, "blocks": [attrs.asdict(block) for block in suite.blocks]}
         for name, suite in sorted(catalog.suites.items())

@@ -27,6 +27,9 @@ Protocols = Annotated[
 Selectors = Annotated[
     tuple[str, ...], Parameter(["--selector", "-s"], help="A selector, likewise.", show_default=False)
 ]
+Heads = Annotated[
+    tuple[str, ...], Parameter("--head", help="A head for the frozen learners, likewise.", show_default=False)
+]
 Plugins = Annotated[
     tuple[Path, ...], Parameter("--plugin", help="A plugin in one .py file.", show_default=False)
 ]
@@ -55,6 +58,7 @@ class Filters:
     regularizers: Regularizers = ()
     protocols: Protocols = ()
     selectors: Selectors = ()
+    heads: Heads = ()
     registry: RegistryFile = DEFAULT_REGISTRY
 
     def scope(self) -> Scope:

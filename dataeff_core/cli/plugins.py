@@ -34,7 +34,10 @@ def check(*names: str, plugins: Plugins = ()) -> int:
 
 
 def new_plugin(
-    folder: Path, /, *, kind: Literal["learner", "dataset", "regularizer", "protocol", "selector"] = "learner"
+    folder: Path,
+    /,
+    *,
+    kind: Literal["learner", "head", "dataset", "regularizer", "protocol", "selector"] = "learner",
 ) -> None:
     """Write an installable plugin package, with a working entry named after the folder, and a test."""
     command = write_plugin(folder, kind)

@@ -27,6 +27,7 @@ def run(
     dry_run: bool = False,
     force: bool = False,
     pdb: bool = False,
+    in_process: bool = False,
 ) -> int:
     """Run the trials that are not yet in the registry, then print their table.
 
@@ -48,13 +49,24 @@ def run(
         Run finished trials again.
     pdb
         Run in this process, and open the debugger where a trial fails.
+    in_process
+        Run in this process, which saves starting workers. A crash then ends the run.
     """
     work = api.Work(repeats=repeats, seed=seed, plugins=plugins, force=force)
     work.update(attrs.asdict(entries, recurse=False))  # type: ignore[typeddict-item]
     if dry_run:
         show(_describe(api.plan(suite, **work)))
         return 0
-    result = api.run(suite, jobs=jobs, device=device, timeout=timeout, scheduler=scheduler, pdb=pdb, **work)
+    result = api.run(
+        suite,
+        jobs=jobs,
+        device=device,
+        timeout=timeout,
+        scheduler=scheduler,
+        pdb=pdb,
+        in_process=in_process,
+        **work,
+    )
     cached = len(result.records) - result.trained
     show(
         f"{result.trained} trained, {len(result.failed)} failed, {cached} already in {entries.registry}.\n",

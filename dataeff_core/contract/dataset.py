@@ -8,13 +8,53 @@ import numpy as np
 
 from dataeff_core.base import digests
 from dataeff_core.base.errors import ContractError
-from dataeff_core.contract.items import Grouping, Items
+from dataeff_core.contract.items import (
+    KNOWN_KINDS,
+    as_items,
+    check_items,
+    digestible,
+    item_shape,
+    kind_of,
+    stored_alike,
+)
 from dataeff_core.contract.samples import Array, Samples
+
+
+@attrs.frozen(eq=False)
+class Items:
+    """Items to be labelled. `names` are files' relative paths, or rows' numbers from 1."""
+
+    names: Array
+    images: Array
+
+    @classmethod
+    def numbered(cls, images: Array) -> "Items":
+        return cls(np.arange(1, len(images) + 1), images)
+
+
+@attrs.frozen
+class Grouping:
+    """How samples fall into groups. `confined` names the group of each class that lies in only one."""
+
+    count: int
+    largest: int
+    confined: Mapping[str, str]
+
+    @classmethod
+    def of(cls, splits: Sequence[Samples], classes: Sequence[str]) -> "Grouping | None":
+        known = [split.groups for split in splits if split and split.groups is not None]
+        if len(known) < len(splits):
+            return None
+        names, numbers, sizes = np.unique(np.concatenate(known), return_inverse=True, return_counts=True)
+        labels = np.concatenate([split.labels for split in splits])
+        of_class = {name: numbers[labels == label] for label, name in enumerate(classes)}
+        confined = {name: str(names[g[0]]) for name, g in of_class.items() if len(g) > 1 and not np.ptp(g)}
+        return cls(len(names), int(sizes.max()), confined)
 
 
 @attrs.frozen(kw_only=True)
 class DataInfo:
-    """A dataset without its pixels. `fingerprint` is None where only the data can tell it."""
+    """A description of a dataset. `fingerprint` is None where only the data can tell it."""
 
     fingerprint: str | None
     shape: tuple[int, ...]
@@ -29,10 +69,10 @@ class DataInfo:
     n_unlabelled: int = 0
     grouping: Grouping | None = attrs.field(default=None, eq=False)
     """Of the samples that cross-validation takes."""
-
-    @property
-    def inputs(self) -> str:
-        return "vectors" if len(self.shape) == 1 else "images"
+    inputs: str = attrs.Factory(
+        lambda self: {0: "texts", 1: "vectors"}.get(len(self.shape), "images"), takes_self=True
+    )
+    """The kind of its items. Their `shape` is () where they share none."""
 
     def lacks_test_set(self) -> str | None:
         """The reason to skip it, for a protocol that scores on the test set."""
@@ -51,6 +91,7 @@ class Data:
     source had no test set and one was cut from it, so that cross-validation may take it back. `extras` are
     further splits for special protocols. `fingerprint` is of the raw data, and defaults to these arrays.
     `unlabelled` are items without a label, which join the pool; `train` may then be empty.
+    `inputs` names the kind of the items, where they are not images, vectors or texts.
 
     For `predict` and `suggest`: `read_new` turns a path, or data in memory, into items like these, and
     `preview` shows the named items at a given side, as uint8.
@@ -64,7 +105,10 @@ class Data:
     carved_test: bool = attrs.field(default=False, kw_only=True)
     extras: Mapping[str, Samples] = attrs.field(factory=dict, kw_only=True)
     fingerprint: str | None = attrs.field(default=None, kw_only=True)
-    unlabelled: Array | None = attrs.field(default=None, kw_only=True)
+    inputs: str | None = attrs.field(default=None, kw_only=True)
+    unlabelled: Array | None = attrs.field(
+        default=None, kw_only=True, converter=attrs.converters.optional(as_items)
+    )
     unlabelled_names: Array | None = attrs.field(default=None, kw_only=True)
     unlabelled_groups: Array | None = attrs.field(default=None, kw_only=True)
     read_new: Callable[[Any], Items] | None = attrs.field(default=None, kw_only=True, repr=False)
@@ -73,11 +117,27 @@ class Data:
     )
 
     def __attrs_post_init__(self) -> None:
+        like = self.train.items if self.train or self.unlabelled is None else self.unlabelled
+        if self.inputs is None or self.inputs in KNOWN_KINDS:
+            object.__setattr__(self, "inputs", kind_of(like))
         if self.unlabelled is not None:
-            _check_inputs("unlabelled", self.unlabelled, self.train)
+            check_items("unlabelled", self.unlabelled, self.inputs, like)
         for name, split in self.splits().items():
             if split or name != "train" or self.unlabelled is None:
-                _check_split(name, split, self.train, None if name in self.extras else len(self.classes))
+                check_items(name, split.items, self.inputs, like)
+                _check_labels(name, split, None if name in self.extras else len(self.classes))
+        self._store_alike()
+
+    def _store_alike(self) -> None:
+        """Give all splits one form, so that whoever joins them cannot mix two scales."""
+        splits, pool = self.splits(), [] if self.unlabelled is None else [self.unlabelled]
+        alike = stored_alike([*(split.items for split in splits.values()), *pool], self.inputs)
+        for (name, split), items in zip(splits.items(), alike, strict=False):
+            if items is not split.items and name in self.extras:
+                object.__setattr__(self, "extras", {**self.extras, name: attrs.evolve(split, images=items)})
+            elif items is not split.items:
+                object.__setattr__(self, name, attrs.evolve(split, images=items))
+        object.__setattr__(self, "unlabelled", alike[-1] if pool else None)
 
     def crossable(self) -> list[Samples]:
         """What cross-validation may take: a test set that came with the data is left alone."""
@@ -91,15 +151,18 @@ class Data:
         parts = (
             part
             for name, split in self.splits().items()
-            for part in (name, split.images, split.labels, split.groups)
+            for part in (name, digestible(split.items), split.labels, split.groups)
             if part is not None
         )
-        return digests.fingerprint(*parts, *([] if self.unlabelled is None else [self.unlabelled]))
+        return digests.fingerprint(
+            *parts, *([] if self.unlabelled is None else [digestible(self.unlabelled)])
+        )
 
     def info(self) -> DataInfo:
         return DataInfo(
             fingerprint=self.fingerprint or self.content_digest(),
-            shape=self.train.images.shape[1:],
+            shape=item_shape(self.train.items),
+            inputs=str(self.inputs),
             classes=self.classes,
             train_counts=tuple(np.bincount(self.train.labels, minlength=len(self.classes)).tolist()),
             n_test=len(self.test or ()),
@@ -113,31 +176,12 @@ class Data:
         )
 
 
-def _check_inputs(name: str, images: Array, train: Samples) -> None:
-    if images.ndim not in (2, 4) or images.shape[1:] != train.images.shape[1:]:
-        raise ContractError(
-            f"The {name} images have shape {images.shape}. Give (N, channels, height, width), "
-            "or (N, D) for vectors, alike in every split; images[:, None] adds the axis for grey images."
-        )
-    if images.ndim == 2:
-        if images.dtype.kind not in "biuf" or not np.isfinite(images).all():
-            raise ContractError(f"The {name} vectors must be finite numbers.")
-        return
-    if images.dtype != np.uint8 and images.dtype.kind != "f":
-        raise ContractError(f"The {name} images are {images.dtype}. Give uint8, or floats in [0, 1].")
-    if images.dtype.kind == "f" and images.size and not 0 <= images.min() <= images.max() <= 1:
-        raise ContractError(
-            f"The {name} images range from {images.min():g} to {images.max():g}. Scale floats to [0, 1]."
-        )
-
-
-def _check_split(name: str, split: Samples, train: Samples, n_classes: int | None) -> None:
-    images, labels = split.images, split.labels
-    _check_inputs(name, images, train)
+def _check_labels(name: str, split: Samples, n_classes: int | None) -> None:
+    images, labels = split.items, split.labels
     if labels.shape != images.shape[:1] or labels.dtype != np.int64 or not len(labels):
         raise ContractError(
-            f"The {len(images)} {name} images have labels of shape {labels.shape} and type {labels.dtype}. "
-            "Give at least one image, and one integer per image."
+            f"The {len(images)} {name} items have labels of shape {labels.shape} and type {labels.dtype}. "
+            "Give at least one item, and one integer per item."
         )
     if n_classes is not None and not 0 <= labels.min() <= labels.max() < n_classes:
         raise ContractError(
@@ -145,4 +189,4 @@ def _check_split(name: str, split: Samples, train: Samples, n_classes: int | Non
             f"Number them from 0 to {n_classes - 1}."
         )
     if split.groups is not None and (split.groups.shape != labels.shape or split.groups.dtype.hasobject):
-        raise ContractError(f"The {name} groups must be one integer or string per image.")
+        raise ContractError(f"The {name} groups must be one integer or string per item.")

@@ -39,14 +39,14 @@ class Classifier(typing.Protocol):
     """A model that gives labels."""
 
     def predict(self, images: Array, /) -> Array:
-        """One class number for each image."""
+        """One class number for each item."""
 
 
 class Encoder(typing.Protocol):
     """A model that gives features."""
 
     def features(self, images: Array, /) -> Array:
-        """One vector for each image. Without `predict`, the standard linear probe classifies them."""
+        """One vector for each item. Without `predict`, the standard linear probe classifies them."""
 
 
 class Scorer(typing.Protocol):
@@ -57,7 +57,7 @@ class Scorer(typing.Protocol):
 
 
 Model = Classifier | Encoder | Scorer
-"""It may be several of these. It gets float32 images, and treats each on its own."""
+"""It may be several of these. It gets items as `fit` did, and treats each on its own."""
 
 
 class Learner(typing.Protocol):

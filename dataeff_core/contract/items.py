@@ -1,40 +1,154 @@
-"""Items to be labelled, and how a dataset's samples fall into groups."""
+"""The one place that knows the kinds of items: how to check, join, digest and prepare them.
 
-from collections.abc import Mapping, Sequence
+Items travel as an array with one entry for each. Strings, bytes and arrays of unequal shapes are its objects.
+"""
 
-import attrs
+import hashlib
+import math
+import zlib
+from collections.abc import Iterable, Sequence
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
-from dataeff_core.contract.samples import Array, Samples
+from dataeff_core.base.digests import fingerprint
+from dataeff_core.base.errors import ContractError
 
-
-@attrs.frozen(eq=False)
-class Items:
-    """Images or vectors. `names` are files' relative paths, or rows' numbers from 1."""
-
-    names: Array
-    images: Array
-
-    @classmethod
-    def numbered(cls, images: Array) -> "Items":
-        return cls(np.arange(1, len(images) + 1), images)
+Array = NDArray[Any]
+KNOWN_KINDS = ("images", "vectors", "texts")
+_SKETCH_LENGTH = 256
 
 
-@attrs.frozen
-class Grouping:
-    """`confined` names the group of each class whose several samples all lie in that one."""
+def as_items(values: Any) -> Array:
+    """Turn a sequence of strings, bytes or arrays into an array of items."""
+    if isinstance(values, list | tuple):
+        is_text = any(isinstance(value, str | bytes) for value in values)
+        if is_text or len({np.shape(value) for value in values}) > 1:
+            return _as_objects(
+                value if isinstance(value, str | bytes) else np.asarray(value) for value in values
+            )
+    items = np.asarray(values)
+    return items.astype(object) if items.dtype.kind in "SUT" else items
 
-    count: int
-    largest: int
-    confined: Mapping[str, str]
 
-    @classmethod
-    def of(cls, splits: Sequence[Samples], classes: Sequence[str]) -> "Grouping | None":
-        known = [split.groups for split in splits if split and split.groups is not None]
-        if len(known) < len(splits):
-            return None
-        names, numbers, sizes = np.unique(np.concatenate(known), return_inverse=True, return_counts=True)
-        labels = np.concatenate([split.labels for split in splits])
-        of_class = {name: numbers[labels == label] for label, name in enumerate(classes)}
-        confined = {name: str(names[g[0]]) for name, g in of_class.items() if len(g) > 1 and not np.ptp(g)}
-        return cls(len(names), int(sizes.max()), confined)
+def _as_objects(items: Iterable[Any]) -> Array:
+    return np.fromiter(items, object)
+
+
+def kind_of(items: Array) -> str | None:
+    """Return "images", "vectors" or "texts"; or None for a kind that only its dataset can name."""
+    if items.dtype.hasobject:
+        return "texts" if items.ndim == 1 and all(isinstance(item, str) for item in items.flat[:1]) else None
+    return {2: "vectors", 4: "images"}.get(items.ndim)
+
+
+def check_items(name: str, items: Array, kind: str | None, like: Array) -> None:
+    """Raise a ContractError unless these are items of this kind, and fit those in `like`."""
+    if kind == "texts":
+        if not (items.ndim == 1 and all(isinstance(item, str) for item in items)):
+            raise ContractError(f'The {name} texts must all be strings. Give "" for a missing one.')
+    elif kind and kind not in KNOWN_KINDS:
+        for item in items if items.dtype.hasobject else [items]:
+            is_numbers = isinstance(item, np.ndarray) and item.dtype.kind in "biufc"
+            if not (is_numbers or isinstance(item, str | bytes)):
+                raise ContractError(f"The {name} {kind} must be strings, bytes or arrays of numbers.")
+    elif kind is None or kind_of(items) != kind or items.shape[1:] != like.shape[1:]:
+        raise ContractError(
+            f"The {name} items have shape {items.shape}. Give images as (N, channels, height, width), "
+            "vectors as (N, D), or strings, alike in every split; images[:, None] adds the axis for grey "
+            'images. Name any other kind, as in Data(..., inputs="sounds").'
+        )
+    elif kind == "vectors":
+        if items.dtype.kind not in "biuf" or not np.isfinite(items).all():
+            raise ContractError(f"The {name} vectors must be finite numbers.")
+    elif items.dtype != np.uint8 and items.dtype.kind != "f":
+        raise ContractError(f"The {name} images are {items.dtype}. Give uint8, or floats in [0, 1].")
+    elif items.dtype.kind == "f" and items.size and not 0 <= items.min() <= items.max() <= 1:
+        raise ContractError(
+            f"The {name} images range from {items.min():g} to {items.max():g}. Scale floats to [0, 1]."
+        )
+
+
+def stored_alike(parts: Sequence[Array], kind: str | None = None) -> list[Array]:
+    """Bring sets of items to one form, so that `np.concatenate` joins them without changing any."""
+    kind = kind or kind_of(parts[0])
+    if kind == "images" and len({part.dtype == np.uint8 for part in parts}) > 1:
+        return [to_unit_floats(part) if part.dtype == np.uint8 else part for part in parts]
+    if kind not in ("images", "vectors") and len({(part.dtype, part.shape[1:]) for part in parts}) > 1:
+        return list(map(_as_objects, parts))
+    return list(parts)
+
+
+def join_items(parts: Sequence[Array], kind: str | None = None) -> Array:
+    """Join sets of items of one kind. Bytes and floats of images get one scale."""
+    return np.concatenate(stored_alike(parts, kind))
+
+
+def to_unit_floats(images: Array) -> Array:
+    """Return a float32 copy in [0, 1]. Vectors keep their values."""
+    copy = np.array(images, dtype=np.float32, order="C")
+    if images.dtype == np.uint8 and images.ndim != 2:
+        copy /= 255
+    return copy
+
+
+def prepared(items: Array, kind: str | None = None) -> Array:
+    """Return the copy that a learner gets: float32 for images and vectors, and other kinds as they are."""
+    if (kind or kind_of(items)) in ("images", "vectors"):
+        return to_unit_floats(items)
+    if items.dtype.hasobject:
+        return _as_objects(item.copy() if isinstance(item, np.ndarray) else item for item in items)
+    return np.array(items)
+
+
+def item_bytes(item: Any) -> bytes:
+    if isinstance(item, str):
+        return item.encode("utf-8", "surrogatepass")
+    return item if isinstance(item, bytes) else bytes(item.tobytes())
+
+
+def item_keys(images: Array) -> list[bytes]:
+    """Return 16 bytes for each item, which follow from its content alone."""
+
+    def form(item: Any) -> bytes:
+        return b"text" if isinstance(item, str | bytes) else f"{item.dtype}{item.shape}".encode()
+
+    of_all = b"" if images.dtype.hasobject or not len(images) else form(images[0])
+    return [hashlib.sha256((of_all or form(item)) + item_bytes(item)).digest()[:16] for item in images]
+
+
+def digestible(items: Array) -> Array:
+    """Return numbers that stand for these items in a `fingerprint`."""
+    return np.frombuffer(b"".join(item_keys(items)), np.uint8) if items.dtype.hasobject else items
+
+
+def items_digest(items: Array) -> str:
+    return fingerprint(digestible(items))
+
+
+def item_shape(items: Array) -> tuple[int, ...]:
+    """Return the shape that all items share, which is () for texts and for arrays of unequal shapes."""
+    return tuple(items.shape[1:])
+
+
+def values_per_item(items: Array) -> int:
+    return math.prod(item_shape(items))
+
+
+def as_vectors(items: Array, kind: str | None = None) -> Array:
+    """Return a plain vector for each item, for want of features: its values, or else a sketch of them."""
+    if items.dtype.hasobject:
+        return np.array(list(map(_sketch, items)), np.float32)
+    return prepared(items, kind).reshape(len(items), -1).astype(np.float32, copy=False)
+
+
+def _sketch(item: Any) -> Array:
+    """A text's hashed trigrams at unit length; or an array's values, stretched to a fixed length."""
+    if isinstance(item, np.ndarray):
+        values = np.r_[item.real.ravel(), 0]
+        return np.asarray(np.interp(np.linspace(0, len(values), _SKETCH_LENGTH), range(len(values)), values))
+    text = item_bytes(item)
+    trigrams = [zlib.crc32(text[start : start + 3]) % _SKETCH_LENGTH for start in range(len(text) + 1)]
+    counts = np.bincount(trigrams, minlength=_SKETCH_LENGTH)
+    return np.asarray(counts / np.linalg.norm(counts))

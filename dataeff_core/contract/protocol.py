@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import attrs
 
-from dataeff_core.contract.metrics import Metric
+from dataeff_core.contract.metrics import Metric, standard_metric
 
 Point = dict[str, Any]
 Sizes = tuple[int | Literal["all"], ...]
@@ -17,21 +17,29 @@ _POINT_KEY = "dataeff_point_key"
 class Summary:
     """How to report a protocol. It is copied into each record, so reports need no plugin.
 
-    `axis` is the key of a point that counts labels, and `axis_unit` says how. `trim` drops that many of the
-    best and of the worst repeats. `shared_test` says that all repeats score on the same images. `also` names
-    further metrics to tabulate where a record has them. `metrics` describes the protocol's own metrics.
+    `metric` is the headline, and `metrics` declares the protocol's own. `axis` is the key of a point that
+    counts labels, and `axis_unit` says how. `trim` drops that many of the best and of the worst repeats.
+    `shared_test` says that all repeats score on the same items. `also` names further metrics to tabulate.
     `pool` names the parameter that adds an unlabelled pool and leaves the labelled draws as they are.
+    `conditions` names the parameters that make the data unkind, each with its value for clean data.
+    `episodic` says that each set that is scored is an independent episode, and so the unit of intervals.
     """
 
     metric: str = "accuracy"
-    higher_is_better: bool = True
+    metrics: Mapping[str, Metric] = attrs.field(factory=dict, hash=False)
+    higher_is_better: bool = attrs.field()
     axis: str | None = None
     trim: int = 0
     shared_test: bool = True
     also: tuple[str, ...] = ()
     axis_unit: str | None = None
-    metrics: Mapping[str, Metric] = attrs.field(factory=dict, hash=False)
     pool: str | None = None
+    conditions: Mapping[str, float] = attrs.field(factory=dict, hash=False)
+    episodic: bool = False
+
+    @higher_is_better.default
+    def _as_the_metric_says(self) -> bool:
+        return (self.metrics.get(self.metric) or standard_metric(self.metric) or Metric()).higher_is_better
 
 
 def points_field(default: Sizes, *, key: str | None = None, least: int = 1) -> Any:

@@ -20,7 +20,7 @@ class Query:
     seed: int
     device: str
     features: Callable[[], Array]
-    """The pool as the trial's learner sees it, (N, D); its pixels where the learner cannot tell."""
+    """The pool as the trial's learner sees it, (N, D); its plain values where the learner cannot tell."""
     probabilities: Callable[[], Array]
     """(N, classes), from the learner fitted on the labels so far; all alike while there are none."""
 
@@ -32,7 +32,7 @@ class Query:
 
 @attrs.frozen
 class RandomSelector:
-    """Label images at random, whatever their classes."""
+    """Label items at random, whatever their classes."""
 
     def choose(self, query: Query) -> Array:
         order = np.random.RandomState(query.seed).permutation(len(query.pool))

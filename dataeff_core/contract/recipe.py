@@ -16,6 +16,16 @@ ScheduleName = Literal["constant", "cosine"]
 _Validator = Callable[[Any, Any, Any], None]
 
 
+class UsualRate(float):
+    """A default learning rate. AdaDelta sets its own step size, and takes 1 in its place."""
+
+
+def settle_rate(entry: Any) -> None:
+    if isinstance(entry.learning_rate, UsualRate):
+        rate = 1.0 if entry.optimizer == "adadelta" else float(entry.learning_rate)
+        object.__setattr__(entry, "learning_rate", rate)
+
+
 def _must_be(wanted: str, holds: Callable[[Any], bool]) -> _Validator:
     def validate(_: object, field: Any, value: Any) -> None:
         if not holds(value):
@@ -41,16 +51,20 @@ class Recipe:
     """Train for `epochs`, or for as many more as `min_steps` takes.
 
     The rate climbs over the first `warmup` share of the steps, then follows the `schedule`. `momentum` and
-    `nesterov` are SGD's. `weight_decay` is decoupled under AdamW, and otherwise added to the gradient.
+    `nesterov` are SGD's. AdaDelta's `learning_rate` is 1 by default.
+    `weight_decay` is decoupled under AdamW, and otherwise added to the gradient.
 
     With a validation set, it is scored every `validate_every` epochs. `rises` stops once its loss has risen
-    that many times in total; with `quick_rises`, a part of the set decides where the change is clear.
-    `keep_best` restores the weights of the lowest validation error.
+    that many times in total. `keep_best` restores the weights of the lowest validation error. `rise_test` is
+    a class that judges rises in place of a whole pass: it takes the network, the images, the labels and a
+    batch size, and has `has_risen()`. `quick_rises=True` stands for that of `cnn1`.
     """
 
     epochs: int = attrs.field(validator=_whole(0))
     optimizer: OptimizerName = attrs.field(default="adam", validator=_one_of(get_args(OptimizerName)))
-    learning_rate: float = attrs.field(default=0.001, validator=_number("above 0", lambda x: x > 0))
+    learning_rate: float = attrs.field(
+        default=UsualRate(0.001), validator=_number("above 0", lambda x: x > 0)
+    )
     momentum: float = attrs.field(default=0.9, validator=_number("from 0 to below 1", lambda x: 0 <= x < 1))
     nesterov: bool = attrs.field(default=False, validator=_one_of((True, False)))
     weight_decay: float = attrs.field(default=0.0, validator=_number("0 or more", lambda x: x >= 0))
@@ -64,8 +78,10 @@ class Recipe:
     rises: int | None = attrs.field(default=None, validator=attrs.validators.optional(_whole(0)))
     keep_best: bool = attrs.field(default=False, validator=_one_of((True, False)))
     quick_rises: bool = attrs.field(default=False, validator=_one_of((True, False)))
+    rise_test: Callable[..., Any] | None = None
 
     def __attrs_post_init__(self) -> None:
+        settle_rate(self)
         if not (self.epochs or self.min_steps):
             raise InputError("epochs and min_steps are both 0: there is nothing to train for.")
 

@@ -1,23 +1,17 @@
-"""Labelled images, and the task that a learner is given."""
+"""Labelled items, and the task that a learner is given."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from dataeff_core.contract.items import Array as Array
+from dataeff_core.contract.items import as_items, prepared
+from dataeff_core.contract.items import to_unit_floats as to_unit_floats
+
 Observer = Callable[[Mapping[str, Any], Any], None]
 """Called for each training batch with the activations by layer name, and the labels."""
-
-
-def to_unit_floats(images: Array) -> Array:
-    """A private float32 copy in [0, 1]. Vectors keep their values."""
-    copy = np.array(images, dtype=np.float32, order="C")
-    if images.dtype == np.uint8 and images.ndim != 2:
-        copy /= 255
-    return copy
 
 
 def _as_labels(labels: Any) -> Array:
@@ -27,16 +21,22 @@ def _as_labels(labels: Any) -> Array:
 
 @attrs.frozen(eq=False)
 class Samples:
-    """Images (N, C, H, W) with their labels, and optionally the group that each belongs to.
+    """Items with their labels, and optionally the group that each belongs to.
 
-    A dataset may hold uint8; a learner always gets float32 in [0, 1]. `rows` are the samples' places in
-    the dataset's split, which identify a draw. Vectors travel in `images` too, as (N, D), unscaled.
+    The items are images (N, C, H, W), vectors (N, D), strings, or of a kind that their dataset names. A
+    dataset may hold images as uint8; a learner gets float32 in [0, 1]. `rows` are the samples' places in the
+    dataset's split, which identify a draw.
     """
 
-    images: Array = attrs.field(converter=np.asarray)
+    images: Array = attrs.field(converter=as_items)
     labels: Array = attrs.field(converter=_as_labels)
     groups: Array | None = attrs.field(default=None, converter=attrs.converters.optional(np.asarray))
     rows: Array = attrs.field(default=attrs.Factory(lambda self: np.arange(len(self)), takes_self=True))
+
+    @property
+    def items(self) -> Array:
+        """The items, of any kind. `images` is the same array."""
+        return self.images
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -54,10 +54,10 @@ class Samples:
         starts = np.flatnonzero(np.diff(self.labels)) + 1
         return int(starts[-1]) if 0 < len(starts) < len(np.unique(self.labels)) else 0
 
-    def for_learner(self) -> "Samples":
+    def for_learner(self, kind: str | None = None) -> "Samples":
         """A copy that shares no memory, so that a learner may write into it."""
         groups = None if self.groups is None else self.groups.copy()
-        return Samples(to_unit_floats(self.images), self.labels.copy(), groups, self.rows.copy())
+        return Samples(prepared(self.images, kind), self.labels.copy(), groups, self.rows.copy())
 
 
 @attrs.frozen(eq=False)
@@ -72,4 +72,8 @@ class Task:
     regularizer: Any = None
     observer: Observer | None = None
     unlabelled: Array | None = None
-    """Images without labels, in no telling order, on the tracks that have a pool."""
+    """Items without labels, in random order, on the tracks that have a pool."""
+    classes: tuple[str, ...] = attrs.Factory(
+        lambda self: tuple(map(str, range(self.n_classes))), takes_self=True
+    )
+    """The names of the classes, in the order of their numbers."""

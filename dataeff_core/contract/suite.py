@@ -83,8 +83,39 @@ class Published:
 
 
 @attrs.frozen
+class BenchmarkTask:
+    """One task of a benchmark: a dataset, its kind of data, and the encoder under which heads enter."""
+
+    title: str
+    kind: str
+    dataset: str
+    encoder: str
+
+
+@attrs.frozen(kw_only=True)
+class Benchmark:
+    """Makes a suite's tasks one score: the mean over the tasks of the area under the curve at `sizes`.
+
+    A row is a head under each task's own encoder, or a whole learner, with its selector. Rows are set against
+    the `baseline` head with random labels, whose shipped curve runs on beyond `sizes`. Where there are
+    `conditions`, which are titles with their protocols, each row is also set against itself under `protocol`.
+    """
+
+    name: str
+    version: int
+    tasks: tuple[BenchmarkTask, ...]
+    protocol: str
+    """The protocol, without its sizes."""
+    sizes: tuple[int, ...]
+    baseline: str = "probe"
+    conditions: Mapping[str, str] = attrs.field(factory=dict, hash=False)
+
+
+@attrs.frozen
 class Suite:
-    """A `main` suite's boards come first on the web page, and it chooses the shipped results shown there.
+    """Blocks of trials under one name.
+
+    A `main` suite's boards come first on the web page, and it chooses the shipped results shown there.
 
     `tailor` makes blocks for each dataset that the user gives; learners that cannot be had drop out.
 
@@ -97,6 +128,7 @@ class Suite:
     main: bool = attrs.field(default=False, kw_only=True)
     tailor: Callable[[DataInfo], Iterable[Block]] | None = attrs.field(default=None, kw_only=True)
     conclude: "Callable[[Sequence[Record]], str] | None" = attrs.field(default=None, kw_only=True)
+    benchmark: Benchmark | None = attrs.field(default=None, kw_only=True)
 
     def replacing(self, **parts: Any) -> "Suite":
         """The suite with those parts of every block replaced. None or an empty list replaces nothing."""

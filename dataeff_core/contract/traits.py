@@ -1,12 +1,13 @@
 """What an entry may declare besides its one required method. It is read here, and nowhere else."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import attrs
 
 from dataeff_core.base.errors import InputError
 from dataeff_core.contract.dataset import Data, DataInfo
+from dataeff_core.contract.items import KNOWN_KINDS
 from dataeff_core.contract.protocol import Point, Summary
 from dataeff_core.contract.samples import Array
 
@@ -19,7 +20,9 @@ def _no_reason(*_: object) -> None:
 
 
 def _trait(default: Any, *kinds: str, types: Any = object, wanted: str = "") -> Any:
-    """With no kinds, it is one of every kind. `types` are checked for what goes into records."""
+    """Declare a trait of these kinds of entries, or with none, of every kind."""
+    if default is _no_reason:
+        types, wanted = Callable, "a method"
     return attrs.field(default=default, metadata={"kinds": kinds, "types": types, "wanted": wanted})
 
 
@@ -33,7 +36,7 @@ class Traits:
         _no_reason, "learner", "regularizer", "protocol", "selector"
     )
     """Why it is skipped on a dataset, or None."""
-    params_for_check: Mapping[str, Any] = _trait(attrs.Factory(dict))
+    params_for_check: Mapping[str, Any] = _trait(attrs.Factory(dict), types=Mapping, wanted="a dict")
     """Parameters that make `check` quick, such as fewer epochs."""
 
     pretrained: bool | str | None = _trait(
@@ -50,7 +53,7 @@ class Traits:
     gives_features: bool = _trait(True, "learner")
     """False skips it where a protocol matches features."""
     inputs: tuple[str, ...] = _trait(("images",), "learner")
-    """With "vectors" among these, it also gets data of shape (N, D)."""
+    """The kinds of items that it takes, such as "texts". One that takes "vectors" is also a head."""
     uses_unlabelled: bool = _trait(False, "learner", "regularizer", types=bool, wanted="True or False")
     """It reads the unlabelled pool, on the tracks that have one."""
     transductive: bool = _trait(False, "learner", types=bool, wanted="True or False")
@@ -63,14 +66,16 @@ class Traits:
     It is told whether it may download them, and gives "" where it would have to.
     """
     pool_features: Callable[[Array, int, str], Array | None] = _trait(_no_reason, "learner")
-    """Features for a selector that need no labels, from the pool, the number of classes and the device."""
+    """Gives selectors features without labels, from the pool, the number of classes and the device."""
 
     summary: Summary = _trait(Summary(), "protocol", types=Summary, wanted="a dataeff_core.Summary")
-    needs: Literal["features", "layers"] | None = _trait(None, "protocol")
+    needs: Literal["features", "layers"] | None = _trait(None, "protocol", types=str | None, wanted="text")
     """Learners without these are skipped."""
     selects: bool = _trait(False, "protocol")
     """It lets the trial's selector choose the labels, through `bench.choose`."""
-    points: Callable[[], Iterable[Point]] | None = _trait(None, "protocol")
+    points: Callable[[], Iterable[Point]] | None = _trait(
+        None, "protocol", types=Callable | None, wanted="a method"
+    )
     """Replaces the cross of the parameters that list points."""
     cannot_draw: Callable[[DataInfo, Point], str | None] = _trait(_no_reason, "protocol")
     """Why a point is impossible, which is bad input."""
@@ -80,26 +85,38 @@ class Traits:
 
     describe: Callable[[], DataInfo | None] = _trait(_no_reason, "dataset")
     """Lets a run be planned without the data. It never downloads."""
-    sources: "Sequence[Source] | None" = _trait(None, "dataset")
+    sources: "Sequence[Source] | None" = _trait(None, "dataset", types=Collection | None, wanted="a tuple")
     """All that `load` would download. Without it, a dry run does not call `load`."""
     miniature: Callable[[], Data | None] = _trait(_no_reason, "dataset")
-    """Made-up data of the same structure, on which `check` tries the protocols that need it."""
+    """Made-up data of the same structure, on which `check` tries the entries that need such data."""
 
     @classmethod
     def of(cls, entry: object, kind: str) -> "Traits":
+        """Read an entry's traits. A parameter that only shares a trait's name is left alone."""
         found: dict[str, Any] = {}
+        parameters = attrs.fields_dict(of) if attrs.has(of := type(entry)) else {}
         for field in attrs.fields(cls):
             if kind in (field.metadata["kinds"] or [kind]) and hasattr(entry, field.name):
-                found[field.name] = value = getattr(entry, field.name)
-                if not isinstance(value, field.metadata["types"]):
+                if isinstance(value := getattr(entry, field.name), field.metadata["types"]):
+                    found[field.name] = value
+                elif field.name not in parameters:
                     raise InputError(f"its {field.name} must be {field.metadata['wanted']}, not {value!r}.")
-        found["layers"] = _names(found.get("layers"))
+        found["layers"], inputs = _names(found.get("layers")), found.pop("inputs", None)
+        if _names(inputs) and not (
+            "inputs" in parameters and isinstance(inputs, str) and inputs not in KNOWN_KINDS
+        ):
+            found["inputs"] = _names(inputs)
         return cls(**found)
+
+    @classmethod
+    def names(cls, kind: str) -> list[str]:
+        """The traits that this kind of entry may declare."""
+        return [field.name for field in attrs.fields(cls) if kind in (field.metadata["kinds"] or [kind])]
 
 
 def _names(layers: object) -> tuple[str, ...]:
     """A parameter `layers` may also be a depth or widths, which name none."""
-    items = layers if isinstance(layers, list | tuple) else [layers]
+    items = layers if isinstance(layers, list | tuple | set | frozenset) else [layers]
     return tuple(item for item in items if isinstance(item, str))
 
 

@@ -115,7 +115,7 @@ def cached_folders() -> dict[str, list[Path]]:
     """The folders that dataeff made in the cache, by what they hold."""
     folders = [path for path in cache_folder().glob("*") if re.fullmatch(".+-[0-9a-f]{16}", path.name)]
     arrays = [path for path in folders if any(path.glob("*.npy"))]
-    graphs = [path for path in arrays if path.name.startswith("graph-")]
+    graphs = [path for path in arrays if path.name.startswith(("pool-", "graph-"))]
     encoded = cache_folder().glob("features/*")
     return {
         "decoded arrays": [path for path in arrays if path not in graphs],

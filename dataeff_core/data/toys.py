@@ -4,13 +4,24 @@ import numpy as np
 
 from dataeff_core.base.seeding import stream
 from dataeff_core.contract.dataset import Data
+from dataeff_core.contract.items import as_items
 from dataeff_core.contract.samples import Samples
+
+_WORDS = np.array([
+    "cat", "dog", "horse", "sheep", "red", "green", "blue", "white",
+    "rain", "snow", "wind", "fog", "bread", "rice", "soup", "cake",
+])  # fmt: skip
 
 
 def toy_samples(
     name: str, n_classes: int, per_class: int, shape: tuple[int, ...], signal: float = 0.7
 ) -> Samples:
-    """Each class is a pattern of blocks under noise. No two images are alike."""
+    """Make images, vectors or, with the shape (), texts. Each class is a pattern of blocks under noise."""
+    if not shape:  # texts, whose words are the bright places of a vector
+        vectors = toy_samples(name, n_classes, per_class, (len(_WORDS),), signal)
+        return Samples(
+            as_items([" ".join(_WORDS[np.argsort(-row)[:7]]) for row in vectors.items]), vectors.labels
+        )
     if len(shape) == 1:
         grey = toy_samples(name, n_classes, per_class, (1, 1, *shape), signal)
         return Samples(grey.for_learner().images[:, 0, 0], grey.labels)

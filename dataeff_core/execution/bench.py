@@ -1,23 +1,25 @@
-"""The object through which a protocol fits and scores: it seeds, times, probes and checks in one place."""
+"""What a protocol draws, fits and scores through. It notes what was drawn, the answers and the time."""
 
-import time
+import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
 import numpy as np
+from filelock import FileLock
 
-from dataeff_core.base.clock import ledger
+from dataeff_core.base.clock import ledger, run_folder, shared_work
 from dataeff_core.base.digests import fingerprint
 from dataeff_core.base.errors import ContractError
+from dataeff_core.base.files import replace_file
 from dataeff_core.base.seeding import stream
+from dataeff_core.contract.metrics import balanced_accuracy
 from dataeff_core.contract.query import RandomSelector
 from dataeff_core.contract.samples import Array, Observer, Samples
 from dataeff_core.execution.answers import Answers
-from dataeff_core.execution.fitted import Fitted
-from dataeff_core.execution.lesson import Lesson
-from dataeff_core.execution.selecting import Asker
-from dataeff_core.execution.tuning import Candidate, tune
+from dataeff_core.fitting.fitter import Candidate, FitRequest, Fitter
+from dataeff_core.fitting.model import Classified, TrainedModel
+from dataeff_core.fitting.selecting import SelectorRunner
 
 MAX_TRACE_LENGTH = 200
 
@@ -36,11 +38,17 @@ class Bench:
     candidates: Sequence[Candidate] = ()
     """The settings among which each fit chooses, where some are tuned."""
     selector: Any = attrs.Factory(RandomSelector)
+    classes: Sequence[str] = ()
+    """The names of the dataset's classes."""
+    inputs: str | None = None
+    """The kind of its items."""
+    curve: str = ""
+    """Names the trials of a run that differ only in their point. They share the selector's rounds."""
     shared_seconds: float = attrs.field(default=0.0, init=False)
     """The part of `seconds` for work that other trials use too."""
     tuned: list[Mapping[str, Any]] = attrs.field(factory=list, init=False)
     answers: list[Answers] = attrs.field(factory=list, init=False)
-    fits: list[Fitted] = attrs.field(factory=list, init=False)
+    fits: "list[Fitted]" = attrs.field(factory=list, init=False)
     traces: dict[str, list[float]] = attrs.field(factory=dict, init=False)
     seconds: float = attrs.field(default=0.0, init=False)
     n_test: int = attrs.field(default=0, init=False)
@@ -55,12 +63,41 @@ class Bench:
         """A stream that is the same in every repeat, too."""
         return stream(self.seed, "fixed", *key)
 
-    def choose(self, pool: Samples, count: int, *, n_classes: int, rounds: int = 1) -> Samples:
-        """What the trial's selector wants labelled. It sees `pool` in this order, so shuffle it first."""
-        asker, rows = Asker(self, pool.images, n_classes), np.empty(0, np.int64)
-        for share in np.array_split(range(count), min(rounds, count)):
-            rows = np.r_[rows, asker.ask(rows, pool.select(rows), len(share))]
+    def choose(
+        self, pool: Samples, count: int, *, n_classes: int, rounds: int | Sequence[int] = 1
+    ) -> Samples:
+        """What the trial's selector wants labelled. It sees `pool` in this order, so shuffle it first.
+
+        `rounds` is their number; or the totals after each round before the last, which makes them part of one
+        trajectory that all points of the curve share.
+        """
+        seed = int(self.random("selector").randint(2**31 - 1))
+        runner = SelectorRunner(self.selector, self._fitter(), pool.items, self._names(n_classes), seed)
+        rows = np.empty(0, np.int64)
+
+        def grow(total: int) -> Array:
+            return np.asarray(np.r_[rows, runner.choose(rows, pool.select(rows), total - len(rows))])
+
+        if isinstance(rounds, Sequence):
+            for total in [*rounds, count]:
+                rows = self.timed(self._once, fingerprint(pool.rows, rows, str(total)), grow, total)
+        else:
+            for share in np.array_split(range(count), min(rounds, count)):
+                rows = self.timed(grow, len(rows) + len(share))
         return pool.select(rows)
+
+    def _once(self, key: str, grow: Callable[[int], Array], total: int) -> Array:
+        """Run one round of a trajectory, unless another trial of the run has."""
+        if not (self.curve and (folder := run_folder())):
+            return grow(total)
+        file = folder / fingerprint(self.curve, key)
+        with shared_work() as charge, FileLock(f"{file}.lock"):
+            if not file.exists():
+                started = ledger.now()
+                replace_file(file, json.dumps([grow(total).tolist(), ledger.now() - started]).encode())
+            rows, seconds = json.loads(file.read_bytes())
+            charge(seconds)
+        return np.array(rows, np.int64)
 
     def fit(
         self,
@@ -71,27 +108,40 @@ class Bench:
         observer: Observer | None = None,
         unlabelled: Array | None = None,
         renumber: bool = False,
-    ) -> Fitted:
-        """With `renumber`, the learner is told only of the classes that `train` has."""
+        classes: Sequence[str] | None = None,
+    ) -> "Fitted":
+        """Fit the learner. With `renumber`, it is told only of the classes that `train` has.
+
+        `classes` are their names, where the protocol has numbered them anew.
+        """
         validation = validation or None
         seed = int(self.random("learner", len(self._sizes)).randint(2**31 - 1))
         self._sizes.append((len(train), len(validation or ()), 0 if unlabelled is None else len(unlabelled)))
         self._note("train", train)
         if validation:
             self._note("validation", validation)
-        n_classes = n_classes or int(train.labels.max()) + 1
-        lesson = Lesson(train, validation, n_classes, seed, observer, unlabelled, renumber)
+        classes = classes or self._names(n_classes or int(train.labels.max()) + 1)
+        request = FitRequest(train, classes, seed, validation, unlabelled, observer, renumber)
+        trained = self.timed(self._fitter().fit, request, self.random("tuning", len(self._sizes)))
+        fitted = Fitted(self, trained.model, train, validation, len(classes), trained.known_classes, trained)
         if self.candidates:
-            fitted, settings = tune(self, lesson, self.random("tuning", len(self._sizes)))
-            self.tuned.append(settings)
-        else:
-            fitted = lesson.teach(self, self.learner, self.regularizer)
+            self.tuned.append(trained.settings)
         if self.keep:
             self.fits.append(fitted)
         return fitted
 
+    def _fitter(self) -> Fitter:
+        return Fitter(
+            self.candidates or [Candidate(self.learner, self.regularizer)], self.device, self.inputs
+        )
+
+    def _names(self, n_classes: int) -> Sequence[str]:
+        return (
+            self.classes if len(self.classes) == n_classes else [str(number) for number in range(n_classes)]
+        )
+
     def note_answers(self, samples: Samples, predictions: Array) -> None:
-        """For labels that the protocol derived itself, as from features, so that verdicts can use them."""
+        """Note labels that the protocol derived itself, as from features, so that verdicts can use them."""
         self.answers.append(Answers.of(samples, predictions))
 
     def trace(self, name: str, series: Iterable[float]) -> None:
@@ -103,14 +153,12 @@ class Bench:
         self.traces[name] = [float(f"{stretch.mean():.5g}") for stretch in stretches]
 
     def timed(self, call: Callable[..., Any], *arguments: Any) -> Any:
-        started, spent, worth = time.perf_counter(), ledger.spent, ledger.worth
+        started, worth = ledger.now(), ledger.worth
         try:
             return call(*arguments)
         finally:
             self.shared_seconds += ledger.worth - worth
-            self.seconds += (
-                max(0, time.perf_counter() - started - (ledger.spent - spent)) + ledger.worth - worth
-            )
+            self.seconds += max(ledger.now() - started, ledger.worth - worth)
 
     def note_test(self, samples: Samples) -> None:
         self.n_test += len(samples)
@@ -124,3 +172,58 @@ class Bench:
         means = np.mean(self._sizes or [(0, 0, 0)], axis=0).round().astype(int).tolist()
         counts = dict(zip(("n_train", "n_validation", "n_unlabelled"), means, strict=True))
         return {"draw": fingerprint(*self._drawn), **counts, "n_test": self.n_test}
+
+
+@attrs.define(eq=False)
+class Fitted:
+    """A model as a protocol gets it. The model is handed items only, and the bench notes its answers."""
+
+    _bench: Bench
+    model: Any
+    train: Samples
+    validation: Samples | None
+    n_classes: int
+    known_classes: Array | None = None
+    """The class that each of the model's numbers stands for, where it was shown only some."""
+    _trained: TrainedModel = attrs.field()
+    tested: list[tuple[Samples, Array]] = attrs.field(factory=list, init=False)
+    """Each set that was scored, with its predictions or features."""
+
+    @_trained.default
+    def _checked_model(self) -> TrainedModel:
+        known = np.arange(self.n_classes) if self.known_classes is None else self.known_classes
+        return TrainedModel(self.model, self.train, self.n_classes, known)
+
+    def predict(self, samples: Samples) -> Array:
+        predictions, probabilities = self.classify(samples.items)
+        self._bench.answers.append(Answers.of(samples, predictions, probabilities))
+        return self._noted(samples, predictions)
+
+    def features(self, samples: Samples) -> Array:
+        return self._noted(samples, self.encode(samples.items))
+
+    def score(self, test: Samples) -> dict[str, float]:
+        """Return the accuracy, and each further standard metric that applies."""
+        predictions = self.predict(test)
+        metrics = {"accuracy": float(np.mean(predictions == test.labels))}
+        if np.ptp(np.unique(test.labels, return_counts=True)[1]):
+            metrics["balanced_accuracy"] = balanced_accuracy(test.labels, predictions)
+        if self.validation:
+            hits = self.classify(self.validation.items)[0] == self.validation.labels
+            metrics["validation_accuracy"] = float(np.mean(hits))
+        return self._bench.answers[-1].metrics({}, metrics)
+
+    def classify(self, images: Array) -> Classified:
+        """Labels, and probabilities if the model has them. It does not count as a test."""
+        found: Classified = self._bench.timed(self._trained.classify, images)
+        return found
+
+    def encode(self, images: Array) -> Array:
+        """Features. It does not count as a test."""
+        return np.asarray(self._bench.timed(self._trained.encode, images))
+
+    def _noted(self, samples: Samples, output: Array) -> Array:
+        self._bench.note_test(samples)
+        if self._bench.keep:
+            self.tested.append((samples, output))
+        return output

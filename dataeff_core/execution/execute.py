@@ -10,20 +10,22 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from typing import Any
 
-from dataeff_core.base.code import planned_code
+import numpy as np
+
+from dataeff_core.base.clock import ledger
 from dataeff_core.base.digests import canonical
 from dataeff_core.base.errors import ContractError
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.traits import Traits
 from dataeff_core.execution.answers import Answers
 from dataeff_core.execution.bench import Bench
-from dataeff_core.execution.tuning import Candidate
-from dataeff_core.planning.calls import load
+from dataeff_core.planning.calls import candidates_of, load
 from dataeff_core.planning.trial import Combination, Outcome, Trial
 from dataeff_core.store.record import Sampling
 
 _loaded: dict[str, Data] = {}
-_DATASETS_KEPT = 4
+_pretraining_seen: dict[str, list[bool | str]] = {}
+_DATASETS_KEPT = 16
 _VERSION = importlib.metadata.version("dataeff")
 
 
@@ -46,47 +48,45 @@ def data_for(combination: Combination) -> Data:
 
 def bench_for(trial: Trial, device: str, *, keep: bool = False) -> Bench:
     entries = trial.combination
-    candidates = [
-        Candidate(
-            _named_apart(ours, theirs),
-            learner.instance,
-            regularizer.instance if entries.is_regularized else None,
-        )
-        for ours, learner in entries.learner.candidates()
-        for theirs, regularizer in entries.regularizer.candidates()
-    ]
+    candidates = candidates_of(entries.learner, entries.regularizer)
     first = candidates[0]
     bench = Bench(first.learner, first.regularizer, trial.seed, trial.repeat, device, keep)
     bench.candidates = candidates if first.settings else ()
+    bench.curve = canonical([entries.identity(), trial.seed, trial.repeat])
     if entries.selector:
         bench.selector = entries.selector.instance
-    learner = entries.learner.entry
-    planned_code[learner.cls] = f"{learner.name} {learner.origin.digest}"
     return bench
 
 
-def _named_apart(learner: Mapping[str, Any], regularizer: Mapping[str, Any]) -> dict[str, Any]:
-    return {**learner, **{f"regularizer.{k}" if k in learner else k: v for k, v in regularizer.items()}}
-
-
 def measure(trial: Trial, bench: Bench, data: Data) -> dict[str, float]:
-    protocol = trial.combination.protocol.instance
-    metrics = checked_metrics(protocol, protocol.run(data, dict(trial.point), bench))
-    return metrics | {
-        name: value
-        for name, value in (
-            Answers.joined(bench.answers).probability_metrics() if bench.answers else {}
-        ).items()
-        if name not in metrics
-    }
+    return run_protocol(trial.combination.protocol.instance, data, trial.point, bench)
+
+
+def run_protocol(protocol: Any, data: Data, point: Mapping[str, Any], bench: Bench) -> dict[str, float]:
+    """Return the protocol's checked metrics, with those that the bench computes from the answers."""
+    bench.classes, bench.inputs = data.classes, data.inputs
+    metrics = protocol.run(data, dict(point), bench)
+    if bench.answers and isinstance(metrics, Mapping):
+        metrics = Answers.joined(bench.answers).metrics(
+            Traits.of(protocol, "protocol").summary.metrics, metrics
+        )
+    return checked_metrics(protocol, metrics)
 
 
 def _sampling(trial: Trial, bench: Bench, data: Data, metrics: Mapping[str, float]) -> Sampling | None:
     if not bench.answers:
         return None
-    shared_test = trial.combination.protocol.traits.summary.shared_test
-    return Answers.joined(bench.answers).sampling(
-        metrics, data, bench.tally()["n_train"], shared_test=shared_test
+    answers, summary, episodes = (
+        Answers.joined(bench.answers),
+        trial.combination.protocol.traits.summary,
+        None,
+    )
+    if summary.episodic:  # episodes share items, and each counts once
+        episodes = np.repeat(range(len(bench.answers)), [len(part.labels) for part in bench.answers])
+        bench.n_test = len(np.unique(answers.items))
+    n_train = bench.tally()["n_train"]
+    return answers.sampling(
+        metrics, data, n_train, shared_test=summary.shared_test, declared=summary.metrics, episodes=episodes
     )
 
 
@@ -108,7 +108,12 @@ def checked_metrics(protocol: object, metrics: object) -> dict[str, float]:
 
 
 def execute(trial: Trial, device: str, on_error: Callable[[BaseException], None] | None = None) -> Outcome:
-    """Whatever goes wrong becomes a failed outcome."""
+    """Run a trial. Whatever goes wrong becomes a failed outcome."""
+    # A learner may keep weights that it loaded in an earlier trial.
+    ledger.pretraining = _pretraining_seen.setdefault(
+        canonical([trial.combination.identity(), trial.combination.sources()]), []
+    )
+    ledger.forced_by = trial.forced_by
     bench = bench_for(trial, device)
     metrics, sampling, error = {}, None, None
     try:
@@ -119,11 +124,14 @@ def execute(trial: Trial, device: str, on_error: Callable[[BaseException], None]
         error = {"kind": type(failure).__name__, "message": str(failure), "traceback": traceback.format_exc()}
         if on_error:
             on_error(failure)
+    finally:
+        seen, ledger.pretraining, ledger.forced_by = ledger.pretraining, [], ""
     return Outcome(
         metrics=metrics,
         traces=bench.traces,
         seconds=bench.seconds,
         shared_seconds=round(bench.shared_seconds, 4),
+        pretrained=", ".join(name for name in seen if isinstance(name, str)) or bool(seen),
         error=error,
         sampling=sampling,
         tuned=_tuned(bench.tuned),

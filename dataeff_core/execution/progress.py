@@ -12,7 +12,7 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from dataeff_core.base.activity import watching
+from dataeff_core.base.clock import watching
 from dataeff_core.base.errors import inert
 from dataeff_core.planning.trial import Outcome, Trial
 

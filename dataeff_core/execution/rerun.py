@@ -8,8 +8,8 @@ from dataeff_core.base.errors import InputError, notices
 from dataeff_core.base.spec import Spec, parse
 from dataeff_core.catalog import Catalog
 from dataeff_core.contract.samples import Array, Samples
+from dataeff_core.execution.bench import Fitted
 from dataeff_core.execution.execute import bench_for, data_for, measure
-from dataeff_core.execution.fitted import Fitted
 from dataeff_core.planning.calls import describe
 from dataeff_core.planning.trial import Combination, Trial
 from dataeff_core.store.naming import spec_of
@@ -66,7 +66,13 @@ def replay_trial(trial: Trial, record: Record, device: str) -> Replay:
         metrics = measure(trial, bench, data_for(trial.combination))
     last = next(fitted for fitted in reversed(bench.fits) if fitted.tested)
     test, predictions = last.tested[-1]
-    validation = last.validation.for_learner() if last.validation else None
+    validation = last.validation.for_learner(bench.inputs) if last.validation else None
     return Replay(
-        last.model, last.train.for_learner(), validation, test.for_learner(), predictions, metrics, bench.fits
+        last.model,
+        last.train.for_learner(bench.inputs),
+        validation,
+        test.for_learner(bench.inputs),
+        predictions,
+        metrics,
+        bench.fits,
     )

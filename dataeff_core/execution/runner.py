@@ -23,14 +23,16 @@ class Options:
     scheduler: str | None = None
     pdb: bool = False
     quiet: bool = False
+    in_process: bool = False
 
     def __attrs_post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
             raise InputError(f"--jobs must be at least 1, not {self.jobs}.")
         if self.timeout is not None and not 0 < self.timeout < math.inf:
             raise InputError(f"--timeout must be a positive number of seconds, not {self.timeout}.")
-        if self.pdb and (self.scheduler or self.timeout):
-            raise InputError("--pdb runs in this process, so it cannot go with --scheduler or --timeout.")
+        if (self.pdb or self.in_process) and (self.scheduler or self.timeout):
+            flag = "--pdb" if self.pdb else "--in-process"
+            raise InputError(f"{flag} starts no worker, so it cannot go with --scheduler or --timeout.")
         if not self.scheduler:
             visible_devices(self.device)
 
@@ -73,4 +75,6 @@ def start_engine(trials: list[Trial], options: Options) -> Finished:
     devices = available_devices(options.device)
     if options.pdb:
         return local.in_debugger(trials, devices[0])
+    if options.in_process:
+        return local.in_process(trials, devices[0])
     return local.in_workers(trials, options.jobs or local.default_jobs(devices), devices, options.timeout)

@@ -1,8 +1,20 @@
-"""Toolkit for learners on fixed features: each image is encoded once, and a head is fitted on the result."""
+"""Toolkit for learners on fixed features: each item is encoded once, and a head is fitted on the result."""
 
-from dataeff_core.frozen.cache import FeatureCache, image_keys
-from dataeff_core.frozen.identity import encoder_key
+from dataeff_core.base.clock import note_pretraining
+from dataeff_core.contract.items import item_keys
+from dataeff_core.fitting.probe import fit_probe
+from dataeff_core.frozen.cache import FeatureCache, encoder_key, once_per_pool
 from dataeff_core.frozen.learner import FrozenLearner
-from dataeff_core.frozen.probe import fit_probe
 
-__all__ = ["FeatureCache", "FrozenLearner", "encoder_key", "fit_probe", "image_keys"]
+image_keys = item_keys
+
+__all__ = [
+    "FeatureCache",
+    "FrozenLearner",
+    "encoder_key",
+    "fit_probe",
+    "image_keys",
+    "item_keys",
+    "note_pretraining",
+    "once_per_pool",
+]

@@ -1,57 +1,127 @@
-"""Features on disk, by the content of their image. Workers share the encoding, and none repeats another's."""
+"""Keeps features, and what heads derive from a pool, on disk. Workers share the work, and none repeats it."""
 
 import functools
 import hashlib
+import io
 import os
+import shutil
+import sys
 import time
-import uuid
-import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any
 
 import attrs
 import numpy as np
 from filelock import FileLock, Timeout
 
-from dataeff_core.base import activity
-from dataeff_core.base.clock import shared_work
+from dataeff_core.base.clock import ledger, report_progress, shared_work
+from dataeff_core.base.code import class_digest, package_digest, planned_code, value_digest
+from dataeff_core.base.digests import fingerprint
 from dataeff_core.base.errors import ContractError, InputError
-from dataeff_core.contract.samples import Array
-from dataeff_core.data.cache import cache_folder
+from dataeff_core.base.local_modules import is_library
+from dataeff_core.base.values import map_leaves
+from dataeff_core.contract.items import Array, items_digest
+from dataeff_core.contract.traits import Traits
+from dataeff_core.data.cache import Arrays, cache_folder, cached_arrays, stamped_digest
 
 _BUCKETS = 64
 _BATCH = 256
+_BYTES_IN_MEMORY = 2**27
 Compute = Callable[[Array], Array]
 """From the places of some of the keys to their features."""
 
 
-def image_keys(images: Array) -> list[bytes]:
-    """Each image's key in a `FeatureCache`, from its content."""
-    kind = f"{images.dtype}{images.shape[1:]}".encode()
-    return [hashlib.sha256(kind + image.tobytes()).digest()[:16] for image in images]
+def once_per_pool(build: Callable[..., Mapping[str, Array]], pool: Array, *settings: Any) -> Arrays:
+    """Return the arrays of `build(pool, *settings)`, computed once for all trials and workers.
+
+    They are kept by the content of the pool, the settings and the code of `build`, and are read-only. A row's
+    time counts them once.
+    """
+
+    def timed_build() -> dict[str, Array]:
+        started = ledger.now()
+        return {**build(pool, *settings), "seconds taken": np.array([ledger.now() - started])}
+
+    with shared_work() as charge:
+        key = [
+            getattr(build, "__qualname__", ""),
+            items_digest(pool),
+            value_digest(settings),
+            _closure(build),
+        ]
+        arrays = cached_arrays("pool", key, timed_build, code=build)
+        charge(float(arrays["seconds taken"][0]))
+    return Arrays({k: v for k, v in arrays.by_name.items() if k != "seconds taken"}, arrays.fingerprint)
+
+
+def _closure(build: Any) -> str:
+    """Digest the values that a method, a partial or a nested function carries."""
+    cells = [cell.cell_contents for cell in getattr(build, "__closure__", None) or ()]
+    return value_digest([cells, *(getattr(build, name, None) for name in ("__self__", "args", "keywords"))])
+
+
+def encoder_key(encoder: Any, *, without: Container[str] = ()) -> str:
+    """Return the key of an attrs instance's `FeatureCache`, from its code, its parameters and its weights.
+
+    The parameters in `without` have no part in its features.
+    """
+    cls = type(encoder)
+    packages = [base.__module__.partition(".")[0] for base in cls.__mro__[:-1]]
+    # FrozenLearner itself computes no feature, so a new dataeff keeps other people's features.
+    code = [package_digest(p) for p in packages if p not in ("__main__", "dataeff_core") and is_library(p)]
+    name = home = cls.__module__
+    if packages[0] == "__main__" or not is_library(packages[0]) or "<locals>" in cls.__qualname__:
+        name, digest = planned_code.get(cls) or ("", class_digest(cls))
+        home = getattr(sys.modules.get(home), "__file__", "") if home != "__main__" else ""
+        code += [name, digest]
+    values = [
+        (f.name, getattr(encoder, f.name)) for f in attrs.fields(cls) if f.init and f.name not in without
+    ]
+    traits = Traits.of(encoder, "learner")
+    weights, content = traits.weights_digest(True) or "", value_digest(map_leaves(_with_content, values))
+    state = fingerprint(cls.__qualname__, *code, str(traits.revision), content, weights)
+    return f"{state}@{fingerprint(cls.__qualname__, name, str(home), repr(values))}"
+
+
+def _with_content(value: Any) -> Any:
+    is_place = isinstance(value, Path) or (isinstance(value, str) and os.path.isabs(value))
+    if not is_place or not os.path.exists(value) or Path.cwd().is_relative_to(Path(value).resolve()):
+        return value
+    return str(value) if Path(value).suffix == ".log" else stamped_digest(Path(value))
+
+
+def shard_name(content: bytes) -> str:
+    return f"{hashlib.sha256(content).hexdigest()[:32]}.npz"
 
 
 @attrs.define(eq=False)
 class FeatureCache:
-    """A folder of shards, each written whole and never changed. The zip format checks their content.
+    """A folder of shards, each written whole, never changed, and named by the digest of its content.
 
     Keys fall into buckets, and whoever holds a bucket's lock computes what it lacks. The system frees the
     locks of a killed worker.
     """
 
     folder: Path
+    encoder: str = ""
+    """Names the encoder apart from its code and weights. The folders of its earlier states are deleted."""
     _places: dict[bytes, tuple[str, int]] = attrs.field(factory=dict, init=False)
     """Each key's shard, and its row there."""
     _shards: dict[str, tuple[float, int]] = attrs.field(factory=dict, init=False)
-    """The seconds that each shard took for an image, and its number of images."""
+    """The seconds that each shard took for an item, and its number of items."""
+    _in_memory: dict[str, Array] = attrs.field(factory=dict, init=False)
+    _opened_by: str | None = attrs.field(default=None, init=False)
 
     @staticmethod
     def of(key: str) -> "FeatureCache":
-        return _cache_in(cache_folder() / "features" / key)
+        state, _, encoder = key.partition("@")
+        return _cache_in(cache_folder() / "features" / state, encoder)
 
     def get(self, keys: Sequence[bytes], compute: Compute) -> Array:
+        """Return the features of these keys, computing those that are missing."""
         with shared_work() as charge:
             for _ in range(3):  # a shard may turn out to be damaged, or have been cleared
                 seconds = self._fill(keys, compute)
@@ -65,26 +135,57 @@ class FeatureCache:
         with shared_work() as charge:
             charge(self._fill(keys, compute))
 
+    def missing(self, keys: Sequence[bytes]) -> dict[bytes, int]:
+        """Return the keys that have no features yet, each with its place."""
+        present = {name for name in _names_in(self.folder) if name.endswith(".npz")}
+        if self._shards.keys() - present:
+            self._places, self._shards, self._in_memory = {}, {}, {}
+        for name in sorted(present - self._shards.keys()):
+            if shard := self._load(name):
+                self._places |= {key.tobytes(): (name, row) for row, key in enumerate(shard["keys"])}
+                self._shards[name] = float(shard["seconds"]), len(shard["keys"])
+        return {key: place for place, key in enumerate(keys) if key not in self._places}
+
+    def seconds_per_item(self) -> float:
+        """Return the median, since a worker's first shard also paid for loading the encoder."""
+        seconds, counts = np.array(sorted([(0, 0), *self._shards.values()])).T
+        return float(seconds[np.searchsorted(counts.cumsum(), counts.sum() / 2)])
+
     def _fill(self, keys: Sequence[bytes], compute: Compute) -> float:
+        self._open()
+        total = len(missing := self.missing(keys))
+        while missing:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with ExitStack() as locks:
+                locks.callback(report_progress, "", 0, 0)
+                report_progress("items encoded", total - len(missing), total)
+                claimed = self._claim(missing, locks)
+                wanted = [(key, claimed[key]) for key in self.missing(list(claimed))]
+                for start in range(0, len(wanted), _BATCH):
+                    self._write(dict(wanted[start : start + _BATCH]), compute)
+            missing = {key: missing[key] for key in self.missing(list(missing))}
+        return len(keys) * self.seconds_per_item()
+
+    def _open(self) -> None:
+        """Delete the features of the encoder's earlier states, and under --force also its own."""
+        if self._opened_by == ledger.forced_by:
+            return
         self.folder.mkdir(parents=True, exist_ok=True)
-        missing = self._lacking({key: place for place, key in enumerate(keys)})
-        total = len(missing)
-        try:
-            while missing:
-                activity.report("items encoded", total - len(missing), total)
-                with ExitStack() as locks:
-                    claimed = list(self._lacking(self._claim(missing, locks)).items())
-                    for start in range(0, len(claimed), _BATCH):
-                        self._write(dict(claimed[start : start + _BATCH]), compute)
-                missing = self._lacking(missing)
-        finally:
-            activity.report("", 0, 0)
-        # The median, since a worker's first shard also paid for loading the encoder.
-        seconds, counts = np.array([(0, 0), *self._shards.values()]).T
-        return len(keys) * float(np.median(np.repeat(seconds, counts.astype(int))))
+        if self.encoder:
+            for mark in list(self.folder.parent.glob(f"*/{self.encoder}.encoder")):
+                if mark.parent != self.folder:
+                    shutil.rmtree(mark.parent, ignore_errors=True)
+            (self.folder / f"{self.encoder}.encoder").touch()
+        if ledger.forced_by:
+            with FileLock(self.folder / "forced.lock"):
+                if not (mark := self.folder / f"{ledger.forced_by}.forced").exists():
+                    for shard in self.folder.glob("*.npz"):
+                        shard.unlink(missing_ok=True)
+                    mark.touch()
+        self._opened_by = ledger.forced_by
 
     def _claim(self, missing: Mapping[bytes, int], locks: ExitStack) -> dict[bytes, int]:
-        """Free buckets, enough for a batch. If others hold them all, nothing after a short wait."""
+        """Lock free buckets, enough for a batch. If others hold them all, wait a little and take none."""
         buckets: dict[int, dict[bytes, int]] = defaultdict(dict)
         for key, place in missing.items():
             buckets[key[0] % _BUCKETS][key] = place
@@ -98,53 +199,53 @@ class FeatureCache:
         time.sleep(0 if claimed else 0.05)
         return claimed
 
-    def _lacking(self, wanted: Mapping[bytes, int]) -> dict[bytes, int]:
-        present = {name for name in os.listdir(self.folder) if name.endswith(".npz")}
-        if self._shards.keys() - present:
-            self._places, self._shards = {}, {}
-        for name in sorted(present - self._shards.keys()):
-            if loaded := self._load(name, "keys", "seconds"):
-                self._places |= {key.tobytes(): (name, row) for row, key in enumerate(loaded[0])}
-                self._shards[name] = float(loaded[1]), len(loaded[0])
-        return {key: place for key, place in wanted.items() if key not in self._places}
-
     def _write(self, wanted: Mapping[bytes, int], compute: Compute) -> None:
         started = time.perf_counter()
         features = compute(np.array(list(wanted.values())))
         seconds = (time.perf_counter() - started) / len(wanted)
         keys = np.frombuffer(b"".join(wanted), np.uint8).reshape(len(wanted), -1)
+        np.savez(content := io.BytesIO(), keys=keys, features=features, seconds=seconds)
         # Named by a bucket whose lock is held, so that what a killed worker leaves is overwritten.
         temporary = self.folder / f"{keys[0, 0] % _BUCKETS}.part"
-        with temporary.open("wb") as file:
-            np.savez(file, keys=keys, features=features, seconds=seconds)
-        temporary.replace(self.folder / f"{uuid.uuid4().hex}.npz")
+        self.folder.mkdir(parents=True, exist_ok=True)
+        temporary.write_bytes(content.getvalue())
+        temporary.replace(self.folder / shard_name(content.getvalue()))
 
     def _read(self, keys: Sequence[bytes]) -> Array | None:
         wanted: dict[str, list[tuple[int, int]]] = defaultdict(list)
         for place, key in enumerate(keys):
             name, row = self._places.get(key, ("gone", 0))
             wanted[name].append((place, row))
-        features, whole = np.empty((0, 0), np.float32), True
+        features = np.empty((0, 0), np.float32)
         for name, pairs in wanted.items():
-            if not (loaded := self._load(name, "features")):
-                whole = False
-                continue
+            stored = self._in_memory[name] if name in self._in_memory else self._load(name).get("features")
+            if stored is None:
+                return None
             if not features.size:
-                features = np.empty((len(keys), loaded[0].shape[1]), loaded[0].dtype)
-            if loaded[0].shape[1] != features.shape[1]:
-                raise ContractError("encode() gave vectors of different lengths for images of one shape.")
+                features = np.empty((len(keys), stored.shape[1]), stored.dtype)
+            if stored.shape[1] != features.shape[1]:
+                raise ContractError("encode() gave vectors of different lengths.")
             places, rows = np.array(pairs).T
-            features[places] = loaded[0][rows]
-        return features if whole else None
+            features[places] = stored[rows]
+        return features
 
-    def _load(self, name: str, *members: str) -> list[Array]:
-        """Nothing where the shard is damaged, which is then deleted."""
+    def _load(self, name: str) -> dict[str, Array]:
+        """Return a shard's arrays. One that is damaged is deleted, and gives none."""
         try:
-            with (self.folder / name).open("rb") as file, np.load(file) as shard:
-                return [shard[member] for member in members]
-        except (FileNotFoundError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
+            content = (self.folder / name).read_bytes()
+        except FileNotFoundError:
+            return {}
+        if shard_name(content) != name:
             (self.folder / name).unlink(missing_ok=True)
-            return []
+            return {}
+        shard = dict(np.load(io.BytesIO(content)))
+        if sum(features.nbytes for features in self._in_memory.values()) < _BYTES_IN_MEMORY:
+            self._in_memory[name] = shard["features"]
+        return shard
 
 
-_cache_in = functools.lru_cache(maxsize=8)(FeatureCache)
+def _names_in(folder: Path) -> list[str]:
+    return os.listdir(folder) if folder.is_dir() else []
+
+
+_cache_in = functools.lru_cache(maxsize=6)(FeatureCache)

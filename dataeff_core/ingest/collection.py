@@ -10,8 +10,7 @@ import numpy as np
 
 from dataeff_core.base.digests import fingerprint
 from dataeff_core.base.errors import InputError, notices
-from dataeff_core.contract.dataset import Data
-from dataeff_core.contract.items import Items
+from dataeff_core.contract.dataset import Data, Items
 from dataeff_core.contract.samples import Array, Samples
 from dataeff_core.data.blank import all_alike
 from dataeff_core.ingest.holdout import carve

@@ -9,8 +9,7 @@ import numpy as np
 from dataeff_core.base.digests import fingerprint
 from dataeff_core.base.errors import InputError, notices
 from dataeff_core.base.limits import MAX_IMAGE_SIDE, require_array_fits
-from dataeff_core.contract.dataset import Data
-from dataeff_core.contract.items import Items
+from dataeff_core.contract.dataset import Data, Items
 from dataeff_core.contract.samples import Array, to_unit_floats
 from dataeff_core.ingest.arrays import Channels, Levels, arranged, extent, scaled, usual_levels
 from dataeff_core.ingest.collection import Collection

@@ -6,7 +6,7 @@ from dataeff_core.nn.effect import Effect, Setup, as_probabilities
 from dataeff_core.nn.kernel_ridge import KernelRidge
 from dataeff_core.nn.layers import ConvPool
 from dataeff_core.nn.loop import fit_network
-from dataeff_core.nn.model import NetworkModel, in_batches
+from dataeff_core.nn.model import NetworkModel, in_batches, logits_of
 from dataeff_core.nn.precision import exact_float32
 
 __all__ = [
@@ -20,5 +20,6 @@ __all__ = [
     "exact_float32",
     "fit_network",
     "in_batches",
+    "logits_of",
     "random_affine",
 ]

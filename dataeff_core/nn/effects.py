@@ -6,7 +6,6 @@ import attrs
 from torch import Tensor, nn
 
 from dataeff_core.base.errors import ContractError
-from dataeff_core.contract.combined import parts_of
 from dataeff_core.contract.interfaces import Regularizer
 from dataeff_core.contract.traits import Traits
 from dataeff_core.nn.effect import Effect, Setup
@@ -22,7 +21,7 @@ class Effects(Effect):
         self.parts: list[Effect] = []
         self.pool_readers: list[Effect] = []
         self._softeners: list[Effect] = []
-        for place, part in enumerate(parts_of(regularizer)):
+        for place, part in enumerate(_parts_of(regularizer)):
             seed = (setup.seed + place * _SEED_SPACING) % 2**31 if place else setup.seed
             effect = part.start(attrs.evolve(setup, seed=seed))
             if not isinstance(effect, Effect):
@@ -52,6 +51,12 @@ class Effects(Effect):
         if targets.ndim == 2 and effect not in self._softeners:
             targets = targets.argmax(1)
         return one_value("penalty", effect.penalty(activations, targets))
+
+
+def _parts_of(regularizer: Regularizer | None) -> list[Regularizer]:
+    if (parts := getattr(regularizer, "combined_parts", None)) is not None:
+        return [single for part in parts for single in _parts_of(part)]
+    return [] if regularizer is None else [regularizer]
 
 
 def one_value(method: str, value: Tensor | None) -> Tensor | None:

@@ -75,6 +75,7 @@ def in_batches(compute: Callable[[Tensor], Tensor], inputs: Tensor, size: int) -
 
 
 def logits_of(network: nn.Module, images: Tensor, batch_size: int | None = None) -> Tensor:
+    """Return the network's outputs in evaluation mode, computed in batches."""
     network.eval()
     with torch.no_grad(), exact_float32():
         logits = in_batches(network, images, batch_size or inference_batch_size(images))

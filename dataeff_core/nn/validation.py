@@ -2,6 +2,7 @@
 
 import copy
 import heapq
+import importlib
 import math
 
 import attrs
@@ -10,7 +11,6 @@ from torch.nn.functional import cross_entropy
 
 from dataeff_core.contract.recipe import Recipe
 from dataeff_core.nn.model import inference_batch_size, logits_of
-from dataeff_core.nn.quick_rises import QuickRises
 
 _BYTES_OF_CANDIDATES = 2**28
 
@@ -40,7 +40,10 @@ class Validation:
         self._logits: Tensor | None = None  # of the weights that the network has now, if known
         self._rises = self._checks = 0
         self._candidates: list[_Candidate] = []
-        self._quick = QuickRises(network, images, labels, self._batch_size) if recipe.quick_rises else None
+        test = recipe.rise_test
+        if recipe.quick_rises:  # the flag of an earlier release, for a test that has moved
+            test = importlib.import_module("dataeff_core.nn.quick_rises").QuickRises
+        self._quick = test(network, images, labels, self._batch_size) if test else None
 
     def says_stop(self) -> bool:
         self._checks += 1

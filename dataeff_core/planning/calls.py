@@ -6,14 +6,16 @@ from typing import Any, TypeVar
 
 import attrs
 
+from dataeff_core.base.code import planned_code
 from dataeff_core.base.errors import ContractError, InputError, notices
 from dataeff_core.base.limits import MAX_TRIALS
-from dataeff_core.catalog.entries import Choice
+from dataeff_core.catalog.entries import Choice, NoRegularizer
 from dataeff_core.contract.dataset import Data, DataInfo
-from dataeff_core.contract.points import iterate_points
 from dataeff_core.contract.protocol import Point
 from dataeff_core.contract.recipe import LOGITS
 from dataeff_core.data.blank import blankness
+from dataeff_core.fitting.fitter import Candidate
+from dataeff_core.planning.points import iterate_points
 from dataeff_core.planning.trial import Combination
 
 Answer = TypeVar("Answer")
@@ -72,29 +74,58 @@ class Descriptions:
         return self._known[key]
 
 
+def candidates_of(learner: Choice, regularizer: Choice) -> list[Candidate]:
+    """Return each setting among which a fit chooses: one, where nothing is tuned."""
+    encoder = learner.parts[0] if learner.parts else learner  # a head has no part in the features
+    planned_code[encoder.entry.cls] = (
+        encoder.entry.name,
+        encoder.entry.origin.class_digest or encoder.entry.origin.digest,
+    )
+    return [
+        Candidate(
+            one.instance,
+            None if other.entry.cls is NoRegularizer else other.instance,
+            {
+                **ours,
+                **{f"regularizer.{key}" if key in ours else key: value for key, value in theirs.items()},
+            },
+        )
+        for ours, one in learner.candidates()
+        for theirs, other in regularizer.candidates()
+    ]
+
+
 def obstacle(combination: Combination, info: DataInfo | None) -> str | None:
-    """Why these entries cannot work together, if they cannot."""
-    pairs = itertools.product(combination.learner.candidates(), combination.regularizer.candidates())
-    each = (attrs.evolve(combination, learner=one, regularizer=other) for (_, one), (_, other) in pairs)
-    return next(filter(None, (_obstacle(fixed, info) for fixed in each)), None)
-
-
-def _obstacle(combination: Combination, info: DataInfo | None) -> str | None:
-    learner, regularizer, protocol = combination.learner, combination.regularizer, combination.protocol
-    name, layers = learner.entry.name, learner.traits.layers
-    if info and info.inputs not in learner.traits.inputs:
-        return f"{name} takes only {' and '.join(learner.traits.inputs)}, and the data is {info.inputs}"
-    if combination.is_regularized:
-        if not layers:
-            return f"{name} has no layers for a regularizer to act on"
-        if missing := [layer for layer in regularizer.traits.layers if layer not in (*layers, LOGITS)]:
-            return f"{name} has no layer {missing[0]!r}, only {', '.join(layers)}"
-    if combination.selector and not protocol.traits.selects:
+    """Return why these entries cannot work together, if they cannot."""
+    learner, protocol, selector = combination.learner, combination.protocol, combination.selector
+    name, each = learner.entry.name, [one.traits for _, one in learner.candidates()]
+    if selector and not protocol.traits.selects:
         return f"{protocol.entry.name} draws the labels itself, and asks no selector"
-    if protocol.traits.needs == "layers" and not layers:
+    if protocol.traits.needs == "layers" and not all(traits.layers for traits in each):
         return f"the protocol traces a network's layers, and {name} has none"
-    if protocol.traits.needs == "features" and not learner.traits.gives_features:
+    if protocol.traits.needs == "features" and not all(traits.gives_features for traits in each):
         return f"the protocol matches features, and {name} gives none"
-    entries = protocol, learner, regularizer, combination.selector
-    reasons = (ask(choice, choice.traits.cannot_take, info) for choice in entries if choice and info)
-    return next(filter(None, reasons), None)
+    return (
+        _refusal(info, protocol)
+        or method_obstacle(learner, combination.regularizer, info)
+        or _refusal(info, selector)
+    )
+
+
+def method_obstacle(learner: Choice, regularizer: Choice, info: DataInfo | None) -> str | None:
+    """Return why this learner cannot be fitted to this data with this regularizer, if it cannot."""
+    for (_, one), (_, other) in itertools.product(learner.candidates(), regularizer.candidates()):
+        name, layers = one.entry.name, one.traits.layers
+        if info and info.inputs not in one.traits.inputs:
+            return f"{name} takes only {' and '.join(one.traits.inputs)}, and the data is {info.inputs}"
+        if other.entry.cls is not NoRegularizer and not layers:
+            return f"{name} has no layers for a regularizer to act on"
+        if missing := [layer for layer in other.traits.layers if layer not in (*layers, LOGITS)]:
+            return f"{name} has no layer {missing[0]!r}, only {', '.join(layers)}"
+        if reason := _refusal(info, one) or _refusal(info, other):
+            return reason
+    return None
+
+
+def _refusal(info: DataInfo | None, choice: Choice | None) -> str | None:
+    return ask(choice, choice.traits.cannot_take, info) if choice and info else None

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import attrs
@@ -14,11 +15,12 @@ from dataeff_core.base.spec import parse
 from dataeff_core.base.values import plain
 from dataeff_core.catalog import Catalog
 from dataeff_core.catalog.entries import Choice
+from dataeff_core.catalog.heads import takes_head
 from dataeff_core.contract.dataset import DataInfo
-from dataeff_core.contract.points import with_all_counted
 from dataeff_core.contract.query import RandomSelector
 from dataeff_core.contract.suite import Block, Suite
 from dataeff_core.planning.calls import Descriptions, ask, obstacle, points_of
+from dataeff_core.planning.points import with_all_counted
 from dataeff_core.planning.trial import Combination, Trial
 from dataeff_core.store.record import ALL_KINDS, Kind, Record, identity_in
 
@@ -34,11 +36,18 @@ class Plan:
 
 
 def make_plan(
-    catalog: Catalog, suite: Suite, stored: Mapping[str, Record], *, force: bool = False, fetch: bool = True
+    catalog: Catalog,
+    suite: Suite,
+    stored: Mapping[str, Record],
+    *,
+    force: bool = False,
+    fetch: bool = True,
+    heads: Sequence[str] = (),
 ) -> Plan:
     """With `fetch` off nothing is downloaded, so some data may stay unidentified."""
     described = Descriptions(fetch)
     suite = tailored(catalog, suite, described)
+    suite = _with_heads(catalog, suite, heads) if heads else suite
     _require_within_limit(catalog, suite)
     last_fingerprints: dict[str, str | None] = {}
     trials: dict[str, Trial] = {}
@@ -60,7 +69,27 @@ def make_plan(
         raise InputError("\n  ".join(["Nothing can run; every combination is skipped:", *skipped]))
     # Whole repeats finish first, so an interrupted run has comparable rows.
     ordered = sorted(trials.values(), key=lambda trial: trial.repeat)
+    if force:
+        run = uuid.uuid4().hex
+        ordered = [attrs.evolve(trial, forced_by=run) for trial in ordered]
     return Plan(ordered, ordered if force else not_done(ordered, stored), list(skipped), suite.conclude)
+
+
+def _with_heads(catalog: Catalog, suite: Suite, texts: Sequence[str]) -> Suite:
+    """Give each frozen learner each of the heads. The other learners stay as they are."""
+    learners = catalog.entries["learner"]
+    heads, blocks, is_used = [head for text in texts for head in parse(text, catalog.heads())], [], False
+    for block in suite.blocks:
+        named = []
+        for spec in (spec for text in block.learners for spec in parse(text, learners)):
+            is_frozen = takes_head(catalog.entry("learner", spec.name).cls)
+            named += [spec.holding("head", head) for head in heads] if is_frozen else [spec]
+            is_used |= is_frozen
+        blocks.append(attrs.evolve(block, learners=tuple(dict.fromkeys(map(str, named)))))
+    if not is_used:
+        frozen = ", ".join(sorted(name for name, entry in learners.items() if takes_head(entry.cls)))
+        raise InputError(f"--head needs a frozen learner in the run. Add -l with one of: {frozen}.")
+    return attrs.evolve(suite, blocks=tuple(blocks))
 
 
 def _require_within_limit(catalog: Catalog, suite: Suite) -> None:

@@ -51,9 +51,7 @@ class Combination:
 
     @property
     def uses_unlabelled(self) -> bool:
-        return any(
-            one.traits.uses_unlabelled for choice in self.choices.values() for _, one in choice.candidates()
-        )
+        return any(choice.uses_unlabelled for choice in self.choices.values())
 
     def identity(self) -> dict[str, Any]:
         return {kind: c.identity for kind, c in self.choices.items()} | {"fingerprint": self.fingerprint}
@@ -64,12 +62,11 @@ class Combination:
         }
 
     def summary(self) -> dict[str, Any]:
-        summary = plain(attrs.asdict(self.protocol.traits.summary))
-        stated = {
-            key: value
-            for key, value in summary.items()
-            if value or key not in ("axis_unit", "metrics", "pool")
-        }
+        summary = plain(
+            attrs.asdict(self.protocol.traits.summary, filter=lambda field, _: field.name != "by_item")
+        )
+        optional = ("axis_unit", "metrics", "pool", "conditions", "episodic")
+        stated = {key: value for key, value in summary.items() if value or key not in optional}
         return {**stated, "points": point_keys(self.protocol.entry.cls)}
 
     def __str__(self) -> str:
@@ -93,6 +90,8 @@ class Outcome:
     tuned: dict[str, Any] = attrs.Factory(dict)
     n_unlabelled: int = 0
     shared_seconds: float = 0.0
+    pretrained: bool | str = False
+    """The pre-training that dataeff saw in use, whatever the entries declare."""
 
     @classmethod
     def failure(cls, kind: str, message: str, seconds: float = 0.0) -> "Outcome":
@@ -106,6 +105,8 @@ class Trial:
     point: Point
     seed: int
     repeat: int
+    forced_by: str = ""
+    """Names the run, if that is to compute cached features again."""
 
     def record(self, outcome: Outcome) -> Record:
         entries = self.combination
@@ -125,7 +126,7 @@ class Trial:
             "error": outcome.error and {key: _without_folders(text) for key, text in outcome.error.items()},
             "seconds": round(outcome.seconds, 4),
             "summary": entries.summary(),
-            "pretrained": entries.pretrained,
+            "pretrained": entries.pretrained or outcome.pretrained,
             "identity": entries.identity() | place,
             "provenance": {
                 **outcome.environment,

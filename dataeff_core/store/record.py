@@ -62,6 +62,8 @@ class StoredSummary(TypedDict):
     axis_unit: NotRequired[str]
     metrics: NotRequired[dict[str, StoredMetric]]
     pool: NotRequired[str]
+    conditions: NotRequired[dict[str, float]]
+    episodic: NotRequired[bool]
 
 
 class Sampling(TypedDict):
@@ -75,6 +77,7 @@ class Sampling(TypedDict):
     classes: int
     share: float
     crossed: NotRequired[bool]
+    episodes: NotRequired[int]
     blocks: dict[str, str]
 
 

@@ -12,7 +12,7 @@ from dataeff_contour.features import outline_features
 from dataeff_contour.settings import Settings
 from dataeff_contour.shapes import distort, normalize, to_ink
 from dataeff_core import Array, Task
-from dataeff_core.frozen import FeatureCache, encoder_key, image_keys
+from dataeff_core.frozen import FeatureCache, encoder_key, item_keys
 from dataeff_core.nn import KernelRidge, in_batches
 
 _IMAGES_AT_ONCE = 128
@@ -29,7 +29,7 @@ class ContourModel:
     def features(self, images: Array) -> Array:
         cache = FeatureCache.of(encoder_key(self.settings, without=("copies", "ridge")))
         return cache.get(
-            image_keys(images), lambda rows: encode_images(images[rows], self.settings, self.task.device)
+            item_keys(images), lambda rows: encode_images(images[rows], self.settings, self.task.device)
         )
 
     def predict(self, images: Array) -> Array:

@@ -48,12 +48,13 @@ class Cnn1:
     def fit(self, task: Task) -> Any:
         from dataeff_core.nn import fit_network
         from dataeff_nets.architectures import cnn
+        from dataeff_nets.quick_rises import QuickRises
 
         recipe = Recipe(
             epochs=self.epochs or (200 if task.validation else 20),
             min_steps=self.min_steps,
             rises=self.rises,
-            quick_rises=self.quick_rises,
+            rise_test=QuickRises if self.quick_rises else None,
             batch_size=self.batch_size,
             learning_rate=self.learning_rate,
         )

@@ -6,9 +6,10 @@ from typing import Any, ClassVar
 import attrs
 from attrs.validators import ge, in_, le
 
-from dataeff_core import DataInfo, OptimizerName, Recipe, ScheduleName, TorchLearner
+from dataeff_core import DataInfo, OptimizerName, Recipe, ScheduleName, TorchLearner, UsualRate
 
 _RECIPE = attrs.fields(Recipe)
+_RATE: float = UsualRate(0.03)
 _MOST_PIXELS = 256 * 256
 
 
@@ -27,7 +28,7 @@ class ResNet(TorchLearner):
     width: int = attrs.field(default=2, validator=[ge(1), le(12)])
     min_steps: int = attrs.field(default=2000, validator=ge(0))
     batch_size: int = attrs.field(default=25, validator=ge(2))
-    learning_rate: float = attrs.field(default=0.03, validator=_RECIPE.learning_rate.validator)
+    learning_rate: float = attrs.field(default=_RATE, validator=_RECIPE.learning_rate.validator)
     optimizer: OptimizerName = "sgd"
     nesterov: bool = True
     weight_decay: float = attrs.field(default=0.005, validator=_RECIPE.weight_decay.validator)

@@ -1,8 +1,11 @@
 """Tests entries against the plugin contract, on tiny built-in data."""
 
-from collections.abc import Iterable, Iterator
+import difflib
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+
+import attrs
 
 from dataeff_core.authoring.checks import datasets, learners, protocols, regularizers, selectors
 from dataeff_core.authoring.checks.findings import Finding, attempt
@@ -11,9 +14,14 @@ from dataeff_core.base.spec import Spec, parse
 from dataeff_core.catalog import Catalog
 from dataeff_core.catalog.discovery import Given, register
 from dataeff_core.catalog.entries import Entry
+from dataeff_core.catalog.heads import takes_head
 from dataeff_core.catalog.params import parameters
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.interfaces import REQUIRED_METHOD
+from dataeff_core.contract.items import KNOWN_KINDS
+from dataeff_core.contract.traits import Traits
+from dataeff_core.frozen import FrozenLearner
+from dataeff_core.planning.calls import load
 
 _CHECKS = {
     "dataset": datasets.CHECKS,
@@ -69,12 +77,31 @@ def run_checks(catalog: Catalog, names: Iterable[str]) -> Iterator[Finding]:
         yield from findings
 
 
-def _miniatures(catalog: Catalog) -> list[Data]:
-    found = []
+def _examples(catalog: Catalog, kinds: Collection[str] = ()) -> Iterator[Data]:
+    """Yield the datasets' miniatures; for `kinds` that are not built in, also the plugins' own data."""
+    datasets = []
     for entry in catalog.entries["dataset"].values():
         with suppress(InputError):  # it has a required parameter
-            found.append(entry.choose(Spec(entry.name)).traits.miniature())
-    return list(filter(None, found))
+            datasets.append(entry.choose(Spec(entry.name)))
+    yield from filter(None, (dataset.traits.miniature() for dataset in datasets))
+    for dataset in datasets if kinds and not set(kinds) & set(KNOWN_KINDS) else ():
+        if not dataset.entry.origin.bundled and not any(s.missing() for s in dataset.traits.sources or ()):
+            with suppress(InputError):  # its own check says so
+                yield load(dataset)
+
+
+def _misspelt_traits(subject: str, entry: Entry) -> Iterator[Finding]:
+    traits = [
+        name for name in Traits.names(entry.kind) if not hasattr(entry.cls, name) or takes_head(entry.cls)
+    ]
+    for name in sorted(set(dir(entry.cls)) - attrs.fields_dict(Traits).keys()):
+        is_own = not name.startswith("_") and not hasattr(FrozenLearner, name)
+        # A parameter or a helper may well be called `layer` or `point`.
+        cutoff = 0.92 if name in parameters(entry.cls) or callable(getattr(entry.cls, name, None)) else 0.84
+        if is_own and (near := difflib.get_close_matches(name, traits, 1, cutoff)):
+            yield Finding(
+                subject, "traits", "warning", f"{name} means nothing to dataeff. Did you mean {near[0]}?"
+            )
 
 
 def _check_entry(catalog: Catalog, entry: Entry, spec: Spec) -> Iterator[Finding]:
@@ -87,15 +114,19 @@ def _check_entry(catalog: Catalog, entry: Entry, spec: Spec) -> Iterator[Finding
         )
         return
     try:
-        choice = entry.choose(spec)
+        choice = catalog.choice(entry.kind, spec)
     except InputError as error:
         if spec.params:
             raise
         yield Finding(subject, "declarations", "failed", str(error))
         return
     with suppress(InputError):  # a subclass may have changed the parameters that these name
-        choice = entry.choose(Spec(spec.name, {**choice.traits.params_for_check, **spec.params}))
-    context = [_miniatures(catalog)] if entry.kind == "protocol" else []
+        choice = catalog.choice(
+            entry.kind, Spec(spec.name, {**choice.traits.params_for_check, **spec.params})
+        )
+    yield from _misspelt_traits(subject, entry)
+    kinds = choice.traits.inputs if entry.kind == "learner" else ()
+    context = [list(_examples(catalog, kinds))] if entry.kind in ("protocol", "learner") else []
     for index, test in enumerate(_CHECKS[entry.kind]):
         finding = attempt(subject, test, choice.instance, *context)
         yield finding

@@ -18,7 +18,7 @@ def range_and_shape(dataset: Any) -> None:
     data = dataset.load()
     require(isinstance(data, Data), f"load() returned {type(data).__name__}. Return dataeff_core.Data.")
     require(not (flaw := blankness(data)), f"{flaw}.")
-    if data.train.images.ndim == 2 or not data.train:
+    if data.inputs != "images" or not data.train:
         return
     full = 255 if data.train.images.dtype == np.uint8 else 1
     brightest = data.train.images.max()
@@ -31,9 +31,7 @@ def range_and_shape(dataset: Any) -> None:
 def every_class_has_labels(dataset: Any) -> None:
     info = dataset.load().info()
     empty = [name for name, count in zip(info.classes, info.train_counts, strict=True) if not count]
-    require(
-        not empty, f"No training image has the class {empty[:3]}. Number the labels from 0, without gaps."
-    )
+    require(not empty, f"No training item has the class {empty[:3]}. Number the labels from 0, without gaps.")
     require(len(set(info.classes)) == len(info.classes) > 1, "Give two or more classes, with distinct names.")
 
 
@@ -61,12 +59,12 @@ def no_test_image_in_training(dataset: Any) -> None:
             if known.groups is not None and data.test.groups is not None:
                 groups = np.intersect1d(known.groups, data.test.groups).tolist()
                 require(not groups, f"The groups {groups[:3]} are in both {name} and test. Split by group.")
-            if shared and known.images.ndim == 2 and np.all(known.images % 1 == 0):
+            if shared and data.inputs == "vectors" and np.all(known.images % 1 == 0):
                 raise Unmet(
                     f"{shared} test rows also occur in {name}; rows of whole numbers can be equal by chance"
                 )
             require(
-                not shared, f"{shared} test images also occur in {name}. Remove duplicates before splitting."
+                not shared, f"{shared} test items also occur in {name}. Remove duplicates before splitting."
             )
 
 

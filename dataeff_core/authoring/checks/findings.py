@@ -10,6 +10,7 @@ from typing import Any, Literal
 import attrs
 
 from dataeff_core.base.errors import ContractError, InputError
+from dataeff_core.contract.items import item_bytes
 from dataeff_core.contract.samples import Samples
 
 Check = Callable[..., None]
@@ -24,7 +25,7 @@ class Unmet(Exception):
 class Finding:
     subject: str
     check: str
-    status: Literal["passed", "failed", "skipped"]
+    status: Literal["passed", "failed", "skipped", "warning"]
     message: str = ""
 
     def __str__(self) -> str:
@@ -61,4 +62,4 @@ def attempt(subject: str, check: Check, instance: Any, *context: Any) -> Finding
 
 
 def image_set(samples: Samples) -> set[int]:
-    return {hash(image.tobytes()) for image in samples.images}
+    return {hash(item_bytes(item)) for item in samples.items}

@@ -8,13 +8,13 @@ import numpy as np
 
 from dataeff_core.authoring.checks.findings import Check, Unmet, image_set, require
 from dataeff_core.contract.dataset import Data
-from dataeff_core.contract.points import list_points, with_all_counted
+from dataeff_core.contract.items import as_vectors
 from dataeff_core.contract.samples import Array, Samples, Task
 from dataeff_core.contract.traits import Traits
 from dataeff_core.data.toys import toy_data
-from dataeff_core.execution.bench import Bench
-from dataeff_core.execution.execute import checked_metrics
-from dataeff_core.execution.fitted import Fitted
+from dataeff_core.execution.bench import Bench, Fitted
+from dataeff_core.execution.execute import run_protocol
+from dataeff_core.planning.points import list_points, with_all_counted
 
 _SHAPE = (1, 8, 8)
 
@@ -38,6 +38,28 @@ class _Onlooker:
         return images.reshape(len(images), -1)[:, self.answer :]
 
 
+@attrs.frozen
+class _NearestMean:
+    """A learner that does learn."""
+
+    def fit(self, task: Task) -> "_Means":
+        flat, classes = as_vectors(task.train.items), np.unique(task.train.labels)
+        return _Means(classes, np.array([flat[task.train.labels == c].mean(0) for c in classes]))
+
+
+@attrs.frozen(eq=False)
+class _Means:
+    classes: Array
+    means: Array
+
+    def predict(self, items: Array) -> Array:
+        centred = self.means - self.means.mean(1, keepdims=True)
+        return np.asarray(self.classes[(as_vectors(items) @ centred.T).argmax(1)])
+
+    def features(self, items: Array) -> Array:
+        return as_vectors(items)
+
+
 def _sorted_toys() -> Data:
     """Sorted by class and in groups, which a careless pool would give away."""
     data = toy_data(10, 200, _SHAPE)
@@ -45,7 +67,7 @@ def _sorted_toys() -> Data:
     return attrs.evolve(data, train=Samples(train.images, train.labels, np.arange(len(train)) // 2))
 
 
-def _run(protocol: Any, miniatures: Sequence[Data], answer: int = 0) -> tuple[Bench, dict[str, float]]:
+def _run(protocol: Any, miniatures: Sequence[Data], learner: Any = None) -> tuple[Bench, dict[str, float]]:
     reason: str | None = "it lists no point"
     traits = Traits.of(protocol, "protocol")
     for data in (_sorted_toys(), toy_data(10, 200, _SHAPE), *miniatures):
@@ -55,8 +77,8 @@ def _run(protocol: Any, miniatures: Sequence[Data], answer: int = 0) -> tuple[Be
             continue
         for point in (with_all_counted(traits, info, point) for point in list_points(protocol)):
             if not (reason := traits.cannot_draw(info, point)):
-                bench = Bench(_Onlooker(answer), keep=True)
-                return bench, checked_metrics(protocol, protocol.run(data, point, bench))
+                bench = Bench(learner or _Onlooker(), keep=True)
+                return bench, run_protocol(protocol, data, point, bench)
     raise Unmet(f"it cannot run on the built-in data: {reason}")
 
 
@@ -78,11 +100,30 @@ def gives_its_metrics(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
 
 def same_draws_for_every_learner(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
     (first, metrics), (again, metrics_again), (other, _) = (
-        _run(protocol, miniatures, answer) for answer in (0, 0, 1)
+        _run(protocol, miniatures, _Onlooker(answer)) for answer in (0, 0, 1)
     )
     mend = "Take all randomness from bench.random(...), and let no draw depend on a prediction."
     require(first.tally() == again.tally() and metrics == metrics_again, f"Two runs draw differently. {mend}")
     require(first.tally() == other.tally(), f"Two learners get different samples. {mend}")
+
+
+def ranks_a_learner_above_a_constant(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
+    traits = Traits.of(protocol, "protocol")
+    if traits.needs or not (constant := _run(protocol, miniatures))[0].answers:
+        return
+    summary, learned = traits.summary, _run(protocol, miniatures, _NearestMean())
+    hits = [
+        np.mean([np.mean(a.labels == a.predictions) for a in bench.answers])
+        for bench, _ in (constant, learned)
+    ]
+    gain = (learned[1][summary.metric] - constant[1][summary.metric]) * (
+        1 if summary.higher_is_better else -1
+    )
+    require(
+        gain >= 0 or hits[1] < hits[0] + 0.1,
+        f"By {summary.metric}, a constant answer ranks above a learner that learns. "
+        f"Give its Summary higher_is_better={not summary.higher_is_better}.",
+    )
 
 
 def no_leak(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
@@ -136,4 +177,10 @@ def _check_pool(pool: Array, fitted: Fitted) -> None:
     )
 
 
-CHECKS: list[Check] = [gives_its_metrics, same_draws_for_every_learner, no_leak, no_leak_through_the_pool]
+CHECKS: list[Check] = [
+    gives_its_metrics,
+    same_draws_for_every_learner,
+    ranks_a_learner_above_a_constant,
+    no_leak,
+    no_leak_through_the_pool,
+]

@@ -14,8 +14,8 @@ from dataeff_core.contract.interfaces import REQUIRED_METHOD
 
 def write_plugin(folder: Path, kind: str) -> str:
     """Returns a command that runs the new entry, which is named after the folder."""
-    if kind not in REQUIRED_METHOD:
-        raise unknown("kind", kind, REQUIRED_METHOD)
+    if kind not in (kinds := [*REQUIRED_METHOD, "head"]):
+        raise unknown("kind", kind, kinds)
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} exists and is not an empty folder. Nothing was written.")
     words = re.findall("[a-z0-9]+", re.sub("^dataeff[-_]", "", folder.resolve().name.lower()))
@@ -25,7 +25,7 @@ def write_plugin(folder: Path, kind: str) -> str:
             f"The entry is named after the folder, and {folder.name!r} has no letter from a to z."
         )
     catalog = Catalog()
-    if name in catalog.entries[kind] or package in {
+    if name in catalog.entries["learner" if kind == "head" else kind] or package in {
         "dataeff_core",
         *(p.origin.package for p in catalog.plugins),
     }:

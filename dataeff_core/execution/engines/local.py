@@ -14,6 +14,7 @@ from unittest import mock
 from loky import cpu_count
 from threadpoolctl import threadpool_limits
 
+from dataeff_core.base.seeding import keeping_generators
 from dataeff_core.execution.engines import Finished
 from dataeff_core.execution.engines.devices import ONE_THREAD
 from dataeff_core.execution.engines.handover import share_plugin_files
@@ -68,10 +69,15 @@ def _next_of(done: queue.SimpleQueue[_Item]) -> _Item:
             return done.get(timeout=0.2)
 
 
-def in_debugger(trials: Sequence[Trial], device: str) -> Finished:
+def in_process(trials: Sequence[Trial], device: str, *, debug: bool = False) -> Finished:
+    """Run trials one by one in the calling process. It starts no worker, and survives no crash."""
     with one_thread():
         for trial in trials:
-            yield trial, execute(trial, device, on_error=_debug)
+            yield trial, execute(trial, device, on_error=_debug if debug else None)
+
+
+def in_debugger(trials: Sequence[Trial], device: str) -> Finished:
+    return in_process(trials, device, debug=True)
 
 
 def _debug(error: BaseException) -> None:
@@ -84,6 +90,7 @@ def one_thread() -> Iterator[None]:
     """Compute here as a worker would, whether a library is loaded already or will be."""
     share_plugin_files()
     with ExitStack() as stack:
+        stack.enter_context(keeping_generators())
         stack.enter_context(mock.patch.dict(os.environ, ONE_THREAD))
         if torch := sys.modules.get("torch"):
             stack.callback(torch.set_num_threads, torch.get_num_threads())

@@ -28,15 +28,15 @@ class Slot:
         self._closed = False
         self._lock = threading.Lock()
 
-    def run(self, payload: TrialPayload, timeout: float | None) -> Outcome:
+    def run(self, parcel: TrialPayload, timeout: float | None) -> Outcome:
         started = time.monotonic()
         try:
             worker = self._started()
             if timeout:  # starting the worker and importing the plugins is not the trial's time
-                worker.call(_unpack, payload, worker.folder)
+                worker.call(_unpack, parcel, worker.folder)
                 started = time.monotonic()
             answer: tuple[Outcome, bool, int] = worker.call(
-                _execute, payload, worker.folder, self.device, timeout=timeout
+                _execute, parcel, worker.folder, self.device, timeout=timeout
             )
             outcome, broken, memory = answer
             self._first_memory = self._first_memory or memory
@@ -83,10 +83,10 @@ def _cause_of_death(code: int | None) -> tuple[str, str]:
     return "crash", f"The worker process died in the trial, with exit status {status}."
 
 
-def _unpack(payload: TrialPayload, folder: Path) -> None:
-    open_for_children(payload, folder)
+def _unpack(parcel: TrialPayload, folder: Path) -> None:
+    open_for_children(parcel, folder)
 
 
-def _execute(payload: TrialPayload, folder: Path, device: str) -> tuple[Outcome, bool, int]:
-    outcome = execute(open_for_children(payload, folder), device)
+def _execute(parcel: TrialPayload, folder: Path, device: str) -> tuple[Outcome, bool, int]:
+    outcome = execute(open_for_children(parcel, folder), device)
     return outcome, gpu_is_broken(device), psutil.Process().memory_info().rss

@@ -1,24 +1,43 @@
 """The pool's nearest-neighbour graph, and each image's coordinates in its smoothest eigenvectors."""
 
 import math
-import time
-from collections.abc import Sequence
+from typing import ClassVar
 
 import attrs
 import numpy as np
 
-from dataeff_core.base.clock import shared_work
-from dataeff_core.base.digests import fingerprint
-from dataeff_core.contract.samples import Array
-from dataeff_core.data.cache import Arrays, cached_arrays
-from dataeff_core.frozen.cache import FeatureCache, image_keys
-from dataeff_core.frozen.encoding import Encoding
-from dataeff_core.frozen.heads import directions, lift_for, unit
+from dataeff_core import Array, Task
+from dataeff_core.data import Arrays
+from dataeff_core.frozen import FeatureCache, item_keys, once_per_pool
+from dataeff_heads.kernel import Kernel, fit_kernel_head
+from dataeff_heads.vectors import Scoring, directions, lift_for, unit
 
 LARGEST_POOL = 100_000
 """Of a larger pool, which comes shuffled, the graph takes this many."""
 _COMPONENTS, _JOINED, _AVERAGED = 96, 10, 5
 _MOST_EIGENVECTORS = 500
+
+
+@attrs.frozen
+class GraphHead:
+    """The kernel head, mixed with a kernel on the smoothest eigenvectors of the pool's graph."""
+
+    inputs: ClassVar[tuple[str, ...]] = ("vectors",)
+    uses_unlabelled: ClassVar[bool] = True
+
+    def fit(self, task: Task) -> Scoring:
+        graph = None if task.unlabelled is None else graph_of(task.unlabelled, task.n_classes, task.device)
+        if graph is None:
+            return Kernel().fit(task)
+        classify = fit_kernel_head(
+            [task.train.items, graph.place(task.train.items)], task.train.labels, task.n_classes
+        )
+        return Scoring(lambda features: classify(features, graph.place(features)))
+
+    def pool_features(self, pool: Array, n_classes: int, device: str) -> Array | None:
+        if (graph := graph_of(pool, n_classes, device)) is None:
+            return None
+        return graph.rows if len(pool) <= LARGEST_POOL else graph.place(pool)
 
 
 @attrs.frozen(eq=False)
@@ -29,7 +48,7 @@ class Graph:
     """The pool's coordinates, of unit length."""
     device: str
 
-    def place(self, keys: Sequence[bytes], features: Array) -> Array:
+    def place(self, features: Array) -> Array:
         """An image of the pool has its own coordinates, and any other the mean of its nearest."""
 
         def neighbours(places: Array) -> Array:
@@ -42,32 +61,21 @@ class Graph:
             similarity, nearest = _nearest(points, self.arrays["points"], _AVERAGED, self.device)
             return np.where(similarity[:, :1] > 1 - 1e-5, nearest[:, :1], nearest)
 
-        return unit(self.rows[FeatureCache.of(self.key).get(keys, neighbours)].mean(1))
+        return unit(self.rows[FeatureCache.of(self.key).get(item_keys(features), neighbours)].mean(1))
 
 
-def graph_of(encoding: Encoding, pool: Array, n_classes: int) -> Graph | None:
+def graph_of(pool: Array, n_classes: int, device: str) -> Graph | None:
     """It sees no label, so one serves all sizes and repeats. None for a pool too small to have a shape."""
     pool = pool[:LARGEST_POOL]
     if len(pool) <= 2 * _JOINED:
         return None
-    keys = image_keys(pool)
-    encoding.ensure(pool, keys)  # before the graph's lock, so that all workers take part
     # A budget of labels may miss some classes, which should not make another graph.
     count = min(_MOST_EIGENVECTORS, len(pool) // 2, 50 * math.ceil(n_classes / 10) + 10)
-    key = fingerprint(encoding.key, np.frombuffer(b"".join(keys), np.uint8), str(count))
-
-    def build() -> dict[str, Array]:
-        started = time.perf_counter()
-        built = _build(encoding.features(pool, keys), count, encoding.device)
-        return built | {"seconds": np.array([time.perf_counter() - started])}
-
-    with shared_work() as charge:
-        arrays = cached_arrays("graph", key, build)
-        charge(float(arrays["seconds"][0]))
+    arrays = once_per_pool(_build, pool, count, device)
     values = arrays["values"][: 5 * n_classes + 10]
     weights = 1 / (values + values[min(n_classes, len(values) - 1)] + 1e-6)
     rows = unit(arrays["vectors"][:, : len(values)] * weights.astype(np.float32))
-    return Graph(arrays, f"graph-{arrays.fingerprint}", rows, encoding.device)
+    return Graph(arrays, f"graph-{arrays.fingerprint}", rows, device)
 
 
 def _build(features: Array, count: int, device: str) -> dict[str, Array]:

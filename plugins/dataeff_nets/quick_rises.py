@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from dataeff_core.nn.model import logits_of
+from dataeff_core.nn import logits_of
 
 _STEP = 500
 _STANDARD_ERRORS = 3.5

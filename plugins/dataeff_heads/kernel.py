@@ -3,12 +3,13 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
+from typing import ClassVar
 
 import attrs
 import numpy as np
 
-from dataeff_core.contract.samples import Array
-from dataeff_core.frozen.heads import directions, fitted_sharpness, lift_for, softmax
+from dataeff_core import Array, Task
+from dataeff_heads.vectors import Scoring, directions, fitted_sharpness, lift_for, softmax
 
 _LARGEST_SYSTEM = 4000
 _MOST_TO_TUNE_ON = 600
@@ -18,6 +19,16 @@ _GRAPH_SHARPNESS = 3.0
 _GRAPH_SHARES = (0.0, 0.05, 0.3, 0.9)
 _ONLY_THE_GRAPH, _ENOUGH_TO_TUNE = 2.5, 8  # labels per class
 _FACTORS, _USUAL_FACTOR = np.geomspace(1, 40, 12), 5.0
+
+
+@attrs.frozen
+class Kernel:
+    """Kernel ridge regression on centred unit vectors, tuned by leave-one-out."""
+
+    inputs: ClassVar[tuple[str, ...]] = ("vectors",)
+
+    def fit(self, task: Task) -> Scoring:
+        return Scoring(fit_kernel_head([task.train.items], task.train.labels, task.n_classes))
 
 
 @attrs.frozen

@@ -6,13 +6,20 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dataeff_core.contract.estimators import estimator_probabilities
 from dataeff_core.contract.samples import Array
+
+
+def estimator_probabilities(estimator: Any, inputs: Array, n_classes: int) -> Array:
+    """Return a column for every class. An estimator has them only for the classes that it saw."""
+    found = estimator.predict_proba(inputs)
+    probabilities = np.zeros((len(inputs), n_classes), found.dtype)
+    probabilities[:, np.asarray(estimator.classes_, int)] = found
+    return probabilities
 
 
 @attrs.frozen(eq=False)
 class Probe:
-    """Calling it gives labels."""
+    """A fitted linear probe. Calling it gives labels."""
 
     classifier: Any
     centre: Array

@@ -1,0 +1,1 @@
+"""Fits a learner and checks its model, for trials and for `predict` alike."""
