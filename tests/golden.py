@@ -12,6 +12,7 @@ import attrs
 import made_up
 import numpy as np
 
+from dataeff_baselines import Raw
 from dataeff_core import Bench, Samples
 from dataeff_core.base.digests import fingerprint
 from dataeff_core.catalog import Catalog
@@ -91,6 +92,8 @@ def with_noise(images):
 
 def of_learner(learner, regularizer=None, *, noisy_test=False):
     """Test images of several classes blended, so that many lie near a border and small changes show."""
+    if "images" not in (inputs := getattr(learner, "inputs", ["images"])):
+        return of_learner(Raw(head=learner)) if "vectors" in inputs else of_text_learner(learner)
     digits = choose("dataset", "digits").instance.load()
     # On a blank background, rounding would decide which of equal values a pooling or a ReLU passes.
     labelled = Samples(with_noise(digits.train.images[:60]), digits.train.labels[:60])
@@ -106,6 +109,15 @@ def of_learner(learner, regularizer=None, *, noisy_test=False):
         features = fitted.features(test.select(slice(7)))
         found["distances"] = np.linalg.norm(features[1:] - features[0], axis=1).tolist()
     return found
+
+
+def of_text_learner(learner):
+    data = toy_data(3, 6, ())
+    fitted = Bench(learner).fit(data.train, unlabelled=toy_samples("pool", 3, 20, ()).items)
+    return {
+        "predictions": "".join(map(str, fitted.predict(data.test))),
+        "log loss": [fitted.score(data.test)["log_loss"]],
+    }
 
 
 def of_regularizer(regularizer):

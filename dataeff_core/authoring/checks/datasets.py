@@ -64,7 +64,8 @@ def no_test_image_in_training(dataset: Any) -> None:
                     f"{shared} test rows also occur in {name}; rows of whole numbers can be equal by chance"
                 )
             require(
-                not shared, f"{shared} test items also occur in {name}. Remove duplicates before splitting."
+                not shared,
+                f"{shared} test {data.inputs} also occur in {name}. Remove duplicates before splitting.",
             )
 
 
