@@ -11,14 +11,9 @@ Document = dict[str, Any]
 
 SHARED_TABLES = {"settings": "setting", "methods": "method", "points": "point", "provenances": "provenance"}
 """Each shared table, and the field in which a trial has the number of its document there."""
-_MARKS = {
-    "trials": "id",
-    "provenances": "sources",  # before the methods, since it may have a "learner" too
-    "settings": "dataset",
-    "methods": "learner",
-    "points": "point",
-    "meta": "format",
-}
+# The first of these fields that a document has tells its table.
+_MARKS = {"id": "trials", "status": "trials", "sources": "provenances", "dataset": "settings"}
+_MARKS |= {"learner": "methods", "n_test": "points", "format": "meta"}
 
 _TRAITS = ("uses_unlabelled", "transductive", "uses_class_names")
 _SETTING = ("dataset", "protocol", "summary")
@@ -116,7 +111,7 @@ def join(
 def table_of(document: Any) -> str | None:
     """Return the table that a document belongs to, as its fields tell."""
     fields = document if isinstance(document, dict) else ()
-    return next((table for table, mark in _MARKS.items() if mark in fields), None)
+    return next((table for mark, table in _MARKS.items() if mark in fields), None)
 
 
 def _entries(setting: Document, method: Document) -> Document:

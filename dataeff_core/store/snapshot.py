@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import itertools
 import operator
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -76,10 +77,10 @@ class Snapshot(Mapping[str, Record]):
     @functools.cached_property
     def samples(self) -> list[Record]:
         """The last record of each setting and of each method. Between them they have every entry."""
-        settings, methods = {}, {}
-        for place, trial in enumerate(trials := list(self._trials.values())):
-            settings[trial["setting"]] = methods[trial["method"]] = place
-        return [self._checked(trials[place]) for place in sorted({*settings.values(), *methods.values()})]
+        trials, places = list(self._trials.values()), set[int]()
+        for field in ("setting", "method"):
+            places.update(dict(zip(map(operator.itemgetter(field), trials), itertools.count())).values())
+        return [self._checked(trials[place]) for place in sorted(places)]
 
     def check(self) -> None:
         """Check every record, and not only those that were asked for."""

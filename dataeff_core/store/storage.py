@@ -17,8 +17,8 @@ from dataeff_core.store.layout import SHARED_TABLES, table_of
 
 FORMAT_VERSION = 2
 Tables = dict[str, dict[str, Any]]
-_Sections = list[tuple[str, list[tuple[str, Any]]]]
-"""Tables and their documents as they stand in the file, where a name or a number may be repeated."""
+_Sections = list[tuple[str, dict[str, Any]]]
+"""The tables as they stand in the file. One comes again where its name or a document's number does."""
 _MEMORY_PER_BYTE = 7
 
 
@@ -81,10 +81,10 @@ def _by_line(text: bytes) -> _Sections:
     sections: _Sections = []
     for line in io.BytesIO(text):
         key, _, value = line.rstrip(b",\r\n").partition(b'": ')
-        if sections and key[1:].isdigit():
-            sections[-1][1].append((key[1:].decode(), orjson.loads(value)))
-        elif value == b"{" and key[1:].isalpha():
-            sections.append((key[1:].decode(), []))
+        if (name := key[1:]).isdigit() and sections:
+            _add(sections, name.decode(), orjson.loads(value))
+        elif value == b"{" and name.isalpha():
+            sections.append((name.decode(), {}))
         elif value or key not in (b"{", b"}", b""):
             raise ValueError
     return sections
@@ -103,11 +103,19 @@ def _in_any_layout(text: bytes) -> _Sections | None:
     tables = json.loads(text.decode(), object_pairs_hook=_Object)
     if not isinstance(tables, _Object) or not all(isinstance(table, _Object) for _, table in tables.pairs):
         return None
-    # Each document passes through orjson, which refuses what it could not write back, such as NaN.
-    return [
-        (name, [(key, orjson.loads(json.dumps(document))) for key, document in table.pairs])
-        for name, table in tables.pairs
-    ]
+    sections: _Sections = []
+    for name, table in tables.pairs:
+        sections.append((name, {}))
+        for key, document in table.pairs:
+            # orjson refuses what it could not write back, such as NaN.
+            _add(sections, key, orjson.loads(json.dumps(document)))
+    return sections
+
+
+def _add(sections: _Sections, key: str, document: Any) -> None:
+    name, documents = sections[-1]
+    if documents.setdefault(key, document) is not document:
+        sections.append((name, {key: document}))
 
 
 def _united(sections: _Sections) -> Tables:
@@ -116,20 +124,16 @@ def _united(sections: _Sections) -> Tables:
     That can repeat a number. A conflict that spans tables also repeats their names, and leaves the second
     side's first documents in the first side's last table.
     """
-    tables: Tables = {name: dict(documents) for name, documents in sections}
-    if sum(map(len, tables.values())) == sum(len(documents) for _, documents in sections) and len(
-        tables
-    ) == len(sections):
-        return tables
-    tables = {name: {} for name in tables}
-    are_mixed = len(tables) < len(sections)
+    if len(dict(sections)) == len(sections):
+        return dict(sections)
+    tables: Tables = {name: {} for name, _ in sections}
     for name, documents in sections:
-        for key, document in documents:
-            home = table_of(document) if are_mixed and name in (*SHARED_TABLES, "trials") else None
-            table = tables.setdefault(home or name, {})
+        for key, document in documents.items():
+            home = (name in (*SHARED_TABLES, "trials") and table_of(document)) or name
+            table = tables.setdefault(home, {})
             while table.setdefault(key, document) is not document and table[key] != document:
-                if (home or name) in SHARED_TABLES:
-                    raise LookupError(f"two different documents of {home or name!r} have the number {key}")
+                if home in SHARED_TABLES:
+                    raise LookupError(f"two different documents of {home!r} have the number {key}")
                 key += "0"
     return tables
 
