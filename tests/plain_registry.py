@@ -19,7 +19,8 @@ def joined(tables, trial):
     )
     place = {"point": dict(point["point"]), "seed": point["seed"], "repeat": trial["repeat"]}
     identity = setting["identity"] | method["identity"] | place | trial.get("identity", {})
+    trial["metrics"] = dict(zip(setting.pop("metrics"), trial["metrics"], strict=True))
     if "blocks" in trial:
-        point["sampling"]["blocks"] = trial.pop("blocks")
+        point["sampling"]["blocks"] = dict(zip(setting.pop("blocks"), trial.pop("blocks"), strict=True))
     rest = {"identity": identity, "provenance": provenance} | trial.pop("more", {})
-    return {"traces": {}, "error": None} | trial | setting | method | point | rest
+    return {"status": "ok", "traces": {}, "error": None} | trial | setting | method | point | rest

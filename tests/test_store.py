@@ -22,6 +22,7 @@ from dataeff_core import load_records
 from dataeff_core.base.errors import InputError
 from dataeff_core.store import Registry
 from dataeff_core.store.read_only import editable
+from dataeff_core.store.reading import metric_of
 from dataeff_core.store.schema import malformed
 from dataeff_core.store.snapshot import Snapshot
 
@@ -43,8 +44,8 @@ RUN = ["run", *TOYS, "-d", "blobs", "-l", "logged", "-p", "learning-curve(per_cl
             lambda text: re.sub(r'("\d+": \{"packages".*)', r"\1,\n\1", text).replace("cpu", "", 1),
             "two different",
         ),
-        (lambda text: text.replace('"accuracy":0.5', '"accuracy":"high"'), "record 1 (id"),
-        (lambda text: text.replace('"accuracy":0.5', '"accuracy":NaN'), "not valid"),
+        (lambda text: text.replace("[0.5]", '["high"]'), "record 1 (id"),
+        (lambda text: text.replace("[0.5]", "[NaN]"), "not valid"),
         (lambda text: text.replace('"n_test":1000', '"n_test":null'), "n_test must be int"),
         (lambda text: text.replace('"trim":0,', ""), "summary.trim is missing"),
     ],
@@ -87,14 +88,24 @@ def test_format_1_is_upgraded_at_its_first_write_and_exports_the_same_text(cli):
     assert Path("results.json").stat().st_size < 700 * len(records)
 
 
-def test_records_are_small_and_plain_tinydb_can_query_them():
-    metrics = {"balanced_accuracy": 2 / 3, "log_loss": 0.1234567, "ece": 0.01234567}
-    rows = [r for name in "abc" for r in curve(name, dict.fromkeys([1, 2, 4, 8, 16], 0.5), metrics=metrics)]
-    assert Path(save(rows)).stat().st_size < 700 * len(rows)
+def test_records_are_small_and_plain_tinydb_can_query_them(cli):
+    Path("rows.csv").write_text(
+        "x,label\n" + "".join(f"{i * 7 % 11 + i % 3},{i % 3 > 0}\n" for i in range(170))
+    )
+    work = ["-d", "table(path='rows.csv')", "-p", "learning-curve(per_class=[1,2,4,8,16])", "--repeats", 5]
+    cli("run", *work, "-l", "logistic", "-l", "raw")
+    rows = stored()
+    assert len(rows[0]["sampling"]["blocks"]) >= 5 and Path("results.json").stat().st_size < 700 * len(rows)
     with TinyDB("results.json", access_mode="r") as plain:
-        method = plain.table("methods").get(where("learner").name == "b")
+        method = plain.table("methods").get(where("learner").name == "raw")
         trials = plain.table("trials").search(where("method") == method.doc_id)
-    assert [trial["id"] for trial in trials] == [r["id"] for r in rows if r["learner"]["name"] == "b"]
+    assert [t["id"] for t in trials] == [r["id"] for r in rows if r["learner"]["name"] == "raw"] != []
+
+
+def test_an_old_record_of_an_error_ranks_the_lowest_first():
+    summary = record("a", 1, 0, 0.5)["summary"]
+    assert not metric_of(summary | {"metric": "error"}, "error").higher_is_better
+    assert not metric_of(summary | {"metric": "cost", "higher_is_better": False}, "cost").higher_is_better
 
 
 JSON = st.recursive(
@@ -126,11 +137,13 @@ def test_no_change_to_a_field_lets_a_malformed_record_through():
     def parts(tables):
         trial = list(tables["trials"].values())[1]  # the first has had the full check of what they share
         shared = [each for table in list(tables.values())[1:5] for each in table.values()]
-        return [trial, trial["metrics"], trial["blocks"], *shared]
+        return [trial, *shared]
 
     for place, part in enumerate(parts(json.loads(text))):
-        keys = [*part, "shared_seconds", "contributor", "identity", "more", "traces"]
-        for key, value in itertools.product(keys, [..., None, True, -1, -1.0, 1e200, "x", [1], {"id": 1}]):
+        keys = [*part, "shared_seconds", "contributor", "identity", "more", "traces", "status"]
+        for key, value in itertools.product(
+            keys, [..., None, True, -1, -1.0, 1e200, "x", [], [1], ["x"], [1e200], [[]], {"id": 1}]
+        ):
             changed = parts(tables := json.loads(text))[place]
             changed[key] = value
             if value is ...:
@@ -195,7 +208,7 @@ def test_running_out_of_memory_is_not_called_damage():
         import resource, psutil
         from dataeff_core.base.errors import InputError
         from dataeff_core.store import Registry
-        for megabytes in (5, 20, 40, 60, 300):
+        for megabytes in (2, 10, 20, 30, 300):
             limit = psutil.Process().memory_info().vms + megabytes * 2**20
             resource.setrlimit(resource.RLIMIT_AS, (limit, -1))
             try:

@@ -12,44 +12,35 @@ Document = dict[str, Any]
 SHARED_TABLES = {"settings": "setting", "methods": "method", "points": "point", "provenances": "provenance"}
 """Each shared table, and the field in which a trial has the number of its document there."""
 # The first of these fields that a document has tells its table.
-_MARKS = {"id": "trials", "status": "trials", "sources": "provenances", "dataset": "settings"}
+_MARKS = {"id": "trials", "draw": "trials", "sources": "provenances", "dataset": "settings"}
 _MARKS |= {"learner": "methods", "n_test": "points", "format": "meta"}
 
 _TRAITS = ("uses_unlabelled", "transductive", "uses_class_names")
 _SETTING = ("dataset", "protocol", "summary")
 _METHOD = (*METHOD_KINDS, "pretrained", *_TRAITS)
 _POINT = ("point", "seed", "n_train", "n_validation", "n_test", "n_unlabelled", "sampling")
-_TRIAL = (
-    "repeat",
-    "metrics",
-    "traces",
-    "draw",
-    "seconds",
-    "error",
-    "tuned",
-    "shared_seconds",
-    "contributor",
-    "rerun",
-)
-_KNOWN = {"id", "status", *_SETTING, *_METHOD, *_POINT, *_TRIAL, "identity", "provenance"}
+_TRIAL = ("status", "repeat", "metrics", "traces", "draw", "seconds", "error", "tuned", "shared_seconds")
+_TRIAL_NOTES = ("contributor", "rerun")
+_KNOWN = {"id", *_SETTING, *_METHOD, *_POINT, *_TRIAL, *_TRIAL_NOTES, "identity", "provenance"}
 _SETTING_IDENTITY = ("dataset", "protocol", "fingerprint")
 _SHARED_IDENTITY = {*_SETTING_IDENTITY, *METHOD_KINDS}
 _PLACE = ("point", "seed", "repeat")
 
 
 def split(record: Record) -> tuple[Document, tuple[Document, ...]]:
-    """Return the trial's own fields but for its id and status, and its document for each shared table."""
+    """Return the trial's own fields but for its id, and its document for each shared table."""
     fields, identity = cast(Document, record), cast(Document, record["identity"])
     setting = _only(fields, _SETTING) | {"identity": _only(identity, _SETTING_IDENTITY)}
     method = _only(fields, _METHOD) | {"identity": _only(identity, METHOD_KINDS)}
-    point, own = _only(fields, _POINT), _only(fields, _TRIAL)
+    point, own = _only(fields, _POINT), _only(fields, _TRIAL + _TRIAL_NOTES)
+    setting["metrics"], own["metrics"] = list(record["metrics"]), list(record["metrics"].values())
     if "sampling" in point:
         point["sampling"] = dict(point["sampling"])
-        own["blocks"] = point["sampling"].pop("blocks")
-    if not own["traces"]:
-        del own["traces"]
-    if own["error"] is None:
-        del own["error"]
+        blocks = point["sampling"].pop("blocks")
+        setting["blocks"], own["blocks"] = list(blocks), list(blocks.values())
+    for key, usual in (("status", "ok"), ("traces", {}), ("error", None)):
+        if own[key] == usual:
+            del own[key]
     # A forged identity is kept as it is, for `verify` to find. As text, 1 differs from 1.0.
     if unusual := {
         key: value
@@ -73,10 +64,10 @@ def join(
     place = {"point": point["point"], "seed": point["seed"], "repeat": trial["repeat"]}
     record = {
         "id": trial["id"],
-        "status": trial["status"],
+        "status": trial.get("status", "ok"),
         **_entries(setting, method),
         **place,
-        "metrics": trial["metrics"],
+        "metrics": dict(zip(setting["metrics"], trial["metrics"], strict=True)),
         "traces": trial.get("traces", {}),
         "draw": trial["draw"],
         "n_train": point["n_train"],
@@ -86,7 +77,8 @@ def join(
         "error": trial.get("error"),
     }
     if "sampling" in point:
-        record["sampling"] = {**point["sampling"], "blocks": trial["blocks"]}
+        blocks = dict(zip(setting["blocks"], trial["blocks"], strict=True))
+        record["sampling"] = {**point["sampling"], "blocks": blocks}
     for key, document in (("tuned", trial), ("n_unlabelled", point), ("shared_seconds", trial)):
         if key in document:
             record[key] = document[key]
@@ -101,7 +93,7 @@ def join(
         **trial.get("identity", {}),
     }
     record["provenance"] = provenance
-    for key in ("contributor", "rerun"):
+    for key in _TRIAL_NOTES:
         if key in trial:
             record[key] = trial[key]
     record |= trial.get("more", ())

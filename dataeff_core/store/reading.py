@@ -2,7 +2,7 @@
 
 import attrs
 
-from dataeff_core.contract.metrics import FRACTION, Metric, standard_metric
+from dataeff_core.contract.metrics import FRACTION, STANDARD_METRICS, Metric, standard_metric
 from dataeff_core.contract.samples import Array
 from dataeff_core.store.blocks import unpack
 from dataeff_core.store.record import EntryIdentity, Record, Sampling, StoredSummary, kinds_in
@@ -17,12 +17,12 @@ def metric_of(summary: StoredSummary, name: str) -> Metric:
     """Its direction and unit. The unit is empty where nothing tells it."""
     if stated := summary.get("metrics", {}).get(name):
         return Metric(higher_is_better=stated["higher_is_better"], unit=stated["unit"])
+    if name in STANDARD_METRICS:  # earlier releases recorded even an error as higher-is-better
+        return STANDARD_METRICS[name]
     metric = standard_metric(name) or Metric(unit="")
-    return (
-        attrs.evolve(metric, higher_is_better=summary["higher_is_better"])
-        if name == summary["metric"]
-        else metric
-    )
+    if name == summary["metric"]:
+        return attrs.evolve(metric, higher_is_better=summary["higher_is_better"])
+    return metric
 
 
 def is_fraction(metric: str) -> bool:

@@ -79,7 +79,7 @@ _COUNTS: tuple[Literal["seed", "repeat", "n_train", "n_validation", "n_test", "s
     "seconds",
 )
 _PLACE: tuple[Literal["point", "seed", "repeat"], ...] = ("point", "seed", "repeat")
-_PLAIN_FIELDS = {"id", "status", "setting", "method", "point", "provenance", "repeat", "metrics", "draw"}
+_PLAIN_FIELDS = {"id", "setting", "method", "point", "provenance", "repeat", "metrics", "draw"}
 _PLAIN_FIELDS |= {"seconds", "shared_seconds", "blocks", "contributor"}
 _is_mistyped = checker(Record)
 
@@ -91,25 +91,26 @@ def malformed(record: Any) -> str | None:
     return _is_mistyped(record)[1:] or _out_of_range(cast(Record, record))
 
 
-def is_plain_result(trial: dict[str, Any], headline: str) -> bool:
+def is_plain_result(trial: dict[str, Any], setting: dict[str, Any]) -> bool:
     """Return whether a trial of format 2 has only the usual fields of its own, and those are sound.
 
     It is many times quicker than `malformed`, which judges whatever does not pass here.
     """
-    metrics, blocks = trial.get("metrics"), trial.get("blocks", {})
+    metrics, blocks = trial.get("metrics"), trial.get("blocks", [])
     return (
         trial.keys() <= _PLAIN_FIELDS
-        and trial.get("status") == "ok"
         and type(trial.get("repeat")) is int
         and type(trial.get("seconds")) is type(trial.get("shared_seconds", 0.0)) is float
         and type(trial.get("draw")) is type(trial.get("contributor", "")) is str
-        and type(metrics) is dict
-        and type(blocks) is dict
+        and type(metrics) is list
+        and type(blocks) is list
         and trial["repeat"] >= 0 <= trial["seconds"]
-        and headline in metrics
-        and {float}.issuperset(map(type, metrics.values()))
-        and {str}.issuperset(map(type, blocks.values()))
-        and max(map(abs, metrics.values())) <= _LARGEST
+        and setting["summary"]["metric"] in setting["metrics"]
+        and len(metrics) == len(setting["metrics"])
+        and len(blocks) == len(setting.get("blocks", ()))
+        and {float}.issuperset(map(type, metrics))
+        and {str}.issuperset(map(type, blocks))
+        and max(map(abs, metrics)) <= _LARGEST
     )
 
 
@@ -120,7 +121,7 @@ def _out_of_range(record: Record) -> str | None:
     if record["status"] == "ok" and summary["metric"] not in record["metrics"]:
         return f"metrics lacks the headline metric {summary['metric']!r}"
     for name, value in record["metrics"].items():
-        if abs(value) > _LARGEST:
+        if not isinstance(name, str) or abs(value) > _LARGEST:
             return f"metrics.{name} must be a finite number"
     for key in _COUNTS:
         if record[key] < 0:

@@ -134,7 +134,7 @@ class Snapshot(Mapping[str, Record]):
 
     def _split(self, record: Record) -> Document:
         own, documents = layout.split(record)
-        trial: Document = {"id": record["id"], "status": record["status"]}
+        trial: Document = {"id": record["id"]}
         for table, document in zip(self._shared, documents, strict=True):
             trial[SHARED_TABLES[table.name]] = table.add(document)
         return trial | own
@@ -152,8 +152,10 @@ class Snapshot(Mapping[str, Record]):
             and trial["method"] in methods.sound
             and trial["point"] in points.sound
             and trial["provenance"] in provenances.sound
-            and is_plain_result(trial, settings[trial["setting"]]["summary"]["metric"])
-            and ("blocks" in trial or "sampling" not in points[trial["point"]])
+            and is_plain_result(trial, settings[trial["setting"]])
+            and ("blocks" in trial)
+            == ("blocks" in settings[trial["setting"]])
+            == ("sampling" in points[trial["point"]])
         )
 
     def _checked(self, trial: Document) -> Record:
@@ -170,7 +172,7 @@ class Snapshot(Mapping[str, Record]):
         except KeyError as error:
             problem = f"{error.args[0]} is missing"
         except (TypeError, ValueError):
-            problem = "identity, sampling and more must be objects"
+            problem = "it does not fit its shared documents"
         self._require(trial, problem)
         if not trial.keys() & {"identity", "more"}:  # those could hide a flaw of a shared document
             for table, number in numbers:
@@ -208,7 +210,7 @@ class _SharedTable(dict[int, Document]):
         """Add a checked document. Its number comes from its content, so all registries agree on it."""
         text = orjson.dumps(document)
         if text not in self._numbers:
-            number = int.from_bytes(hashlib.sha256(text).digest()[:6])
+            number = int.from_bytes(hashlib.sha256(text).digest()[:4])
             while orjson.dumps(self.documents.setdefault(number, orjson.loads(text))) != text:
                 number += 1
             self._numbers[text] = number
