@@ -9,14 +9,16 @@ import attrs
 from dataeff_core.base.errors import InputError, notices
 from dataeff_core.catalog import Catalog
 from dataeff_core.catalog.discovery import Given, register
-from dataeff_core.catalog.selection import Entries, Selection
+from dataeff_core.catalog.selection import Entries, Selection, same_without_pool
 from dataeff_core.contract.suite import Block, Suite
 from dataeff_core.execution.engines.devices import available_devices
 from dataeff_core.execution.rerun import Replay, replay_trial, trial_of
 from dataeff_core.execution.runner import Options, run_plan
 from dataeff_core.planning.planner import Plan, make_plan
-from dataeff_core.store import DEFAULT_REGISTRY, Registry
+from dataeff_core.store import DEFAULT_REGISTRY, Registry, reference_registry
+from dataeff_core.store.read_only import editable
 from dataeff_core.store.record import ALL_KINDS, Record
+from dataeff_core.store.snapshot import Snapshot
 
 if TYPE_CHECKING:  # reports load SciPy, which listing and workers can do without
     import pandas as pd
@@ -70,7 +72,7 @@ class RunResult:
     failed: list[Record] = attrs.field(repr=lambda failed: str(len(failed)))
     skipped: list[str]
     others: Sequence[Record] = attrs.field(default=(), repr=False)
-    """The rest of the registry, where a run with an unlabelled pool finds the rows without one."""
+    """The registry's records without an unlabelled pool, if this run had one on the same draws."""
     conclusion: str = ""
 
     def leaderboard(self) -> "Leaderboard":
@@ -86,7 +88,7 @@ class RunResult:
         return self.leaderboard().render("markdown") + (closing and f"\n\nIn short:\n{closing}")
 
 
-def _plan(suite: SuiteName | None, work: Work, *, fetch: bool) -> tuple[Plan, dict[str, Record]]:
+def _plan(suite: SuiteName | None, work: Work, *, fetch: bool) -> tuple[Plan, Snapshot]:
     if strange := work.keys() - Work.__optional_keys__:
         raise TypeError(
             f"Unexpected argument {min(strange)!r}; choose from {sorted(Work.__optional_keys__)}."
@@ -96,7 +98,7 @@ def _plan(suite: SuiteName | None, work: Work, *, fetch: bool) -> tuple[Plan, di
     entries = {f"{kind}s": register(catalog, kind, given.get(f"{kind}s", ())) for kind in ALL_KINDS}
     blocks = Suite("", (Block(),)) if suite is None else catalog.suite(suite)
     blocks = blocks.replacing(**entries, repeats=work.get("repeats"), seed=work.get("seed"))
-    stored = Registry(work.get("registry", DEFAULT_REGISTRY)).read()
+    stored = Registry(work.get("registry", DEFAULT_REGISTRY)).snapshot()
     heads, force = register(catalog, "learner", work.get("heads", ())), work.get("force", False)
     return make_plan(catalog, blocks, stored, force=force, fetch=fetch, heads=heads), stored
 
@@ -131,27 +133,26 @@ def run(
     planned, stored = _plan(suite, work, fetch=True)
     for reason in planned.skipped:
         notices.warning("Skipped %s.", reason)
-    stored |= run_plan(planned, Registry(work.get("registry", DEFAULT_REGISTRY)), options)
-    records = [stored[trial.id] for trial in planned.trials]
+    if planned.pending:
+        stored.check()  # damage that would stop the write is found before anything trains
+    new = run_plan(planned, Registry(work.get("registry", DEFAULT_REGISTRY)), options)
+    records = [editable(new.get(trial.id) or stored[trial.id]) for trial in planned.trials]
+    others = list(stored.search(setting=test).values()) if (test := same_without_pool(records)) else []
     failed = [record for record in records if record["status"] != "ok"]
     conclusion = planned.conclude(records) if planned.conclude else ""
-    return RunResult(
-        records, len(planned.pending), failed, planned.skipped, list(stored.values()), conclusion
-    )
+    return RunResult(records, len(planned.pending), failed, planned.skipped, others, conclusion)
 
 
 def load_records(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> list[Record]:
     """The matching records of the registry. The reference is among them only if it is asked for."""
-    selection = Selection(suite=suite, **scope)
-    stored = selection.stored() if selection.reference else list(selection.own.values())
-    return selection.narrow(stored) if stored else []
+    return list(map(editable, Selection(suite=suite, **scope).requested()))
 
 
 def load_frame(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> "pd.DataFrame":
     """The records of `load_records`, with a row for each trial and a column for each metric."""
     from dataeff_core.render.frames import trial_frame
 
-    return trial_frame(load_records(suite, **scope))
+    return trial_frame(Selection(suite=suite, **scope).requested())
 
 
 def leaderboard(
@@ -243,7 +244,7 @@ def reproduce(suite: SuiteName, **scope: Unpack[Scope]) -> "list[Reproduced]":
 
     selection = Selection(**scope)
     catalog = selection.catalog
-    return reproduce_suite(catalog, catalog.suite(suite), selection.narrow(selection.stored()))
+    return reproduce_suite(catalog, catalog.suite(suite), selection.matching())
 
 
 def replay(
@@ -265,12 +266,13 @@ def replay(
     hold, are given again as for `run`.
     """
     if isinstance(record, str):
-        found = [r for r in load_records(registry=registry, reference=True) if r["id"].startswith(record)]
+        known = (reference_registry().snapshot(), Registry(registry).snapshot())
+        found = list({key: each[key] for each in known for key in each if key.startswith(record)}.values())
         if len(found) != 1:
             raise InputError(
                 f"{len(found)} records of {registry} and the reference have an id like {record!r}."
             )
-        record = found[0]
+        record = editable(found[0])
     catalog = Catalog(plugins)
     register(catalog, "learner", head)
     entries = zip(ALL_KINDS, (dataset, learner, regularizer, protocol, selector), strict=True)

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import DATAEFF, ROOT, TOYS, shell, stored, wait_for
+from conftest import DATAEFF, ROOT, TOYS, fits, shell, stored, wait_for
 from filelock import FileLock
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -18,8 +18,9 @@ from made_up import write_own_files
 from synthetic import curve, record, save
 from tinydb import TinyDB, where
 
-from dataeff_core import load_records
+from dataeff_core import Block, Suite, load_records
 from dataeff_core.base.errors import InputError
+from dataeff_core.catalog.selection import Selection
 from dataeff_core.store import Registry
 from dataeff_core.store.read_only import editable
 from dataeff_core.store.reading import metric_of
@@ -169,6 +170,33 @@ def test_a_query_gives_what_a_scan_gives_and_asks_once_for_each_shared_part():
     assert list(found.values()) == records[-10:] and len(asked) == 3
     assert list(snapshot.search().values()) == records and snapshot.get("absent") is None
     assert snapshot[records[3]["id"]] == records[3] and len(snapshot.samples) == 4
+
+
+def test_commands_select_what_a_scan_of_all_records_does():
+    records = [
+        each
+        for name, params in (("a", {}), ("a", {"head": "x"}), ("b", {"head": "y"}))
+        for data in ("mnist", "toy")
+        for validation in (0, 3)
+        for each in curve(name, {1: 0.5, 7: 0.6}, 2, params=params, dataset=data, validation=validation)
+    ]
+    save(records)
+    scopes = [
+        {"datasets": "toy", "learners": "a"},
+        {"heads": "y", "protocols": "learning-curve(per_class=7, validation=3)"},
+        {"suite": Suite("", [Block(datasets="mnist", protocols="learning-curve(per_class=[1, 2])")])},
+    ]
+    for scope, count in zip(scopes, (16, 4, 6), strict=True):
+        assert (
+            load_records(**scope) == Selection(**scope).narrow(records)
+            and len(load_records(**scope)) == count
+        )
+
+
+def test_damage_to_a_record_that_a_run_does_not_use_is_found_before_it_trains(cli):
+    path = Path(save([record("a", 1, repeat, accuracy) for repeat, accuracy in enumerate((0.25, 0.5))]))
+    path.write_text(path.read_text().replace("[0.25]", '["high"]'))
+    assert "record 1 (id" in cli(*RUN, status=2).stderr and not fits()
 
 
 def test_an_edit_of_one_record_changes_no_other():

@@ -108,6 +108,8 @@ def matches(record: Record, kind: Kind, spec: Spec) -> bool:
     for key, value in spec.params.items():
         if isinstance(value, _Default):
             agrees = stored["params"].get(key, value.value) == value.value
+        elif key in point_keys and "point" not in record:  # a registry's setting, which has many points
+            agrees = True
         elif key in point_keys:
             size, asked = record["point"].get(point_keys[key]), _listed(stored["params"].get(key))
             agrees = size in _listed(value) or (

@@ -18,13 +18,16 @@ from dataeff_core.analysis.filters import (
 )
 from dataeff_core.analysis.pools import without_pool
 from dataeff_core.analysis.side_studies import without_side_studies
+from dataeff_core.analysis.tracks import key_of
 from dataeff_core.base.errors import InputError, notices
 from dataeff_core.base.spec import Spec, parse
 from dataeff_core.catalog import Catalog
 from dataeff_core.contract.protocol import point_keys
 from dataeff_core.contract.suite import Suite, as_entries
 from dataeff_core.store import DEFAULT_REGISTRY, Registry, reference_registry
+from dataeff_core.store.reading import setting_of
 from dataeff_core.store.record import ALL_KINDS, KINDS, METHOD_KINDS, Kind, Record
+from dataeff_core.store.snapshot import Snapshot, Test
 
 Entries = str | Iterable[str]
 
@@ -45,8 +48,8 @@ class Selection:
     plugins: Iterable[str | Path] = ()
 
     @cached_property
-    def own(self) -> dict[str, Record]:
-        return Registry(self.registry).read()
+    def own(self) -> Snapshot:
+        return Registry(self.registry).snapshot()
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -58,43 +61,67 @@ class Selection:
             return None
         return self.catalog.suite(self.suite).replacing(datasets=self.datasets, protocols=self.protocols)
 
-    def stored(self) -> list[Record]:
-        """One's own records, over the reference if it is asked for or there is nothing else."""
-        return list(self._stored)
+    def stored(self, *, setting: Test | None = None, method: Test | None = None) -> list[Record]:
+        """Return one's own records, over the reference if it is asked for or there is nothing else.
+
+        The tests are those of `Snapshot.search`, and spare reading the rest.
+        """
+        found = (snapshot.search(setting=setting, method=method) for snapshot in self._snapshots)
+        return list(functools.reduce(dict.__or__, found).values())
 
     @cached_property
-    def _stored(self) -> list[Record]:
-        records = self.own
-        if not records and not self.reference:
+    def _snapshots(self) -> list[Snapshot]:
+        if not self.own and not self.reference:
             notices.warning(
                 "There are no results in %s, so these are the shipped reference results.", self.registry
             )
-        if self.reference or not records:
-            records = reference_registry().read() | records
-        return list(records.values())
+        return [reference_registry().snapshot(), self.own] if self.reference or not self.own else [self.own]
+
+    def _tests(self, known: Sequence[Record]) -> tuple[Test, Test]:
+        """Return the tests of a record's setting and of its method. Names are looked up in the `known`."""
+        methods = read_filter(known, {kind: getattr(self, f"{kind}s") for kind in ALL_KINDS})
+        settings = {kind: methods.pop(kind) for kind in KINDS if kind in methods.keys() - METHOD_KINDS}
+        blocks = self._suite_filters(self._suite, known) if self._suite else []
+        headed = {key_of(r["learner"]) for r in with_heads(known, self.heads)} if self.heads else None
+        return (
+            lambda r: passes(r, settings) and (not blocks or any(passes(r, block) for block in blocks)),
+            lambda r: passes(r, methods) and (headed is None or key_of(r["learner"]) in headed),
+        )
+
+    @cached_property
+    def _stored_tests(self) -> tuple[Test, Test]:
+        return self._tests([sample for snapshot in self._snapshots for sample in snapshot.samples])
 
     def narrow(self, records: list[Record]) -> list[Record]:
-        wanted = read_filter(records, {kind: getattr(self, f"{kind}s") for kind in ALL_KINDS})
-        blocks = self._suite_filters(self._suite, records) if self._suite else []
-        records = with_heads(records, self.heads) if self.heads else records
-        records = [record for record in records if passes(record, wanted)] if wanted else records
-        if blocks:
-            records = [record for record in records if any(passes(record, block) for block in blocks)]
-        return records
+        """Return those of these records that match."""
+        setting, method = self._tests(records)
+        return [record for record in records if setting(record) and method(record)]
+
+    def matching(self) -> list[Record]:
+        """Return the stored records that match, and read no others."""
+        setting, method = self._stored_tests
+        records = self.stored(setting=setting, method=method)
+        # A setting has no point, so those are tested here: once for the records that share both objects.
+        places = [(id(record["protocol"]), id(record["point"])) for record in records]
+        verdicts = {place: setting(r) for place, r in dict(zip(places, records, strict=True)).items()}
+        return [record for place, record in zip(places, records, strict=True) if verdicts[place]]
+
+    def requested(self) -> list[Record]:
+        """Return the matching records. The reference is among them only if it is asked for."""
+        return self.matching() if self.reference or self.own else []
 
     def records(self) -> list[Record]:
-        if records := self.narrow(self.stored()):
+        if records := self.matching():
             return records
         hint = "" if self.reference else ", or add --reference"
         raise InputError(f"No results in {self.registry} match. Make some with `dataeff run`{hint}.")
 
     def on_any_protocol(self, records: Sequence[Record]) -> list[Record]:
-        """If some of these had an unlabelled pool: where to look for the same methods without one."""
-        if not any(map(without_pool, records)):
+        """If some of these had an unlabelled pool, return them with the same methods' records without one."""
+        if not (setting := same_without_pool(records)):
             return []
-        stored = self.stored()
-        wanted = read_filter(stored, {kind: getattr(self, f"{kind}s") for kind in METHOD_KINDS})
-        return [r for r in (with_heads(stored, self.heads) if self.heads else stored) if passes(r, wanted)]
+        lenders = self.stored(setting=setting, method=self._stored_tests[1])
+        return list({record["id"]: record for record in (*lenders, *records)}.values())
 
     def main_suites(self) -> dict[str, Suite]:
         """The one that was named, or else those that their plugins call main."""
@@ -140,6 +167,12 @@ class Selection:
             }
             for block in suite.blocks
         ]
+
+
+def same_without_pool(records: Iterable[Record]) -> Test | None:
+    """Return a test for the settings of these records less their pool, or None if none had a pool."""
+    wanted = set(map(without_pool, records)) - {None}
+    return (lambda setting: key_of(setting_of(setting)) in wanted) if wanted else None
 
 
 def exact_specs(catalog: Catalog, kind: str, text: str) -> list[Spec]:

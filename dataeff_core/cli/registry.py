@@ -9,9 +9,9 @@ from typing import Annotated, Literal
 import orjson
 from cyclopts import Parameter
 
-from dataeff_core import api
 from dataeff_core.base.errors import InputError, notices, printable
 from dataeff_core.catalog import Catalog
+from dataeff_core.catalog.selection import Selection
 from dataeff_core.cli import options
 from dataeff_core.cli.options import ALL_RESULTS, EVERYTHING, Filters, RegistryFile, Results, Tolerance, emit
 from dataeff_core.cli.output import show
@@ -32,7 +32,7 @@ def export(
     out: options.Out = None,
 ) -> None:
     """Print the records, one trial to a line."""
-    records = api.load_records(suite, **results.scope())
+    records = Selection(suite=suite, **results.scope()).requested()
     if not records:
         notices.warning("No results in %s match.", results.registry)
     elif format == "jsonl":
@@ -95,7 +95,7 @@ def verify(
         raise InputError(
             f"There is no registry {results.registry}. Name one with --registry, or add --reference."
         )
-    records = api.load_records(**results.scope())
+    records = Selection(**results.scope()).requested()
     flaws = merging.flaws(records)
     show("\n".join([*flaws, f"{len(records)} records checked, {len(flaws)} flawed."]))
     if flaws or not rerun:
@@ -168,7 +168,7 @@ def remove(
         raise InputError("Say what to remove, with -d, -l, -r, -p, -s, --id or --failed.")
     doomed = [
         record
-        for record in api.load_records(**filters.scope())
+        for record in Selection(**filters.scope()).requested()
         if (not ids or record["id"].startswith(ids))
         and (not failed or record["status"] != "ok")
         and revision in (None, str(record["identity"]["learner"]["revision"]))

@@ -23,6 +23,7 @@ from dataeff_core.planning.calls import Descriptions, ask, obstacle, points_of
 from dataeff_core.planning.points import with_all_counted
 from dataeff_core.planning.trial import Combination, Trial
 from dataeff_core.store.record import ALL_KINDS, Kind, Record, identity_in
+from dataeff_core.store.snapshot import samples_of
 
 
 @attrs.frozen
@@ -115,7 +116,7 @@ def _last_fingerprint(dataset: Choice, stored: Mapping[str, Record]) -> str | No
     notices.warning(
         "The dataset %s is not loaded, since that might download. It is taken to be unchanged.", dataset
     )
-    same = (r for r in reversed(list(stored.values())) if r["identity"]["dataset"] == dataset.identity)
+    same = (r for r in reversed(samples_of(stored)) if r["identity"]["dataset"] == dataset.identity)
     return next((record["identity"]["fingerprint"] for record in same), None)
 
 
@@ -124,7 +125,7 @@ def _choose(catalog: Catalog, block: Block, stored: Mapping[str, Record]) -> lis
         choices = [choice for text in block.entries(kind) for choice in catalog.choose(kind, text)]
         if all(choice.entry.origin.installed for choice in choices):
             return choices
-        identities = (identity_in(record, kind) for record in stored.values())
+        identities = (identity_in(record, kind) for record in samples_of(stored))
         shared = {(identity["name"], identity["package"]) for identity in identities if "source" in identity}
         return [c.told_apart() if (c.entry.name, c.entry.origin.package) in shared else c for c in choices]
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from dataeff_core.base.errors import printable
 from dataeff_core.base.spec import Spec
+from dataeff_core.store.read_only import editable
 from dataeff_core.store.record import (
     ALL_KINDS,
     DEFAULTS,
@@ -22,7 +23,7 @@ def spec_of(record: Record, kind: Kind) -> Spec:
     """The entry with the parameters that were set."""
     stored = entry_in(record, kind)
     paths = {key: stored["params"][key] for key in stored.get("paths", ())}
-    return Spec(stored["name"], identity_in(record, kind)["params"] | paths)
+    return Spec(stored["name"], editable(identity_in(record, kind)["params"] | paths))
 
 
 def method_of(record: Record) -> str:

@@ -1,9 +1,9 @@
 """JSON values that refuse changes, for the parts that many records share in memory."""
 
-from typing import Any, NoReturn, cast
+from collections.abc import Mapping
+from typing import Any, NoReturn, TypeVar, cast
 
-from dataeff_core.store.record import Record
-
+_Json = TypeVar("_Json", bound=Mapping[str, Any])
 _CONTAINERS = (dict, list)
 
 
@@ -33,9 +33,9 @@ def read_only(value: Any) -> Any:
     return _List(map(read_only, value)) if isinstance(value, list) else value
 
 
-def editable(record: Record) -> Record:
-    """Return a copy that shares nothing with any other record."""
-    return cast(Record, _plain(record))
+def editable(value: _Json) -> _Json:
+    """Return a copy of a record, or of a part of one, that shares nothing with any other."""
+    return cast(_Json, _plain(value))
 
 
 def _plain(value: Any) -> Any:

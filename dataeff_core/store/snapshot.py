@@ -35,6 +35,7 @@ class Snapshot(Mapping[str, Record]):
         self._path, self._tables = path, tables
         self._shared = [_SharedTable(path, name, tables.get(name, {})) for name in SHARED_TABLES]
         self._trials: dict[str, Document] = {}
+        self._found: dict[str, Record] = {}
         documents = tables.get("trials", {})
         for key, trial in documents.items():
             if not _is_split(trial):
@@ -72,7 +73,9 @@ class Snapshot(Mapping[str, Record]):
         ]
         table = _TableById(self._database.storage, "trials")
         trials = table.search(functools.reduce(operator.and_, queries)) if queries else self._trials.values()
-        return {trial["id"]: self[trial["id"]] for trial in trials}
+        ids = [trial["id"] for trial in trials]
+        self._found |= {trial_id: self[trial_id] for trial_id in ids if trial_id not in self._found}
+        return {trial_id: self._found[trial_id] for trial_id in ids}
 
     @functools.cached_property
     def samples(self) -> list[Record]:
