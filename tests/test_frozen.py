@@ -11,7 +11,9 @@ from sklearn.neighbors import NearestCentroid
 from dataeff_baselines import Logistic, Raw
 from dataeff_contour import Contour
 from dataeff_core import Bench, Samples
+from dataeff_core.base.clock import ledger, shared_work
 from dataeff_core.data.toys import toy_data, toy_samples
+from dataeff_core.frozen import FeatureCache
 from dataeff_mnist import Digits
 from dataeff_protocols import LearningCurve
 
@@ -116,3 +118,98 @@ def test_the_graph_follows_the_pool_and_is_built_once():
         scores[head].append(Bench(Raw(head=head)).fit(train, unlabelled=pool.images).score(test)["accuracy"])
     assert min(scores["graph"]) > 0.95 and max(scores["probe"]) < 0.92
     assert len(list(Path("cache").glob("pool-*/index.json"))) == 1
+
+
+def test_force_encodes_again_once_and_an_edit_leaves_no_old_copy(cli):
+    source = (PLUGINS / "encoders.py").read_text().replace("0.002", "0")
+    run = [*RUN, "--plugin", write("encoders.py", source), "-l", "counted(head=grid(probe, kernel))"]
+    for flags in ([], ["--force"], ["--force"]):
+        cli(*run, *flags)
+        assert encoded() == 550
+    cli(*run, "-l", "counted(step=3)")
+    write("encoders.py", source.replace("return images[", "return -images["))
+    cli(*run)
+    assert len(list(Path("cache/features").iterdir())) == 2
+
+
+def test_no_flipped_bit_of_a_shard_gives_wrong_features_or_an_error():
+    keys, features = [bytes([n]) * 16 for n in range(3)], np.arange(6, dtype=np.float32).reshape(3, 2)
+    FeatureCache(Path("shards")).get(keys, features.__getitem__)
+    for bit in np.random.RandomState(0).permutation(6000)[:300]:
+        [shard] = Path("shards").glob("*.npz")
+        content = bytearray(shard.read_bytes())
+        content[bit // 8] ^= 1 << bit % 8
+        shard.write_bytes(content)
+        assert np.array_equal(FeatureCache(Path("shards")).get(keys, features.__getitem__), features)
+
+
+WEIGHTED = """
+    from pathlib import Path
+    import attrs, numpy as np
+    from dataeff_core import FrozenLearner, hookimpl
+    {top}
+
+    @attrs.frozen
+    class Weighted(FrozenLearner):
+        def encode(self, images, device):
+            return images.reshape(len(images), -1)[:, : {count}]
+
+    @hookimpl
+    def dataeff_learners():
+        return {{"weighted": Weighted}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("top", "count"),
+    [
+        ("", 'int(Path("count.txt").read_text())'),
+        ('COUNT = int((Path(__file__).parent / "count.txt").read_text())', "COUNT"),
+        ("import counting", "int(counting.FILE.read_text())"),
+    ],
+)
+def test_a_file_named_by_a_path_reruns_the_trials_and_encodes_again(cli, top, count):
+    write("counting.py", 'from pathlib import Path\nFILE = Path("count.txt")')
+    run, scores = (
+        [*RUN, "--plugin", write("mine.py", WEIGHTED.format(top=top, count=count)), "-l", "weighted"],
+        [],
+    )
+    for text in ("784", "2"):
+        write("count.txt", text)
+        assert "2 trained" in cli(*run).stderr and "0 trained" in cli(*run).stderr
+        scores.append(max(record["metrics"]["accuracy"] for record in stored()))
+    assert scores[0] > 0.6 > 0.2 > scores[1]
+
+
+def test_a_path_that_cannot_be_watched_is_named_at_run_time(cli):
+    write("count1.txt", "784")
+    source = WEIGHTED.format(top="N = 1", count='int(Path(f"count{N}.txt").read_text())')
+    cli(*(run := [*RUN, "--plugin", write("mine.py", source), "-l", "weighted"]))
+    assert "the files that mine.py finds by a computed Path would go unnoticed" in cli(*run).stderr
+
+
+def test_shared_work_inside_shared_work_counts_once():
+    before = ledger.worth
+    with shared_work() as outer:
+        with shared_work() as inner:
+            inner(100)
+        outer(101)
+    assert ledger.worth - before == pytest.approx(101)
+
+
+def test_a_dry_run_counts_what_is_to_encode_and_features_move_between_caches(cli, monkeypatch):
+    plugin = ["--plugin", PLUGINS / "encoders.py"]
+    assert "To encode with counted: 550 items, about" in cli(*COUNTED, "counted", "--dry-run").stdout
+    encoded()
+    cli(*COUNTED, "counted")
+    assert encoded() == 550 and "To encode" not in cli(*COUNTED, "counted(head=kernel)", "--dry-run").stdout
+    assert "550 items" in cli("data", "export", "-l", "counted", *plugin).stderr
+    assert "something else" in cli("data", "export", *plugin, "--out", "results.json", status=2).stderr
+    monkeypatch.setenv("DATAEFF_CACHE", "elsewhere")
+    content = bytearray(Path("features.zip").read_bytes())
+    content[len(content) // 2] ^= 1
+    Path("damaged.zip").write_bytes(content)
+    assert "Nothing was added" in cli("data", "import", "damaged.zip", status=2).stderr
+    assert not Path("elsewhere").exists() and not cli("data", "import", "features.zip", *plugin).stderr
+    cli(*COUNTED, "counted(head=kernel)")
+    assert encoded() == 0

@@ -10,7 +10,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from conftest import DATAEFF, ROOT, shell, stored
+from conftest import DATAEFF, REAL_DATA, ROOT, shell, stored
 
 PIP = [sys.executable, "-m", "pip"]
 OFFLINE = ["--quiet", "--no-deps", "--no-build-isolation", "--no-index"]
@@ -37,7 +37,7 @@ def test_a_wheel_runs_the_quickstart_and_ships_the_reference():
     assert min(r["metrics"]["accuracy"] for r in stored() if r["point"]["per_class"] == 20) > 0.7
 
 
-@pytest.mark.parametrize("kind", ["learner", "dataset", "regularizer", "protocol", "selector"])
+@pytest.mark.parametrize("kind", ["learner", "head", "dataset", "regularizer", "protocol", "selector"])
 def test_a_new_plugin_installs_lists_passes_its_test_and_runs(cli, kind):
     command = cli("new-plugin", "My Idea", "--kind", kind).stdout.splitlines()[-1]
     assert "not an empty folder" in cli("new-plugin", "My Idea", status=2).stderr
@@ -46,7 +46,7 @@ def test_a_new_plugin_installs_lists_passes_its_test_and_runs(cli, kind):
     assert "my-idea" in [entry["name"] for entry in listed]
     assert "1 passed" in shell(sys.executable, "-m", "pytest", "My Idea", env=environment).stdout
     shell(*DATAEFF, *shlex.split(command)[1:-2], env=environment)
-    assert "dataeff_my_idea" in {r["identity"][kind]["package"] for r in stored() if kind in r}
+    assert "dataeff_my_idea" in {package for r in stored() for package in r["provenance"]["packages"]}
     assert "my-idea" in cli("leaderboard").stdout  # here the plugin is not installed
     if kind == "learner":
         source = Path("site/dataeff_my_idea/__init__.py")
@@ -55,8 +55,11 @@ def test_a_new_plugin_installs_lists_passes_its_test_and_runs(cli, kind):
         assert "dataeff_my_idea has changed" in again.stderr and "(!)" not in again.stdout
 
 
-@pytest.mark.parametrize(("name", "library"), [("dinov2", "transformers"), ("activeml", "skactiveml")])
-def test_an_example_package(name, library):
+@pytest.mark.parametrize(
+    ("name", "library"), [("dinov2", "transformers"), ("activeml", "skactiveml"), ("audio", "wave")]
+)
+def test_an_example_package(name, library, monkeypatch):
+    monkeypatch.setenv("DATAEFF_DATA", REAL_DATA or "data")
     if not importlib.util.find_spec(library):
         pytest.skip(f"{library} is not installed")
     example = ROOT / f"examples/dataeff-{name}"
@@ -64,5 +67,5 @@ def test_an_example_package(name, library):
         sys.executable, "-m", "pytest", "-p", "no:cacheprovider", example, env=install(example)
     ).stdout
     if "skipped" in report:
-        pytest.skip("the model cannot be had")
+        pytest.skip("the model or the data cannot be had")
     assert "2 passed" in report

@@ -2,6 +2,8 @@
 
 import importlib.metadata
 import importlib.util
+import json
+import re
 import sys
 import traceback
 from collections import defaultdict
@@ -208,7 +210,20 @@ def _takes_vectors(cls: type) -> bool:
 
 def _origin_of(point: importlib.metadata.EntryPoint) -> Origin:
     package, dist = point.module.partition(".")[0], point.dist
-    return Origin(package, dist.version if dist else "", bundled=bool(dist and dist.name == "dataeff"))
+    if dist is None or dist.name == "dataeff":
+        return Origin(package, dist.version if dist else "", bundled=dist is not None)
+    return Origin(package, dist.version, install_from=_install_from(dist))
+
+
+def _install_from(dist: importlib.metadata.Distribution) -> str | None:
+    """Return what others can give pip, from the installer's note (PEP 610); or else the project's address."""
+    if not (note := json.loads(dist.read_text("direct_url.json") or "{}")):
+        return f"{dist.name}=={dist.version}"
+    if not note["url"].startswith("file:"):
+        url, vcs = re.sub(r"//[^/]*@", "//", note["url"]), note.get("vcs_info")  # without credentials
+        inside = f"#subdirectory={note['subdirectory']}" if "subdirectory" in note else ""
+        return (f"{vcs['vcs']}+{url}@{vcs['commit_id']}" if vcs else url.partition("?")[0]) + inside
+    return next((line.partition(",")[2].strip() for line in dist.metadata.get_all("Project-URL") or ()), None)
 
 
 def _describe(error: BaseException) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 import attrs
 
+from dataeff_core.base.code import planned_code
 from dataeff_core.base.digests import canonical
 from dataeff_core.base.errors import InputError
 from dataeff_core.base.limits import MAX_TUNED_SETTINGS
@@ -119,6 +120,11 @@ class Choice:
     tried: Sequence[tuple[Mapping[str, Any], "Choice"]] = ()
     parts: Sequence["Choice"] = ()
     """The regularizers that it combines; or a frozen learner, and its head."""
+
+    def note_code(self) -> None:
+        """Tell the feature cache the code that this entry had at planning. A head has no part in that."""
+        entry = (self.parts[0] if self.parts else self).entry
+        planned_code[entry.cls] = entry.name, entry.origin.class_digest or entry.origin.digest
 
     @property
     def origins(self) -> list[Origin]:

@@ -114,6 +114,7 @@ class Origin:
     class_digest: str | None = None
     """Of the part of a plugin file that the entry can reach."""
     install_from: str | None = None
+    """Where others can get a third party's package."""
 
     @classmethod
     def of_class(cls, entry: type, file: PluginFile | None = None) -> "Origin":

@@ -45,11 +45,15 @@ def build_app() -> App:
     for place, (name, command) in enumerate(commands.items()):
         app.command(command, name=name, sort_key=place)
     files = App(
-        name="data", help="Download datasets, see which are here, or clear the cache.", sort_key=len(commands)
+        name="data",
+        help="Download datasets, see which are here, move features, or clear the cache.",
+        sort_key=len(commands),
     )
     files.command(data.fetch)
     files.command(data.status)
     files.command(data.clear)
+    files.command(data.export)
+    files.command(data.import_, name="import")
     files.default(data.status)
     app.command(files)
     return app

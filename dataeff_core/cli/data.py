@@ -1,15 +1,24 @@
 """The `data` commands."""
 
 import shutil
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
 
-from dataeff_core.base.errors import InputError
+from cyclopts import Parameter
+
+from dataeff_core.base.errors import InputError, notices
 from dataeff_core.catalog import Catalog
 from dataeff_core.catalog.entries import Choice
+from dataeff_core.catalog.heads import takes_head
 from dataeff_core.catalog.params import parameters
-from dataeff_core.cli.options import Datasets, Plugins
+from dataeff_core.cli.options import Datasets, Learners, Plugins
 from dataeff_core.cli.output import show
 from dataeff_core.data.cache import cached_folders, megabytes
+from dataeff_core.frozen.cache import encoder_key
+from dataeff_core.frozen.transfer import export_features, import_features, is_features_file
 from dataeff_core.planning.calls import load
 
 
@@ -29,7 +38,7 @@ def fetch(*names: str, datasets: Datasets = (), plugins: Plugins = ()) -> None:
         raise InputError(f"Name the datasets to fetch. Choose from: {choices}.")
     for dataset in _datasets([*names, *datasets], plugins):
         info = load(dataset).info()
-        show(f"{dataset}: ready, {sum(info.train_counts):,} training images, fingerprint {info.fingerprint}")
+        show(f"{dataset}: ready, {sum(info.train_counts):,} training items, fingerprint {info.fingerprint}")
 
 
 def status(*names: str, datasets: Datasets = (), plugins: Plugins = ()) -> None:
@@ -62,3 +71,45 @@ def clear() -> None:
         for folder in folders:
             shutil.rmtree(folder)
         show(f"Removed {size:,.1f} MB of {what}.")
+
+
+def _encoders(catalog: Catalog, texts: Iterable[str]) -> dict[str, str]:
+    """Return the cache's key of each of these frozen learners whose model is here."""
+    keys = {}
+    for learner in (choice for text in texts for choice in catalog.choose("learner", text)):
+        if not learner.parts:
+            raise InputError(f"{learner} is no frozen learner, so it has no features to move.")
+        if learner.parts[0].traits.weights_digest(False) != "":
+            learner.note_code()
+            keys[str(learner)] = encoder_key(learner.instance, without=learner.instance.head_parameters)
+    return keys
+
+
+def export(
+    *,
+    learners: Learners = (),
+    out: Annotated[Path, Parameter(["--out", "-o"])] = Path("features.zip"),
+    plugins: Plugins = (),
+) -> None:
+    """Write cached features to a file, for another machine: by default those of all frozen learners."""
+    catalog = Catalog(plugins)
+    entries = catalog.entries["learner"].values()
+    frozen = [
+        e.name
+        for e in entries
+        if takes_head(e.cls) and not any(p.required for p in parameters(e.cls).values())
+    ]
+    if out.exists() and not is_features_file(out):
+        raise InputError(f"{out} exists, and holds something else than features. Choose another name.")
+    count = export_features(_encoders(catalog, learners or frozen), out)
+    show(f"Wrote the features of {count:,} items to {out}.", file=sys.stderr)
+
+
+def import_(file: Path, /, *, plugins: Plugins = ()) -> None:
+    """Add the features in a file from `dataeff data export` to the cache."""
+    theirs, count = import_features(file)
+    show(f"Added the features of {count:,} items, from {', '.join(theirs)}.")
+    for text, key in theirs.items():
+        with suppress(InputError):  # its plugin may come later
+            if any(not ours.startswith(key) for ours in _encoders(Catalog(plugins), [text]).values()):
+                notices.warning("%s has other code or weights here, so it will not use them.", text)

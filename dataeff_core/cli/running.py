@@ -44,9 +44,9 @@ def run(
     scheduler
         The address of a Dask scheduler to run on.
     dry_run
-        Print the plan and train nothing.
+        Print the plan, with what it would download and encode, and train nothing.
     force
-        Run finished trials again.
+        Run finished trials again, and encode their items again.
     pdb
         Run in this process, and open the debugger where a trial fails.
     in_process
@@ -77,6 +77,8 @@ def run(
 
 
 def _describe(plan: Plan) -> str:
+    from dataeff_core.execution.rehearsal import preparations
+
     pending = Counter(trial.combination for trial in plan.pending)
     grouped = defaultdict(list)
     for trial in plan.trials:
@@ -88,5 +90,6 @@ def _describe(plan: Plan) -> str:
             f"{combination}: {pending[combination]} of {len(trials)} to run{f' ({points})' if points else ''}"
         )
     lines += [f"Skipped {reason}." for reason in plan.skipped]
+    lines += preparations(plan.pending)
     done = len(plan.trials) - len(plan.pending)
     return "\n".join([*lines, f"{len(plan.trials)} trials: {len(plan.pending)} to run, {done} already done."])

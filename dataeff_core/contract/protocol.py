@@ -42,13 +42,15 @@ class Summary:
         return (self.metrics.get(self.metric) or standard_metric(self.metric) or Metric()).higher_is_better
 
 
-def points_field(default: Sizes, *, key: str | None = None, least: int = 1) -> Any:
+def points_field(default: Sizes | None, *, key: str | None = None, least: int = 1) -> Any:
     """A parameter that lists points. It stays out of a trial's identity, so the list can grow later.
 
     Each value becomes `{key: value}`; `key` defaults to the parameter's name.
     """
 
     def check(_: object, field: "attrs.Attribute[Any]", values: Sizes) -> None:
+        if values is default:
+            return
         if not values or any(value != "all" and value < least for value in values):
             raise ValueError(f"'{field.name}' needs one or more values of at least {least}: {list(values)}")
 

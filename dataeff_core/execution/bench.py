@@ -44,6 +44,8 @@ class Bench:
     """The kind of its items."""
     curve: str = ""
     """Names the trials of a run that differ only in their point. They share the selector's rounds."""
+    drawn_from: int = attrs.field(default=0, init=False)
+    """A protocol that draws from only a part of the training set gives its size here, for verdicts."""
     shared_seconds: float = attrs.field(default=0.0, init=False)
     """The part of `seconds` for work that other trials use too."""
     tuned: list[Mapping[str, Any]] = attrs.field(factory=list, init=False)

@@ -85,8 +85,11 @@ def _sampling(trial: Trial, bench: Bench, data: Data, metrics: Mapping[str, floa
         episodes = np.repeat(range(len(bench.answers)), [len(part.labels) for part in bench.answers])
         bench.n_test = len(np.unique(answers.items))
     n_train = bench.tally()["n_train"]
-    return answers.sampling(
+    sampling = answers.sampling(
         metrics, data, n_train, shared_test=summary.shared_test, declared=summary.metrics, episodes=episodes
+    )
+    return (
+        sampling | {"share": round(min(1, n_train / bench.drawn_from), 4)} if bench.drawn_from else sampling
     )
 
 
@@ -113,7 +116,7 @@ def execute(trial: Trial, device: str, on_error: Callable[[BaseException], None]
     ledger.pretraining = _pretraining_seen.setdefault(
         canonical([trial.combination.identity(), trial.combination.sources()]), []
     )
-    ledger.forced_by = trial.forced_by
+    ledger.forced_by, spent = trial.forced_by, ledger.spent
     bench = bench_for(trial, device)
     metrics, sampling, error = {}, None, None
     try:
@@ -132,6 +135,7 @@ def execute(trial: Trial, device: str, on_error: Callable[[BaseException], None]
         seconds=bench.seconds,
         shared_seconds=round(bench.shared_seconds, 4),
         pretrained=", ".join(name for name in seen if isinstance(name, str)) or bool(seen),
+        waited=ledger.spent - spent,
         error=error,
         sampling=sampling,
         tuned=_tuned(bench.tuned),

@@ -26,7 +26,7 @@ class RunProgress:
         self._left = Counter(map(_cell, trials))
         self._seconds: dict[object, list[float]] = defaultdict(list)
         self._started = time.monotonic()
-        self._shown = 0.0
+        self._shown = self._waited = 0.0
         self._cleanup = ExitStack()
         self._console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, soft_wrap=True)
         self._live = live and not quiet and self._console.is_terminal
@@ -68,6 +68,7 @@ class RunProgress:
 
     def advance(self, trial: Trial, outcome: Outcome) -> None:
         self._done += 1
+        self._waited += outcome.waited
         self._left[_cell(trial)] -= 1
         self._seconds[_cell(trial)].append(max(0, outcome.seconds - outcome.shared_seconds) + 1e-3)
         if error := outcome.error:
@@ -85,7 +86,9 @@ class RunProgress:
         means = {cell: fmean(seconds) for cell, seconds in self._seconds.items()}
         typical = fmean(means.values())
         work_left = sum(count * means.get(cell, typical) for cell, count in self._left.items())
-        work_done = sum(map(sum, self._seconds.values()))
+        work_done = (
+            sum(map(sum, self._seconds.values())) + self._waited
+        )  # encoding took time, and will not again
         return datetime.timedelta(seconds=round((now - self._started) * work_left / work_done))
 
 

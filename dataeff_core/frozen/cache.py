@@ -146,6 +146,11 @@ class FeatureCache:
                 self._shards[name] = float(shard["seconds"]), len(shard["keys"])
         return {key: place for place, key in enumerate(keys) if key not in self._places}
 
+    def count(self) -> int:
+        """Return the number of items that have features."""
+        self.missing([])
+        return len(self._places)
+
     def seconds_per_item(self) -> float:
         """Return the median, since a worker's first shard also paid for loading the encoder."""
         seconds, counts = np.array(sorted([(0, 0), *self._shards.values()])).T

@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 import attrs
 
-from dataeff_core.base.code import planned_code
 from dataeff_core.base.errors import ContractError, InputError, notices
 from dataeff_core.base.limits import MAX_TRIALS
 from dataeff_core.catalog.entries import Choice, NoRegularizer
@@ -76,11 +75,7 @@ class Descriptions:
 
 def candidates_of(learner: Choice, regularizer: Choice) -> list[Candidate]:
     """Return each setting among which a fit chooses: one, where nothing is tuned."""
-    encoder = learner.parts[0] if learner.parts else learner  # a head has no part in the features
-    planned_code[encoder.entry.cls] = (
-        encoder.entry.name,
-        encoder.entry.origin.class_digest or encoder.entry.origin.digest,
-    )
+    learner.note_code()
     return [
         Candidate(
             one.instance,

@@ -50,6 +50,7 @@ def make_plan(
     suite = tailored(catalog, suite, described)
     suite = _with_heads(catalog, suite, heads) if heads else suite
     _require_within_limit(catalog, suite)
+    suite = _at_hand(catalog, suite) if suite.benchmark and fetch else suite
     last_fingerprints: dict[str, str | None] = {}
     trials: dict[str, Trial] = {}
     skipped: dict[str, None] = {}
@@ -90,6 +91,38 @@ def _with_heads(catalog: Catalog, suite: Suite, texts: Sequence[str]) -> Suite:
     if not is_used:
         frozen = ", ".join(sorted(name for name, entry in learners.items() if takes_head(entry.cls)))
         raise InputError(f"--head needs a frozen learner in the run. Add -l with one of: {frozen}.")
+    return attrs.evolve(suite, blocks=tuple(blocks))
+
+
+def _at_hand(catalog: Catalog, suite: Suite) -> Suite:
+    """Download what a benchmark's tasks need. Leave out those whose data or model cannot be had."""
+    blocks, reasons = [], dict[str, list[str]]()
+    for block in suite.blocks:
+        pairs = list(
+            itertools.product(
+                *(
+                    [c for text in block.entries(k) for c in catalog.choose(k, text)]
+                    for k in ("dataset", "learner")
+                )
+            )
+        )
+        try:
+            for dataset, learner in pairs:
+                if (
+                    not (info := ask(dataset, dataset.traits.describe))
+                    or info.inputs in learner.traits.inputs
+                ):
+                    for source in dataset.traits.sources or ():
+                        source.fetch()
+                    learner.with_weights(fetch=True)
+            blocks.append(block)
+        except InputError as error:
+            reasons.setdefault(str(error), []).extend(block.datasets)
+    left_out = [f"Left out {', '.join(dict.fromkeys(names))}. {reason}" for reason, names in reasons.items()]
+    if not blocks:
+        raise InputError("\n".join(left_out))
+    for line in left_out:
+        notices.warning("%s", line)
     return attrs.evolve(suite, blocks=tuple(blocks))
 
 

@@ -18,6 +18,7 @@ def iterate_points(protocol: object) -> Iterator[Point]:
     axes = {
         key: sorted(set(getattr(protocol, name)), key=lambda value: (value == "all", value))
         for name, key in point_keys(type(protocol)).items()
+        if getattr(protocol, name) is not None
     }
     return (dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values()))
 

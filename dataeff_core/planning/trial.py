@@ -90,6 +90,8 @@ class Outcome:
     tuned: dict[str, Any] = attrs.Factory(dict)
     n_unlabelled: int = 0
     shared_seconds: float = 0.0
+    waited: float = 0.0
+    """The seconds that it really spent on shared work. No record holds them."""
     pretrained: bool | str = False
     """The pre-training that dataeff saw in use, whatever the entries declare."""
 
@@ -112,8 +114,11 @@ class Trial:
         entries = self.combination
         learner = entries.learner.entry
         origins = [origin for choice in entries.choices.values() for origin in choice.origins]
+        places = {origin.package: origin.install_from for origin in origins if origin.install_from}
         place = {"point": self.point, "seed": self.seed, "repeat": self.repeat}
-        found = attrs.asdict(outcome, recurse=False, filter=lambda field, _: field.name != "environment")
+        found = attrs.asdict(
+            outcome, recurse=False, filter=lambda field, _: field.name not in ("environment", "waited")
+        )
         found["uses_unlabelled"] = outcome.n_unlabelled > 0 and entries.uses_unlabelled
         found["transductive"] = entries.learner.traits.transductive
         found["uses_class_names"] = entries.learner.traits.uses_class_names
@@ -133,6 +138,7 @@ class Trial:
                 "date": datetime.datetime.now(datetime.UTC).date().isoformat(),
                 "packages": {origin.package: origin.version for origin in origins},
                 "sources": entries.sources(),
+                **({"install_from": places} if places else {}),
                 # Nothing else would tell, say, a wrapped estimator's settings.
                 **({} if learner.origin.installed else {"learner": _without_folders(learner.summary)}),
             },

@@ -68,7 +68,9 @@ class CvCurve:
         predictions = np.empty_like(pool.labels)
         for fold in range(self.folds):
             order = _proportional_order(pool.labels, np.flatnonzero(fold_of != fold), bench)
-            unlabelled = draw_pool(self.unlabelled, pool, fold_of != fold, data, bench, None)
+            unlabelled = draw_pool(
+                self.unlabelled, pool, fold_of != fold, data, bench, pool.select(fold_of == fold)
+            )
             train = pool.select(order if takes_all else order[: point["size"]])
             fitted = bench.fit(train, n_classes=len(data.classes), unlabelled=unlabelled)
             predictions[fold_of == fold] = fitted.predict(pool.select(fold_of == fold))

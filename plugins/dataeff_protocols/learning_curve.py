@@ -4,27 +4,68 @@ from typing import ClassVar
 
 import attrs
 import numpy as np
+from attrs.validators import ge, le, lt
 
-from dataeff_core import Array, Bench, Data, DataInfo, InputError, Point, Sizes, Summary, points_field
+from dataeff_core import (
+    Array,
+    Bench,
+    Data,
+    DataInfo,
+    InputError,
+    Point,
+    Samples,
+    Sizes,
+    Summary,
+    points_field,
+)
+from dataeff_core.data import notices
+from dataeff_protocols.conditions import (
+    CLEAN,
+    among,
+    count_strangers,
+    in_long_tail,
+    known_classes,
+    with_copies,
+    with_wrong_labels,
+)
 from dataeff_protocols.pool import PoolSize, draw_pool, pool_field, too_large
 
 
 @attrs.frozen
 class LearningCurve:
-    """Draw `per_class` training and `validation` validation images per class; score on the whole test set.
+    """Draw `per_class` training and `validation` validation items per class; score on the whole test set.
 
-    `unlabelled` also gives the learner that many training images, or "all", without their labels.
+    `unlabelled` also gives the learner that many training items, or "all", without their labels.
+
+    The conditions make the data unkind. `noise` is the share of wrong labels. With `tail`, the pool's classes
+    fall off to that many times fewer. `strangers` is the share of the classes that only the pool has. With
+    `copies`, the pool has that many times fewer items, each that many times.
     """
 
     summary: ClassVar[Summary] = Summary(
-        axis="per_class", axis_unit="labels per class", also=("balanced_accuracy",), pool="unlabelled"
+        axis="per_class",
+        axis_unit="labels per class",
+        also=("balanced_accuracy",),
+        pool="unlabelled",
+        conditions=CLEAN,
     )
+    _needs_all: ClassVar[bool] = True
 
     per_class: Sizes = points_field((1, 2, 5, 10, 20, 50))
-    validation: int = attrs.field(default=0, validator=attrs.validators.ge(0))
+    validation: int = attrs.field(default=0, validator=ge(0))
     unlabelled: PoolSize = pool_field(0)
+    noise: float = attrs.field(default=0.0, validator=[ge(0), lt(1)])
+    tail: float = attrs.field(default=1.0, validator=ge(1))
+    strangers: float = attrs.field(default=0.0, validator=[ge(0), lt(1)])
+    copies: int = attrs.field(default=1, validator=[ge(1), le(10_000)])
 
     def cannot_take(self, info: DataInfo) -> str | None:
+        if not self.unlabelled and (self.tail > 1 or self.copies > 1):
+            notices.warning('tail and copies change only the pool, and there is none. Add unlabelled="all".')
+        if self.strangers and len(info.classes) - count_strangers(self.strangers, len(info.classes)) < 2:
+            return (
+                f"strangers={self.strangers:g} would leave fewer than two of its {len(info.classes)} classes"
+            )
         return info.lacks_test_set()
 
     def cannot_draw(self, info: DataInfo, point: Point) -> str | None:
@@ -34,16 +75,33 @@ class LearningCurve:
             spare = sum(info.train_counts) - self.validation * len(info.classes) + info.n_unlabelled
             return too_large(self.unlabelled, spare)
         return (
-            f"class {name!r} has {count} training images, and per_class={point['per_class']} with "
+            f"class {name!r} has {count} training items, and per_class={point['per_class']} with "
             f"validation={self.validation} needs {needed}"
         )
 
     def run(self, data: Data, point: Point, bench: Bench) -> dict[str, float]:
         assert data.test is not None
         train, validation = map(data.train.select, self.draw(data, point["per_class"], bench))
+        pool, test, classes = self._pool(data, validation, bench), data.test, data.classes
+        if self.strangers:
+            known = known_classes(self.strangers, len(classes), bench)
+            train, validation, test = (among(samples, known) for samples in (train, validation, test))
+            classes = tuple(classes[label] for label in known)
+        if self.noise:
+            train = with_wrong_labels(train, self.noise, len(classes), bench)
+            validation = validation and with_wrong_labels(validation, self.noise, len(classes), bench)
+        # Wrong labels can leave a class without any.
+        return bench.fit(train, validation, classes=classes, unlabelled=pool, renumber=self.noise > 0).score(
+            test
+        )
+
+    def _pool(self, data: Data, validation: Samples, bench: Bench) -> Array | None:
         units, held_out = (s.rows if s.groups is None else s.groups for s in (data.train, validation))
-        pool = draw_pool(self.unlabelled, data.train, ~np.isin(units, held_out), data, bench, data.test)
-        return bench.fit(train, validation, n_classes=len(data.classes), unlabelled=pool).score(data.test)
+        allowed = ~np.isin(units, held_out)
+        if self.tail > 1:
+            allowed &= in_long_tail(data, self.tail, bench)
+        pool = draw_pool(self.unlabelled, data.train, allowed, data, bench, validation, data.test)
+        return with_copies(pool, self.copies, bench) if pool is not None and self.copies > 1 else pool
 
     def draw(self, data: Data, per_class: int, bench: Bench) -> tuple[Array, Array]:
         """One permutation per class gives training from its head and validation from its tail."""
@@ -54,7 +112,7 @@ class LearningCurve:
         ]
         tails = orders
         if groups is not None and self.validation:
-            # All classes take their validation images from the same few groups, which training then avoids.
+            # All classes take their validation items from the same few groups, which training then avoids.
             names, numbers = np.unique(groups, return_inverse=True)
             rank = bench.random("groups").permutation(len(names))[numbers]
             tails = [order[np.argsort(rank[order], kind="stable")] for order in orders]
@@ -63,9 +121,9 @@ class LearningCurve:
             is_free = ~np.isin(groups, groups[validation])
             orders = [order[is_free[order]] for order in orders]
         for name, order in zip(data.classes, orders, strict=True):
-            if len(order) < per_class:
+            if len(order) < per_class and self._needs_all:
                 raise InputError(
-                    f"Class {name!r} has {len(order)} images outside the validation set's groups, "
+                    f"Class {name!r} has {len(order)} items outside the validation set's groups, "
                     f"and per_class={per_class} needs {per_class}."
                 )
         return np.concatenate([order[:per_class] for order in orders]), validation

@@ -35,14 +35,14 @@ def usable_unlabelled(data: Data, *held_out: Samples | None) -> Array:
 
 
 def draw_pool(
-    size: PoolSize, labelled: Samples, allowed: Array, data: Data, bench: Bench, test: Samples | None
+    size: PoolSize, labelled: Samples, allowed: Array, data: Data, bench: Bench, *held_out: Samples | None
 ) -> Array | None:
     """From the `allowed` rows of `labelled` and the data's own unlabelled items, shuffled."""
     if not size:
         return None
     images = labelled.images
     if data.unlabelled is not None:
-        images = np.concatenate([images, usable_unlabelled(data, labelled.select(~allowed), test)])
+        images = np.concatenate([images, usable_unlabelled(data, *held_out)])
     order = bench.fixed_random("pool").permutation(len(images))
     order = order[np.r_[allowed, np.ones(len(images) - len(allowed), bool)][order]]
     return np.asarray(images[order[: None if size == "all" else size]])

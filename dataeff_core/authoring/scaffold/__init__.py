@@ -33,7 +33,8 @@ def write_plugin(folder: Path, kind: str) -> str:
             f"The {kind} {name!r} or the package {package} exists already. Choose another folder name."
         )
     values = {"name": name, "package": package, "kind": kind, "Class": f"My{kind.capitalize()}"}
-    values["command"] = tomllib.loads(_filled("commands.toml", values))[kind]
+    commands = tomllib.loads(_filled("commands.toml", values))[kind].splitlines()
+    values["command"] = "\n    ".join(commands)
     targets = {
         "pyproject.toml": "pyproject.toml",
         "README.md": "README.md",
@@ -43,7 +44,7 @@ def write_plugin(folder: Path, kind: str) -> str:
     for template, target in targets.items():
         (folder / target).parent.mkdir(parents=True, exist_ok=True)
         (folder / target).write_text(_filled(template, values), "utf-8")
-    return values["command"]
+    return "\n  ".join(commands)
 
 
 def _filled(template: str, values: Mapping[str, str]) -> str:

@@ -1,0 +1,141 @@
+"""The standard benchmark: twelve tasks and one score, for heads, for selectors, and on unkind data."""
+
+from collections.abc import Sequence
+
+import attrs
+
+from dataeff_core import Benchmark, BenchmarkTask, Block, Suite
+
+_ENCODERS = {"images": "backbone", "texts": "sentences", "tables": "raw"}
+_DATASETS = {
+    "images": {
+        "MNIST": "mnist",
+        "CIFAR-10": "cifar10(batches=1)",
+        "EuroSAT": "eurosat",
+        "pneumonia": 'medmnist(name="pneumonia")',
+    },
+    "texts": {"Banking77": "banking77", "TREC": "trec", "SST-2": "sst2", "AG News": "ag-news"},
+    "tables": {"Letter": "letter", "Adult": "adult", "Car": "car", "Heart": "heart"},
+}
+_TASKS = tuple(
+    BenchmarkTask(title, kind, dataset, _ENCODERS[kind])
+    for kind, tasks in _DATASETS.items()
+    for title, dataset in tasks.items()
+)
+_CONDITIONS = {
+    "wrong labels": "noise=0.2",
+    "long tail": "tail=10",
+    "strangers": "strangers=0.5",
+    "copies": "copies=12",
+}
+
+_STANDARD = Benchmark(
+    name="standard", version=1, tasks=_TASKS, protocol="standard-curve", sizes=(1, 2, 4, 8, 16)
+)
+_ACTIVE = attrs.evolve(_STANDARD, name="standard-active", protocol="standard-active-curve")
+_ROBUST = attrs.evolve(
+    _STANDARD,
+    name="standard-robust",
+    sizes=(2, 8),
+    conditions={title: f"standard-curve({setting})" for title, setting in _CONDITIONS.items()},
+)
+_LONG_CURVE = (32, 64, 128)
+
+_HEADS = (
+    "probe",
+    "nearest-mean",
+    "kernel",
+    "graph",
+    "simpleshot",
+    "soft-kmeans",
+    "spreading",
+    "poisson",
+    "tim",
+    "laplacianshot",
+    "forest",
+    "sparse-logistic",
+    "consensus",
+)
+_SELECTORS = (
+    "random",
+    "typical",
+    "coreset",
+    "margin",
+    "entropy",
+    "badge",
+    "probcover",
+    "herding",
+    "unsure-herding",
+)
+_WHOLE_LEARNERS = {"images": ("patches", "higsfa-shrunk", "cnn2"), "texts": ("tfidf",)}
+
+
+def _blocks(
+    benchmark: Benchmark,
+    heads: Sequence[str] = (),
+    selectors: Sequence[str] = ("random",),
+    sizes: Sequence[int] = (),
+) -> list[Block]:
+    per_class = f"per_class={list(sizes or benchmark.sizes)}"
+    settings = [
+        per_class,
+        *(f"{per_class}, {setting}" for setting in _CONDITIONS.values() if benchmark.conditions),
+    ]
+    return [
+        Block(
+            datasets=task.dataset,
+            learners=[f'{task.encoder}(head="{head}")' for head in heads] or task.encoder,
+            protocols=[f"{benchmark.protocol}({setting})" for setting in settings],
+            selectors=selectors,
+            repeats=5,
+        )
+        for task in benchmark.tasks
+    ]
+
+
+def _reference() -> list[Block]:
+    whole = [
+        attrs.evolve(block, learners=_WHOLE_LEARNERS[task.kind])
+        for task, block in zip(_TASKS, _blocks(_STANDARD), strict=True)
+        if task.kind in _WHOLE_LEARNERS
+    ]
+    return [
+        *_blocks(_STANDARD, _HEADS),
+        *_blocks(_STANDARD, sizes=_LONG_CURVE),
+        *whole,
+        *_blocks(_ACTIVE, selectors=_SELECTORS),
+        *_blocks(_ACTIVE, sizes=_LONG_CURVE),
+        *_blocks(_ACTIVE, ["consensus"], ["random", "typical", "herding", "unsure-herding"]),
+        *_blocks(_ROBUST, _HEADS),
+    ]
+
+
+SUITES = {
+    "standard": Suite(
+        "The standard benchmark: twelve tasks of images, texts and tables. Enter with --head, or with -l.",
+        _blocks(_STANDARD),
+        benchmark=_STANDARD,
+    ),
+    "standard-active": Suite(
+        "The standard benchmark for selectors, against random labels. Enter with -s.",
+        _blocks(_ACTIVE),
+        benchmark=_ACTIVE,
+    ),
+    "standard-robust": Suite(
+        "The standard benchmark with wrong labels, a long tail, strangers and copies. Enter with --head.",
+        _blocks(_ROBUST),
+        benchmark=_ROBUST,
+    ),
+    "standard-reference": Suite("Every shipped row of the three standard suites.", _reference()),
+    "episodes": Suite(
+        "5-way episodes with equal and unequal queries, which test what the transductive heads assume.",
+        tuple(
+            Block(
+                datasets=dataset,
+                learners=f"{encoder}(head=grid(probe, simpleshot, tim, laplacianshot))",
+                protocols="episodes(imbalance=grid(None, 2))",
+            )
+            for dataset, encoder in (("eurosat", "backbone"), ("banking77", "sentences"))
+        ),
+    ),
+}

@@ -1,0 +1,148 @@
+"""active-curve, episodes, the conditions, and the standard benchmark's draws."""
+
+import itertools
+from pathlib import Path
+
+import attrs
+import numpy as np
+import pytest
+from conftest import Spy, stored
+
+import dataeff_core as dataeff
+from dataeff_core import Bench, Data, Samples
+from dataeff_core.base.digests import fingerprint
+from dataeff_core.execution.execute import run_protocol
+from dataeff_protocols import ActiveCurve, Episodes, LearningCurve, StandardActiveCurve, StandardCurve
+
+
+def numbered(n_classes, per_class, shape=(2,)):
+    """Each vector is its own number and its class."""
+
+    def part(start):
+        labels = np.arange(n_classes * per_class) % n_classes
+        items = np.c_[start + np.arange(len(labels)), labels].astype(np.float32)
+        return Samples(items if len(shape) == 1 else items.reshape(-1, *shape) / 1e5, labels)
+
+    return Data([f"c{n}" for n in range(n_classes)], part(0), part(50_000))
+
+
+DATA = numbered(10, 120)
+
+
+def ran(protocol, data=DATA, repeat=0, **point):
+    run_protocol(protocol, data, point, bench := Bench(Spy(), repeat=repeat, keep=True))
+    return bench
+
+
+def test_noise_makes_that_share_of_the_labels_wrong_and_smaller_draws_stay_within_larger_ones():
+    clean = ran(LearningCurve(), per_class=8).fits[0].train
+    small, large = (ran(LearningCurve(noise=0.2), per_class=size).fits[0] for size in (1, 8))
+    assert np.array_equal(large.train.items, clean.items) and np.sum(large.train.labels != clean.labels) == 16
+    assert np.array_equal(small.train.labels, large.train.labels[::8])
+    assert np.array_equal(large.tested[0][0].labels, DATA.test.labels)
+    assert len(set(clean.labels[large.train.labels != clean.labels])) > 6
+
+
+def test_a_tail_and_copies_change_only_the_pool():
+    clean, tail, copies = (
+        ran(LearningCurve(unlabelled="all", **c), per_class=2) for c in ({}, {"tail": 10}, {"copies": 12})
+    )
+    assert clean.tally()["draw"] == tail.tally()["draw"] == copies.tally()["draw"]
+    counts = np.bincount(tail.learner.tasks[0].unlabelled[:, 1].astype(int))
+    assert sorted(counts) == pytest.approx(np.geomspace(12, 120, 10), abs=0.5)
+    assert np.unique(copies.learner.tasks[0].unlabelled[:, 0], return_counts=True)[1].tolist() == [12] * 100
+
+
+def test_strangers_are_only_in_the_pool_and_two_classes_must_stay():
+    bench = ran(LearningCurve(unlabelled="all", strangers=0.5), per_class=2)
+    [task], [(test, _)] = bench.learner.tasks, bench.fits[0].tested
+    for samples in (task.train, test):
+        assert [task.classes[label] for label in samples.labels] == [f"c{n:.0f}" for n in samples.items[:, 1]]
+    assert task.n_classes == 5 and len(test) == 600 and len(set(task.unlabelled[:, 1])) == 10
+    assert "fewer than two" in LearningCurve(strangers=0.5).cannot_take(numbered(2, 5).info())
+
+
+@attrs.frozen
+class Logged:
+    def choose(self, query):
+        with open("rounds.log", "a") as log:
+            print(len(query.labelled), query.count, file=log)
+        return np.random.RandomState(query.count).permutation(query.unlabelled)[: query.count]
+
+
+@pytest.mark.workers
+def test_a_whole_active_curve_costs_one_trajectory():
+    work = {"datasets": "digits", "learners": "nearest-neighbour", "selectors": {"logged": Logged}}
+    records = dataeff.run(**work, protocols="active-curve(per_class=[1,2,4,8])", jobs=2).records
+    assert Path("rounds.log").read_text().splitlines() == ["0 10", "10 10", "20 20", "40 40"]
+    assert [record["n_train"] for record in records] == [10, 20, 40, 80]
+    assert dataeff.replay(records[-1], selector=work["selectors"]).metrics == records[-1]["metrics"]
+
+
+@pytest.mark.parametrize("steps", [{}, {"start": 7, "step": 9}])
+def test_the_labels_of_an_active_curve_are_nested_also_between_rounds(steps):
+    def chosen(count):
+        bench = Bench(Spy(), keep=True, selector=Logged())
+        ActiveCurve(labels=(count,), **steps).run(DATA, {"labels": count}, bench)
+        return bench.fits[0].train.rows.tolist()
+
+    largest = chosen(50)
+    assert all(chosen(count) == largest[:count] for count in (3, 10, 25, 30)) and len(set(largest)) == 50
+
+
+@pytest.mark.parametrize("data", [DATA, attrs.evolve(DATA, test=None)], ids=["test set", "none"])
+def test_episodes_have_their_ways_shots_and_queries_and_no_leak(data):
+    one, five = (ran(Episodes(episodes=20), data, shots=shots) for shots in (1, 5))
+    for fewer, more, task in zip(one.fits, five.fits, five.learner.tasks, strict=True):
+        queries = more.tested[0][0]
+        assert (
+            np.bincount(more.train.labels).tolist() == [5] * 5
+            and np.bincount(queries.labels).tolist() == [15] * 5
+        )
+        assert set(fewer.train.items[:, 0]) < set(more.train.items[:, 0])
+        assert not set(more.train.items[:, 0]) & set(queries.items[:, 0])
+        assert [task.classes[label] for label in queries.labels] == [f"c{n:.0f}" for n in queries.items[:, 1]]
+
+
+def test_unequal_queries_follow_the_dirichlet_distribution():
+    fits = ran(Episodes(episodes=300, imbalance=2), shots=1).fits
+    shares = np.array([np.bincount(fit.tested[0][0].labels, minlength=5) for fit in fits]) / 75
+    assert np.allclose(shares.sum(1), 1) and shares.var() == pytest.approx(0.2 * 0.8 / (5 * 2 + 1), rel=0.12)
+
+
+def test_an_episodes_record_counts_distinct_items_and_its_episodes():
+    dataeff.run(datasets="digits", learners="nearest-neighbour", protocols="episodes(shots=1, episodes=64)")
+    [record] = stored()
+    assert record["n_test"] == 500 and record["sampling"]["episodes"] == 64 and record["n_train"] == 5
+
+
+def test_an_image_task_touches_at_most_2000_images_whatever_the_seed():
+    images, seen = numbered(10, 400, (1, 1, 2)), set()
+    for protocol, repeat in itertools.product((StandardCurve(), StandardActiveCurve()), (0, 1)):
+        bench = ran(protocol, images, repeat, per_class=128)
+        [task], [(test, _)] = bench.learner.tasks, bench.fits[0].tested
+        seen |= {*task.train.items[:, 0, 0, 0], *task.unlabelled[:, 0, 0, 0], *test.items[:, 0, 0, 0]}
+    assert len(seen) == 2000
+
+
+def drawn(suite, data_of):
+    """A digest of each task's labelled draws, test set and pool."""
+    found = {}
+    for trial in dataeff.plan(suite, repeats=1).trials:
+        if trial.point["per_class"] == 2:
+            data, protocol = data_of(trial.combination.dataset), trial.combination.protocol.instance
+            bench = ran(protocol, data, **trial.point)
+            name = trial.combination.dataset.entry.name
+            found[name] = fingerprint(
+                found.get(name, ""), bench.tally()["draw"], str(len(bench.learner.tasks[0].unlabelled))
+            )
+    return found
+
+
+PINNED = {}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("suite", PINNED)
+def test_the_draws_of_version_1_are_pinned(suite, real_data):
+    assert fingerprint(str(drawn(suite, lambda dataset: dataset.instance.load()))) == PINNED[suite]
