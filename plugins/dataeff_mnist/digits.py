@@ -17,6 +17,8 @@ _COUNTS = (178, 182, 177, 183, 181, 182, 181, 179, 174, 180)
 class Digits:
     """scikit-learn's 1,797 handwritten digits at 28×28, 500 of them the test set. Needs no download."""
 
+    sources = ()
+
     def describe(self) -> DataInfo:
         return DataInfo(
             fingerprint="cbdf2a0b2dbaaf9a",
