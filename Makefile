@@ -3,7 +3,7 @@ BIN := .venv/bin
 ENV := .venv/installed
 BACKEND :=
 
-.PHONY: demo test lint benchmark docs
+.PHONY: demo test quick lint benchmark docs
 
 # On Linux, pip's torch brings gigabytes of CUDA libraries. `make demo TORCH_BACKEND=` takes it all the same.
 TORCH_BACKEND ?= $(if $(filter Linux,$(shell uname -s)),cpu)
@@ -16,6 +16,9 @@ demo: $(ENV)
 
 test: $(ENV)
 	$(BIN)/pytest -n 2 --dist worksteal
+
+quick: $(ENV)
+	$(BIN)/pytest -n 2 --dist worksteal -m "not slow and not workers"
 
 lint: $(ENV)
 	$(BIN)/ruff check .

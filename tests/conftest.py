@@ -61,10 +61,12 @@ def sandbox(tmp_path, cache, monkeypatch):
 @pytest.fixture(autouse=True)
 def engine(request, monkeypatch):
     """Trials run in the test's own process, which saves seconds each time, unless it is marked `workers`."""
+
+    def in_process(trials, jobs, devices, timeout):
+        return local.in_process(trials, devices[0])
+
     if not request.node.get_closest_marker("workers"):
-        monkeypatch.setattr(
-            local, "in_workers", lambda trials, _, devices, __: local.in_process(trials, devices[0])
-        )
+        monkeypatch.setattr(local, "in_workers", in_process)
 
 
 @pytest.fixture

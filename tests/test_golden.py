@@ -45,23 +45,27 @@ WEAKER_PROBE = functools.partial(sklearn.linear_model.LogisticRegression, C=0.9)
 
 
 @pytest.mark.parametrize(
-    ("name", "target", "edited"),
+    ("name", "target", "edited", "moved"),
     [
         (
             "learner cnn1",
             "dataeff_core.nn.loop.cross_entropy",
             lambda z, y: -z.softmax(1)[range(len(y)), y].sum(),
+            "distances",
         ),
-        ("learner lenet", "dataeff_core.nn.optimizers.RHO", 0.94),
-        ("learner patches", "dataeff_patches.tones._SITES", 8),
-        ("learner logistic", "sklearn.linear_model.LogisticRegression", WEAKER_PROBE),
+        ("learner lenet", "dataeff_core.nn.optimizers.RHO", 0.94, "distances"),
+        ("learner patches", "dataeff_patches.tones._SITES", 8, "distances"),
+        ("learner logistic", "sklearn.linear_model.LogisticRegression", WEAKER_PROBE, "log loss"),
         (
             "dataset folder",
             "dataeff_files.folder.open_picture",
             lambda *a: Picture(open_picture(*a).pixels[::-1]),
+            "train pixels",
         ),
     ],
 )
-def test_an_edit_to_the_loop_the_probe_or_a_decoder_is_noticed(monkeypatch, name, target, edited):
+def test_an_edit_to_the_loop_the_probe_or_a_decoder_is_noticed(monkeypatch, name, target, edited, moved):
+    assert not departures(name)
+    monkeypatch.setenv("DATAEFF_CACHE", "another cache")
     monkeypatch.setattr(target, edited)
-    assert departures(name)
+    assert moved in departures(name)
