@@ -12,6 +12,8 @@ from scipy import stats as scipy_stats
 from synthetic import curve, record, save
 
 import dataeff_core as dataeff
+from dataeff_core.analysis.uncertainty import gap
+from dataeff_core.render.leaderboard import Leaderboard
 from dataeff_core.store.blocks import pack, unpack
 
 
@@ -259,7 +261,8 @@ def test_no_learner_gains_rank_from_a_dataset_where_it_has_no_rival():
     records = [r for name in "xyz" for r in curve("poor", {1: 0.5, 10: 0.6}, dataset=name)]
     save(records + [r for name in "xy" for r in curve("good", {1: 0.8, 10: 0.9}, dataset=name)])
     [overview] = dataeff.leaderboard().overviews
-    assert len(overview.boards) == 2
+    assert [board.standings[0].place for board in overview.boards] == [1, 1, None]
+    assert [board.standings[0].best for board in overview.boards] == [True, True, False]
     assert [(e.title, e.mean_rank) for e in overview.entrants] == [("good", 1), ("poor", 2)]
 
 
@@ -276,13 +279,94 @@ def test_one_table_ranks_across_datasets_with_pre_training_apart(cli):
     save(records)
     [overview] = dataeff.leaderboard().overviews
     found = [(e.title, e.mean_rank, e.better_on, e.worse_on) for e in overview.entrants]
-    assert found == [("a", 4 / 3, 2, 1), ("b", 5 / 3, None, None), ("big (pre-trained)", 1, None, None)]
+    assert found == [("a", 4 / 3, 2, 1), ("b", 5 / 3, None, None), ("big (pre-trained)", None, None, None)]
     assert overview.entrants[0].standings[1].score.mean == pytest.approx(0.55, abs=0.005)
     text = cli("leaderboard").stdout
-    assert text.startswith("Across datasets")
+    assert text.startswith("Across datasets") and "2 better, 1 worse than b" in text
     alone = next(line for line in text.splitlines() if line.startswith("big"))
     assert "*" not in alone and alone.split()[-2:] == ["–", "–"]
     save([r for dataset in "xz" for r in curve("part", {1: 0.9, 10: 0.95}, dataset=dataset)], "part.json")
     cli("merge", "results.json", "--registry", "part.json")
     assert "1.0 (on 2 of 3)" in cli("leaderboard", "--registry", "part.json").stdout
     assert [row["rank"] for row in rows(cli, "-d", "x", "--together").values()] == [1, 2, 1]
+
+
+def close_rows(seed, count):
+    """Rows whose gaps are near the limit of what their repeats and blocks can show."""
+    random = np.random.RandomState(seed)
+    tables = 0.7 + 0.012 * random.randn(count, 1, 1) + 0.01 * random.randn(count, 4, 1)
+    tables = tables + 0.02 * random.randn(count, 4, 32)
+    return [each for number, table in enumerate(tables) for each in with_blocks(f"l{number}", table)]
+
+
+def test_marks_and_compare_agree_or_the_board_says_why():
+    withheld = 0
+    for seed in range(25):
+        shown = Leaderboard.of(records := close_rows(seed, 2 + seed % 5))
+        first, *others = shown.boards[0].standings
+        path = save(records, f"{seed}.json")
+        for other in others:
+            found = only_difference(first.row.label, other.row.label, registry=path)
+            assert bool(found.winner) == (other.verdict == "behind" or other.area.behind_alone)
+            if other is others[0]:
+                assert ("a real gap" in str(shown)) == bool(found.winner)
+        contenders = [other for other in others if other.verdict != "behind"]
+        is_withheld = any(other.area.behind_alone for other in others)
+        assert is_withheld == ("tested alone" in str(shown)) and (len(contenders) > 1 or not is_withheld)
+        withheld += is_withheld
+    assert withheld > 2
+
+
+def test_rows_far_behind_do_not_save_the_second():
+    first = [record("first", 1, repeat, 0.9) for repeat in range(4)]
+    second = [record("second", 1, repeat, score) for repeat, score in enumerate([0.89, 0.88, 0.87, 0.86])]
+    poor = [each for number in range(8) for each in curve(f"poor{number}", {1: 0.3}, 4)]
+    [board] = Leaderboard.of(first + second + poor).boards
+    lead = board.standings[0].lead
+    assert 0.02 < lead.p_value < 0.05 and board.standings[1].verdict == "behind"
+    assert "first against second: +2.5 points (+0.4 to +4.6 on new data), a real gap." in str(
+        Leaderboard([board])
+    )
+
+
+def test_no_shipped_interval_is_narrower_on_new_data():
+    boards = dataeff.leaderboard("domains", reference=True).boards
+    cells = [cell for board in boards for s in board.standings for cell in (s.area, *s.cells.values())]
+    pairs = [(cell.estimate, cell.on_new_data) for cell in cells]
+    for board in (board for board in boards if len(board.standings) > 1):
+        first, second = (standing.row for standing in board.standings[:2])
+        gaps = (gap(board.track, first, second, [point], board.metric) for point in board.ranked_points)
+        pairs += [(found.on_this_test_set, found.on_new_data) for found in gaps]
+    assert len(pairs) > 200
+    for here, new in pairs:
+        assert new.interval[0] <= here.interval[0] + 1e-12 and here.interval[1] <= new.interval[1] + 1e-12
+
+
+def test_curves_that_never_meet_give_no_ratio_and_another_head_is_no_grid(cli):
+    save(curve("a", {1: 0.3, 50: 0.4}) + curve("a", {1: 0.8, 50: 0.9}, params={"head": "kernel"}))
+    text = cli("compare", "a", 'a(head="kernel")').stdout
+    assert "every score of a lies below the whole curve" in text and "times" not in text
+    assert "grid" not in cli("leaderboard").stdout
+
+
+def episodes(learner, scores):
+    """One trial, whose blocks each hold 20 episodes."""
+    [trial] = with_blocks(learner, scores.reshape(1, 32, 20).mean(2), episodes=640)
+    return trial | {"n_test": 900, "summary": trial["summary"] | {"shared_test": False}}
+
+
+def test_the_episode_is_the_unit_of_a_single_repeat(cli):
+    random = np.random.RandomState(0)
+    scores = 0.6 + 0.1 * random.randn(640) + 0.03 * random.randn(3, 640) + [[0.02], [0], [0.02]]
+    save(map(episodes, "abc", scores))
+    blocks, found = scores.reshape(3, 32, 20).mean(2), rows(cli)
+    expected = scipy_stats.ttest_1samp(blocks[0], 0).confidence_interval()
+    [cell] = found["a"]["points"]
+    assert (cell["low"], cell["high"]) == pytest.approx(tuple(expected), abs=1e-4)
+    assert [found[name]["best"] for name in "abc"] == [True, False, True]
+    assert only_difference("a", "c").p_value == pytest.approx(
+        scipy_stats.ttest_rel(blocks[0], blocks[2]).pvalue, abs=0.02
+    )
+    text = cli("leaderboard").stdout
+    assert "n episodes, whose queries are 900 distinct items" in text and " 640 " in text
+    assert "repeat" not in text and "on n paired episodes" in cli("compare", "a", "b").stdout

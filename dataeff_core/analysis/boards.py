@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterable
 from statistics import fmean
 
+from dataeff_core.analysis.conditions import tracks_along
 from dataeff_core.analysis.pools import with_rows_of_no_pool
 from dataeff_core.analysis.ranking import EPSILON, Board, rank
 from dataeff_core.analysis.sweeps import has_validation, selected
@@ -16,7 +17,7 @@ _WORTH_A_TABLE = 0.01
 
 
 def as_share(target: float) -> float:
-    """A target accuracy, given as a fraction or as a percentage."""
+    """Return a target accuracy as a fraction, whether it was given as one or as a percentage."""
     if not 0 < target <= 100:
         raise InputError(f"--target must be an accuracy such as 0.95 or 95, not {target:g}.")
     return target / 100 if target > 1 else target
@@ -29,7 +30,7 @@ def tracks_to_show(
     together: bool = False,
     others: Iterable[Record] = (),
 ) -> list[Track]:
-    """`others` are further records, among which a track with a pool finds the rows without one."""
+    """Sort records into tracks. A track with a pool also gets the rows without one, from `others` too."""
     records = list(records)
     tracks = tracks_of(records, split_pretraining=not together)
     known = {record["id"]: record for record in itertools.chain(others, records)}
@@ -46,15 +47,18 @@ def build_boards(
     together: bool = False,
     epsilon: float = EPSILON,
     others: Iterable[Record] = (),
+    axis: str | None = None,
 ) -> list[Board]:
+    """Rank each track of the records. With an `axis`, the tracks are first joined along that condition."""
     tracks = tracks_to_show(records, select=select, together=together, others=others)
+    tracks = tracks_along(axis, tracks) if axis else tracks
     if metric and not any(metric in track.metrics() for track in tracks):
         raise unknown("metric", metric, (name for track in tracks for name in track.metrics()))
     if not 0 <= epsilon < math.inf:
         raise InputError(f"--epsilon must be a log loss of 0 or more, not {epsilon:g}.")
     boards = []
     for track in tracks:
-        gap, all_points = _small_balance_gap(track), has_given_points(track.sample)
+        gap, all_points = _small_balance_gap(track), has_given_points(track.sample) and not axis
         for name in _metrics_to_show(track, metric, balance_is_noted=gap is not None):
             board = rank(track, name, target=as_share(target), all_points=all_points, epsilon=epsilon)
             if select and has_validation(track):
@@ -83,7 +87,7 @@ def _metrics_to_show(track: Track, metric: str | None, *, balance_is_noted: bool
 
 
 def _small_balance_gap(track: Track) -> float | None:
-    """How far balanced accuracy is from accuracy, where that is worth a note but not a table."""
+    """Return how far balanced accuracy is from accuracy, if that is worth a note but not a table."""
     gaps = [
         abs(m["balanced_accuracy"] - m["accuracy"])
         for row in track.rows

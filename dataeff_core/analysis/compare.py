@@ -12,15 +12,16 @@ from dataeff_core.analysis.methods import Method
 from dataeff_core.analysis.ranking import higher_is_better
 from dataeff_core.analysis.stats import Estimate
 from dataeff_core.analysis.tracks import NO_POOL, Row, Track, on_draws
-from dataeff_core.analysis.uncertainty import LEAST_REPEATS, gap, paired_draws
+from dataeff_core.analysis.uncertainty import LEAST_REPEATS, Measured, gap, paired_draws
 from dataeff_core.base.errors import InputError
 
 
 @attrs.define
 class Difference:
-    """At one point, on the draws in common. `gap` is on this test set; `p_value` and `winner` on new data.
+    """Two methods at one point, on their draws in common.
 
-    `labels_ratio` is what the second needs to match the first.
+    `gap` is on this test set; `p_value` and `winner` are on new data. `labels_ratio` is how many times as
+    many labels the second needs to match the first.
     """
 
     point: bytes
@@ -35,7 +36,7 @@ class Difference:
 
 @attrs.frozen
 class Crossing:
-    """`confirmed` means that each method wins significantly on its own side."""
+    """Where the lead changes hands. `confirmed` means that each method wins significantly on its own side."""
 
     size: float
     low: float
@@ -46,12 +47,16 @@ class Crossing:
 
 @attrs.frozen
 class Contrast:
+    """Two rows of one track, point by point."""
+
     track: Track
     metric: str
     first: Row
     second: Row
     differences: list[Difference]
     crossings: list[Crossing]
+    overall: Measured | None = None
+    """The difference in area, over the points in common."""
 
     @property
     def labels_ratio(self) -> float | None:
@@ -65,7 +70,7 @@ class Contrast:
 def contrast_methods(
     tracks: Iterable[Track], first: Method, second: Method, metric: str | None
 ) -> list[Contrast]:
-    """One contrast for each track in which the two share draws."""
+    """Return a contrast for each track in which the two share draws."""
     contrasts, twice = [], None
     for track in tracks:
         if not (first.rows_in(track) and second.rows_in(track)):
@@ -87,7 +92,7 @@ def contrast_methods(
 
 
 def _compare(track: Track, first: Row, second: Row, metric: str) -> Contrast:
-    found = []
+    found, sign = [], 1 if higher_is_better(track, metric) else -1
     for point in track.points:
         if measured := gap(track, first, second, [point], metric):
             draws, trim = set(paired_draws([first, second], point, metric)), track.summary["trim"]
@@ -95,16 +100,9 @@ def _compare(track: Track, first: Row, second: Row, metric: str) -> Contrast:
                 stats.estimate(on_draws(row.column(point, metric), draws), trim).mean
                 for row in (first, second)
             )
-            found.append(
-                Difference(
-                    point, a, b, measured.on_this_test_set, measured.p_value, on_new_data=measured.on_new_data
-                )
-            )
-    sign = 1 if higher_is_better(track, metric) else -1
-    tested = [d for d in found if d.p_value is not None]
-    for d, p_value in zip(tested, stats.holm([d.p_value or 0 for d in tested]), strict=True):
-        d.p_value = p_value
-        d.winner = (first if sign * d.gap.mean > 0 else second).label if p_value < stats.ALPHA else None
+            here = measured.on_this_test_set
+            winner = (first if sign * here.mean > 0 else second).label if measured.is_real else None
+            found.append(Difference(point, a, b, here, measured.p_value, winner, None, measured.on_new_data))
     sizes, repeated = track.sizes, [d for d in found if d.gap.n >= LEAST_REPEATS]
     curve = sorted(repeated, key=lambda d: sizes[d.point]) if sizes and len(repeated) > 1 else []
     heights = [sign * d.first for d in curve], [sign * d.second for d in curve]
@@ -119,4 +117,5 @@ def _compare(track: Track, first: Row, second: Row, metric: str) -> Contrast:
         ahead = first if sign * after[0].gap.mean > 0 else second
         confirmed = any(d.winner for d in before) and any(d.winner for d in after)
         crossings.append(Crossing(size, *ends, ahead.label, confirmed))
-    return Contrast(track, metric, first, second, found, crossings)
+    overall = gap(track, first, second, [d.point for d in found], metric) if found else None
+    return Contrast(track, metric, first, second, found, crossings, overall)

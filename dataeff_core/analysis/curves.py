@@ -52,11 +52,15 @@ def labels_ratios(sizes: Sequence[float], first: Sequence[float], second: Sequen
     return [Needed(needed.size / size, needed.relation) for needed, size in zip(found, sizes, strict=True)]
 
 
+def mean_ratio(ratios: Sequence[Needed]) -> Needed:
+    """Return the geometric mean. It is a bound where some ratios are, unless they point both ways."""
+    bounds = {ratio.relation for ratio in ratios} - {"="}
+    return Needed(geometric_mean(ratio.size for ratio in ratios), bounds.pop() if len(bounds) == 1 else "=")
+
+
 def typical_ratio(ratios: Sequence[Needed]) -> Needed:
-    """The geometric mean where the curves overlap; else the strongest bound."""
-    if exact := [ratio.size for ratio in ratios if ratio.relation == "="]:
-        return Needed(geometric_mean(exact))
-    return ratios[0] if ratios[0].relation == ">" else ratios[-1]
+    """Return the geometric mean where the curves overlap, or that of the bounds where they never do."""
+    return mean_ratio([ratio for ratio in ratios if ratio.relation == "="] or ratios)
 
 
 @attrs.frozen

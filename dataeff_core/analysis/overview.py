@@ -8,7 +8,6 @@ from statistics import fmean
 
 import attrs
 
-from dataeff_core.analysis import stats
 from dataeff_core.analysis.ranking import Board, Standing, accuracy_metric, rank
 from dataeff_core.analysis.tracks import Track, key_of
 from dataeff_core.analysis.uncertainty import gap
@@ -17,7 +16,7 @@ from dataeff_core.store.naming import spec_of
 
 @attrs.frozen(eq=False)
 class Entrant:
-    """`standings` has one for each dataset. The counts are of datasets, against the next of its league."""
+    """A method with its standing on each dataset. The counts are of datasets, against the next row."""
 
     title: str
     league: str
@@ -35,7 +34,7 @@ class Overview:
 
 
 def overviews_of(tracks: Iterable[Track]) -> list[Overview]:
-    """One for each protocol whose curve was drawn on several datasets. The tracks keep leagues together."""
+    """Return an overview for each protocol with curves on several datasets. The tracks must join leagues."""
     by_protocol = defaultdict(list)
     for track in tracks:
         if track.sizes:
@@ -51,12 +50,10 @@ def _overview(tracks: Sequence[Track]) -> Overview | None:
     seen = Counter(row.title for track in tracks for row in track.rows if row.finished.keys() >= points)
     titles = [title for title, count in seen.items() if count > max(1, len(tracks) / 2)]
     # Where only borrowed rows remain, the column would mark a best with the pool that never had one.
-    # Where one of several learners remains, it would be first only for lack of rivals.
     boards = [
         _board(track, points, titles)
         for track in tracks
         if any(row.title in titles and not row.is_borrowed for row in track.rows)
-        and sum(row.title in titles for row in track.rows) >= min(2, len(titles))
     ]
     if len(boards) < 2:
         return None
@@ -70,12 +67,12 @@ def _overview(tracks: Sequence[Track]) -> Overview | None:
 
 
 def _mean_rank(boards: Sequence[Board], standings: Sequence[Standing | None]) -> float | None:
-    """Over the datasets that the row has. Equals share their places."""
+    """Return the mean place over the datasets where the row has a rival. Equals share their places."""
     places = [
-        ours.rank
-        + (sum((s.rank, s.row.league) == (ours.rank, ours.row.league) for s in board.standings) - 1) / 2
+        ours.place
+        + (sum((s.place, s.row.league) == (ours.place, ours.row.league) for s in board.standings) - 1) / 2
         for board, ours in zip(boards, standings, strict=True)
-        if ours and ours.rank
+        if ours and ours.place
     ]
     return fmean(places) if places else None
 
@@ -97,10 +94,8 @@ def _against(boards: Sequence[Board], entrant: Entrant, after: Entrant) -> Entra
     for board, ours, theirs in zip(boards, entrant.standings, after.standings, strict=True):
         found = ours and theirs and gap(board.track, ours.row, theirs.row, board.ranked_points, board.metric)
         if found and found.p_value is not None:
-            leads.append((found.p_value, (found.on_this_test_set.mean > 0) == board.higher_is_better))
-    clear = [
-        ahead
-        for p, (_, ahead) in zip(stats.holm([p for p, _ in leads]), leads, strict=True)
-        if p < stats.ALPHA
-    ]
-    return attrs.evolve(entrant, better_on=sum(clear), worse_on=len(clear) - sum(clear)) if leads else entrant
+            is_ahead = (found.on_this_test_set.mean > 0) == board.higher_is_better
+            leads.append(is_ahead if found.is_real else None)
+    return (
+        attrs.evolve(entrant, better_on=leads.count(True), worse_on=leads.count(False)) if leads else entrant
+    )

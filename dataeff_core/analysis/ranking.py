@@ -1,7 +1,10 @@
 """Ranks the rows of one track on one metric."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
+from statistics import fmean
 
 import attrs
 
@@ -14,30 +17,29 @@ from dataeff_core.analysis.row_measures import (
     mean_curve,
     seconds_of,
 )
-from dataeff_core.analysis.significance import Verdict, merits, verdicts
+from dataeff_core.analysis.significance import Cell, Verdict, judge, places
 from dataeff_core.analysis.stats import Estimate
-from dataeff_core.analysis.sweeps import sweep_key
-from dataeff_core.analysis.tracks import Row, Track, common_draws
-from dataeff_core.analysis.uncertainty import LEAST_REPEATS, Term, curve_terms, measure, paired_draws
+from dataeff_core.analysis.sweeps import grid_key
+from dataeff_core.analysis.tracks import Draw, Row, Track, common_draws
+from dataeff_core.analysis.uncertainty import (
+    LEAST_REPEATS,
+    Measured,
+    Term,
+    curve_terms,
+    gap,
+    measure,
+    paired_draws,
+)
 from dataeff_core.contract.metrics import FRACTION
 
 EPSILON = 0.5
 """The log loss, in nats, from which the surplus description length is counted."""
 
 
-@attrs.define
-class Cell:
-    estimate: Estimate
-    """Over all of the row's repeats at this point, on this test set."""
-    test_margin: float | None
-    """Half the width of the shared test set's own 95% interval."""
-    best: bool = False
-    on_new_data: Estimate | None = None
-    verdict: Verdict | None = None
-
-
 @attrs.define(eq=False)
 class Standing:
+    """A row of a board, with its scores. A row that lacks a ranked point has no `rank`."""
+
     row: Row
     cells: dict[bytes, Cell]
     flags: list[str]
@@ -48,16 +50,30 @@ class Standing:
     score: Estimate | None = None
     """The area under the curve, or else the mean over the points, on this test set."""
     best: bool = False
-    on_new_data: Estimate | None = None
-    verdict: Verdict | None = None
+    area: Cell | None = None
+    """The score with its verdict."""
+    place: int | None = None
+    """Its rank, if it has a rival in its league."""
+    lead: Measured | None = None
+    """Of the first row of a league: its score less that of the second."""
     against_random: Needed | None = None
     """How many times its selector's labels the same learner needs if they are chosen at random."""
     description_length: DescriptionLength | None = None
     timed_on_gpu: bool = False
 
+    @property
+    def on_new_data(self) -> Estimate | None:
+        return self.area.on_new_data if self.area else None
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.area.verdict if self.area else None
+
 
 @attrs.define(eq=False)
 class Board:
+    """The rows of one track, in the order of their leagues and ranks on one metric."""
+
     track: Track
     metric: str
     higher_is_better: bool
@@ -78,7 +94,7 @@ def higher_is_better(track: Track, metric: str) -> bool:
 
 
 def accuracy_metric(track: Track, metric: str) -> str | None:
-    """The metric in which a target accuracy is read."""
+    """Return the metric in which a target accuracy is read."""
     name = metric.replace("error", "accuracy")
     return name if name.endswith("accuracy") and name in track.metrics() else None
 
@@ -103,24 +119,45 @@ def rank(
 
 
 def _rank_league(board: Board, standings: Mapping[Row, Standing]) -> None:
-    track, metric, points = board.track, board.metric, board.ranked_points
-    for point in track.points:
-        cells = {
-            row: s.cells[point] for row, s in standings.items() if point in s.cells and not row.failed[point]
-        }
-        for row, verdict in verdicts(
-            track, {row: c.estimate for row, c in cells.items()}, [point], metric
-        ).items():
-            cells[row].verdict, cells[row].best = verdict, verdict in ("best", "tied")
-    scores = {}
-    for row, standing in standings.items():
-        if found := measure(curve_terms(track, row, points), metric):
-            scores[row] = standing.score = found.on_this_test_set
-            standing.on_new_data = found.on_new_data
-    merit = merits(track, scores, points, metric)
-    for row, verdict in verdicts(track, scores, points, metric).items():
-        standings[row].verdict, standings[row].best = verdict, verdict in ("best", "tied")
-        standings[row].rank = 1 + sum(other > merit[row] for other in merit.values())
+    track, metric = board.track, board.metric
+    sign = 1 if board.higher_is_better else -1
+
+    def judged(cells: Mapping[Row, Cell], points: Sequence[bytes]) -> dict[Row, float]:
+        merit = {row: sign * score for row, score in _without_luck(board, cells, points).items()}
+        judge(cells, merit, partial(gap, track, points=points, metric=metric), sign)
+        return merit
+
+    for p in track.points:
+        judged({row: s.cells[p] for row, s in standings.items() if p in s.cells and not row.failed[p]}, [p])
+    areas = {
+        row: Cell(found.on_this_test_set, on_new_data=found.on_new_data)
+        for row in standings
+        if (found := measure(curve_terms(track, row, board.ranked_points), metric))
+    }
+    place = places(judged(areas, board.ranked_points))
+    for row, area in areas.items():
+        standing = standings[row]
+        standing.area, standing.score, standing.best = area, area.estimate, area.best
+        standing.place, standing.rank = place.get(row), place.get(row, 1)
+    if place:
+        first, second, *_ = sorted(place, key=lambda row: (place[row], row.label))
+        standings[first].lead = gap(track, first, second, board.ranked_points, metric)
+
+
+def _without_luck(board: Board, cells: Mapping[Row, Cell], points: Sequence[bytes]) -> dict[Row, float]:
+    """Return each score less the luck of its draws, which the rows with the most repeats reveal."""
+    found = {row: cell.estimate.mean for row, cell in cells.items()}
+    for term in curve_terms(board.track, board.track.rows[0], points):
+        columns = {row: row.column(term.point, board.metric) for row in cells}
+        most = max(map(len, columns.values()), default=0)
+        anchors = [(column, fmean(column.values())) for column in columns.values() if len(column) == most]
+        luck: dict[Draw, list[float]] = defaultdict(list)
+        for column, mean in anchors:
+            for draw, value in column.items():
+                luck[draw].append(value - mean)
+        for row, column in columns.items():
+            found[row] -= term.weight * fmean(fmean(luck.get(draw, [0])) for draw in column)
+    return {row: round(score, 12) for row, score in found.items()}
 
 
 def _standing(board: Board, row: Row, accuracy: str | None, epsilon: float) -> Standing:
@@ -161,7 +198,7 @@ def _cell(board: Board, row: Row, point: bytes) -> Cell | None:
 
 
 def _fairness_notes(board: Board, complete: Sequence[Standing]) -> list[str]:
-    """What keeps a board from being a plain contest."""
+    """Return a note on each thing that limits how the rows can be compared."""
     track, notes = board.track, []
     if len(board.ranked_points) < len(track.points):
         labels = ", ".join(map(track.point_label, board.ranked_points))
@@ -185,12 +222,12 @@ def _fairness_notes(board: Board, complete: Sequence[Standing]) -> list[str]:
             notes.append(
                 f"No two rows can be tested: they share too few draws, or {board.metric} is not kept by item."
             )
-    leaders = {sweep_key(standing.row): standing.row for standing in complete if standing.rank == 1}
+    leaders = {grid_key(standing.row): standing.row for standing in complete if standing.rank == 1}
     return notes + [note for leader in leaders.values() if (note := _picked_from_a_grid(leader, track.rows))]
 
 
 def _picked_from_a_grid(leader: Row, rows: Sequence[Row]) -> str | None:
-    count = sum(sweep_key(row) == sweep_key(leader) for row in rows)
+    count = sum(grid_key(row) == grid_key(leader) for row in rows)
     if count < 2:
         return None
     return (

@@ -1,69 +1,83 @@
-"""Tests which rows can be told from the best, on new data."""
+"""Decides which rows cannot be told from the best, by the paired test on new data."""
 
 import math
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from statistics import fmean
-from typing import Literal
+from collections.abc import Callable, Mapping
+from typing import Literal, TypeVar
 
-from dataeff_core.analysis import stats
-from dataeff_core.analysis.stats import Estimate
-from dataeff_core.analysis.tracks import Draw, Row, Track
-from dataeff_core.analysis.uncertainty import LEAST_REPEATS, curve_terms, gap, measure
+import attrs
+
+from dataeff_core.analysis.stats import ALPHA, Estimate
+from dataeff_core.analysis.uncertainty import LEAST_REPEATS, Measured
 
 Verdict = Literal["best", "tied", "behind", "noisy", "untested"]
 """`tied` cannot be told from the best. `noisy` cannot either, but only because its repeats scatter."""
+Entrant = TypeVar("Entrant")
 _FAR, _WIDE = 0.05, 0.25
 
 
-def merits(
-    track: Track, scores: Mapping[Row, Estimate], points: Sequence[bytes], metric: str
-) -> dict[Row, float]:
-    """Higher is better: each score, less the luck of its draws as the rows with the most repeats show it."""
-    found = {row: score.mean for row, score in scores.items()}
-    for term in curve_terms(track, track.rows[0], points):
-        columns = {row: row.column(term.point, metric) for row in scores}
-        most = max(map(len, columns.values()), default=0)
-        anchors = [(column, fmean(column.values())) for column in columns.values() if len(column) == most]
-        luck: dict[Draw, list[float]] = defaultdict(list)
-        for column, mean in anchors:
-            for draw, value in column.items():
-                luck[draw].append(value - mean)
-        for row, column in columns.items():
-            found[row] -= term.weight * fmean(fmean(luck.get(draw, [0])) for draw in column)
-    sign = 1 if track.metric(metric).higher_is_better else -1
-    return {row: round(sign * merit, 12) for row, merit in found.items()}
+@attrs.define
+class Cell:
+    """One score of a row, and how it stands against the best. With no rival it has no verdict."""
+
+    estimate: Estimate
+    """On this test set."""
+    test_margin: float | None = None
+    """Half the width of the shared test set's own 95% interval."""
+    best: bool = False
+    on_new_data: Estimate | None = None
+    verdict: Verdict | None = None
+    behind_alone: bool = False
+    """The test puts it behind the best, and only the correction for many rows withholds that verdict."""
 
 
 def level_among(rows: int) -> float:
-    """Of a test against the best. Any row might have led, so every pair counts as a test."""
-    return stats.ALPHA / max(1, math.comb(rows, 2))
+    """Return the level of a test against the best of so many rows. Any might lead, so each pair counts."""
+    return ALPHA / max(1, math.comb(rows, 2))
 
 
-def verdicts(
-    track: Track, scores: Mapping[Row, Estimate], points: Sequence[bytes], metric: str
-) -> dict[Row, Verdict]:
-    """Rows with too few repeats take no part, so that they cost the others nothing."""
-    found: dict[Row, Verdict] = dict.fromkeys(scores, "untested")
-    entrants = {row: score for row, score in scores.items() if score.n >= LEAST_REPEATS}
-    if len(scores) == 1 or not entrants:
-        return dict.fromkeys(scores, "best") if len(scores) == 1 else found
-    merit = merits(track, entrants, points, metric)
-    leader, sign = max(entrants, key=merit.__getitem__), 1 if track.metric(metric).higher_is_better else -1
-    level = level_among(len(entrants))
-    own = measure(curve_terms(track, leader, points), metric)
-    top = (own and own.on_new_data) or scores[leader]
-    for row in (row for row in entrants if row is not leader):
-        lead = gap(track, leader, row, points, metric)
-        if lead and lead.p_value is not None:
-            is_behind = lead.p_value < level and sign * lead.on_this_test_set.mean > 0
-            found[row] = "behind" if is_behind else "noisy" if _is_noisy(scores[row], top) else "tied"
-            found[leader] = "noisy" if _is_noisy(scores[leader], scores[leader]) else "best"
-    return found
+def judge(
+    cells: Mapping[Entrant, Cell],
+    merit: Mapping[Entrant, float],
+    gap: Callable[[Entrant, Entrant], Measured | None],
+    sign: int = 1,
+) -> None:
+    """Give the cells of one league their verdicts. `sign` is -1 where lower is better.
+
+    Rows are put behind one by one, the clearest first, and the correction counts only those that remain
+    (as in the model confidence set of Hansen et al., 2011). The last two meet at the level of `compare`.
+    """
+    if len(cells) < 2:
+        return
+    for cell in cells.values():
+        cell.verdict = "untested"
+    if not (entrants := [key for key, cell in cells.items() if cell.estimate.n >= LEAST_REPEATS]):
+        return
+    leader = max(entrants, key=merit.__getitem__)
+    top, tested = cells[leader], []
+    for key in entrants:
+        if key is not leader and (lead := gap(leader, key)) and lead.p_value is not None:
+            tested.append((lead.p_value if sign * lead.on_this_test_set.mean > 0 else 1, cells[key]))
+    remaining = len(tested) + 1
+    for p_value, cell in sorted(tested, key=lambda test: test[0]):
+        if p_value < level_among(remaining):
+            cell.verdict, remaining = "behind", remaining - 1
+        else:
+            cell.verdict = "noisy" if _is_noisy(cell.estimate, top.on_new_data or top.estimate) else "tied"
+            cell.best, cell.behind_alone = cell.verdict == "tied", p_value < ALPHA
+    if tested:
+        top.best = not _is_noisy(top.estimate, top.estimate)
+        top.verdict = "best" if top.best else "noisy"
+
+
+def places(merit: Mapping[Entrant, float]) -> dict[Entrant, int]:
+    """Rank the entrants of one league. A place counts only against a rival, so a lone entrant has none."""
+    if len(merit) < 2:
+        return {}
+    return {key: 1 + sum(other > own for other in merit.values()) for key, own in merit.items()}
 
 
 def _is_noisy(score: Estimate, leader: Estimate) -> bool:
-    """Its interval says little; or it lies so far below that only its own scatter can hide the gap."""
+    """Return whether the interval is very wide, or the score so far behind that only its scatter hides it."""
     scale = 1 if math.isfinite(score.bounds[1]) else abs(leader.mean)
     is_far_below = abs(score.mean - leader.mean) > max(_FAR * scale, 3 * (leader.margin or 0))
     return is_far_below or (score.margin or 0) > _WIDE * scale

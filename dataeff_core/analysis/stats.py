@@ -39,12 +39,12 @@ class Estimate:
 
     @property
     def is_testable(self) -> bool:
-        """Repeats that agree exactly say nothing of how far they could differ."""
+        """Whether it has a spread. Repeats that agree exactly do not show how far they could differ."""
         return self.standard_error is not None and self.standard_error > 1e-12
 
     @property
     def p_value(self) -> float:
-        """Of the two-sided t-test that the true mean is 0; 1 where there is no test."""
+        """The p-value of the two-sided t-test that the true mean is 0; 1 where there is no test."""
         if not (self.standard_error and self.is_testable):
             return 1.0
         return 2 * float(scipy.special.stdtr(self.freedom, -abs(self.mean) / self.standard_error))
@@ -59,10 +59,15 @@ class Share(Estimate):
     """A share of some `items`. Its interval is Wilson's, widened by what further variance it has."""
 
     items: float = 1.0
+    least_margin: float = 0.0
+    """The 95% interval reaches at least this far to each side."""
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        return self.interval_at(ALPHA)
+        if not (ends := self.interval_at(ALPHA)):
+            return None
+        low, high = self.mean - self.least_margin, self.mean + self.least_margin
+        return max(0, min(ends[0], low)), min(1, max(ends[1], high))
 
     def interval_at(self, alpha: float) -> tuple[float, float] | None:
         if not self.standard_error:
@@ -79,7 +84,7 @@ class Share(Estimate):
 
 
 def trimmed_count(n: int, trim: int) -> int:
-    """Trimming must leave three repeats, or it would hide the spread."""
+    """Return how many values to drop at each end: none unless three remain to show the spread."""
     return trim if n - 2 * trim >= 3 else 0
 
 
@@ -113,7 +118,7 @@ def weighted_estimate(
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """P-values corrected for their number."""
+    """Correct p-values for their number, by Holm's method."""
     order = np.argsort(p_values)
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))

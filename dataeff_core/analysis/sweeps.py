@@ -17,9 +17,19 @@ def has_validation(track: Track) -> bool:
 
 
 def sweep_key(row: Row) -> bytes:
-    """The same for rows that differ only in their parameters."""
+    """Return a key that is the same for rows that differ only in their parameters."""
     entries = [identity_in(row.records[0], kind) | {"params": {}} for kind in METHOD_KINDS]
     return key_of([entries, row.league, row.is_borrowed])
+
+
+def grid_key(row: Row) -> tuple[bytes, str]:
+    """Return a key that is the same for the settings of one method. Another head is another method."""
+    return sweep_key(row), head_name(row.records[0])
+
+
+def head_name(record: Record) -> str:
+    """Return the name of the learner's head, or nothing where it has its default."""
+    return str(record["identity"]["learner"]["params"].get("head", "")).partition("(")[0]
 
 
 def fold_sweeps(track: Track) -> Track:
@@ -30,7 +40,7 @@ def fold_sweeps(track: Track) -> Track:
 
 
 def selected(tracks: Sequence[Track], select: str | None) -> list[Track]:
-    """The tracks as `--select` wants them."""
+    """Return the tracks, with their sweeps folded if `select` is "validation"."""
     if select not in (None, "validation"):
         raise InputError(f"--select takes only 'validation', not {select!r}: the test set never chooses.")
     if select and not any(map(has_validation, tracks)):

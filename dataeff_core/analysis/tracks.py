@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 import attrs
@@ -27,19 +27,23 @@ def key_of(value: object) -> bytes:
 
 @attrs.define(eq=False)
 class Row:
+    """The trials of one method in one track."""
+
     label: str
     records: list[Record]
     league: str = ""
     """Rows of one table rank apart by this, such as "pre-trained"."""
     is_borrowed: bool = False
     """It stands beside rows with an unlabelled pool, and had none."""
+    point_of: Callable[[Record], bytes] = lambda record: key_of(record["point"])
+    """Gives the key of the point at which a trial stands."""
     _blocks: dict[tuple[bytes, str], dict[Draw, Array]] = attrs.field(init=False, factory=dict)
     finished: dict[bytes, dict[Draw, Record]] = attrs.field(init=False, factory=dict)
     failed: Counter[bytes] = attrs.field(init=False, factory=Counter)
 
     def __attrs_post_init__(self) -> None:
         for record in self.records:
-            point = key_of(record["point"])
+            point = self.point_of(record)
             if record["status"] == "ok":
                 self.finished.setdefault(point, {})[record["seed"], record["repeat"]] = record
             else:
@@ -54,6 +58,11 @@ class Row:
             found = ((draw, blocks_of(record, metric)) for draw, record in self.finished[point].items())
             self._blocks[point, metric] = {draw: blocks for draw, blocks in found if len(blocks) > 1}
         return self._blocks[point, metric]
+
+    def has_episodes(self, metric: str) -> bool:
+        """Return whether the metric is kept by blocks of episodes, which are then its unit."""
+        sampled = (record["sampling"] for record in self.records if "sampling" in record)
+        return any("episodes" in sampling and metric in sampling["blocks"] for sampling in sampled)
 
     @property
     def title(self) -> str:
@@ -71,6 +80,10 @@ class Track:
     title: str
     rows: list[Row]
     points: dict[bytes, dict[str, Any]]
+    advantages: str = ""
+    """What sets it apart from the other tracks of its data and protocol, such as "pre-trained"."""
+    condition: str = ""
+    """The condition whose values are its points, if it joins several tracks."""
 
     @property
     def sample(self) -> Record:
@@ -105,13 +118,13 @@ class Track:
         return {name for row in self.rows for record in row.records for name in record["metrics"]}
 
     def count(self, field: Literal["n_train", "n_validation", "n_test"]) -> str:
-        """A count that the finished trials share, or its range."""
+        """Return a count that the finished trials share, or its range."""
         counts = {r[field] for row in self.rows for r in row.records if r["status"] == "ok"} or {0}
         return f"{min(counts):,}" + (f"–{max(counts):,}" if len(counts) > 1 else "")
 
 
 def tracks_of(records: Iterable[Record], *, split_pretraining: bool = True) -> list[Track]:
-    """Without the split, pre-trained and transductive rows stay with the others, in leagues of their own."""
+    """Sort records into tracks. Without the split, rows with an advantage stay as leagues of their own."""
     grouped: dict[bytes, dict[bytes, list[Record]]] = defaultdict(lambda: defaultdict(list))
     for record in records:
         i = record["identity"]
@@ -147,13 +160,18 @@ def _track(grouped: dict[bytes, list[Record]], split_pretraining: bool) -> Track
             row.label += f" [{_versions(identity, *kinds)}{content}]"
     sample = rows[0].records[0]
     title = f"{spec_of(sample, 'dataset')} · {spec_of(sample, 'protocol')}"
-    if split_pretraining:
-        title = " · ".join([title, *_advantages(sample)])
-    else:
+    advantages = " · ".join(_advantages(sample)) if split_pretraining else ""
+    if not split_pretraining:
         for row in rows:
-            row.league = ", ".join(text.partition(":")[0] for text in _advantages(row.records[0]))
+            row.league = league_of(row.records[0])
     points = {key_of(record["point"]): record["point"] for row in rows for record in row.records}
-    return Track(title, rows, dict(sorted(points.items(), key=lambda item: _order(item[1]))))
+    points = dict(sorted(points.items(), key=lambda item: _order(item[1])))
+    return Track(f"{title} · {advantages}" if advantages else title, rows, points, advantages)
+
+
+def league_of(record: Record) -> str:
+    """Return the advantages of the trial's learner. Rows are ranked only against those with the same."""
+    return ", ".join(text.partition(":")[0] for text in _advantages(record))
 
 
 def _advantages(record: Record) -> list[str]:

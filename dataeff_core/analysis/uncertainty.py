@@ -24,6 +24,8 @@ _Weighted = list[tuple[Row, float]]
 
 @attrs.frozen
 class Term:
+    """A row's mean at one point, times a weight."""
+
     row: Row
     point: bytes
     weight: float
@@ -31,16 +33,28 @@ class Term:
 
 @attrs.frozen
 class Measured:
-    """`on_new_data` is None where the records cannot tell."""
+    """A score or a difference with its two errors. `on_new_data` is None where the records cannot tell."""
 
     on_this_test_set: Estimate
     on_new_data: Estimate | None
 
     @property
     def p_value(self) -> float | None:
-        """That the true value, on new data, is 0. None where it cannot be tested."""
+        """The p-value of the test that the true value on new data is 0. None where it cannot be tested."""
         new = self.on_new_data
         return new.p_value if new and new.is_testable and new.n >= LEAST_REPEATS else None
+
+    @property
+    def is_real(self) -> bool:
+        """Whether it differs from 0 on new data. This is the one test behind every verdict."""
+        return self.p_value is not None and self.p_value < stats.ALPHA
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "difference": self.on_this_test_set.as_dict(),
+            "difference_on_new_data": self.on_new_data and self.on_new_data.as_dict(),
+            "p_value": self.p_value,
+        }
 
 
 @attrs.frozen
@@ -52,7 +66,7 @@ class _TestLuck:
 
 
 def paired_draws(rows: Sequence[Row], point: bytes, metric: str) -> list[Draw]:
-    """The seeds and repeats that gave all these rows the same samples; or the same pool, to select from."""
+    """Return the draws that gave all these rows the same samples, or the same pool to select from."""
     draws = sorted(common_draws(row.column(point, metric) for row in rows))
     if len(rows) < 2 or any("selector" in first for row in rows for first in row.records[:1]):
         return draws
@@ -60,7 +74,7 @@ def paired_draws(rows: Sequence[Row], point: bytes, metric: str) -> list[Draw]:
 
 
 def measure(terms: Iterable[Term], metric: str) -> Measured | None:
-    """A weighted sum of means, each over the draws that the rows at its point share. None without any."""
+    """Measure the sum of the terms, on the draws that the rows at each point share. None without any."""
     by_point: dict[bytes, _Weighted] = defaultdict(list)
     for term in terms:
         by_point[term.point].append((term.row, term.weight))
@@ -80,6 +94,9 @@ def measure(terms: Iterable[Term], metric: str) -> Measured | None:
     here = stats.weighted_estimate(columns, weights, summary["trim"])
     if is_share:
         here = attrs.evolve(here, bounds=(sum(min(w, 0) for w in weights), sum(max(w, 0) for w in weights)))
+    episodes = min(sampling.get("episodes", 0) for sampling in samplings)
+    if episodes and (by_episode := _by_episodes(here, by_point, draws, metric, episodes)):
+        return Measured(by_episode, by_episode)
     items = max(1, min(sampling["items"] for sampling in samplings))
     if metric.startswith("validation_"):
         items = max(1, row.finished[point][draws[point][0]]["n_validation"])
@@ -89,17 +106,26 @@ def measure(terms: Iterable[Term], metric: str) -> Measured | None:
     # A share moves in steps of one item, so no spread among the blocks does not make it exact.
     least = is_share * (max(map(abs, weights)) / items) ** 2
     new = _together(here, attrs.evolve(of_test, variance=max(of_test.variance, least)), samplings)
-    is_score = is_share and min(weights) > 0
-    return Measured(here, Share(**attrs.asdict(new, recurse=False), items=items) if is_score else new)
+    new = _no_narrower(new, here)
+    if is_share and min(weights) > 0:
+        new = Share(**attrs.asdict(new, recurse=False), items=items, least_margin=here.margin or 0)
+    return Measured(here, new)
+
+
+def _no_narrower(new: Estimate, here: Estimate) -> Estimate:
+    """Widen `new` to the margin of `here`. Its extra degrees of freedom could otherwise make it narrower."""
+    if not (new.standard_error and new.margin and here.margin and new.margin < here.margin):
+        return new
+    return attrs.evolve(new, standard_error=new.standard_error * here.margin / new.margin)
 
 
 def is_a_share(metric: Metric, values: Iterable[float]) -> bool:
-    """With no unit stated, values from 0 to 1 are taken for one."""
+    """Return whether the metric is a fraction. One with no stated unit is, if its values lie from 0 to 1."""
     return metric.unit in (FRACTION, "") and all(0 <= value <= 1 for value in values)
 
 
 def _together(here: Estimate, test: _TestLuck, samplings: Sequence[Sampling]) -> Estimate:
-    """Draws from one finite pool share its luck, as in Nadeau and Bengio (2003)."""
+    """Add the variances of the draws, the test items and the finite pool (Nadeau and Bengio, 2003)."""
     share = fmean(sampling["share"] for sampling in samplings)
     of_draws = max((here.standard_error or 0) ** 2, test.least_of_draws)
     of_pool, of_test, overlap = of_draws * here.n * share, test.variance, 0.0
@@ -113,21 +139,53 @@ def _together(here: Estimate, test: _TestLuck, samplings: Sequence[Sampling]) ->
     return attrs.evolve(here, standard_error=math.sqrt(total + overlap), freedom=freedom)
 
 
-def _by_blocks(
+def _block_tables(
     by_point: Mapping[bytes, _Weighted], draws: Mapping[bytes, list[Draw]], metric: str
-) -> _TestLuck | None:
-    """From the table of repeats by blocks."""
-    means: list[Array] = []
-    residuals: dict[Draw, Any] = defaultdict(float)
+) -> list[tuple[list[Draw], Array]]:
+    """Return for each point its draws, and the terms' sum by draw and block. Empty if a point has none."""
+    tables: list[tuple[list[Draw], Array]] = []
     for point, rows in by_point.items():
         each = [row.blocks(point, metric) for row, _ in rows]
         known = [draw for draw in draws[point] if all(draw in blocks for blocks in each)]
-        counts = {len(blocks[draw]) for blocks in each for draw in known} | set(map(len, means))
-        if len(known) < 2 or len(counts) > 1:
-            return None
-        table = np.einsum("t,trb->rb", [w for _, w in rows], [[blocks[d] for d in known] for blocks in each])
-        means.append(table.mean(0))
-        for draw, residual in zip(known, table - means[-1], strict=True):
+        counts = {len(blocks[draw]) for blocks in each for draw in known} | {t.shape[1] for _, t in tables}
+        if not known or len(counts) > 1:
+            return []
+        values = [[blocks[draw] for draw in known] for blocks in each]
+        tables.append((known, np.einsum("t,trb->rb", [weight for _, weight in rows], values)))
+    return tables
+
+
+def _by_episodes(
+    here: Estimate,
+    by_point: Mapping[bytes, _Weighted],
+    draws: Mapping[bytes, list[Draw]],
+    metric: str,
+    episodes: int,
+) -> Estimate | None:
+    """Take the error from the blocks of whole episodes, which are independent within and across repeats."""
+    by_draw: dict[Draw, Any] = defaultdict(float)
+    for known, table in _block_tables(by_point, draws, metric):
+        for draw, deviations in zip(known, table / len(known), strict=True):
+            by_draw[draw] += deviations
+    if not by_draw:
+        return None
+    count = len(next(iter(by_draw.values())))
+    variance = sum(float(np.square(blocks).sum()) for blocks in by_draw.values()) / (count * (count - 1))
+    error = math.sqrt(variance) or 1 / episodes  # blocks that agree exactly do not make it exact
+    return Estimate(here.mean, error, here.n * episodes, here.n * (count - 1), here.bounds)
+
+
+def _by_blocks(
+    by_point: Mapping[bytes, _Weighted], draws: Mapping[bytes, list[Draw]], metric: str
+) -> _TestLuck | None:
+    """Estimate the variance from the test items, by the table of repeats and blocks."""
+    tables = _block_tables(by_point, draws, metric)
+    if not tables or any(len(known) < 2 for known, _ in tables):
+        return None
+    means = [table.mean(0) for _, table in tables]
+    residuals: dict[Draw, Any] = defaultdict(float)
+    for (known, table), mean in zip(tables, means, strict=True):
+        for draw, residual in zip(known, table - mean, strict=True):
             residuals[draw] += residual / math.sqrt(len(known) * (len(known) - 1))
     count, noise = len(means[0]), sum(np.square(residual).sum() for residual in residuals.values())
     spread, noise = (
@@ -139,7 +197,7 @@ def _by_blocks(
 def _bound(
     by_point: Mapping[bytes, _Weighted], draws: Mapping[bytes, list[Draw]], metric: str, items: int
 ) -> _TestLuck:
-    """As if no two rows ever erred on one item, and all points erred on the same ones."""
+    """Bound the variance from the test items, as if no two rows erred on one item and all points did."""
     deviation = 0.0
     for point, rows in by_point.items():
         shares = np.array(
@@ -154,7 +212,7 @@ def _bound(
 
 
 def curve_terms(track: Track, row: Row, points: Sequence[bytes], sign: float = 1) -> list[Term]:
-    """The area under the row's curve at these points; their mean where they form no curve."""
+    """Return the terms of the area under the row's curve, or of the mean where the points form no curve."""
     sizes = track.sizes
     points = sorted(points, key=lambda point: sizes.get(point, 0))
     weights = area_weights([sizes[point] for point in points]) if sizes else [1 / len(points)] * len(points)
@@ -162,4 +220,5 @@ def curve_terms(track: Track, row: Row, points: Sequence[bytes], sign: float = 1
 
 
 def gap(track: Track, first: Row, second: Row, points: Sequence[bytes], metric: str) -> Measured | None:
+    """Measure the first row's area less the second's."""
     return measure([*curve_terms(track, first, points), *curve_terms(track, second, points, -1)], metric)

@@ -11,7 +11,11 @@ from dataeff_core.store.reading import setting_of
 
 def track_anchor(track: Track) -> str:
     sample, is_together = track.sample, any(row.league for row in track.rows)
-    apart = [False, False] if is_together else [sample["pretrained"], sample.get("transductive", False)]
+    apart: list[object] = (
+        [False, False] if is_together else [sample["pretrained"], sample.get("transductive", False)]
+    )
+    apart += ["class names"] * (not is_together and sample.get("uses_class_names", False))
+    apart += [track.condition, sample["point"]] * bool(track.condition)
     digest = hash_json([hash_json(setting_of(sample)), apart])[:6]
     return _slug(sample["dataset"]["name"], sample["protocol"]["name"], digest)
 

@@ -1,11 +1,13 @@
 """Lays a ranked board out as a table."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from dataeff_core.analysis.curves import DescriptionLength
 from dataeff_core.analysis.ranking import Board, Standing
-from dataeff_core.analysis.significance import Verdict
+from dataeff_core.analysis.significance import Cell
 from dataeff_core.analysis.stats import trimmed_count
+from dataeff_core.analysis.uncertainty import Measured
 from dataeff_core.render.anchors import board_anchor
 from dataeff_core.render.credits import RERUN_LEGEND, credit_columns
 from dataeff_core.render.scale import Scale, duration
@@ -24,8 +26,8 @@ def board_table(board: Board) -> Table:
     columns: dict[str, list[Value]] = {"n": [_repeats(standing) for standing in board.standings]}
     if len(board.ranked_points) > 1:  # else that point's column sets the rank
         columns["area" if track.sizes else "mean"] = [
-            Value(scale.interval(s.score) + _doubt(board, s.verdict), s.best, s.score.mean)
-            if s.score
+            Value(scale.interval(s.score) + _doubt(board, s.area), s.best, s.score.mean)
+            if s.score and s.area
             else _EMPTY
             for s in board.standings
         ]
@@ -56,7 +58,7 @@ def board_table(board: Board) -> Table:
     after |= credit_columns([standing.row for standing in board.standings])
     rows = [
         [
-            Value(str(standing.rank), order=standing.rank) if standing.rank else _EMPTY,
+            Value(str(standing.place), order=standing.place) if standing.place else _EMPTY,
             Value(standing.row.title + (" (!)" if standing.flags else "")),
             *(column[index] for column in columns.values()),
             *at_points[index],
@@ -66,7 +68,7 @@ def board_table(board: Board) -> Table:
     ]
     labels = [point_heading(board, point) for point in track.points]
     header = ["#", "learner", *columns, *labels, *after]
-    found = [v for s in board.standings for v in (s.verdict, *(cell.verdict for cell in s.cells.values()))]
+    found = [cell for s in board.standings for cell in (s.area, *s.cells.values())]
     legend = legend_of(
         found if board.is_testable else [], [standing.row.league for standing in board.standings]
     )
@@ -79,22 +81,57 @@ def point_heading(board: Board, point: bytes) -> str:
     return board.track.point_label(point) or board.metric
 
 
-def doubt_sign(verdict: Verdict | None) -> str:
-    return {"noisy": " ~", "untested": " ?"}.get(verdict or "", "")
+def doubt_sign(cell: Cell) -> str:
+    return " †" if cell.behind_alone else {"noisy": " ~", "untested": " ?"}.get(cell.verdict or "", "")
 
 
-def legend_of(verdicts: Sequence[Verdict | None], leagues: Sequence[str]) -> list[str]:
+def legend_of(cells: Iterable[Cell | None], leagues: Sequence[str]) -> list[str]:
+    """Return a line for each mark and sign that the cells have."""
+    judged = [cell for cell in cells if cell and cell.verdict]
+    signs = {doubt_sign(cell).strip() for cell in judged}
     lines = {
-        "Marked: the best, and those that cannot be told from it on new data.": {"tied", "behind", "noisy"},
-        "~: its repeats scatter too widely to judge it.": {"noisy"},
-        "?: not tested against the best, for lack of repeats or of draws in common.": {"untested"},
+        "Marked: the best, and those that cannot be told from it on new data.": any(c.best for c in judged),
+        "†: it is behind the best when the two are tested alone, as by `compare`. Among this many close "
+        "rows, chance could explain such a gap.": "†" in signs,
+        "~: its repeats scatter too widely to judge it.": "~" in signs,
+        "?: not tested against the best, for lack of repeats or of draws in common.": "?" in signs,
+        "Rows with an advantage, such as pre-training, are ranked and marked apart.": any(leagues),
     }
-    apart = ["Pre-trained and transductive rows are ranked and marked apart."] if any(leagues) else []
-    return [line for line, explained in lines.items() if explained.intersection(verdicts)] + apart
+    return [line for line, is_needed in lines.items() if is_needed]
 
 
-def _doubt(board: Board, verdict: Verdict | None) -> str:
-    return doubt_sign(verdict) if board.is_testable else ""
+def lead_sentence(
+    first: str, second: str, lead: Measured, scale: Scale, where: str, *, behind_alone: bool = False
+) -> str:
+    """Say how far the first is from the second, with the interval and whether the gap is real."""
+    unit = " points" * (scale.factor == 100)
+    gap = f"{first} against {second}{where}: {scale.number(lead.on_this_test_set.mean, '+')}{unit}"
+    if lead.p_value is None:
+        return f"{gap}, which these trials cannot test."
+    verdict = "a real gap" if lead.is_real else "which chance could explain"
+    doubt = " for these two alone, though chance could explain it among this many close rows" * behind_alone
+    return f"{gap} ({scale.span(lead.on_new_data, '+')} on new data), {verdict}{doubt}."
+
+
+def leads_of(board: Board) -> list[str]:
+    """Return a sentence on the first two rows of each league."""
+    where = ""
+    if len(board.track.points) > 1:
+        where = " in area" if board.track.sizes else " on average"
+        where = (
+            where if len(board.ranked_points) > 1 else f" at {board.track.point_name(board.ranked_points[0])}"
+        )
+    return [
+        lead_sentence(
+            a.row.title, b.row.title, a.lead, scale_of(board), where, behind_alone=b.area.behind_alone
+        )
+        for a, b in pairwise(board.standings)
+        if a.lead and b.area
+    ]
+
+
+def _doubt(board: Board, cell: Cell) -> str:
+    return doubt_sign(cell) if board.is_testable else ""
 
 
 def _description_lengths(board: Board) -> list[DescriptionLength | None]:
@@ -116,9 +153,7 @@ def _cell(board: Board, standing: Standing, point: bytes, scale: Scale) -> Value
     if cell is None:
         return Value("failed") if standing.row.failed[point] else _EMPTY
     count = f" ({cell.estimate.n})" if len(_counts(standing)) > 1 else ""
-    return Value(
-        scale.interval(cell.estimate) + count + _doubt(board, cell.verdict), cell.best, cell.estimate.mean
-    )
+    return Value(scale.interval(cell.estimate) + count + _doubt(board, cell), cell.best, cell.estimate.mean)
 
 
 def _caption(board: Board, scale: Scale) -> str:
@@ -128,8 +163,14 @@ def _caption(board: Board, scale: Scale) -> str:
     largest_pool = max(record.get("n_unlabelled", 0) for row in track.rows for record in row.records)
     pool = f"{largest_pool:,} unlabelled and " if largest_pool else ""
     direction = "" if board.higher_is_better else ", lower is better"
+    what = f"{board.metric}{scale.unit}{by}{direction}: mean ± 95% interval"
+    if any(row.has_episodes(board.metric) for row in track.rows):
+        return (
+            f"{what} over n episodes, whose queries are {track.count('n_test')} distinct items. "
+            "New data here means new episodes of those items."
+        )
     return (
-        f"{board.metric}{scale.unit}{by}{direction}: mean ± 95% interval on this test set, over n repeats. "
+        f"{what} on this test set, over n repeats. "
         f"{track.count('n_validation')} validation labels, {pool}{track.count('n_test')} test items."
     )
 
@@ -143,7 +184,7 @@ def trimming_notes(repeats_and_trims: Iterable[tuple[int, int]]) -> list[str]:
 
 
 def _notes(board: Board, scale: Scale) -> list[str]:
-    notes = [
+    notes = leads_of(board) + [
         f"(!) {s.row.label}: {'; '.join(s.flags)}{'' if s.rank else '; not ranked'}."
         for s in board.standings
         if s.flags
@@ -151,7 +192,7 @@ def _notes(board: Board, scale: Scale) -> list[str]:
     cells = [cell for standing in board.standings for cell in standing.cells.values()]
     notes += trimming_notes((cell.estimate.n, board.track.summary["trim"]) for cell in cells)
     top = board.standings[0]
-    if top.rank and any(cell.on_new_data for cell in top.cells.values()):
+    if top.rank and any(cell.on_new_data not in (None, cell.estimate) for cell in top.cells.values()):
         places = {p: f" at {board.track.point_label(p)}" * (len(board.track.points) > 1) for p in top.cells}
         spans = "; ".join(scale.span(cell.on_new_data) + places[point] for point, cell in top.cells.items())
         notes.append(f"On new data, the 95% intervals of {top.row.label} are {spans}.")

@@ -6,7 +6,8 @@ from statistics import fmean
 import attrs
 import numpy as np
 
-from dataeff_core.analysis.ranking import Board, Cell
+from dataeff_core.analysis.ranking import Board
+from dataeff_core.analysis.significance import Cell
 from dataeff_core.analysis.tracks import NO_POOL
 from dataeff_core.render.board_table import doubt_sign, scale_of
 from dataeff_core.render.scale import Scale
@@ -62,7 +63,8 @@ class Chart:
 def board_chart(board: Board) -> Chart:
     """A learning curve; for other points, such as a grid of one-shot settings, a dot for each."""
     track, scale = board.track, scale_of(board)
-    places = track.sizes or {point: float(index) for index, point in enumerate(track.points)}
+    values = {key: point[track.condition] for key, point in track.points.items() if track.condition}
+    places = values or track.sizes or {point: float(index) for index, point in enumerate(track.points)}
     series = []
     for standing in board.standings:
         row, points = standing.row, sorted(standing.cells, key=places.__getitem__)
@@ -87,12 +89,19 @@ def board_chart(board: Board) -> Chart:
     ticks = {place: f"{place:g}" if is_curve else track.point_label(point) for point, place in places.items()}
     y_label = board.metric.replace("_", " ") + scale.unit
     return Chart(
-        track.title, x_label, y_label, series, ticks, is_curve, is_curve, is_percent=scale.factor == 100
+        track.title,
+        x_label,
+        y_label,
+        series,
+        ticks,
+        is_curve,
+        is_curve or bool(values),
+        is_percent=scale.factor == 100,
     )
 
 
 def _reading(board: Board, point: bytes, cell: Cell, scale: Scale) -> str:
-    track, doubt = board.track, doubt_sign(cell.verdict) if board.is_testable else ""
+    track, doubt = board.track, doubt_sign(cell) if board.is_testable else ""
     place = f"{track.point_label(point)} {track.unit}" if track.sizes else track.point_name(point)
     on_new_data = f"; on new data {scale.span(cell.on_new_data)}" if cell.on_new_data else ""
     return f"at {place}: {scale.interval(cell.estimate)}{doubt}, n = {cell.estimate.n}{on_new_data}"

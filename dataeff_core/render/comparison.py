@@ -7,9 +7,11 @@ import attrs
 
 from dataeff_core.analysis.boards import tracks_to_show
 from dataeff_core.analysis.compare import Contrast, contrast_methods
-from dataeff_core.analysis.curves import Needed, typical_ratio
+from dataeff_core.analysis.curves import Needed
 from dataeff_core.analysis.methods import Method
+from dataeff_core.analysis.stats import ALPHA, holm
 from dataeff_core.analysis.uncertainty import LEAST_REPEATS
+from dataeff_core.render.board_table import lead_sentence
 from dataeff_core.render.scale import Scale
 from dataeff_core.render.table import Table, Value
 from dataeff_core.render.tables import as_text
@@ -21,13 +23,22 @@ class Comparison(Contrast):
     """Two rows of one track, point by point. It prints as a table with its conclusions."""
 
     def conclusions(self) -> list[str]:
+        """Return the findings as sentences."""
         track, lines = self.track, []
         for row in (self.first, self.second):
             if won := [track.point_name(d.point) for d in self.differences if d.winner == row.label]:
                 lines.append(f"{row.label} is better at {'; '.join(won)}.")
         untested = [d for d in self.differences if d.p_value is None]
-        if not lines and len(untested) < len(self.differences):
-            lines.append("No difference is significant on new data.")
+        p_values = [d.p_value for d in self.differences if d.p_value is not None]
+        if p_values and not lines:
+            lines.append(f"No difference{' at one point' * (len(p_values) > 1)} is significant on new data.")
+        elif p_values and min(holm(p_values)) >= ALPHA:
+            lines.append(f"Among {len(p_values)} points, chance alone could give such a lead.")
+        if self.overall and self.overall.p_value is not None and len(self.differences) > 1:
+            where = " in area" if track.sizes else " on average"
+            lines.insert(
+                0, lead_sentence(self.first.label, self.second.label, self.overall, self._scale, where)
+            )
         if few := [track.point_name(d.point) for d in untested if d.gap.n < LEAST_REPEATS]:
             lines.append(
                 f"Too few repeats in common to judge (it takes {LEAST_REPEATS}) at {'; '.join(few)}."
@@ -49,10 +60,11 @@ class Comparison(Contrast):
                 f"Where their scores overlap, {more.label} needs {max(ratio, 1 / ratio):.1f} times the "
                 f"labels of {fewer.label} on average."
             )
-        elif ratios := [d.labels_ratio for d in self.differences if d.labels_ratio]:
+        elif relations := {d.labels_ratio.relation for d in self.differences if d.labels_ratio}:
+            side = {">": "above", "≤": "below"}[relations.pop()] if len(relations) == 1 else "outside"
             lines.append(
-                f"To match {self.first.label}, {self.second.label} needs {typical_ratio(ratios)} times "
-                "its labels."
+                f"These sizes give no ratio of labels: every score of {self.first.label} lies {side} the "
+                f"whole curve of {self.second.label}."
             )
         for row in (self.first, self.second):
             if row.failed:
@@ -67,10 +79,14 @@ class Comparison(Contrast):
                 lines.append(f"(!) {row.label} adapts to the test set.")
         return lines
 
+    @property
+    def _scale(self) -> Scale:
+        values = (value for d in self.differences for value in (d.first, d.second))
+        return Scale.fitting(values, self.track.metric(self.metric))
+
     def table(self) -> Table:
-        scale = Scale.fitting(
-            (value for d in self.differences for value in (d.first, d.second)), self.track.metric(self.metric)
-        )
+        """Return the table, which has a row for each point."""
+        scale = self._scale
         rows = [
             [
                 Value(self.track.point_label(d.point) or "all"),
@@ -85,15 +101,17 @@ class Comparison(Contrast):
             for d in self.differences
         ]
         keys = "/".join(next(iter(self.track.points.values()))) or "point"
+        units = "episodes" if self.first.has_episodes(self.metric) else "draws"
         caption = (
             f"A = {self.first.label}, B = {self.second.label}: {self.metric}{scale.unit} on n paired "
-            "draws; their difference ± its 95% interval on this test set; its interval on new data; and the "
-            "p-value on new data, after Holm's correction."
+            f"{units}; their difference ± its 95% interval on this test set; its interval on new data; and "
+            "the p-value on new data."
         )
         header = [keys, "n", "A", "B", "A - B", "on new data", "p", "labels B needs"]
         return Table(self.track.title, caption, header, rows, self.conclusions())
 
     def as_dict(self) -> dict[str, Any]:
+        """Return what `--json` prints."""
         return {
             "track": self.track.title,
             "metric": self.metric,
@@ -112,6 +130,7 @@ class Comparison(Contrast):
                 }
                 for d in self.differences
             ],
+            "area": self.overall and self.overall.as_dict(),
             "crossings": [attrs.asdict(crossing) for crossing in self.crossings],
             "labels_ratio": self.labels_ratio,
             "conclusions": self.conclusions(),

@@ -12,13 +12,13 @@ import attrs
 from dataeff_core.analysis.ranking import Board, Standing
 from dataeff_core.analysis.tracks import Row, key_of
 from dataeff_core.render.credits import contributors_of, reruns_of
-from dataeff_core.store.naming import command_for, method_of, point_text, spec_of
+from dataeff_core.store.naming import command_for, point_text, spec_of
 from dataeff_core.store.record import Record, kinds_in
 
 _ON_NEW_DATA = ("low_on_new_data", "high_on_new_data")
 
 
-_ADDED = ("verdict", *_ON_NEW_DATA)
+_ADDED = ("verdict", *_ON_NEW_DATA, "behind_alone")
 """These columns come last, so that the released ones keep their places."""
 
 
@@ -53,14 +53,15 @@ def flat_record(record: Record) -> dict[str, Any]:
 
 
 def commands_of(row: Row) -> list[str]:
-    """The commands that run a row's trials: one for each setting, seed and number of repeats."""
-    at_points: dict[tuple[str, int, bytes], list[Record]] = defaultdict(list)
+    """Return the commands that run a row's trials: one for each setting, seed and number of repeats."""
+    at_points: dict[tuple[bytes, bytes], list[Record]] = defaultdict(list)
     for record in row.records:
-        at_points[method_of(record), record["seed"], key_of(record["point"])].append(record)
-    groups: dict[tuple[str, int, int], list[Record]] = defaultdict(list)
-    for (method, seed, _), records in at_points.items():
-        groups[method, seed, max(record["repeat"] for record in records)] += records
-    return sorted(map(command_for, groups.values()))
+        setting = key_of(record["identity"] | {"point": {}, "repeat": 0})
+        at_points[setting, key_of(record["point"])].append(record)
+    groups: dict[tuple[bytes, int], list[Record]] = defaultdict(list)
+    for (setting, _), records in at_points.items():
+        groups[setting, max(record["repeat"] for record in records)] += records
+    return sorted(set(map(command_for, groups.values())))
 
 
 def board_dict(board: Board) -> dict[str, Any]:
@@ -69,6 +70,7 @@ def board_dict(board: Board) -> dict[str, Any]:
         "title": track.title,
         **{kind: str(spec_of(track.sample, kind)) for kind in ("dataset", "protocol")},
         "pretrained": track.sample["pretrained"],
+        **({"axis": track.condition, "at": track.sample["point"]} if track.condition else {}),
         "metric": board.metric,
         "higher_is_better": board.higher_is_better,
         "target": board.target,
@@ -87,6 +89,9 @@ def _standing_dict(board: Board, standing: Standing) -> dict[str, Any]:
         "area_on_new_data": standing.on_new_data and standing.on_new_data.as_dict(),
         "best": standing.best,
         "verdict": standing.verdict,
+        "behind_alone": bool(standing.area and standing.area.behind_alone),
+        "place": standing.place,
+        "lead_over_the_next": standing.lead and standing.lead.as_dict(),
         "league": standing.row.league,
         "random_needs": standing.against_random and attrs.asdict(standing.against_random),
         "description_length": standing.description_length and attrs.asdict(standing.description_length),
@@ -101,6 +106,7 @@ def _standing_dict(board: Board, standing: Standing) -> dict[str, Any]:
                 "test_margin": cell.test_margin,
                 "best": cell.best,
                 "verdict": cell.verdict,
+                "behind_alone": cell.behind_alone,
                 **dict(
                     zip(
                         _ON_NEW_DATA,
@@ -132,6 +138,7 @@ def board_rows(boards: Iterable[Board]) -> Iterator[dict[str, Any]]:
                     "seconds": row["seconds"],
                     "flags": "; ".join(row["flags"]),
                     "track": board["title"],
-                    **{key: cell.get(key) for key in _ADDED},
+                    **{key: cell.get(key) for key in _ADDED[:-1]},
                     "timed_on_gpu": row["timed_on_gpu"],
+                    "behind_alone": cell.get("behind_alone"),
                 }

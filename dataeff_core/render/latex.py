@@ -25,6 +25,7 @@ _LATEX = str.maketrans(
         "·": r"$\cdot$",
         "–": r"\textendash{}",
         "§": r"\S{}",
+        "†": r"\dag{}",
     }
     | {chr(0x3B1 + place): f"$\\{name}$" for place, name in enumerate(_GREEK.split()) if name != "_"}
 )

@@ -41,7 +41,7 @@ class Leaderboard:
         """The options are those of `build_boards`."""
         boards, overviews = build_boards(records, others=others, **options), []
         datasets = {str(spec_of(board.track.sample, "dataset")) for board in boards}
-        if not options.get("metric") and len(datasets) > 1:
+        if not options.get("metric") and not options.get("axis") and len(datasets) > 1:
             overviews = overviews_of(
                 tracks_to_show(records, select=options.get("select"), together=True, others=others)
             )

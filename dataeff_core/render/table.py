@@ -16,7 +16,7 @@ class Value:
 
     def in_two_lines(self) -> tuple[str, str]:
         """A mean with its sign of doubt, and the interval to set below it; or just the text."""
-        found = re.fullmatch(r"(\S+) ([±(].*?)( [~?])?", self.text) if self.order is not None else None
+        found = re.fullmatch(r"(\S+) ([±(].*?)( [~?†])?", self.text) if self.order is not None else None
         return (found[1] + (found[3] or ""), found[2]) if found else (self.text, "")
 
 

@@ -8,7 +8,7 @@ import attrs
 
 from dataeff_core.analysis.overview import Overview
 from dataeff_core.analysis.ranking import Board, Standing
-from dataeff_core.analysis.tracks import NO_POOL, Row
+from dataeff_core.analysis.tracks import NO_POOL
 from dataeff_core.base.errors import InputError, unknown
 from dataeff_core.render.table import Table
 
@@ -50,9 +50,7 @@ def _renamed(standing: Standing, names: Mapping[str, str]) -> Standing:
     row = standing.row
     method = row.label.removesuffix(NO_POOL)
     name = names.get(row.label) or (names[method] + NO_POOL if method in names else None)
-    return (
-        attrs.evolve(standing, row=Row(name, row.records, row.league, row.is_borrowed)) if name else standing
-    )
+    return attrs.evolve(standing, row=attrs.evolve(row, label=name)) if name else standing
 
 
 def with_columns(tables: Sequence[Table], columns: Sequence[str]) -> list[Table]:
