@@ -1,6 +1,7 @@
 """The commands, as Python functions."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
@@ -74,10 +75,20 @@ class RunResult:
     others: Sequence[Record] = attrs.field(default=(), repr=False)
     """The registry's records without an unlabelled pool, if this run had one on the same draws."""
     conclusion: str = ""
+    rivals: Selection | None = attrs.field(default=None, repr=False)
+    """If the suite is a benchmark: all of its results, the shipped ones too."""
 
     def leaderboard(self) -> "Leaderboard":
+        """Rank these trials; or, if they give a score on a benchmark, all of its rows."""
         from dataeff_core.render.leaderboard import Leaderboard
 
+        ids = {record["id"] for record in self.records}
+        for board in self.rivals.scoreboards() if self.rivals else ():
+            if any(
+                score.cells and not ids.isdisjoint(r["id"] for r in score.row.records)
+                for score in board.scores
+            ):
+                return Leaderboard([], scoreboards=[board])
         return Leaderboard.of(self.records, others=self.others, has_given_points=lambda _: True)
 
     def __str__(self) -> str:
@@ -88,7 +99,7 @@ class RunResult:
         return self.leaderboard().render("markdown") + (closing and f"\n\nIn short:\n{closing}")
 
 
-def _plan(suite: SuiteName | None, work: Work, *, fetch: bool) -> tuple[Plan, Snapshot]:
+def _plan(suite: SuiteName | None, work: Work, *, fetch: bool) -> tuple[Plan, Snapshot, Suite]:
     if strange := work.keys() - Work.__optional_keys__:
         raise TypeError(
             f"Unexpected argument {min(strange)!r}; choose from {sorted(Work.__optional_keys__)}."
@@ -96,11 +107,11 @@ def _plan(suite: SuiteName | None, work: Work, *, fetch: bool) -> tuple[Plan, Sn
     catalog = Catalog(work.get("plugins", ()))
     given: Mapping[str, Any] = work
     entries = {f"{kind}s": register(catalog, kind, given.get(f"{kind}s", ())) for kind in ALL_KINDS}
-    blocks = Suite("", (Block(),)) if suite is None else catalog.suite(suite)
-    blocks = blocks.replacing(**entries, repeats=work.get("repeats"), seed=work.get("seed"))
+    named = Suite("", (Block(),)) if suite is None else catalog.suite(suite)
+    blocks = named.replacing(**entries, repeats=work.get("repeats"), seed=work.get("seed"))
     stored = Registry(work.get("registry", DEFAULT_REGISTRY)).snapshot()
     heads, force = register(catalog, "learner", work.get("heads", ())), work.get("force", False)
-    return make_plan(catalog, blocks, stored, force=force, fetch=fetch, heads=heads), stored
+    return make_plan(catalog, blocks, stored, force=force, fetch=fetch, heads=heads), stored, named
 
 
 def plan(suite: SuiteName | None = None, **work: Unpack[Work]) -> Plan:
@@ -130,7 +141,7 @@ def run(
         quiet=quiet,
         in_process=in_process,
     )
-    planned, stored = _plan(suite, work, fetch=True)
+    planned, stored, named = _plan(suite, work, fetch=True)
     for reason in planned.skipped:
         notices.warning("Skipped %s.", reason)
     if planned.pending:
@@ -140,7 +151,12 @@ def run(
     others = list(stored.search(setting=test).values()) if (test := same_without_pool(records)) else []
     failed = [record for record in records if record["status"] != "ok"]
     conclusion = planned.conclude(records) if planned.conclude else ""
-    return RunResult(records, len(planned.pending), failed, planned.skipped, others, conclusion)
+    is_scored = named.benchmark and not (work.get("datasets") or work.get("protocols"))
+    registry = work.get("registry", DEFAULT_REGISTRY)
+    rivals = Selection(suite=named, registry=registry, reference=True) if is_scored else None
+    return RunResult(
+        records, len(planned.pending), failed, planned.skipped, others, conclusion, rivals
+    )
 
 
 def load_records(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> list[Record]:
@@ -150,7 +166,7 @@ def load_records(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> list
 
 def load_frame(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> "pd.DataFrame":
     """The records of `load_records`, with a row for each trial and a column for each metric."""
-    from dataeff_core.render.frames import trial_frame
+    from dataeff_core.render.export import trial_frame
 
     return trial_frame(Selection(suite=suite, **scope).requested())
 
@@ -163,25 +179,33 @@ def leaderboard(
     select: str | None = None,
     together: bool = False,
     epsilon: float = 0.5,
+    tasks: bool = False,
+    axis: str | None = None,
     **scope: Unpack[Scope],
 ) -> "Leaderboard":
-    """Rank the results, track by track. Print it, or call `render(format)`.
+    """Rank the results, benchmark by benchmark and track by track. Print it, or call `render(format)`.
 
-    `together` keeps pre-trained and transductive rows in the table of the others, ranked apart.
+    `together` keeps pre-trained and transductive rows in the table of the others, ranked apart. `tasks` adds
+    the boards of a benchmark's tasks. `axis` names a condition, and gives a board along it for each size.
     """
     from dataeff_core.render.leaderboard import Leaderboard
+    from dataeff_core.render.titles import Titles
 
     selection = Selection(suite=suite, **scope)
-    (records, left_out), given = selection.shown_and_left_out(), selection.has_given_points
-    options = {"metric": metric, "target": target, "select": select, "together": together, "epsilon": epsilon}
-    found = Leaderboard.of(
-        records, others=selection.on_any_protocol(records), has_given_points=given, **options
+    scoreboards = [] if metric or select or axis else selection.scoreboards()
+    covered = {trial for board in scoreboards if not tasks for trial in board.covered}
+    records, left_out = (
+        ([], []) if suite and scoreboards and not tasks else selection.shown_and_left_out(covered)
     )
+    options = {"metric": metric, "target": target, "select": select, "together": together, "epsilon": epsilon}
+    others, given = selection.on_any_protocol(records), selection.has_given_points
     return attrs.evolve(
-        found,
+        Leaderboard.of(records, others=others, has_given_points=given, axis=axis, **options),
         published=lambda: [p for s in selection.catalog.suites.values() for p in s.published],
         main_suites=selection.main_suites,
         left_out=left_out,
+        scoreboards=scoreboards,
+        titles=lambda: Titles(selection.catalog.entries),
     )
 
 
@@ -191,37 +215,49 @@ def plot(
     *,
     metric: str | None = None,
     select: str | None = None,
+    tasks: bool = False,
+    axis: str | None = None,
     names: Mapping[str, str] | None = None,
     **scope: Unpack[Scope],
 ) -> "Figure":
-    """Draw the results, and save them if `out` names a .png, .svg or .pdf file. `names` renames rows."""
-    from dataeff_core.render.plot import figure_of, save_plot
+    """Draw the results, and save them if `out` names a .png, .svg or .pdf file. `names` renames rows.
 
-    boards = (
-        leaderboard(suite, metric=metric, select=select, together=True, **scope).named(names or {}).boards
-    )
-    return figure_of(boards) if out is None else save_plot(boards, Path(out))
+    A benchmark is drawn as the mean over its tasks, unless `tasks` is set. `axis` is as for `leaderboard`.
+    """
+    from dataeff_core.render.plot import draw_charts
+
+    found = leaderboard(suite, metric=metric, select=select, together=True, tasks=tasks, axis=axis, **scope)
+    return draw_charts(found.named(names or {}).charts(), None if out is None else Path(out))
 
 
 def compare(
     first: str, second: str, *, metric: str | None = None, select: str | None = None, **scope: Unpack[Scope]
 ) -> "list[Comparison]":
-    """Compare two methods, each as `learner+regularizer@selector`, on their draws in common."""
+    """Compare two methods, each as `learner+regularizer@selector`, on their draws in common.
+
+    Two heads, selectors or learners of a benchmark are first compared on its score.
+    """
     from dataeff_core.analysis.methods import Method
-    from dataeff_core.render.comparison import compare_methods
+    from dataeff_core.render.comparison import compare_methods, compare_scores
 
     selection = Selection(**scope)
     unfiltered = attrs.evolve(selection, regularizers=(), selectors=())
-    records = unfiltered.records()
+    scoreboards = [] if metric or select or selection != unfiltered else unfiltered.scoreboards()
+    on_scores = compare_scores(scoreboards, first, second)
+    covered = {trial for board in scoreboards if on_scores for trial in board.covered}
+    records = [record for record in unfiltered.records() if record["id"] not in covered]
     others = unfiltered.on_any_protocol(records)
     flags = [selection.regularizers, selection.selectors]
     sides = [flags, flags]
     if first == second:  # the same learner twice asks what the regularizer or the selector changes
         sides = [[texts[:-1] for texts in flags], [texts[-1:] for texts in flags]]
-    ours, theirs = (
-        Method.read(others or records, text, *side) for text, side in zip((first, second), sides, strict=True)
-    )
-    return compare_methods(records, ours, theirs, metric, select, others)
+    with suppress(*[InputError] * bool(on_scores)):  # they may have met nowhere else
+        ours, theirs = (
+            Method.read(others or records, text, *side)
+            for text, side in zip((first, second), sides, strict=True)
+        )
+        return on_scores + compare_methods(records, ours, theirs, metric, select, others)
+    return on_scores
 
 
 def forecast(

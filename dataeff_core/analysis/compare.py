@@ -91,6 +91,15 @@ def contrast_methods(
     return [contrast for contrast in contrasts if contrast.differences]
 
 
+def difference_at(
+    point: bytes, a: float, b: float, measured: Measured, if_above: Row, if_below: Row
+) -> Difference:
+    """Return the difference of `a` and `b`, with the row that wins if it is really above or below 0."""
+    here = measured.on_this_test_set
+    winner = (if_above if here.mean > 0 else if_below).label if measured.is_real else None
+    return Difference(point, a, b, here, measured.p_value, winner, None, measured.on_new_data)
+
+
 def _compare(track: Track, first: Row, second: Row, metric: str) -> Contrast:
     found, sign = [], 1 if higher_is_better(track, metric) else -1
     for point in track.points:
@@ -100,9 +109,7 @@ def _compare(track: Track, first: Row, second: Row, metric: str) -> Contrast:
                 stats.estimate(on_draws(row.column(point, metric), draws), trim).mean
                 for row in (first, second)
             )
-            here = measured.on_this_test_set
-            winner = (first if sign * here.mean > 0 else second).label if measured.is_real else None
-            found.append(Difference(point, a, b, here, measured.p_value, winner, None, measured.on_new_data))
+            found.append(difference_at(point, a, b, measured, *(first, second)[::sign]))
     sizes, repeated = track.sizes, [d for d in found if d.gap.n >= LEAST_REPEATS]
     curve = sorted(repeated, key=lambda d: sizes[d.point]) if sizes and len(repeated) > 1 else []
     heights = [sign * d.first for d in curve], [sign * d.second for d in curve]

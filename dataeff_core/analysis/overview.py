@@ -9,7 +9,7 @@ from statistics import fmean
 import attrs
 
 from dataeff_core.analysis.ranking import Board, Standing, accuracy_metric, rank
-from dataeff_core.analysis.tracks import Track, key_of
+from dataeff_core.analysis.tracks import Row, Track, key_of
 from dataeff_core.analysis.uncertainty import gap
 from dataeff_core.store.naming import spec_of
 
@@ -18,12 +18,20 @@ from dataeff_core.store.naming import spec_of
 class Entrant:
     """A method with its standing on each dataset. The counts are of datasets, against the next row."""
 
-    title: str
-    league: str
+    row: Row
+    """Its row on one of the datasets."""
     standings: list[Standing | None]
     mean_rank: float | None
     better_on: int | None = None
     worse_on: int | None = None
+
+    @property
+    def title(self) -> str:
+        return self.row.title
+
+    @property
+    def league(self) -> str:
+        return self.row.league
 
 
 @attrs.frozen(eq=False)
@@ -58,9 +66,9 @@ def _overview(tracks: Sequence[Track]) -> Overview | None:
     if len(boards) < 2:
         return None
     by_title = [{s.row.title: s for s in board.standings if s.rank} for board in boards]
-    leagues = {s.row.title: s.row.league for board in boards for s in board.standings}
-    table = {title: [found.get(title) for found in by_title] for title in leagues}
-    entrants = [Entrant(title, leagues[title], row, _mean_rank(boards, row)) for title, row in table.items()]
+    rows = {s.row.title: s.row for board in boards for s in board.standings}
+    table = {title: [found.get(title) for found in by_title] for title in rows}
+    entrants = [Entrant(rows[title], each, _mean_rank(boards, each)) for title, each in table.items()]
     entrants.sort(key=lambda entrant: (entrant.league, entrant.mean_rank or math.inf, entrant.title))
     tested = [_against(boards, *pair) for pair in itertools.pairwise(entrants)]
     return Overview(str(spec_of(tracks[0].sample, "protocol")), boards, [*tested, entrants[-1]])

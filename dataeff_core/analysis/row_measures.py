@@ -13,7 +13,7 @@ from dataeff_core.analysis.curves import (
 )
 from dataeff_core.analysis.tracks import Row, Track
 from dataeff_core.store.reading import sampling_of
-from dataeff_core.store.record import METHOD_KINDS, Record
+from dataeff_core.store.record import Record
 
 
 def mean_curve(track: Track, row: Row, metric: str) -> dict[float, float]:
@@ -46,15 +46,10 @@ def seconds_of(row: Row, points: Iterable[bytes]) -> float:
 
 
 def against_random(track: Track, row: Row, metric: str) -> Needed | None:
-    def method(of: Row) -> object:
-        return [of.records[0]["identity"][kind] for kind in METHOD_KINDS if kind != "selector"]
-
-    if "selector" not in row.records[0]:
+    """Return how many times its selector's labels the row's learner needs if they are chosen at random."""
+    if not (twin := track.random_twin(row)):
         return None
-    twins = (
-        other for other in track.rows if "selector" not in other.records[0] and method(other) == method(row)
-    )
-    ours, theirs = mean_curve(track, row, metric), next((mean_curve(track, t, metric) for t in twins), {})
+    ours, theirs = mean_curve(track, row, metric), mean_curve(track, twin, metric)
     if not (sizes := sorted(ours.keys() & theirs.keys())):
         return None
     sign = 1 if track.metric(metric).higher_is_better else -1

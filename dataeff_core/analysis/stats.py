@@ -117,6 +117,17 @@ def weighted_estimate(
     return Estimate(mean, error, min(map(len, columns)), int(freedom))
 
 
+def independent_sum(terms: Sequence[tuple[float, Estimate]]) -> Estimate:
+    """Return the weighted sum of independent estimates, with Satterthwaite's degrees of freedom."""
+    mean, n = math.fsum(weight * each.mean for weight, each in terms), min(each.n for _, each in terms)
+    low, high = (sum(weight * each.bounds[end] for weight, each in terms) for end in (0, 1))
+    if any(each.standard_error is None for _, each in terms):
+        return Estimate(mean, None, n, 0, (low, high))
+    variances = [((weight * (each.standard_error or 0)) ** 2, each.freedom) for weight, each in terms]
+    total, doubt = sum(v for v, _ in variances), sum(v * v / freedom for v, freedom in variances)
+    return Estimate(mean, math.sqrt(total), n, total**2 / doubt if doubt else n - 1, (low, high))
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """Correct p-values for their number, by Holm's method."""
     order = np.argsort(p_values)

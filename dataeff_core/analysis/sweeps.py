@@ -24,12 +24,7 @@ def sweep_key(row: Row) -> bytes:
 
 def grid_key(row: Row) -> tuple[bytes, str]:
     """Return a key that is the same for the settings of one method. Another head is another method."""
-    return sweep_key(row), head_name(row.records[0])
-
-
-def head_name(record: Record) -> str:
-    """Return the name of the learner's head, or nothing where it has its default."""
-    return str(record["identity"]["learner"]["params"].get("head", "")).partition("(")[0]
+    return sweep_key(row), str(row.records[0]["learner"]["params"].get("head"))
 
 
 def fold_sweeps(track: Track) -> Track:

@@ -94,6 +94,14 @@ class Track:
         return self.sample["summary"]
 
     @property
+    def dataset(self) -> str:
+        return str(spec_of(self.sample, "dataset"))
+
+    @property
+    def point_keys(self) -> list[str]:
+        return list(next(iter(self.points.values())))
+
+    @property
     def sizes(self) -> dict[bytes, float]:
         """Each point's number of labels, if the points form a curve."""
         sizes = {key: point.get(self.summary["axis"] or "") for key, point in self.points.items()}
@@ -107,6 +115,15 @@ class Track:
 
     def metric(self, name: str) -> Metric:
         return metric_of(self.summary, name)
+
+    def random_twin(self, row: Row) -> Row | None:
+        """Return the row with the same learner on random labels, if this row has a selector."""
+
+        def method(of: Row) -> object:
+            return [of.records[0]["identity"][kind] for kind in METHOD_KINDS if kind != "selector"]
+
+        twins = (r for r in self.rows if "selector" not in r.records[0] and method(r) == method(row))
+        return next(twins, None) if "selector" in row.records[0] else None
 
     def point_label(self, key: bytes) -> str:
         return "/".join(map(str, self.points[key].values()))

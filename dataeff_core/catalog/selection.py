@@ -1,12 +1,13 @@
 """Which records a report is about: from which registries, and of which suite and entries."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import attrs
 
+from dataeff_core.analysis.benchmark import Scoreboard, scoreboards_of
 from dataeff_core.analysis.filters import (
     ExactSpec,
     Filter,
@@ -132,8 +133,19 @@ class Selection:
     def records_to_rank(self) -> list[Record]:
         return self.shown_and_left_out()[0]
 
-    def shown_and_left_out(self) -> tuple[list[Record], list[Record]]:
-        records = self.records()
+    def scoreboards(self) -> list[Scoreboard]:
+        """Rank the named benchmark, or else every one. There are none where -d or -p asks for boards."""
+        suites = self.main_suites() if self._suite else self.catalog.suites
+        if self.datasets or self.protocols or not any(suite.benchmark for suite in suites.values()):
+            return []
+        is_filtered = any((self.learners, self.regularizers, self.selectors, self.heads))
+        return scoreboards_of(
+            suites, self.stored(), {r["id"] for r in self.records()} if is_filtered else None
+        )
+
+    def shown_and_left_out(self, covered: Container[str] = ()) -> tuple[list[Record], list[Record]]:
+        """Split the records that no score table covers, by whether the main suites show them."""
+        records = [record for record in self.records() if record["id"] not in covered]
         if any((self.learners, self.regularizers, self.selectors, self.heads)) or all(
             r["id"] in self.own for r in records
         ):

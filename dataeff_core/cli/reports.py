@@ -22,9 +22,15 @@ _BY_SUFFIX: dict[str, Format] = {
 Names = Annotated[
     tuple[tuple[str, str], ...],
     Parameter(
-        "--name", help="A row's label, then your own name for it. Repeat it for several.", show_default=False
+        "--name",
+        help="A row's label or a dataset, then your own name for it. Repeat it for several.",
+        show_default=False,
     ),
 ]
+Axis = Annotated[
+    str | None, Parameter(help="A condition, such as noise: one board for each size, along its values.")
+]
+Tasks = Annotated[bool, Parameter(help="Also show the boards of a benchmark's tasks.", show_default=False)]
 
 
 def _accuracy(text: str) -> float:
@@ -46,13 +52,18 @@ def leaderboard(
     select: Select = None,
     together: bool = False,
     epsilon: float = 0.5,
+    tasks: Tasks = False,
+    axis: Axis = None,
     names: Names = (),
     columns: Annotated[tuple[str, ...], Parameter("--column", show_default=False)] = (),
+    one_table: Annotated[bool, Parameter(show_default=False)] = False,
+    ablation: Annotated[bool, Parameter(show_default=False)] = False,
     label: str | None = None,
     title: str | None = None,
     submit_url: str | None = None,
+    install: str | None = None,
 ) -> None:
-    """Rank the results, one table for each track.
+    """Rank the results: one table for each benchmark, and one for each other track.
 
     Parameters
     ----------
@@ -66,12 +77,18 @@ def leaderboard(
         With --metric log_loss: the loss, in nats, above which the surplus description length counts.
     columns
         Keep only this column, by its heading. Repeat it for several.
+    one_table
+        Join the boards into one table of methods by dataset and size.
+    ablation
+        In place of the rows' names, show a column for each entry or parameter that varies.
     label
         The label of a LaTeX table.
     title
         The title of the web page.
     submit_url
         Where the web page asks visitors to send their results.
+    install
+        Where the web page tells visitors to get dataeff: anything that `pip install` takes.
     """
     board = api.leaderboard(
         suite,
@@ -80,11 +97,20 @@ def leaderboard(
         select=select,
         together=together,
         epsilon=epsilon,
+        tasks=tasks,
+        axis=axis,
         **results.scope(),
     )
     format = format or _BY_SUFFIX.get(out.suffix.lower() if out else "", "text")
     text = board.named(dict(names)).render(
-        format, columns=columns, label=label, title=title, submit_url=submit_url
+        format,
+        columns=columns,
+        one_table=one_table,
+        ablation=ablation,
+        label=label,
+        title=title,
+        submit_url=submit_url,
+        install=install,
     )
     emit(text, out, results.registry)
 
@@ -99,12 +125,12 @@ def compare(
     select: Select = None,
     json: Json = False,
 ) -> None:
-    """Compare two learners draw by draw.
+    """Compare two learners draw by draw, or two heads or selectors on a benchmark's score.
 
     Parameters
     ----------
     first
-        A learner, learner+regularizer or learner@selector.
+        A learner, learner+regularizer or learner@selector; or a head or a selector.
     second
         Likewise: `compare lenet+sed lenet` shows what the regularizer changes.
     """
@@ -122,11 +148,17 @@ def plot(
     out: Annotated[Path, Parameter(["--out", "-o"], help="A .png, .svg or .pdf file.")] = Path("plot.png"),
     metric: Metric = None,
     select: Select = None,
+    tasks: Annotated[
+        bool, Parameter(help="Draw a benchmark's tasks, not their mean.", show_default=False)
+    ] = False,
+    axis: Axis = None,
     names: Names = (),
 ) -> None:
     """Draw learning curves, one-shot challenges and traces."""
     prepare_output(out, results.registry)
-    api.plot(out, suite, metric=metric, select=select, names=dict(names), **results.scope())
+    api.plot(
+        out, suite, metric=metric, select=select, tasks=tasks, axis=axis, names=dict(names), **results.scope()
+    )
     show(f"Wrote {out}.", file=sys.stderr)
 
 

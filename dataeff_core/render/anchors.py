@@ -17,18 +17,18 @@ def track_anchor(track: Track) -> str:
     apart += ["class names"] * (not is_together and sample.get("uses_class_names", False))
     apart += [track.condition, sample["point"]] * bool(track.condition)
     digest = hash_json([hash_json(setting_of(sample)), apart])[:6]
-    return _slug(sample["dataset"]["name"], sample["protocol"]["name"], digest)
+    return slug(sample["dataset"]["name"], sample["protocol"]["name"], digest)
 
 
 def board_anchor(board: Board) -> str:
     anchor = track_anchor(board.track)
-    return anchor if board.is_headline else _slug(anchor, board.metric)
+    return anchor if board.is_headline else slug(anchor, board.metric)
 
 
 def overview_anchor(overview: Overview) -> str:
     protocol = overview.boards[0].track.sample["identity"]["protocol"]
-    return _slug("across", protocol["name"], hash_json(protocol)[:6])
+    return slug("across", protocol["name"], hash_json(protocol)[:6])
 
 
-def _slug(*parts: str) -> str:
+def slug(*parts: str) -> str:
     return "-".join(re.findall("[a-z0-9]+", " ".join(parts).lower()))

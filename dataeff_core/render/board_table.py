@@ -11,9 +11,7 @@ from dataeff_core.analysis.uncertainty import Measured
 from dataeff_core.render.anchors import board_anchor
 from dataeff_core.render.credits import RERUN_LEGEND, credit_columns
 from dataeff_core.render.scale import Scale, duration
-from dataeff_core.render.table import Table, Value
-
-_EMPTY = Value("–")
+from dataeff_core.render.table import EMPTY, Table, Value
 
 
 def scale_of(board: Board) -> Scale:
@@ -28,7 +26,7 @@ def board_table(board: Board) -> Table:
         columns["area" if track.sizes else "mean"] = [
             Value(scale.interval(s.score) + _doubt(board, s.area), s.best, s.score.mean)
             if s.score and s.area
-            else _EMPTY
+            else EMPTY
             for s in board.standings
         ]
     at_points = [
@@ -37,28 +35,28 @@ def board_table(board: Board) -> Table:
     after: dict[str, list[Value]] = {}
     if len(track.points) > 1 and any(standing.needed for standing in board.standings):
         after[f"to {100 * board.target:g}%"] = [
-            Value(str(s.needed), order=s.needed.size + (s.needed.relation == ">")) if s.needed else _EMPTY
+            Value(str(s.needed), order=s.needed.size + (s.needed.relation == ">")) if s.needed else EMPTY
             for s in board.standings
         ]
     if any(standing.against_random for standing in board.standings):
         after["random needs"] = [
-            Value(f"{ratio}× labels", order=ratio.size) if (ratio := s.against_random) else _EMPTY
+            Value(f"{ratio}× labels", order=ratio.size) if (ratio := s.against_random) else EMPTY
             for s in board.standings
         ]
     if lengths := _description_lengths(board):
-        after["MDL"] = [Value(f"{d.minimum:,.1f}", order=d.minimum) if d else _EMPTY for d in lengths]
+        after["MDL"] = [Value(f"{d.minimum:,.1f}", order=d.minimum) if d else EMPTY for d in lengths]
         after["SDL"] = [
-            Value(f"{'' if d.is_reached else '> '}{d.surplus:,.1f}", order=d.surplus) if d else _EMPTY
+            Value(f"{'' if d.is_reached else '> '}{d.surplus:,.1f}", order=d.surplus) if d else EMPTY
             for d in lengths
         ]
     after["time"] = [
-        Value(duration(s.seconds) + " (GPU)" * s.timed_on_gpu, order=s.seconds) if s.cells else _EMPTY
+        Value(duration(s.seconds) + " (GPU)" * s.timed_on_gpu, order=s.seconds) if s.cells else EMPTY
         for s in board.standings
     ]
     after |= credit_columns([standing.row for standing in board.standings])
     rows = [
         [
-            Value(str(standing.place), order=standing.place) if standing.place else _EMPTY,
+            Value(str(standing.place), order=standing.place) if standing.place else EMPTY,
             Value(standing.row.title + (" (!)" if standing.flags else "")),
             *(column[index] for column in columns.values()),
             *at_points[index],
@@ -74,7 +72,12 @@ def board_table(board: Board) -> Table:
     )
     legend += [RERUN_LEGEND] if "rerun" in after else []
     caption, notes = _caption(board, scale), _notes(board, scale)
-    return Table(track.title, caption, header, rows, notes, 2, legend, board_anchor(board))
+    scores = ["area", "mean", *labels] if board.higher_is_better else []
+    return Table(
+        *(track.title, caption, header, rows, notes, 2, legend, board_anchor(board)),
+        methods=[standing.row for standing in board.standings],
+        highest_first=["n", "random needs", *scores],
+    )
 
 
 def point_heading(board: Board, point: bytes) -> str:
@@ -151,14 +154,14 @@ def _repeats(standing: Standing) -> Value:
 def _cell(board: Board, standing: Standing, point: bytes, scale: Scale) -> Value:
     cell = standing.cells.get(point)
     if cell is None:
-        return Value("failed") if standing.row.failed[point] else _EMPTY
+        return Value("failed") if standing.row.failed[point] else EMPTY
     count = f" ({cell.estimate.n})" if len(_counts(standing)) > 1 else ""
     return Value(scale.interval(cell.estimate) + count + _doubt(board, cell), cell.best, cell.estimate.mean)
 
 
 def _caption(board: Board, scale: Scale) -> str:
     track = board.track
-    keys = list(next(iter(track.points.values())))
+    keys = track.point_keys
     by = f" by {track.unit}" if track.sizes and len(keys) == 1 else f" by {'/'.join(keys)}" if keys else ""
     largest_pool = max(record.get("n_unlabelled", 0) for row in track.rows for record in row.records)
     pool = f"{largest_pool:,} unlabelled and " if largest_pool else ""

@@ -26,6 +26,8 @@ class Series:
     high: list[float] = attrs.field()
     readings: Sequence[str] = ()
     is_borrowed: bool = False
+    is_minor: bool = False
+    """The web page hides it until it is asked for."""
 
     @low.default
     def _low(self) -> list[float]:
@@ -85,7 +87,7 @@ def board_chart(board: Board) -> Chart:
                 )
             )
     is_curve = bool(track.sizes)
-    x_label = track.unit if is_curve else " / ".join(next(iter(track.points.values())))
+    x_label = track.unit if is_curve else " / ".join(track.point_keys)
     ticks = {place: f"{place:g}" if is_curve else track.point_label(point) for point, place in places.items()}
     y_label = board.metric.replace("_", " ") + scale.unit
     return Chart(

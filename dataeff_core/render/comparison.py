@@ -5,17 +5,20 @@ from typing import Any
 
 import attrs
 
+from dataeff_core.analysis.benchmark import SCORE, Score, Scoreboard, part_key
 from dataeff_core.analysis.boards import tracks_to_show
-from dataeff_core.analysis.compare import Contrast, contrast_methods
+from dataeff_core.analysis.compare import Contrast, contrast_methods, difference_at
 from dataeff_core.analysis.curves import Needed
+from dataeff_core.analysis.entrants import CLEAN
 from dataeff_core.analysis.methods import Method
 from dataeff_core.analysis.stats import ALPHA, holm
-from dataeff_core.analysis.uncertainty import LEAST_REPEATS
+from dataeff_core.analysis.uncertainty import LEAST_REPEATS, Measured
 from dataeff_core.render.board_table import lead_sentence
 from dataeff_core.render.scale import Scale
 from dataeff_core.render.table import Table, Value
 from dataeff_core.render.tables import as_text
-from dataeff_core.store.record import Record
+from dataeff_core.render.tailoring import bare
+from dataeff_core.store.record import DEFAULTS, Record
 
 
 @attrs.frozen
@@ -75,6 +78,8 @@ class Comparison(Contrast):
                 lines.append(f"(!) {row.label} mixes trials from different versions of the source.")
             if row.records[0]["pretrained"]:
                 lines.append(f"(!) {row.label} is pre-trained.")
+            if row.records[0].get("uses_class_names"):
+                lines.append(f"(!) {row.label} is told the classes' names.")
             if row.records[0].get("transductive"):
                 lines.append(f"(!) {row.label} adapts to the test set.")
         return lines
@@ -100,7 +105,7 @@ class Comparison(Contrast):
             ]
             for d in self.differences
         ]
-        keys = "/".join(next(iter(self.track.points.values()))) or "point"
+        keys = "/".join(self.track.point_keys) or "point"
         units = "episodes" if self.first.has_episodes(self.metric) else "draws"
         caption = (
             f"A = {self.first.label}, B = {self.second.label}: {self.metric}{scale.unit} on n paired "
@@ -153,3 +158,68 @@ def compare_methods(
         Comparison(**attrs.asdict(found, recurse=False))
         for found in contrast_methods(tracks, first, second, metric)
     ]
+
+
+@attrs.frozen
+class ScoreComparison(Comparison):
+    """Two rows of a score table. Its points are the score, and then the kinds, conditions and tasks."""
+
+    def conclusions(self) -> list[str]:
+        """Return the findings as sentences."""
+        top, *rest = self.differences
+        lead = Measured(top.gap, top.on_new_data)
+        where = self.track.point_label(top.point)
+        lines = [
+            lead_sentence(
+                self.first.title, self.second.title, lead, self._scale, f" on {where}" * (where != SCORE)
+            )
+        ]
+        for row in (self.first, self.second):
+            if won := [self.track.point_label(d.point) for d in rest if d.winner == row.label]:
+                lines.append(f"{row.label} is better on {', '.join(won)}.")
+        return lines
+
+    def table(self) -> Table:
+        """Return the table, which has a row for each part of the benchmark."""
+        table = Comparison.table(self)
+        return attrs.evolve(table, header=table.header[:-1], rows=[row[:-1] for row in table.rows])
+
+
+def compare_scores(boards: Iterable[Scoreboard], first: str, second: str) -> list[Comparison]:
+    """Compare two heads, learners or selectors on each benchmark where both have a whole kind of data."""
+    found: list[Comparison] = []
+    for board in boards:
+        wholes = [SCORE, *board.kinds]
+        parts = [SCORE, CLEAN, *board.conditions, *board.kinds] if board.conditions else board.scorer.parts
+        for ours, theirs in _pairs(board.scores, first, second):
+            differences = [
+                difference_at(
+                    key,
+                    ours.cells[key].estimate.mean,
+                    theirs.cells[key].estimate.mean,
+                    gap,
+                    ours.row,
+                    theirs.row,
+                )
+                for part in sorted(parts, key=lambda part: (part != SCORE, part not in wholes))
+                if (gap := board.scorer.gap(ours.entrant, theirs.entrant, part)) and (key := part_key(part))
+            ]
+            if differences and board.track.point_label(differences[0].point) in wholes:
+                overall = board.scorer.gap(ours.entrant, theirs.entrant, SCORE)
+                found.append(
+                    ScoreComparison(board.track, board.metric, ours.row, theirs.row, differences, [], overall)
+                )
+    return found
+
+
+def _pairs(scores: Sequence[Score], first: str, second: str) -> list[tuple[Score, Score]]:
+    """Return the rows with these labels. Two selectors' names give a pair for each head that has both."""
+
+    def plain(label: str) -> str:
+        return bare(label).replace('"', "").removesuffix(f"@{DEFAULTS['selector']}")
+
+    rows = {plain(score.row.label): score for score in scores}
+    heads = dict.fromkeys(label.partition("@")[0] for label in rows)
+    labels = [(first, second), *((f"{head}@{first}", f"{head}@{second}") for head in heads)]
+    pairs = [(rows.get(plain(a)), rows.get(plain(b))) for a, b in labels]
+    return [(ours, theirs) for ours, theirs in pairs if ours and theirs and ours is not theirs]

@@ -42,6 +42,7 @@ def drawing_of(chart: Chart, styles: Mapping[str, int]) -> dict[str, Any]:
             {
                 "label": series.label,
                 "look": look,
+                "is_off": series.is_minor,
                 "shape": "" if chart.is_trace else _SHAPES[look.marker],
                 "dashes": _DASHES[look.dashes],
                 "line": " ".join(f"{x},{y}" for x, y in zip(xs, ys, strict=True)),

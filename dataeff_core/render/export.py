@@ -1,25 +1,23 @@
-"""Records and boards as JSON and CSV."""
+"""Records and boards as JSON, CSV and pandas frames."""
 
 import csv
 import io
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
+from dataeff_core.analysis.benchmark import SCORE, Score, Scoreboard
 from dataeff_core.analysis.ranking import Board, Standing
 from dataeff_core.analysis.tracks import Row, key_of
 from dataeff_core.render.credits import contributors_of, reruns_of
 from dataeff_core.store.naming import command_for, point_text, spec_of
-from dataeff_core.store.record import Record, kinds_in
+from dataeff_core.store.record import ALL_KINDS, Record, kinds_in
 
-_ON_NEW_DATA = ("low_on_new_data", "high_on_new_data")
-
-
-_ADDED = ("verdict", *_ON_NEW_DATA, "behind_alone")
-"""These columns come last, so that the released ones keep their places."""
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def as_json(value: object) -> str:
@@ -27,7 +25,7 @@ def as_json(value: object) -> str:
 
 
 def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Write rows as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
     def as_text(value: Any) -> Any:
         return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
@@ -40,7 +38,7 @@ def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
 
 
 def flat_record(record: Record) -> dict[str, Any]:
-    """A record as one CSV row. Traces and provenance are in the JSON form only."""
+    """Return a record as one CSV row. Traces and provenance are in the JSON form only."""
     fields: Mapping[str, Any] = record
     counts = ("seed", "repeat", "draw", "n_train", "n_validation", "n_test", "pretrained", "seconds")
     own: dict[str, Any] = {"id": record["id"], "status": record["status"]}
@@ -70,6 +68,7 @@ def board_dict(board: Board) -> dict[str, Any]:
         "title": track.title,
         **{kind: str(spec_of(track.sample, kind)) for kind in ("dataset", "protocol")},
         "pretrained": track.sample["pretrained"],
+        **(_benchmark_facts(board) if isinstance(board, Scoreboard) else {}),
         **({"axis": track.condition, "at": track.sample["point"]} if track.condition else {}),
         "metric": board.metric,
         "higher_is_better": board.higher_is_better,
@@ -77,6 +76,40 @@ def board_dict(board: Board) -> dict[str, Any]:
         "ranked_points": [track.points[point] for point in board.ranked_points],
         "rows": [_standing_dict(board, standing) for standing in board.standings],
         "notes": board.notes,
+    }
+
+
+def _benchmark_facts(board: Scoreboard) -> dict[str, Any]:
+    """A score table spans many datasets, so the benchmark's name stands for them."""
+    benchmark = board.benchmark
+    facts = {"dataset": benchmark.name, "protocol": benchmark.protocol, "pretrained": None}
+    return facts | {"benchmark": benchmark.name, "version": benchmark.version, "baseline": benchmark.baseline}
+
+
+def _score_facts(standing: Standing) -> dict[str, Any]:
+    """Return what only a row of a score table has, as flat values."""
+    if not isinstance(standing, Score):
+        return {}
+    saved, (task, gap) = standing.against_random, standing.worst or (None, None)
+    return {
+        "labels_saved": saved.size if saved else None,
+        "labels_saved_relation": saved.relation if saved else None,
+        "worst_task": task,
+        "worst_gap": gap,
+    }
+
+
+def _cell_facts(board: Board, standing: Standing, point: bytes) -> dict[str, Any]:
+    cell = standing.cells[point]
+    low, high = (cell.on_new_data.interval if cell.on_new_data else None) or (None, None)
+    facts = {"verdict": cell.verdict, "low_on_new_data": low, "high_on_new_data": high}
+    if not isinstance(standing, Score):
+        return facts | {"behind_alone": cell.behind_alone}
+    change = standing.changes.get(part := board.track.point_label(point))
+    return facts | {
+        "behind_alone": cell.behind_alone,
+        "place": standing.place if part == SCORE else standing.places_by_kind.get(part),
+        "change_from_clean": change.on_this_test_set.mean if change else None,
     }
 
 
@@ -99,22 +132,11 @@ def _standing_dict(board: Board, standing: Standing) -> dict[str, Any]:
         "seconds": standing.seconds,
         "timed_on_gpu": standing.timed_on_gpu,
         "flags": standing.flags,
+        **_score_facts(standing),
         "points": [
-            {
-                "point": board.track.points[point],
-                **cell.estimate.as_dict(),
-                "test_margin": cell.test_margin,
-                "best": cell.best,
-                "verdict": cell.verdict,
-                "behind_alone": cell.behind_alone,
-                **dict(
-                    zip(
-                        _ON_NEW_DATA,
-                        (cell.on_new_data and cell.on_new_data.interval) or (None, None),
-                        strict=True,
-                    )
-                ),
-            }
+            {"point": board.track.points[point], **cell.estimate.as_dict()}
+            | {"test_margin": cell.test_margin, "best": cell.best}
+            | _cell_facts(board, standing, point)
             for point, cell in standing.cells.items()
         ],
         "commands": commands_of(standing.row),
@@ -124,21 +146,77 @@ def _standing_dict(board: Board, standing: Standing) -> dict[str, Any]:
 
 
 def board_rows(boards: Iterable[Board]) -> Iterator[dict[str, Any]]:
-    """One CSV row for each learner and point."""
-    for board in map(board_dict, boards):
-        for row in board["rows"]:
+    """Yield a CSV row for each method and point. New columns go last, so that old ones keep their places."""
+    for board in boards:
+        facts = board_dict(board)
+        for standing, row in zip(board.standings, facts["rows"], strict=True):
             for cell in row["points"] or [{"point": {}}]:
-                yield {
-                    **{key: board[key] for key in ("dataset", "protocol", "pretrained", "metric")},
-                    **{key: row[key] for key in ("rank", "learner")},
-                    **{key: value for key, value in cell.items() if key not in _ADDED},
-                    "point": point_text(cell["point"]),
-                    "area": row["area"] and row["area"]["mean"],
-                    "labels_needed": row["labels_needed"] and row["labels_needed"]["text"],
-                    "seconds": row["seconds"],
-                    "flags": "; ".join(row["flags"]),
-                    "track": board["title"],
-                    **{key: cell.get(key) for key in _ADDED[:-1]},
-                    "timed_on_gpu": row["timed_on_gpu"],
-                    "behind_alone": cell.get("behind_alone"),
+                yield (
+                    {
+                        **{key: facts[key] for key in ("dataset", "protocol", "pretrained", "metric")},
+                        **{key: row[key] for key in ("rank", "learner")},
+                        "point": point_text(facts.get("at", {}) | cell["point"]),
+                        **{
+                            key: cell.get(key)
+                            for key in ("mean", "low", "high", "repeats", "test_margin", "best")
+                        },
+                        "area": row["area"] and row["area"]["mean"],
+                        "labels_needed": row["labels_needed"] and row["labels_needed"]["text"],
+                        "seconds": row["seconds"],
+                        "flags": "; ".join(row["flags"]),
+                        "track": facts["title"],
+                        **{key: cell.get(key) for key in ("verdict", "low_on_new_data", "high_on_new_data")},
+                        "timed_on_gpu": row["timed_on_gpu"],
+                        "league": row["league"],
+                    }
+                    | {key: value for key, value in cell.items() if key != "point"}
+                    | _score_facts(standing)
+                )
+
+
+def trial_frame(records: Iterable[Record]) -> "pd.DataFrame":
+    """Return a frame with a row for each trial."""
+    import pandas as pd
+
+    return pd.DataFrame([_entries(record) | flat_record(record) for record in records])
+
+
+def board_frame(boards: Iterable[Board]) -> "pd.DataFrame":
+    """Return a frame with a row for each board, method and point."""
+    import pandas as pd
+
+    rows = []
+    for board in boards:
+        for standing in board.standings:
+            row, track = standing.row, board.track
+            facts = {
+                "track": track.title,
+                "method": row.label,
+                **_entries(row.records[0]),
+                "league": row.league,
+            }
+            facts["pretrained"] = bool(row.records[0]["pretrained"])
+            if isinstance(board, Scoreboard):
+                facts |= {
+                    "learner": row.label,
+                    **_benchmark_facts(board),
+                    "pretrained": any(r["pretrained"] for r in row.records),
                 }
+            for point, cell in standing.cells.items():
+                scores = {
+                    "metric": board.metric,
+                    **cell.estimate.as_dict(),
+                    **_cell_facts(board, standing, point),
+                }
+                scores |= {"rank": standing.rank, "area": standing.score and standing.score.mean}
+                place = (track.sample["point"] if track.condition else {}) | track.points[point]
+                place = {
+                    f"point.{k}" if k in facts or k in scores else k: value for k, value in place.items()
+                }
+                rows.append(facts | place | scores | {"seconds": standing.seconds} | _score_facts(standing))
+    numbers = dict.fromkeys(("low", "high", "low_on_new_data", "high_on_new_data", "area"), "float64")
+    return pd.DataFrame(rows).astype(numbers | {"rank": "Int64"}) if rows else pd.DataFrame()
+
+
+def _entries(record: Record) -> dict[str, Any]:
+    return {kind: str(spec_of(record, kind)) for kind in ALL_KINDS}

@@ -1,5 +1,7 @@
 """A table for a paper. Names stay text."""
 
+from itertools import groupby
+
 from dataeff_core.base.errors import printable
 from dataeff_core.render.table import Table, Value
 
@@ -61,6 +63,7 @@ def as_latex(table: Table) -> str:
         _FIT,
         rf"\begin{{tabular}}{{{columns}}}",
         r"\toprule",
+        *_group_lines([escape(group) for group in table.groups]),
         header,
         r"\midrule",
         *rows,
@@ -70,3 +73,13 @@ def as_latex(table: Table) -> str:
         r"\end{table}",
     ]
     return "\n".join(filter(None, lines))
+
+
+def _group_lines(groups: list[str]) -> list[str]:
+    """Return the line of headings that span several columns, and the rules below them."""
+    cells, rules, end = [], [], 0
+    for name, run in groupby(groups):
+        start, end = end + 1, end + len(list(run))
+        cells.append(rf"\multicolumn{{{end - start + 1}}}{{c}}{{{name}}}")
+        rules += [rf"\cmidrule(lr){{{start}-{end}}}"] if name else []
+    return [" & ".join(cells) + r" \\", "".join(rules)] if groups else []

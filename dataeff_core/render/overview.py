@@ -32,7 +32,8 @@ def overview_table(overview: Overview) -> Table:
             Value(
                 f"{entrant.better_on} better, {entrant.worse_on} worse than {rival.title}"
                 if rival and entrant.better_on is not None
-                else "–"
+                else "–",
+                order=None if entrant.better_on is None else entrant.better_on - (entrant.worse_on or 0),
             ),
         ]
         for entrant, rival in zip_longest(overview.entrants, overview.entrants[1:])
@@ -61,6 +62,8 @@ def overview_table(overview: Overview) -> Table:
         notes,
         legend=legend,
         label=overview_anchor(overview),
+        methods=[entrant.row for entrant in overview.entrants],
+        highest_first=["against the next", *names],
     )
 
 

@@ -1,66 +1,153 @@
-"""What the web page says of one track."""
+"""What the web page says of a benchmark, of an overview and of a track."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import attrs
+
+from dataeff_core.analysis.benchmark import Scoreboard
+from dataeff_core.analysis.overview import Overview
 from dataeff_core.analysis.ranking import Board
-from dataeff_core.analysis.tracks import Row, Track
+from dataeff_core.analysis.tracks import NO_POOL, Row, Track
 from dataeff_core.render.anchors import track_anchor
-from dataeff_core.render.board_table import board_table, point_heading
+from dataeff_core.render.board_table import board_table
 from dataeff_core.render.charts import Chart
 from dataeff_core.render.drawing import drawing_of
 from dataeff_core.render.export import commands_of
+from dataeff_core.render.overview import overview_table
+from dataeff_core.render.score_table import score_chart, score_table, task_table
 from dataeff_core.render.table import Table
+from dataeff_core.render.titles import Titles
 from dataeff_core.store.naming import command_to_enter, method_of, spec_of
 from dataeff_core.store.reading import setting_of
 from dataeff_core.store.record import Record
 
 _VERSIONS = ("dataeff", "python", "numpy", "torch", "device", "date", "learner")
+_COLUMNS = {
+    "area": "Area: the mean height of the curve over log size. It sets the rank.",
+    "mean rank": "Mean rank: over the datasets where the row has a rival.",
+    "random needs": "Random needs: how many times as many labels the same learner needs if none are chosen.",
+    "time": "Time: that of one repeat of the row.",
+}
+_ROWS = {
+    NO_POOL: "[no pool]: the same draws without the unlabelled items. Charts draw it dotted.",
+    "transductive": "Transductive: it sees the test items, without their labels.",
+    "class names": "Class names: it is told what the classes are called.",
+}
 
 
-def section_of(
-    boards: Sequence[Board],
-    charts: Mapping[Board, Sequence[Chart]],
-    styles: Mapping[str, int],
-    published: Mapping[Board, Table],
-    left_out: Sequence[Record],
-) -> dict[str, Any]:
-    """The boards are those of one track, one for each metric."""
-    track = boards[0].track
-    dataset = str(spec_of(track.sample, "dataset"))
-    sizes = {point: f"{size:g} {track.unit}" for point, size in track.sizes.items()}
-    return {
-        "anchor": track_anchor(track),
-        "title": track.title,
-        "dataset": dataset,
-        "track": track.title.removeprefix(f"{dataset} · "),
-        "sizes": [(track.unit, track.sizes[point], text) for point, text in sizes.items()],
-        "boards": [
-            {
-                "table": board_table(board),
-                "sizes": {point_heading(board, point): text for point, text in sizes.items()},
-                "best_first": "descending" if board.higher_is_better else "ascending",
-                "leagues": [standing.row.league for standing in board.standings],
-                "charts": [drawing_of(chart, styles) for chart in charts[board]],
-                "published": published.get(board),
-            }
+@attrs.frozen
+class Sections:
+    """Builds the parts of one page, which share their titles, looks and kinds of data."""
+
+    titles: Titles
+    kinds: Mapping[str, str]
+    styles: Mapping[str, int]
+    charts: Mapping[Board, Sequence[Chart]]
+    published: Mapping[Board, Table]
+    left_out: Sequence[Record]
+
+    def choices(self, *datasets: str) -> list[str]:
+        """Return the choices of the data menu that show something about these datasets."""
+        return [*datasets, *dict.fromkeys(f"all {self.kinds[dataset]}" for dataset in datasets)]
+
+    def score(self, scoreboard: Scoreboard) -> dict[str, Any]:
+        chart = score_chart(scoreboard)
+        codes = [score.entrant.row.label for score in scoreboard.scores]
+        return self._view(score_table(scoreboard), codes) | {
+            "summary": scoreboard.summary,
+            "terms": [],
+            "charts": [drawing_of(chart, self.styles)] if chart.series and len(chart.ticks) > 1 else [],
+            "by_task": self._view(task_table(scoreboard), codes),
+            "command": shlex.join(["dataeff", "leaderboard", scoreboard.suite, "--reference", "--tasks"]),
+        }
+
+    def overview(self, overview: Overview) -> dict[str, Any]:
+        tracks = [board.track for board in overview.boards]
+        names = {t.dataset: self.titles.of_spec("dataset", spec_of(t.sample, "dataset")) for t in tracks}
+        table = overview_table(overview)
+        header = [names.get(name, name) for name in table.header]
+        table = attrs.evolve(table, header=header, highest_first=[*table.highest_first, *names.values()])
+        title = self.titles.of_spec("protocol", spec_of(tracks[0].sample, "protocol"))
+        return self._view(table) | {"title": title, "of": self.choices(*names)[::-1]}
+
+    def track(self, boards: Sequence[Board]) -> dict[str, Any]:
+        """The boards are those of one track, one for each metric."""
+        track, standings, titles = boards[0].track, boards[0].standings, self.titles
+        dataset, protocol = spec_of(track.sample, "dataset"), spec_of(track.sample, "protocol")
+        rest = track.title.removeprefix(f"{dataset} · ").replace(
+            str(protocol), titles.of_spec("protocol", protocol), 1
+        )
+        views = [
+            self._view(board_table(board))
+            | {"charts": [drawing_of(chart, self.styles) for chart in self.charts[board]]}
+            | {"published": self.published.get(board)}
             for board in boards
-        ],
-        "left_out": _left_out(track, left_out),
-        "command": _command_to_enter(boards[0]),
-        "origins": [_origin(standing.row) for standing in boards[0].standings],
-    }
+        ]
+        left_out = _left_out(track, self.left_out)
+        learners = dict.fromkeys(
+            r["learner"]["name"] for r in [*left_out, *(s.row.records[0] for s in standings)]
+        )
+        filters = [
+            "-d",
+            dataset.name,
+            "-p",
+            str(protocol),
+            *(word for name in learners for word in ("-l", name)),
+        ]
+        return {
+            "anchor": track_anchor(track),
+            "title": f"{titles.of_spec('dataset', dataset)} · {rest}" if rest != track.title else rest,
+            "leader": f"first: {standings[0].row.title}" if standings[0].place else "",
+            "summary": titles.summary("dataset", dataset.name)
+            + " "
+            + titles.summary("protocol", protocol.name),
+            "of": self.choices(track.dataset),
+            "boards": views,
+            "summaries": views[0]["summaries"],
+            "left_out": _left_out_texts(track, left_out),
+            "left_out_command": shlex.join(["dataeff", "leaderboard", "--reference", *filters]),
+            "command": _command_to_enter(boards[0]),
+            "origins": [_origin(standing.row) for standing in standings],
+        }
+
+    def _view(self, table: Table, codes: Sequence[str] = ()) -> dict[str, Any]:
+        """Return a table with each row's league and text to type, and with the meanings of its terms."""
+        leagues = list(dict.fromkeys(row.league for row in table.methods))
+        codes = codes or [method_of(row.records[0]) for row in table.methods]
+        terms = [text for name, text in _COLUMNS.items() if name in table.header]
+        terms += [
+            f"{name.capitalize()}: the labels needed to reach that."
+            for name in table.header
+            if name[:3] == "to "
+        ]
+        terms += [text for word, text in _ROWS.items() if any(word in row.title for row in table.methods)]
+        summaries = [self.titles.summaries(row.records[0]) for row in table.methods]
+        return {
+            "table": table,
+            "rows": [
+                {
+                    "league": leagues.index(row.league),
+                    "code": "" if row.label.lower().startswith(code) else code,
+                }
+                for row, code in zip(table.methods, codes, strict=True)
+            ],
+            "terms": terms,
+            "summaries": {name: text for each in summaries for name, text in each.items()},
+        }
 
 
-def _left_out(track: Track, records: Sequence[Record]) -> list[str]:
-    sample, shown = track.sample, {method_of(row.records[0]) for row in track.rows if not row.is_borrowed}
-    setting, points = setting_of(sample), defaultdict(set)
+def _left_out(track: Track, records: Sequence[Record]) -> list[Record]:
+    setting, fingerprint = setting_of(track.sample), track.sample["identity"]["fingerprint"]
+    return [r for r in records if r["identity"]["fingerprint"] == fingerprint and setting_of(r) == setting]
+
+
+def _left_out_texts(track: Track, records: Sequence[Record]) -> list[str]:
+    shown, points = {method_of(row.records[0]) for row in track.rows if not row.is_borrowed}, defaultdict(set)
     for record in records:
-        if record["identity"]["fingerprint"] == sample["identity"]["fingerprint"] and (
-            setting_of(record) == setting
-        ):
-            points[method_of(record)].add("/".join(map(str, record["point"].values())))
+        points[method_of(record)].add("/".join(map(str, record["point"].values())))
     return [
         f"{method} at {', '.join(sorted(at, key=lambda text: (len(text), text)))}"
         if method in shown
@@ -70,12 +157,15 @@ def _left_out(track: Track, records: Sequence[Record]) -> list[str]:
 
 
 def _command_to_enter(board: Board) -> str:
-    """With as many repeats as the rows have at every ranked point."""
+    """Return the command for a new learner, with as many repeats as the rows have at every ranked point."""
     rows = [standing.row for standing in board.standings if not standing.row.is_borrowed]
     row = max(rows, key=lambda row: min(len(row.finished.get(point, ())) for point in board.ranked_points))
     repeats = min(len(row.finished.get(point, ())) for point in board.ranked_points)
-    points = [board.track.points[point] for point in board.ranked_points]
-    return command_to_enter(min(row.records, key=lambda r: r["seed"]), points, "my-learner", max(3, repeats))
+    sample = min(row.records, key=lambda record: record["seed"])
+    points = (
+        [sample["point"]] if board.track.condition else [board.track.points[p] for p in board.ranked_points]
+    )
+    return command_to_enter(sample, points, "my-learner", max(3, repeats))
 
 
 def _origin(row: Row) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from dataeff_core.analysis.ranking import Board
 from dataeff_core.base.errors import InputError, printable
@@ -17,6 +18,7 @@ from dataeff_core.render.charts import Chart, charts_of
 from dataeff_core.render.looks import look_of, style_numbers
 
 _MOST_PANELS = 30
+_METADATA = {".png": None, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
 # Names are text, never formulas; the same results give the same bytes; and publishers refuse Type 3 fonts.
 _STYLE = {
     "text.parse_math": False,
@@ -36,35 +38,47 @@ class _Figure(Figure):
 
 
 def save_plot(boards: Sequence[Board], path: Path) -> Figure:
-    kind = path.suffix.lower()
-    if kind not in (".png", ".svg", ".pdf"):
+    return draw_charts([chart for board in boards for chart in charts_of(board)], path)
+
+
+def draw_charts(charts: Sequence[Chart], path: Path | None = None) -> Figure:
+    """Draw a panel for each chart, with one legend for all, and save the figure if there is a path."""
+    if path and path.suffix.lower() not in _METADATA:
         raise InputError(f"Cannot tell a picture's format from {path.name!r}. End it in .png, .svg or .pdf.")
-    figure = figure_of(boards)
-    figure.savefig(path, dpi=130, metadata={".svg": {"Date": None}, ".pdf": {"CreationDate": None}}.get(kind))
-    return figure
-
-
-def figure_of(boards: Sequence[Board]) -> Figure:
-    charts = [chart for board in boards for chart in charts_of(board)]
     if not 0 < len(charts) <= _MOST_PANELS:
         raise InputError(
             f"These results make {len(charts)} panels; a plot takes 1 to {_MOST_PANELS}. Filter them."
         )
-    columns = 1 if len(charts) < 4 else 2
+    columns = len(charts) if len(charts) < 3 else 2 if len(charts) == 4 else 3
     rows, styles = math.ceil(len(charts) / columns), style_numbers(charts)
+    labels = {series.label: textwrap.wrap(printable(series.label), 32) for c in charts for series in c.series}
+    height = max(4.4 * rows, 0.5 + sum(0.08 + 0.16 * len(lines) for lines in labels.values()))
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
-        figure = _Figure(figsize=(9 * columns, 4.4 * rows), layout="constrained")
+        figure = _Figure(figsize=(3 + 6 * columns, height), layout="constrained")
+        lines: dict[str, Line2D] = {}
         for number, chart in enumerate(charts, 1):
-            _draw(figure.add_subplot(rows, columns, number), chart, styles)
+            lines |= _draw(axes := figure.add_subplot(rows, columns, number), chart, styles)
+        shown = list(lines.values()), ["x"] * len(lines)
+        legend = (
+            figure.legend(*shown, loc="outside right center", frameon=False, handlelength=3.2)
+            if len(charts) > 1
+            else axes.legend(
+                *shown, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, handlelength=3.2
+            )
+        )
+        for text, label in zip(legend.get_texts(), lines, strict=True):
+            text.set_text("\n".join(labels[label]))  # legend() would hide one that starts with an underscore
+    if path:
+        figure.savefig(path, dpi=130, metadata=_METADATA[path.suffix.lower()])
     return figure
 
 
-def _draw(axes: Axes, chart: Chart, styles: dict[str, int]) -> None:
-    handles = []
+def _draw(axes: Axes, chart: Chart, styles: dict[str, int]) -> dict[str, Line2D]:
+    lines = {}
     for index, series in enumerate(chart.series):
         look, x = look_of(series, styles), np.array(series.x) + chart.shift(index)
-        dashes = ("-", "--", ":", "-.")[index % 4] if chart.is_trace else look.dashes
-        handles += axes.plot(
+        dashes = ("-", "--", ":", "-.")[styles[series.method] % 4] if chart.is_trace else look.dashes
+        [lines[series.label]] = axes.plot(
             x,
             series.y,
             linestyle=dashes if chart.joined else "none",
@@ -90,16 +104,6 @@ def _draw(axes: Axes, chart: Chart, styles: dict[str, int]) -> None:
         list(chart.ticks), list(chart.ticks.values()), rotation=60 if len(chart.ticks) > 10 else 0
     )
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
-    axes.set_title(textwrap.fill(printable(chart.title), 70), loc="left", fontsize=11)
+    axes.set_title(textwrap.fill(printable(chart.title), 64), loc="left", fontsize=11)
     axes.grid(axis="both" if chart.joined else "y", alpha=0.25)
-    labels = [textwrap.fill(printable(series.label), 32) for series in chart.series]
-    legend = axes.legend(
-        handles,
-        ["x"] * len(labels),
-        loc="center left",
-        bbox_to_anchor=(1, 0.5),
-        frameon=False,
-        handlelength=3.2,
-    )
-    for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set_text(label)  # set afterwards, since legend() hides a label that starts with an underscore
+    return lines

@@ -1,9 +1,12 @@
 """A table of text, before it takes any format."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from itertools import zip_longest
 
 import attrs
+
+from dataeff_core.analysis.tracks import Row
 
 
 @attrs.frozen
@@ -15,9 +18,12 @@ class Value:
     order: float | None = None
 
     def in_two_lines(self) -> tuple[str, str]:
-        """A mean with its sign of doubt, and the interval to set below it; or just the text."""
+        """Split a score into its mean with any sign, and its interval. Other text stays whole."""
         found = re.fullmatch(r"(\S+) ([±(].*?)( [~?†])?", self.text) if self.order is not None else None
         return (found[1] + (found[3] or ""), found[2]) if found else (self.text, "")
+
+
+EMPTY = Value("–")
 
 
 @attrs.frozen
@@ -34,10 +40,23 @@ class Table:
     """Notes that other tables have too, so that a document gives them once."""
     label: str = ""
     """Its name in a link or a reference."""
+    methods: Sequence[Row] = ()
+    """The method of each row."""
+    groups: Sequence[str] = ()
+    """A heading above each column's own, which neighbours share."""
+    highest_first: Collection[str] = ()
+    """The headings of the columns whose best value is the highest."""
+
+    @property
+    def full_header(self) -> list[str]:
+        """The headings with those of their groups, for formats that have only one line for both."""
+        return [
+            f"{group}: {name}" if group else name for group, name in zip_longest(self.groups, self.header)
+        ]
 
 
 def column_groups(table: Table, fits: Callable[[list[int]], bool]) -> list[list[int]]:
-    """The columns after the keys, in as few groups as fit."""
+    """Return the columns after the keys, in as few groups as fit."""
     groups: list[list[int]] = [[]]
     for column in range(table.keys, len(table.header)):
         if groups[-1] and not fits([*groups[-1], column]):

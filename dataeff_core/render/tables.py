@@ -37,7 +37,7 @@ def as_text(table: Table) -> str:
         return text + ("*" if value.marked else "\0" if has_marks[column] else "")
 
     cells = [[cell(value, column) for column, value in enumerate(row)] for row in table.rows]
-    header = list(map(printable, table.header))
+    header = list(map(printable, table.full_header))
 
     def draw(columns: list[int]) -> str:
         grid = _grid(table, cells, header, "simple", [*range(table.keys), *columns])
@@ -62,7 +62,9 @@ def as_markdown(table: Table) -> str:
         [f"**{escape_markdown(v.text)}**" if v.marked else escape_markdown(v.text) for v in row]
         for row in table.rows
     ]
-    grid = _grid(table, cells, list(map(escape_markdown, table.header)), "pipe", range(len(table.header)))
+    grid = _grid(
+        table, cells, list(map(escape_markdown, table.full_header)), "pipe", range(len(table.header))
+    )
     notes = "\n".join(f"- {escape_markdown(note)}" for note in [*table.notes, *table.legend])
     blocks = [
         f"### {escape_markdown(table.title)}",
