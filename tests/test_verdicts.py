@@ -237,8 +237,9 @@ def test_no_learner_gains_rank_from_a_dataset_where_it_has_no_rival():
     records = [r for name in "xyz" for r in curve("poor", {1: 0.5, 10: 0.6}, dataset=name)]
     save(records + [r for name in "xy" for r in curve("good", {1: 0.8, 10: 0.9}, dataset=name)])
     [overview] = dataeff.leaderboard().overviews
-    assert [board.standings[0].place for board in overview.boards] == [1, 1, None]
-    assert [board.standings[0].best for board in overview.boards] == [True, True, False]
+    assert len(overview.boards) == 2
+    firsts = [board.standings[0] for board in dataeff.leaderboard().boards]
+    assert [(first.place, first.best) for first in firsts] == [(1, True), (1, True), (None, False)]
     assert [(e.title, e.mean_rank) for e in overview.entrants] == [("good", 1), ("poor", 2)]
 
 

@@ -77,7 +77,7 @@ def task_tracks(
     for record in records if benchmarks else ():
         by_setting[key_of(setting_of(record))].append(record)
     samples = {setting: each[0] for setting, each in by_setting.items()}
-    tracks: dict[bytes, Track] = {}
+    tracks: dict[bytes, list[Track]] = {}
 
     def settings(kind: Kind, text: str) -> set[bytes]:
         [spec] = parse(text)
@@ -92,8 +92,8 @@ def task_tracks(
             for task, on_it in datasets.items():
                 for setting in sorted(on_it & under_it):
                     if setting not in tracks:
-                        [tracks[setting]] = tracks_of(by_setting[setting], split_pretraining=False)
-                    found[name][task, condition].append(tracks[setting])
+                        tracks[setting] = tracks_of(by_setting[setting], split_pretraining=False)
+                    found[name][task, condition] += tracks[setting]
     return found
 
 

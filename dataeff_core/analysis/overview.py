@@ -46,7 +46,7 @@ def overviews_of(tracks: Iterable[Track]) -> list[Overview]:
     by_protocol = defaultdict(list)
     for track in tracks:
         if track.sizes:
-            by_protocol[key_of(track.sample["identity"]["protocol"])].append(track)
+            by_protocol[key_of([track.sample["identity"]["protocol"], track.unit])].append(track)
     found = (_overview(alike) for alike in by_protocol.values() if len(alike) > 1)
     return sorted(filter(None, found), key=lambda overview: (-len(overview.boards), overview.protocol))
 
@@ -63,6 +63,7 @@ def _overview(tracks: Sequence[Track]) -> Overview | None:
         for track in tracks
         if any(row.title in titles and not row.is_borrowed for row in track.rows)
     ]
+    boards = [board for board in boards if any(s.place for s in board.standings)] or boards
     if len(boards) < 2:
         return None
     by_title = [{s.row.title: s for s in board.standings if s.rank} for board in boards]

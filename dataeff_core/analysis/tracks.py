@@ -145,9 +145,15 @@ def tracks_of(records: Iterable[Record], *, split_pretraining: bool = True) -> l
     grouped: dict[bytes, dict[bytes, list[Record]]] = defaultdict(lambda: defaultdict(list))
     for record in records:
         i = record["identity"]
-        key = key_of([*setting_of(record), split_pretraining and _advantages(record)])
+        key = key_of(
+            [*setting_of(record), split_pretraining and _advantages(record), record["summary"]["axis"]]
+        )
         grouped[key][key_of([i["learner"], i["regularizer"], i.get("selector")])].append(record)
     tracks = [_track(rows, split_pretraining) for _, rows in sorted(grouped.items())]
+    units = {(track.title, track.unit) for track in tracks}
+    for track in tracks:  # one protocol may count its sizes in two ways
+        if any(title == track.title and unit != track.unit for title, unit in units):
+            track.title += f" · by {track.unit}"
     titles = Counter(track.title for track in tracks)
     for track in tracks:
         if titles[track.title] > 1:

@@ -16,6 +16,7 @@ def track_anchor(track: Track) -> str:
     )
     apart += ["class names"] * (not is_together and sample.get("uses_class_names", False))
     apart += [track.condition, sample["point"]] * bool(track.condition)
+    apart += [track.unit] * track.title.endswith(f" · by {track.unit}")
     digest = hash_json([hash_json(setting_of(sample)), apart])[:6]
     return slug(sample["dataset"]["name"], sample["protocol"]["name"], digest)
 

@@ -94,7 +94,7 @@ def legend_of(cells: Iterable[Cell | None], leagues: Sequence[str]) -> list[str]
     signs = {doubt_sign(cell).strip() for cell in judged}
     lines = {
         "Marked: the best, and those that cannot be told from it on new data.": any(c.best for c in judged),
-        "†: it is behind the best when the two are tested alone, as by `compare`. Among this many close "
+        "†: it is behind the best when the two are tested alone, as by compare. Among this many close "
         "rows, chance could explain such a gap.": "†" in signs,
         "~: its repeats scatter too widely to judge it.": "~" in signs,
         "?: not tested against the best, for lack of repeats or of draws in common.": "?" in signs,

@@ -56,7 +56,8 @@ def as_page(
     """Return the page: the benchmarks, the results by data and size, the boards, and how to take part."""
     if submit_url is not None and not re.fullmatch(r"(https?://|mailto:)\S+", submit_url, re.IGNORECASE):
         raise InputError(f"--submit-url must begin with https://, http:// or mailto:, not {submit_url!r}.")
-    titles = titles or Titles()
+    of_tasks = {task.dataset: task.title for board in scoreboards for task in board.benchmark.tasks}
+    titles = attrs.evolve(titles or Titles(), datasets=of_tasks)
     tracks = list(dict.fromkeys([*(t for s in scoreboards for t in s.tracks), *(b.track for b in boards)]))
     rows = [s.row for board in boards for s in board.standings] + [
         s.row for b in scoreboards for s in b.scores
@@ -128,7 +129,7 @@ def _menu(
                     per_class if is_kind else f"{per_class}, {total}" if budget.per_class else total
                 )
                 filled[_size(budget)] += sum(map(bool, budget.options.values()))
-        usual = max(filled, key=filled.__getitem__, default="")
+        usual = max(reversed(filled), key=filled.__getitem__, default="")
         return value, text, {"sizes": list(sizes.items()), "usual": usual, "isKind": is_kind}
 
     named = {track.dataset: titles.of_spec("dataset", spec_of(track.sample, "dataset")) for track in tracks}
@@ -150,10 +151,11 @@ def _menu(
 def _budget(budget: Budget, sections: Sections, anchors: set[str]) -> dict[str, Any]:
     titles, scale = sections.titles, Scale(100, 1)
 
-    def option_of(approach: str, option: Option) -> dict[str, Any]:
+    def option_of(option: Option) -> dict[str, Any]:
         record, anchor = option.row.records[0], track_anchor(option.track)
+        model = record["pretrained"]
         remarks = [
-            "pre-trained" * bool(record["pretrained"] and approach != "pre-training"),
+            ("pre-trained" if model is True else f"pre-trained: {model}") if model else "",
             "knows the classes' names" * record.get("uses_class_names", False),
             "sees the test items" * record.get("transductive", False),
             f"{scale.number(option.at_random.mean)} with random labels" if option.at_random else "",
@@ -176,7 +178,7 @@ def _budget(budget: Budget, sections: Sections, anchors: set[str]) -> dict[str, 
         "summary": titles.summary("dataset", dataset.name),
         "caption": f"{budget.labels:,} labels; {metric} on {budget.n_test:,} test items",
         "options": {
-            name: [option_of(name, option) for option in options[:_MOST_OPTIONS]]
+            name: [option_of(option) for option in options[:_MOST_OPTIONS]]
             for name, options in budget.options.items()
         },
     }

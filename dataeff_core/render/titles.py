@@ -30,6 +30,8 @@ class Titles:
     """What the installed plugins say of their entries, by kind and name. Any other goes by its name."""
 
     entries: Mapping[str, Mapping[str, Described]] = attrs.Factory(dict)
+    datasets: Mapping[str, str] = attrs.Factory(dict)
+    """The titles that a benchmark gives to datasets with their settings."""
 
     def _entry(self, kind: Kind, name: str) -> Described | None:
         return self.entries.get(kind, {}).get(name)
@@ -48,15 +50,18 @@ class Titles:
             return name
         if isinstance(title := getattr(entry.cls, "title", None), str):
             return title
-        spelling = r"\b" + "[ _-]?".join(map(re.escape, re.sub("[ _-]", "", name))) + r"\b"
-        found = re.search(spelling, entry.summary, re.IGNORECASE)
-        text = found[0] if found else re.sub("[_-]", " ", name)
+        words = re.split("[ _-]", name)
+        text = _as_spelt("".join(words), entry.summary) or " ".join(
+            _as_spelt(w, entry.summary) or w for w in words
+        )
         return text[:1].upper() + text[1:]
 
     def summary(self, kind: Kind, name: str) -> str:
         return entry.summary.replace("`", "") if (entry := self._entry(kind, name)) else ""
 
     def of_spec(self, kind: Kind, spec: Spec) -> str:
+        if kind == "dataset" and (title := self.datasets.get(str(spec))):
+            return title[:1].upper() + title[1:]
         settings = [
             f"{key.replace('_', ' ')}: {value if isinstance(value, str) else literal(value)}"
             for key, value in spec.params.items()
@@ -103,3 +108,9 @@ class Titles:
 
 def _parts(kind: Kind, spec: Spec) -> list[str]:
     return spec.name.split("+") if kind == "regularizer" else [spec.name]
+
+
+def _as_spelt(word: str, text: str) -> str | None:
+    """Find a word in a text, with any capitals and hyphens."""
+    found = re.search(r"\b" + "[ _-]?".join(map(re.escape, word)) + r"\b", text, re.IGNORECASE)
+    return found[0] if found else None

@@ -32,7 +32,7 @@ function choose(wantedData, wantedSize) {
   for (const budget of all(".budget")) budget.hidden = !isChosen(budget) || budget.dataset.size !== labels.value;
   for (const board of all(".board")) board.hidden = !isChosen(board);
   for (const part of all(".part")) part.hidden = !part.querySelector(".board:not([hidden])");
-  const boards = all(".board:not([hidden])");
+  const boards = all(".board:not([hidden], .across)");
   if (boards.length && (!isKind || boards.length < 4)) boards[0].open = true;
 }
 const address = (hash = "") => `?${new URLSearchParams({ data: data.value, labels: labels.value })}${hash}`;
