@@ -154,9 +154,7 @@ def run(
     is_scored = named.benchmark and not (work.get("datasets") or work.get("protocols"))
     registry = work.get("registry", DEFAULT_REGISTRY)
     rivals = Selection(suite=named, registry=registry, reference=True) if is_scored else None
-    return RunResult(
-        records, len(planned.pending), failed, planned.skipped, others, conclusion, rivals
-    )
+    return RunResult(records, len(planned.pending), failed, planned.skipped, others, conclusion, rivals)
 
 
 def load_records(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> list[Record]:

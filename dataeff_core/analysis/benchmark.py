@@ -1,7 +1,7 @@
 """Ranks the entrants of a benchmark by one score over its tasks."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import partial
 from itertools import groupby, islice, pairwise
 from statistics import fmean
@@ -10,7 +10,7 @@ import attrs
 
 from dataeff_core.analysis import stats
 from dataeff_core.analysis.curves import Needed, area_weights, labels_needed, mean_ratio
-from dataeff_core.analysis.entrants import CLEAN, Entrant, Part, entrants_of, head_method, task_tracks
+from dataeff_core.analysis.entrants import CLEAN, Entrant, Part, Search, entrants_of, head_method, task_tracks
 from dataeff_core.analysis.ranking import Board, Standing
 from dataeff_core.analysis.row_measures import is_timed_on_gpu, seconds_of
 from dataeff_core.analysis.significance import Cell, judge, places
@@ -145,13 +145,18 @@ class Scoreboard(Board):
 
 
 def scoreboards_of(
-    suites: Mapping[str, Suite], records: Iterable[Record], wanted: Container[str] | None = None
+    suites: Mapping[str, Suite],
+    samples: Sequence[Record],
+    search: Search,
+    wanted: Container[str] | None = None,
 ) -> list[Scoreboard]:
-    """Rank each benchmark on which some row has a whole kind of data. `wanted` ids choose the rows."""
-    benchmarks = {name: suite.benchmark for name, suite in suites.items() if suite.benchmark}
+    """Rank each benchmark on which some row has a whole kind of data. `wanted` ids choose the rows.
+
+    The `samples` are records that between them have every entry.
+    """
     found = []
-    for name, tracks in task_tracks(benchmarks, records).items():
-        benchmark, block = benchmarks[name], suites[name].blocks[0]
+    for name, benchmark in ((name, suite.benchmark) for name, suite in suites.items() if suite.benchmark):
+        tracks, block = task_tracks(benchmark, samples, search), suites[name].blocks[0]
         entrants = entrants_of(benchmark, tracks, block.seed, block.repeats)
         chosen = [e for e in entrants if wanted is None or any(r["id"] in wanted for r in e.row.records)]
         chosen = [e for e in chosen if not benchmark.conditions or any(c != CLEAN for _, c in e.tried)]

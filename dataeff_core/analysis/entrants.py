@@ -1,7 +1,7 @@
 """Finds a benchmark's trials among records, and gathers each entrant's across the tasks."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import attrs
 
@@ -12,12 +12,13 @@ from dataeff_core.analysis.tracks import Row, Track, key_of, league_of, tracks_o
 from dataeff_core.base.spec import Spec, parse
 from dataeff_core.contract.suite import Benchmark
 from dataeff_core.store.naming import method_of, method_text, spec_of
-from dataeff_core.store.reading import setting_of
 from dataeff_core.store.record import METHOD_KINDS, Kind, Record, identity_in
 
 CLEAN = "clean"
 Part = tuple[str, str]
 """A task's title and a condition's."""
+Search = Callable[[Callable[[Record], bool]], list[Record]]
+"""Gives the records whose dataset and protocol pass a test."""
 
 
 @attrs.define(eq=False)
@@ -69,31 +70,27 @@ def head_method(record: Record) -> str:
     return method_text(str(head), *(str(spec_of(record, kind)) for kind in METHOD_KINDS[1:])) if head else ""
 
 
-def task_tracks(
-    benchmarks: Mapping[str, Benchmark], records: Iterable[Record]
-) -> dict[str, dict[Part, list[Track]]]:
-    """Return each benchmark's tracks. A part has several where its data or its protocol has versions."""
-    by_setting = defaultdict(list)
-    for record in records if benchmarks else ():
-        by_setting[key_of(setting_of(record))].append(record)
-    samples = {setting: each[0] for setting, each in by_setting.items()}
-    tracks: dict[bytes, list[Track]] = {}
+def task_tracks(benchmark: Benchmark, samples: Sequence[Record], search: Search) -> dict[Part, list[Track]]:
+    """Return the benchmark's tracks. A part has several where its data or its protocol has versions."""
 
-    def settings(kind: Kind, text: str) -> set[bytes]:
+    def exact(kind: Kind, text: str) -> Spec:
         [spec] = parse(text)
-        spec = with_defaults_marked(ExactSpec(spec.name, spec.params), samples.values(), kind)
-        return {setting for setting, sample in samples.items() if matches(sample, kind, spec)}
+        return with_defaults_marked(ExactSpec(spec.name, spec.params), samples, kind)
 
-    found: dict[str, dict[Part, list[Track]]] = {name: defaultdict(list) for name in benchmarks}
-    for name, benchmark in benchmarks.items():
-        datasets = {task.title: settings("dataset", task.dataset) for task in benchmark.tasks}
-        for condition, text in {CLEAN: benchmark.protocol, **benchmark.conditions}.items():
-            under_it = settings("protocol", text)
-            for task, on_it in datasets.items():
-                for setting in sorted(on_it & under_it):
-                    if setting not in tracks:
-                        tracks[setting] = tracks_of(by_setting[setting], split_pretraining=False)
-                    found[name][task, condition] += tracks[setting]
+    datasets = {task.title: exact("dataset", task.dataset) for task in benchmark.tasks}
+    protocols = {CLEAN: benchmark.protocol, **benchmark.conditions}
+    conditions = {condition: exact("protocol", text) for condition, text in protocols.items()}
+
+    def parts_of(record: Record) -> list[Part]:
+        tasks = [task for task, spec in datasets.items() if matches(record, "dataset", spec)]
+        return [
+            (task, c) for task in tasks for c, spec in conditions.items() if matches(record, "protocol", spec)
+        ]
+
+    found: dict[Part, list[Track]] = defaultdict(list)
+    for track in tracks_of(search(lambda record: bool(parts_of(record))), split_pretraining=False):
+        for part in parts_of(track.sample):
+            found[part].append(track)
     return found
 
 

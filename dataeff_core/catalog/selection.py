@@ -139,9 +139,9 @@ class Selection:
         if self.datasets or self.protocols or not any(suite.benchmark for suite in suites.values()):
             return []
         is_filtered = any((self.learners, self.regularizers, self.selectors, self.heads))
-        return scoreboards_of(
-            suites, self.stored(), {r["id"] for r in self.records()} if is_filtered else None
-        )
+        wanted = {record["id"] for record in self.records()} if is_filtered else None
+        samples = [sample for snapshot in self._snapshots for sample in snapshot.samples]
+        return scoreboards_of(suites, samples, lambda test: self.stored(setting=test), wanted)
 
     def shown_and_left_out(self, covered: Container[str] = ()) -> tuple[list[Record], list[Record]]:
         """Split the records that no score table covers, by whether the main suites show them."""
