@@ -12,7 +12,8 @@ PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 
 @pytest.mark.parametrize(
-    "page", ["plugins.md", "own-data.md", "running.md", "frozen.md", "protocols.md", "few-labels.md", "training.md"]
+    "page",
+    ["plugins.md", "own-data.md", "running.md", "frozen.md", "protocols.md", "few-labels.md", "training.md"],
 )
 def test_the_code_on_a_page_runs_and_learns(page):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

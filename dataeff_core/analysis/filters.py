@@ -126,7 +126,7 @@ def matches(record: Record, kind: Kind, spec: Spec) -> bool:
 
 
 def _ends_with(path: object, end: object) -> bool:
-    """A record may hold only the end of a path."""
+    """Return whether a path ends in the part of one that a record holds."""
     parts = PurePath(str(end)).parts
     return PurePath(str(path)).parts[-len(parts) :] == parts
 

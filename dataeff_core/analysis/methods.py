@@ -25,7 +25,7 @@ class Method:
         regularizers: Sequence[str] = (),
         selectors: Sequence[str] = (),
     ) -> "Method":
-        """`regularizers` and `selectors` apply where the text names none."""
+        """Parse a method. `regularizers` and `selectors` apply where the text names none."""
         named = re.sub(r" \[[^][()]*\]$", "", text)  # a row's label may end in its package and revision
         typed: dict[Kind, Sequence[str]] = {
             "learner": [named],
@@ -73,7 +73,7 @@ def _is_newer(row: Row, other: Row) -> bool:
 
 
 def _order(revision: float | str) -> list[tuple[float, str]]:
-    """A number counts by its value, and text such as "1.10" or "1+2" by its numbers in turn."""
+    """Return a revision's sort key. Text such as "1.10" or "1+2" sorts by its numbers in turn."""
     if not isinstance(revision, str):
         return [(revision, "")]
     return [

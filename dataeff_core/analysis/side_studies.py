@@ -10,7 +10,7 @@ from dataeff_core.store.record import ALL_KINDS, Kind, Record
 
 
 def without_side_studies(records: list[Record], own: Container[str], suite: Suite | None) -> list[Record]:
-    """A row with a trial of one's own stays whole."""
+    """Drop the shipped results that the suite does not run. A row with a trial of one's own stays."""
     tracks = tracks_of(records, split_pretraining=False) if suite else []
     blocks = block_filters(suite, [row.records[0] for t in tracks for row in t.rows]) if suite else []
     left_out: set[str] = set()
@@ -27,7 +27,7 @@ def without_side_studies(records: list[Record], own: Container[str], suite: Suit
 
 
 def block_filters(suite: Suite, records: Sequence[Record], kinds: Iterable[Kind] = ALL_KINDS) -> list[Filter]:
-    """By the suite's text alone: resolving a learner would ask for files that a report does not need."""
+    """Return a filter for each block, from its text alone: resolving a learner might need files."""
     names = {kind: single_names(records, kind) for kind in kinds}
     return [
         {

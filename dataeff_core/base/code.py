@@ -66,7 +66,7 @@ class Code:
 
 
 def code_of(value: Any, *, with_state: bool = True) -> Code:
-    """For a class or function from a script or a notebook, which may have no file."""
+    """Digest a class or function from a script or a notebook, which may have no file."""
     walk = _Walk({"__main__", value.__module__}, with_state)
     try:
         digest = walk.digest(value)
@@ -89,7 +89,7 @@ def files_named_in(module: LocalModule) -> tuple[list[str], list[str]]:
 
 
 def _files_named_in(code: types.CodeType, where: str, *folders: Path) -> tuple[list[str], list[str]]:
-    """Where code makes a Path, its texts that name files count. If it also writes, they may be its output."""
+    """Digest the files that texts name in code that makes a Path, unless that code also writes."""
     codes = [code]
     for each in codes:
         codes += [inner for inner in each.co_consts if isinstance(inner, types.CodeType)]
@@ -115,7 +115,7 @@ def class_digest(cls: type) -> str:
 
 
 def function_digest(function: Callable[..., Any]) -> str:
-    """Of the whole package that it is installed with, or else of the code that it refers to."""
+    """Digest the package that a function is installed with, or else the code that it refers to."""
     while isinstance(function, functools.partial):
         function = function.func
     package = (function.__module__ or "builtins").partition(".")[0]

@@ -33,7 +33,7 @@ def fingerprint(*parts: NDArray[Any] | str) -> str:
 
 
 def content_digest(path: Path) -> str:
-    """Of a file, or of the files in a folder."""
+    """Digest a file, or the files in a folder."""
     files = sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
     return fingerprint(*(fingerprint(np.fromfile(file, np.uint8)) for file in files))
 

@@ -17,7 +17,7 @@ class FileInUse(PermissionError):
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """Readers see the old file or the new, never a part. The caller keeps other writers away."""
+    """Replace a file atomically. The caller keeps other writers away."""
     temporary = path.with_name(path.name + ".tmp")
     try:
         with temporary.open("wb") as file:
@@ -37,7 +37,7 @@ def remove_file(path: Path) -> None:
 
 
 def read_file(path: Path) -> bytes:
-    """Windows refuses to open a file in the moment in which it is replaced or deleted."""
+    """Read a file, waiting a moment if Windows refuses because it is being replaced."""
     return _patiently(path.read_bytes, _SECONDS_FOR_A_WRITER)
 
 
@@ -60,7 +60,7 @@ def _patiently(action: Callable[[], _Result], seconds: float) -> _Result:
 
 
 def sync_folder(folder: Path) -> None:
-    """A new or renamed file survives a power cut only once its folder is on disk."""
+    """Write a folder to disk, so that a new or renamed file in it survives a power cut."""
     if os.name == "posix":
         descriptor = os.open(folder, os.O_RDONLY)
         try:

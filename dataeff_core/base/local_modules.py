@@ -29,7 +29,7 @@ COMPUTED_IMPORTS = {
 
 @attrs.frozen
 class LocalModule(importlib.abc.Loader):
-    """Its text is run, never a cached .pyc, which can miss an edit made within a second."""
+    """A user's module, run from its text. A cached .pyc can miss an edit made within a second."""
 
     name: str
     path: Path
@@ -65,7 +65,7 @@ class LocalModule(importlib.abc.Loader):
 
 
 def find_local_modules(names: Iterable[str], folder: Path | None = None) -> tuple[LocalModule, ...]:
-    """Those of these modules that are not installed libraries, and all such that they import."""
+    """Return those of these modules that are not installed libraries, and all such that they import."""
     importlib.invalidate_caches()
     found: dict[str, LocalModule | None] = {}
     waiting = list(names)
@@ -144,7 +144,7 @@ _finder = _Finder()
 
 
 def serve(modules: Sequence[LocalModule]) -> None:
-    """From now on, importing one of these names runs this text."""
+    """Make every later import of these modules run the given text."""
     if modules and _finder not in sys.meta_path:
         sys.meta_path.insert(0, _finder)
     if any(m.name in sys.modules and getattr(sys.modules[m.name], "__loader__", None) != m for m in modules):
@@ -155,7 +155,7 @@ def serve(modules: Sequence[LocalModule]) -> None:
 
 @contextmanager
 def serving(modules: Sequence[LocalModule]) -> Iterator[None]:
-    """Only for a while: the user's own process must go on seeing edits."""
+    """Serve these modules only inside the block, so that the user's process goes on seeing edits."""
     before = dict(_finder.modules)
     serve(modules)
     try:

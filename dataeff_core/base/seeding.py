@@ -14,13 +14,13 @@ from dataeff_core.base.digests import hash_json
 
 
 def stream(*key: int | str) -> np.random.RandomState:
-    """RandomState, since only its stream is frozen across NumPy releases."""
+    """Return the random stream of a key. It is a RandomState, which no NumPy release changes."""
     plain_key = [part if isinstance(part, str) else int(part) for part in key]
     return np.random.RandomState(np.frombuffer(bytes.fromhex(hash_json(plain_key)), "<u4").astype(np.uint32))
 
 
 class _SeedTorchOnImport(importlib.abc.MetaPathFinder):
-    """Without this, a learner that imports torch inside `fit` would be unseeded in a worker's first trial."""
+    """Seeds torch when it is imported, as by a learner inside `fit`."""
 
     seed = 0
 

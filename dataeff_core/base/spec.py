@@ -55,7 +55,7 @@ class Spec:
     params: Mapping[str, Any] = attrs.Factory(dict)
 
     def parts(self) -> list["Spec"]:
-        """Of entries that are combined, as in `a+b`. Their parameters are named `a.key`."""
+        """Split entries that are combined, as in `a+b`. Their parameters are named `a.key`."""
         keys = {key: key.rpartition(".") for key in self.params}
         return [
             Spec(name, {own: self.params[key] for key, (owner, _, own) in keys.items() if owner == name})
@@ -95,7 +95,7 @@ def tuned_values(value: Any) -> list[Any]:
 
 
 def literal(value: Any) -> str:
-    """A value as it is typed. Text gets double quotes, which survive single quotes in a shell."""
+    """Write a value as it is typed. Text gets double quotes, which survive single quotes in a shell."""
     if isinstance(value, str):
         return quoted(value)
     if values := tuned_values(value):
@@ -106,7 +106,7 @@ def literal(value: Any) -> str:
 
 
 def parse(text: str, names: Container[str] = ()) -> list[Spec]:
-    """One spec, or one for each combination of `grid(...)` values. Any of `names` is taken as it is."""
+    """Parse an entry into a spec for each combination of its grids. Any of `names` is taken as it is."""
     text = text.strip()
     if len(text) > MAX_TEXT_BYTES:
         raise InputError(f"An entry is longer than the limit of {MAX_TEXT_BYTES:,} characters.")
@@ -186,7 +186,7 @@ def _options(key: str, node: ast.expr, *, in_grid: bool = False) -> list[dict[st
 
 
 def _tuned_value(node: ast.expr) -> Any:
-    """An entry with parameters is held as its text."""
+    """Read one value of `tune(...)`. An entry with parameters is held as its text."""
     [option, *more] = _options("value", node, in_grid=True)
     if more:
         raise ValueError("tune(...) cannot hold a grid")

@@ -108,7 +108,7 @@ class Entry:
 
 @attrs.frozen(eq=False)
 class Choice:
-    """`identity` is what a trial's id covers; `stored` is what its record shows."""
+    """An entry with its parameters set. A trial's id covers `identity`, and its record shows `stored`."""
 
     entry: Entry
     instance: Any
@@ -135,7 +135,7 @@ class Choice:
         return any(choice.traits.uses_unlabelled for _, choice in self.candidates())
 
     def with_weights(self, *, fetch: bool) -> "Choice":
-        """The digest is empty where the weights are not here and may not be downloaded."""
+        """Add the digest of its outside weights, which is empty if they may not be downloaded."""
         digests = [choice.traits.weights_digest(fetch) for _, choice in self.candidates()]
         if digests[0] is None:
             return self
@@ -143,11 +143,11 @@ class Choice:
         return attrs.evolve(self, folders={**self.folders, "weights": digest})
 
     def candidates(self) -> Sequence[tuple[Mapping[str, Any], "Choice"]]:
-        """Each setting of its `tune(...)` parameters with its own choice; or just itself."""
+        """Return a choice for each setting of its `tune(...)` parameters, or else just itself."""
         return self.tried or [({}, self)]
 
     def told_apart(self) -> "Choice":
-        """With its source in its identity, as `merge` has it where several people use one name."""
+        """Add its source to its identity, as `merge` does where several people use one name."""
         return attrs.evolve(self, identity=self.identity | {"source": self.entry.origin.digest})
 
     def __str__(self) -> str:

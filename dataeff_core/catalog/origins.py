@@ -63,7 +63,7 @@ class PluginFile:
         return "\n".join(map(ast.dump, kept))
 
     def settled(self) -> "PluginFile":
-        """Only running a file shows what it imports from folders that it adds to sys.path itself."""
+        """Run the file, to find also what it imports from folders that it adds to sys.path."""
         self.load()
         return self._with_modules()
 

@@ -76,7 +76,7 @@ def _is_location(value: Any) -> bool:
 
 
 def _portable(value: Any) -> Any:
-    """Records hold nothing that tells of the machine or its user."""
+    """Shorten a path, so that a record tells nothing of the machine or its user."""
     if not isinstance(value, str | Path):
         return value
     path = PurePath(value)
@@ -106,7 +106,7 @@ def _exactly(value: Any, wanted: type) -> Any:
 
 
 def _sequence(value: Any, wanted: Any) -> Any:
-    """One value stands for a list of one."""
+    """Check a list. One value stands for a list of one."""
     items = value if isinstance(value, list | tuple) else [value]
     container = list if typing.get_origin(wanted) is list else tuple
     return container(_converter.structure(item, typing.get_args(wanted)[0]) for item in items)
@@ -152,7 +152,7 @@ class Parameter:
 
 
 def _hint(cls: type, field: "attrs.Attribute[Any]") -> Any:
-    """A type that the module does not import, such as "torch.dtype", goes unchecked."""
+    """Return a field's type, or Any if its module does not import it, as with "torch.dtype"."""
     owner = next((base for base in cls.__mro__ if field.name in inspect.get_annotations(base)), cls)
     holder = SimpleNamespace(__annotations__={"value": field.type or Any})
     try:
@@ -199,7 +199,7 @@ def instantiate(cls: type, spec: Spec) -> Any:
 
 
 def _located(value: Any) -> Any:
-    """Workers may start in another folder, so a path that exists here is made absolute."""
+    """Make a path that exists absolute, since workers may start in another folder."""
     if isinstance(value, Path):
         value = value.expanduser()
         return value.absolute() if value.exists() else value

@@ -39,14 +39,14 @@ class Classifier(typing.Protocol):
     """A model that gives labels."""
 
     def predict(self, images: Array, /) -> Array:
-        """One class number for each item."""
+        """Return one class number for each item."""
 
 
 class Encoder(typing.Protocol):
     """A model that gives features."""
 
     def features(self, images: Array, /) -> Array:
-        """One vector for each item. Without `predict`, the standard linear probe classifies them."""
+        """Return one vector for each item. Without `predict`, the standard linear probe classifies them."""
 
 
 class Scorer(typing.Protocol):
@@ -78,14 +78,14 @@ class Protocol(typing.Protocol):
     """An entry that draws samples and scores a model. Its `summary` says how to report that."""
 
     def run(self, data: Data, point: Point, bench: "Bench", /) -> Mapping[str, float]:
-        """One trial's metrics. It draws only from `bench.random`, and fits only through `bench.fit`."""
+        """Return one trial's metrics. Draw only from `bench.random`, and fit only through `bench.fit`."""
 
 
 class Selector(typing.Protocol):
     """An entry that chooses what to label."""
 
     def choose(self, query: Query, /) -> Array:
-        """`query.count` distinct rows of `query.pool`, none of them labelled yet."""
+        """Return `query.count` distinct rows of `query.pool`, none of them labelled yet."""
 
 
 class Likeliest:

@@ -28,7 +28,7 @@ def _trait(default: Any, *kinds: str, types: Any = object, wanted: str = "") -> 
 
 @attrs.frozen(kw_only=True, eq=False)
 class Traits:
-    """Each is an attribute, a property or a method of the entry, under the same name."""
+    """What an entry may declare, each as an attribute, a property or a method of the same name."""
 
     revision: int | float | str = _trait(1, types=int | float | str, wanted="a number")
     """Raise it when a default or the behaviour changes."""
@@ -115,7 +115,7 @@ class Traits:
 
 
 def _names(layers: object) -> tuple[str, ...]:
-    """A parameter `layers` may also be a depth or widths, which name none."""
+    """Return the names among a trait's values. A parameter `layers` may hold numbers instead."""
     items = layers if isinstance(layers, list | tuple | set | frozenset) else [layers]
     return tuple(item for item in items if isinstance(item, str))
 

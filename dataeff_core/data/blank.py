@@ -14,7 +14,7 @@ def all_alike(images: Array) -> bool:
 
 
 def blankness(data: Data) -> str | None:
-    """What is amiss, if anything. A large split is judged by an even sample."""
+    """Say whether a split is blank or all alike. A large one is judged by an even sample."""
     splits = {"training": data.train.images, "test": data.test.images if data.test else None}
     for name, images in (splits | {"unlabelled": data.unlabelled}).items():
         if images is None or not len(images):

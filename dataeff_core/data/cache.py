@@ -25,7 +25,7 @@ _STATE_IN_STAMP = re.compile("(?<=[0-9a-f]{64})@[0-9a-f]{64}")
 
 
 def cache_folder() -> Path:
-    """`DATAEFF_CACHE`, or the platform's folder for caches."""
+    """Return `DATAEFF_CACHE`, or the platform's folder for caches."""
     return Path(os.environ.get("DATAEFF_CACHE") or platformdirs.user_cache_dir("dataeff")).expanduser()
 
 
@@ -79,7 +79,7 @@ def cached_arrays(
 
 
 def _open(folder: Path) -> Arrays | None:
-    """The content is checked, since a crash can leave a file of the right length full of zeros."""
+    """Map cached arrays if their content is whole: a crash can leave a file full of zeros."""
     with suppress(OSError, ValueError, EOFError):
         index = json.loads((folder / "index.json").read_bytes())
         if (arrays := _mapped(folder, index["names"])).fingerprint == index["fingerprint"]:

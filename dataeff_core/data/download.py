@@ -10,13 +10,15 @@ from filelock import FileLock
 
 
 def data_folder() -> Path:
-    """`DATAEFF_DATA`, or the platform's folder for data."""
+    """Return `DATAEFF_DATA`, or the platform's folder for data."""
     return Path(os.environ.get("DATAEFF_DATA") or platformdirs.user_data_dir("dataeff")).expanduser()
 
 
 @attrs.frozen
 class RemoteFile:
-    """`mirrors` are base URLs, in the order to try. `unpacked` names what may stand in for the file.
+    """A publisher's file.
+
+    `mirrors` are base URLs, in the order to try. `unpacked` names what may stand in for the file.
 
     `members` are the files that are read from it. A folder stands in only if it holds them all.
     """
@@ -34,7 +36,7 @@ class RemoteFile:
 
 
 def download(file: RemoteFile, folder: Path) -> list[str]:
-    """Nothing once the file is in place; otherwise what went wrong at each mirror."""
+    """Download a file, and return what went wrong at each mirror if none gave it."""
     from dataeff_core.data.transfer import has_md5
 
     target, part, lock = (folder / (file.name + ending) for ending in ("", ".part", ".lock"))

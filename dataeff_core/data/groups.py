@@ -14,7 +14,7 @@ def group_members(samples: Samples) -> list[Array]:
 
 
 def deal_folds(samples: Samples, folds: int, random: np.random.RandomState) -> Array:
-    """Each sample's fold. Each group, largest first, goes to the fold that has least of its classes."""
+    """Return each sample's fold. Each group, largest first, goes to the fold with least of its classes."""
     members = group_members(samples)
     if len(members) < folds:
         raise InputError(f"The data has {len(members)} groups, fewer than the {folds} folds.")

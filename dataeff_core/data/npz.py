@@ -13,7 +13,7 @@ from dataeff_core.contract.samples import Array
 
 
 def read_npz(path: Path, wanted: Container[str]) -> tuple[dict[str, Array], list[str]]:
-    """Those of the wanted arrays that the file has, and the names of all its arrays."""
+    """Return those of the wanted arrays that the file has, and the names of all its arrays."""
     try:
         with zipfile.ZipFile(path) as archive:
             names = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]

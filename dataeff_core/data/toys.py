@@ -34,7 +34,7 @@ def toy_samples(
 
 
 def toy_data(n_classes: int, per_class: int, shape: tuple[int, ...]) -> Data:
-    """Its test images are mostly noise, so that small differences between models change the predictions."""
+    """Make a dataset whose test items are mostly noise, so that any change to a model shows."""
     train, validation = (
         toy_samples(name, n_classes, count, shape) for name, count in (("train", per_class), ("held", 4))
     )

@@ -94,7 +94,7 @@ def _sampling(trial: Trial, bench: Bench, data: Data, metrics: Mapping[str, floa
 
 
 def _tuned(choices: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """With several fits, each parameter lists what each fit chose."""
+    """Return what tuning chose. With several fits, each parameter lists what each fit chose."""
     if len(choices) == 1:
         return dict(choices[0])
     return {name: [choice[name] for choice in choices] for name in (choices[0] if choices else ())}

@@ -16,7 +16,10 @@ def random_affine(
     scale: float = 0,
     shift: float = 0,
 ) -> Tensor:
-    """Each is the most either way. Angles are in degrees; `scale` and `shift` are shares of the image."""
+    """Distort each image at random, by at most the given amounts either way.
+
+    Angles are in degrees; `scale` and `shift` are shares of the image.
+    """
     # An image spans 2 in grid_sample's coordinates.
     ranges = torch.tensor([math.radians(rotation), math.radians(shear), scale, 2 * shift, 2 * shift])
     draws = (2 * torch.rand(len(images), 5, generator=random) - 1) * ranges

@@ -14,7 +14,7 @@ from torch import Tensor
 
 
 def conv_pool(images: Tensor, weight: Tensor, margin: int) -> Tensor:
-    """`max_pool2d(conv2d(images, weight, padding=margin), 2)`, up to float32 rounding."""
+    """Compute `max_pool2d(conv2d(images, weight, padding=margin), 2)`, up to float32 rounding."""
     count, channels, height, width = images.shape
     filters, _, side, _ = weight.shape
     down, across, kernel, back_across, back_down = _transforms(height, width, side, margin)

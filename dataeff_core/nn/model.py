@@ -59,7 +59,7 @@ def output_sizes() -> Iterator[list[int]]:
 
 
 def inference_batch_size(images: Tensor, widest_layer: int = 1) -> int:
-    """On a CPU, small enough to stay in the cache. Fewer, where an image or a layer has many values."""
+    """Return a batch size for inference. On a CPU it is small enough to stay in the cache."""
     most, room = (_CPU_BATCH, _CPU_VALUES) if images.is_cpu else (_GPU_BATCH, _GPU_VALUES)
     return max(1, min(most, room // max(1, widest_layer, math.prod(images.shape[1:]))))
 

@@ -16,7 +16,7 @@ if hasattr(_BACKENDS, "fp32_precision"):
 
 @contextmanager
 def exact_float32() -> Iterator[None]:
-    """Torch may round products to TF32, and cuDNN choose kernels whose sums vary from run to run.
+    """Turn off TF32, and the cuDNN kernels whose sums vary from run to run.
 
     Torch refuses to read an older flag that disagrees with the newer settings, so both kinds are set.
     """

@@ -21,7 +21,7 @@ Value = TypeVar("Value")
 
 
 class _ByLayer(Mapping[str, Value]):
-    """It answers to "logits" too, but lists only the hidden layers: a penalty on all layers means those."""
+    """Activations by layer. It has "logits" too, but lists only the hidden layers."""
 
     def __init__(self, hidden: Mapping[str, Value], logits: Value) -> None:
         self._hidden, self._all = hidden, {LOGITS: logits, **hidden}

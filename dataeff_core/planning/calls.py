@@ -58,7 +58,7 @@ def describe(dataset: Choice, *, fetch: bool = True) -> DataInfo | None:
 
 @attrs.frozen
 class Descriptions:
-    """Each dataset is described once, and gives its notices once."""
+    """Describes each dataset once, so that it gives its notices once."""
 
     fetch: bool
     _known: dict[str, DataInfo | None] = attrs.Factory(dict)

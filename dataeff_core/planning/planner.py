@@ -28,7 +28,7 @@ from dataeff_core.store.snapshot import samples_of
 
 @attrs.frozen
 class Plan:
-    """`pending` are those of `trials` that a run would train. `skipped` says what was left out, and why."""
+    """The trials of a run, of which it would train those `pending`. `skipped` says what was left out."""
 
     trials: list[Trial]
     pending: list[Trial]
@@ -45,7 +45,7 @@ def make_plan(
     fetch: bool = True,
     heads: Sequence[str] = (),
 ) -> Plan:
-    """With `fetch` off nothing is downloaded, so some data may stay unidentified."""
+    """Plan a suite. With `fetch` off nothing is downloaded, so some data may stay unidentified."""
     described = Descriptions(fetch)
     suite = tailored(catalog, suite, described)
     suite = _with_heads(catalog, suite, heads) if heads else suite

@@ -31,7 +31,7 @@ def list_points(protocol: Any) -> list[Point]:
 
 
 def with_all_counted(traits: Traits, info: DataInfo, point: Point) -> Point:
-    """With the size "all" replaced by the largest that the protocol can draw, which reports can place."""
+    """Replace the size "all" by the largest that the protocol can draw."""
     if (axis := traits.summary.axis) is None or point.get(axis) != "all":
         return point
     most = sum(info.train_counts) + info.n_test

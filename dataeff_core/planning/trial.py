@@ -152,6 +152,6 @@ class Trial:
 
 
 def _without_folders(text: str) -> str:
-    """Records are published, and folders tell of the machine and its user."""
+    """Remove the folders from a text, since they tell of the machine and its user."""
     text = re.sub(re.escape(os.path.expanduser("~")) + r"(?![\w/\\])", "~", text[-20_000:])
     return _ABSOLUTE_FOLDERS.sub("", text).encode(errors="replace").decode()

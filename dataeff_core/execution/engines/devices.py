@@ -15,7 +15,7 @@ ONE_THREAD = dict.fromkeys(
 
 
 def visible_devices(device: str) -> list[str]:
-    """A quick look, which starts no GPU."""
+    """Return the devices that torch sees, without starting a GPU."""
     if device not in DEVICES:
         raise unknown("device", device, DEVICES)
     if device == "cpu":
@@ -31,7 +31,7 @@ def visible_devices(device: str) -> list[str]:
 
 
 def available_devices(device: str) -> list[str]:
-    """The devices over which workers are spread. A visible GPU may be full, taken, or too old for torch."""
+    """Return the devices that work. A visible GPU may be full, taken, or too old for torch."""
     visible = visible_devices(device)
     if visible == ["cpu"]:
         return visible
@@ -47,7 +47,7 @@ def available_devices(device: str) -> list[str]:
 
 
 def _fault_of(gpu: str) -> str | None:
-    """It is tried in a process of its own, since this one would hold the GPU's memory until it ends."""
+    """Try a GPU in a new process, which frees its memory afterwards. Return what went wrong."""
     from dataeff_core.execution.engines.worker import Worker
 
     worker = Worker(worker_environment())
@@ -69,7 +69,7 @@ def _compute_on(gpu: str) -> None:
 
 
 def gpu_is_broken(device: str) -> bool:
-    """After a device-side assert or a bad address, every CUDA call of that process fails."""
+    """Return whether every CUDA call of this process fails, as after a device-side assert."""
     torch = sys.modules.get("torch")
     try:
         if torch and torch.cuda.is_initialized():

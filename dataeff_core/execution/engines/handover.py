@@ -30,7 +30,7 @@ _written: dict[Path, object] = {}
 
 
 def open_for_children(payload: TrialPayload, folder: Path) -> Trial:
-    """Only for a worker, whose `__main__` it replaces."""
+    """Unpack a trial in a worker, and make its code importable. This replaces `__main__`."""
     trial, script = payload.contents()
     if script:
         main = sys.modules["__main__"] = sys.modules["__mp_main__"] = types.ModuleType("__main__")
@@ -44,7 +44,7 @@ def open_for_children(payload: TrialPayload, folder: Path) -> Trial:
 
 
 def share_plugin_files() -> None:
-    """For trials in the user's own process, whose children find the script and its modules on disk."""
+    """Make the plugin files importable for the processes that this one starts."""
     if files := tuple(loaded_files.values()):
         folder = Path(_own_folder().name)
         if _written.get(folder) != files:
@@ -54,7 +54,7 @@ def share_plugin_files() -> None:
 
 @functools.cache
 def _own_folder() -> tempfile.TemporaryDirectory[str]:
-    """It lasts as long as this process, as joblib's workers do."""
+    """Return a folder that lasts as long as this process, as joblib's workers do."""
     folder = tempfile.TemporaryDirectory(prefix="dataeff-code-", ignore_cleanup_errors=True)
     atexit.register(folder.cleanup)
     return folder

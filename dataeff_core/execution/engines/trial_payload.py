@@ -18,7 +18,7 @@ def origins_of(trial: Trial) -> list[Origin]:
 
 @attrs.frozen
 class TrialPayload:
-    """Plugin files are loaded before the classes that they define are looked up."""
+    """A pickled trial, with the plugin files and modules that must be loaded before it."""
 
     files: tuple[PluginFile, ...]
     payload: bytes

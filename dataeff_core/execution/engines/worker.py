@@ -30,7 +30,7 @@ _POLL_SECONDS = 0.3
 
 
 class WorkerDied(Exception):
-    """Its one argument is the exit code: negative for a signal, and None if it is not known."""
+    """A worker died. The argument is its exit code: negative for a signal, and None if unknown."""
 
 
 class Worker:
@@ -111,7 +111,7 @@ def _answer(request: bytes) -> bytes:
 
 
 def _exit_with(parent: int, folder: Path) -> None:
-    """A parent that is killed outright cannot stop its workers."""
+    """Exit when the parent is gone, since one that is killed cannot stop its workers."""
     try:
         process = psutil.Process(parent)
         while is_running(process):
