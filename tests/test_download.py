@@ -6,7 +6,10 @@ import http.server
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
+from importlib.metadata import version
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -26,6 +29,12 @@ class Mirror(http.server.BaseHTTPRequestHandler):
         start = int(asked[-1][6:-1]) if asked[-1] and kind != "no-ranges" else 0
         if kind == "hangs-up" and len(asked) == 1:
             return
+        if kind == "picky" and self.headers["User-Agent"] != f"dataeff/{version('dataeff')}":
+            return self.send_error(403)
+        if kind == "limited" and len(asked) == 1:
+            self.send_response(429)
+            self.send_header("Retry-After", self.server.retry_after)
+            return self.end_headers()
         if kind in ("closed", "down") or (kind == "busy" and len(asked) == 1) or start >= len(CONTENT):
             return self.send_error(403 if kind == "closed" else 416 if start else 503)
         body = {"wrong": CONTENT[::-1], "zips-again": gzip.compress(CONTENT)}.get(kind, CONTENT)[start:]
@@ -81,10 +90,27 @@ def test_a_bad_download_is_never_taken_for_data(source, server, kind, why, reque
     assert source(kind).missing() and not FILE.exists() and len(server.asked) == requests
 
 
-@pytest.mark.parametrize("kind", ["busy", "hangs-up", "no-ranges", "labelled", "zips-again"])
+@pytest.mark.parametrize("kind", ["busy", "picky", "hangs-up", "no-ranges", "labelled", "zips-again"])
 def test_the_publishers_bytes_arrive_from_an_awkward_server(source, kind):
     source(kind).fetch()
     assert FILE.read_bytes() == CONTENT and list(FILE.parent.iterdir()) == [FILE]
+
+
+@pytest.mark.parametrize(
+    ("header", "waits"), [("60", [60]), (formatdate(1030, usegmt=True), [30]), ("?", [])]
+)
+def test_a_busy_server_is_left_alone_for_as_long_as_it_asks(source, server, monkeypatch, header, waits):
+    server.retry_after, slept = header, []
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=slept.append, time=lambda: 1000))
+    source("limited").fetch()
+    assert FILE.read_bytes() == CONTENT and slept == waits
+
+
+def test_a_long_wait_is_not_sat_out(source, server):
+    server.retry_after = "3600"
+    with pytest.raises(InputError, match="Retry-After: 3600"):
+        source("limited").fetch()
+    assert len(server.asked) == 1
 
 
 def test_no_byte_is_fetched_twice_however_often_the_connection_breaks(source, server):

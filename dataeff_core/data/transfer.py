@@ -1,6 +1,7 @@
 """Fetches one URL into a file, going on from where a broken connection left off."""
 
 import gzip
+import importlib.metadata
 import shutil
 import time
 import zlib
@@ -12,6 +13,7 @@ import requests
 import urllib3
 
 from dataeff_core.base.digests import md5_of
+from dataeff_core.base.errors import notices
 
 Report = Callable[[int, int | None], None]
 """Takes the bytes so far, and those in all."""
@@ -19,11 +21,28 @@ Report = Callable[[int, int | None], None]
 _CONNECT_AND_READ_SECONDS = (4, 20)
 _PAUSES = (0.5, 1.0, 2.0)
 _BUSY = (408, 429, 500, 502, 503, 504)
+_LONGEST_WAIT = 120
+_USER_AGENT = f"dataeff/{importlib.metadata.version('dataeff')}"  # Zenodo has refused that of requests
+
+
+class _Retry(urllib3.Retry):
+    def parse_retry_after(self, retry_after: str) -> float:
+        """Return the seconds that a busy server asks for. A long wait ends the try: another mirror may do."""
+        try:
+            seconds = super().parse_retry_after(retry_after)
+        except urllib3.exceptions.InvalidHeader:
+            return 0  # the usual pause then applies
+        if seconds > _LONGEST_WAIT:
+            raise OSError(f"the server is busy, and asks to try again later (Retry-After: {retry_after})")
+        if seconds:
+            notices.warning("The server is busy; waiting %.0f s, as it asks.", seconds)
+        return seconds
+
+
 # A host that cannot be reached is not asked again: being offline gets a quick answer.
-_RETRY = urllib3.Retry(
-    3, connect=0, read=1, other=0, status_forcelist=_BUSY, backoff_factor=_PAUSES[0],
-    raise_on_status=False, respect_retry_after_header=False,
-)  # fmt: skip
+_RETRY = _Retry(
+    3, connect=0, read=1, other=0, status_forcelist=_BUSY, backoff_factor=_PAUSES[0], raise_on_status=False
+)
 
 
 def has_md5(path: Path, md5: str) -> bool:
@@ -31,7 +50,7 @@ def has_md5(path: Path, md5: str) -> bool:
 
 
 def transfer(url: str, part: Path, md5: str, report: Report) -> None:
-    """Leaves the whole file in `part`, or raises OSError and leaves what may be its beginning."""
+    """Leave the whole file in `part`, or raise OSError and leave what may be its beginning."""
     inherited = part.exists()
     zipped = _fetch_with_retries(url, part, report)
     if has_md5(part, md5) or (zipped and _unzip(part) and has_md5(part, md5)):
@@ -56,9 +75,9 @@ def _fetch_with_retries(url: str, part: Path, report: Report) -> bool:
 
 
 def _fetch_rest(url: str, part: Path, report: Report) -> bool:
-    """Whether the server says that it has gzipped the bytes. They are stored as they come."""
+    """Store the missing bytes as they come, and return whether the server says that it gzipped them."""
     # Some servers call a .gz file an encoding, and unpack it for a client that does not accept that.
-    headers = {"Accept-Encoding": "gzip" if url.endswith("gz") else "identity"}
+    headers = {"User-Agent": _USER_AGENT, "Accept-Encoding": "gzip" if url.endswith("gz") else "identity"}
     if start := _size(part):
         headers["Range"] = f"bytes={start}-"
     with requests.Session() as session:
@@ -78,7 +97,7 @@ def _fetch_rest(url: str, part: Path, report: Report) -> bool:
 
 
 def _unzip(part: Path) -> bool:
-    """The header does not say whether the gzip is the publisher's or the server's. The checksum does."""
+    """Unpack the file if it is gzipped. Only the checksum tells the server's gzip from the publisher's."""
     plain = part.with_name(part.name + ".plain")
     with suppress(gzip.BadGzipFile, EOFError, zlib.error):
         with gzip.open(part) as packed, plain.open("wb") as file:
