@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import shutil
+import string
 import tarfile
 import zipfile
 from pathlib import Path
@@ -96,6 +97,40 @@ def write_tables():
         Path("data", name).write_text(header + "".join(rows))
 
 
+def write_texts():
+    """The five sets of texts. A text's last word tells its class, and one test text is in the pool too."""
+
+    def pairs(labels, start, count):
+        return [
+            (f"Café {n}, of kind {n % len(labels)}", labels[n % len(labels)]) for n in range(start, count)
+        ]
+
+    def lines(form, labels, start=0, count=25):
+        return "".join(form.format(text, label) + "\n" for text, label in pairs(labels, start, count))
+
+    intents, kinds = ["Card_arrival", "top_up?"], ["HUM:ind", "LOC:city", "NUM:date"]
+    requests = {"train": (0, 25), "test": (24, 36), "val": (36, 42)}
+    requests = {key: pairs(intents, *span) for key, span in requests.items()}
+    files = {
+        "banking77/train.csv": "text,category\n" + lines('"{0}",{1}', intents),
+        "banking77/test.csv": "text,category\n" + lines('"{0}",{1}', intents, 24, 36),
+        "clinc150/data_full.json": json.dumps(requests | {"oos_test": pairs(["oos"], 42, 45)}),
+        "trec/train_5500.label": lines("{1} {0}", kinds),
+        "trec/TREC_10.label": lines("{1} {0}", kinds, 24, 36),
+        "sst2/stsa.binary.train": lines("{1} {0}", "01"),
+        "sst2/stsa.binary.test": lines("{1} {0}", "01", 24, 36),
+        "ag-news/test.csv": lines('"{1}","It #39;s\\news","{0}"', "1234", 0, 40),
+    }
+    for name, text in files.items():
+        Path("data", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("data", name).write_text(text, "latin-1" if "trec" in name else "utf-8")
+
+
+def write_tables_and_texts():
+    write_tables()
+    write_texts()
+
+
 def jpeg(red, green, side=64):
     stream = io.BytesIO()
     Image.new("RGB", (side, side), (red, green, 0)).save(stream, "JPEG", quality=95)
@@ -149,3 +184,33 @@ def write_model(folder, seed=0):
     model.save_pretrained(folder)
     settings = {"size": {"height": 28, "width": 28}, "image_mean": [0.4] * 3, "image_std": [0.3] * 3}
     Path(folder, "preprocessor_config.json").write_text(json.dumps(settings))
+
+
+def write_text_model(folder, seed=0, pooling="mean", **settings):
+    """A tiny BERT with random weights that reads 32 letters, as sentence-transformers stores one."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    letters = string.ascii_lowercase + string.digits
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{letter}" for letter in letters)]
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    model, random = BertModel(BertConfig(vocab_size=len(words), **sizes)), np.random.RandomState(seed)
+    with torch.no_grad():
+        for name, weights in model.named_parameters():
+            scale = 1 if "word_embeddings" in name else 0.1
+            weights.copy_(torch.tensor(scale * random.randn(*weights.shape) + ("Norm.weight" in name)))
+    model.save_pretrained(folder)
+    BertTokenizer({word: number for number, word in enumerate(words)}).save_pretrained(folder)
+    modules = [("", "Transformer"), ("1_Pooling", "Pooling")]
+    files = {
+        "modules.json": [
+            {"idx": n, "name": str(n), "path": path, "type": f"sentence_transformers.models.{kind}"}
+            for n, (path, kind) in enumerate(modules)
+        ],
+        "sentence_bert_config.json": {"max_seq_length": 34},
+        "config_sentence_transformers.json": settings,
+        "1_Pooling/config.json": {"embedding_dimension": 16, "pooling_mode": pooling},
+    }
+    for name, content in files.items():
+        Path(folder, name).parent.mkdir(exist_ok=True)
+        Path(folder, name).write_text(json.dumps(content))

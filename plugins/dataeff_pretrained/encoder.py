@@ -1,66 +1,105 @@
-"""A pre-trained model as a module from images to one vector each."""
+"""A pre-trained image model as a module from images to one vector each."""
 
 import functools
 import inspect
+import math
 from collections import OrderedDict
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 import torch
+import transformers
 from torch import Tensor, nn
 
 from dataeff_core import Array, InputError, Task
 from dataeff_core.frozen import fit_probe
 from dataeff_core.nn import exact_float32, in_batches
-from dataeff_pretrained.preprocessing import Preprocessing
+from dataeff_pretrained.loading import OPTIONS, for_inference, loading
+from dataeff_pretrained.preprocessing import preprocessing
 
 _IMAGES_AT_ONCE = {"cpu": 8, "cuda": 128}
 
 
 class Encoder(nn.Module):
+    """Gives the embedding that the model's makers use."""
+
     def __init__(self, folder: Path, side: int | None) -> None:
         super().__init__()
-        self.preprocess, self.body = Preprocessing.read(folder, side), _load(folder)
-        takes_any_size = "interpolate_pos_encoding" in inspect.signature(self.body.forward).parameters
-        self._options = {"interpolate_pos_encoding": True} if side and takes_any_size else {}
+        with loading(folder):
+            self.preprocess, self.body = preprocessing(folder, side), _load(folder)
+        self._side = side
+        self._run = "get_image_features" if hasattr(self.body, "get_image_features") else "forward"
+        self._options = _options(getattr(self.body, self._run), self.body.config, side)
         names = [name for name, _ in self.body.named_parameters()]
         self._has_class_token = any(name.endswith(("cls_token", "class_embedding")) for name in names)
+        # The pooler of ViT and DeiT is a further layer, which their makers never trained.
+        self._trusts_pooler = not any(name.startswith("pooler.dense.") for name in names)
 
     def train(self, mode: bool = True) -> Self:
-        """A few small batches would spoil the statistics of batch normalization."""
+        """Stay in evaluation mode: a few small batches would spoil the statistics of batch normalization."""
         return super().train(False)
 
     def forward(self, images: Tensor) -> Tensor:
-        # Not the pooler's output: a checkpoint for classification has no weights for it.
-        hidden: Tensor = self.body(pixel_values=self.preprocess(images), **self._options).last_hidden_state
+        inputs = self.preprocess(images)
+        if self.body.config.model_type == "vit_mae":  # it would shuffle the patches, by random noise
+            patches = math.prod(n // self.body.config.patch_size for n in inputs["pixel_values"].shape[2:])
+            inputs["noise"] = torch.arange(patches, device=images.device).expand(len(images), -1)
+        try:
+            output: Mapping[str, Tensor] = getattr(self.body, self._run)(**inputs, **self._options)
+        except (RuntimeError, ValueError) as error:
+            if not self._side or "memory" in str(error):
+                raise
+            raise InputError(
+                f"The model cannot take images of {self._side} pixels. Change or leave out size=. ({error})"
+            ) from error
+        for name in ("image_embeds", "cls_token_value", *["pooler_output"] * self._trusts_pooler):
+            if name in output:
+                return output[name].flatten(1)
+        hidden = output["last_hidden_state"]
         if hidden.ndim == 4:
             return hidden.mean((2, 3))
         return hidden[:, 0] if self._has_class_token else hidden.mean(1)
 
 
-def _load(folder: Path) -> Any:
-    import transformers
+def _options(run: Callable[..., Any], config: Any, side: int | None) -> dict[str, bool]:
+    """Return what lets a model take images of another size than its own."""
+    options = {}
+    if side and "interpolate_pos_encoding" in inspect.signature(run).parameters:
+        options["interpolate_pos_encoding"] = True
+    if side and config.model_type == "swin":
+        last_stage = math.ceil(side / config.patch_size / 2 ** (len(config.depths) - 1))
+        options["always_partition"] = last_stage < config.window_size  # it then pads to a whole window
+    return options
 
-    transformers.logging.set_verbosity_error()  # it would list the classifier that is left out
-    transformers.logging.disable_progress_bar()
-    with torch.random.fork_rng([]):
-        model, found = transformers.AutoModel.from_pretrained(
-            folder,
-            use_safetensors=True,
-            trust_remote_code=False,
-            local_files_only=True,
-            output_loading_info=True,
-        )
+
+def _load(folder: Path) -> Any:
+    config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False, local_files_only=True)
+    if config.model_type == "vit_mae":
+        config.mask_ratio = 0.0
+    # AutoModel would drop the projection of an image tower that was saved without its text tower.
+    projected = [name for name in config.architectures or () if name.endswith("VisionModelWithProjection")]
+    model_class = getattr(transformers, projected[0]) if projected else transformers.AutoModel
+    model, found = model_class.from_pretrained(
+        folder,
+        config=config,
+        trust_remote_code=False,
+        local_files_only=True,
+        output_loading_info=True,
+        **OPTIONS,
+    )
     if missing := sorted(
         key for key in found["missing_keys"] if "pooler" not in key and "num_batches" not in key
     ):
         raise InputError(f"The model in {folder} lacks {len(missing)} of its weights, such as {missing[0]}.")
-    return getattr(model, "vision_model", model).float()
+    if hasattr(model, "text_model"):
+        del model.text_model
+    return model
 
 
 @functools.lru_cache(maxsize=1)
 def _frozen(folder: Path, _digest: str, side: int | None, device: str) -> Encoder:
-    return Encoder(folder, side).to(device).eval()
+    return for_inference(Encoder(folder, side), device)
 
 
 def _features(encoder: Encoder, images: Array, device: str) -> Array:
@@ -74,7 +113,7 @@ def frozen_features(folder: Path, digest: str, side: int | None, images: Array, 
 
 
 def with_classifier(folder: Path, side: int | None, task: Task) -> nn.Module:
-    """The classifier starts as the linear probe."""
+    """Return the encoder under a classifier that starts as the linear probe."""
     encoder = Encoder(folder, side).to(task.device).eval()
     features = _features(encoder, task.train.images, task.device)
     weights, biases = fit_probe(features, task.train.labels, task.n_classes).linear_map()

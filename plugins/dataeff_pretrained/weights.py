@@ -1,24 +1,38 @@
-"""Finds a model's files, on the Hugging Face hub or in a folder, without importing torch."""
+"""What the learners on a pre-trained model share. Nothing here imports torch."""
 
 import importlib.util
-import json
-from collections.abc import Callable
-from contextlib import suppress
+import math
+import re
 from pathlib import Path
+from typing import Any, ClassVar
+
+import attrs
 
 from dataeff_core import DataInfo, InputError
 from dataeff_core.data import fingerprint, stamped_digest
+from dataeff_pretrained.files import collect_image_model, processor_settings, read_json
+from dataeff_pretrained.hub import Store, resolve
 
-_SETTINGS = ("config.json", "preprocessor_config.json")
-_WEIGHTS, _INDEX = "model.safetensors", "model.safetensors.index.json"
-_NO_EXTRA = 'it needs transformers: pip install ".[pretrained]" in a clone of dataeff'
+_ONE_SIZE = ("levit", "siglip2")
+"""Families that cannot take another `size`."""
+
+
+def _check_commit(_: object, __: object, commit: str | None) -> None:
+    if commit is not None and not re.fullmatch("[0-9a-f]{40}", commit):
+        raise ValueError(f"commit must be a commit's whole hash of 40 digits, not {commit!r}.")
+
+
+def commit_field() -> Any:
+    return attrs.field(default=None, kw_only=True, validator=_check_commit)
 
 
 class HubModel:
-    """What the learners share. `model` is a folder if there is one of that name."""
+    """A learner on the `model` in a folder of that name, or else on the hub, at `commit` if one is given."""
 
     __slots__ = ()
+    library: ClassVar[str]
     model: str
+    commit: str | None
 
     @property
     def pretrained(self) -> str:
@@ -26,55 +40,76 @@ class HubModel:
         return path.name if path.is_absolute() else self.model
 
     def cannot_take(self, info: DataInfo) -> str | None:
-        if not importlib.util.find_spec("transformers"):
-            return _NO_EXTRA
-        return None if info.shape[0] in (1, 3) else "it needs grey or RGB images"
+        return self._lacks_library()
 
     def folder(self) -> Path:
-        return self._files(download=True)[0].parent
+        """Return the folder of the model's files, after downloading them if need be."""
+        store = self._store(download=True)
+        assert store
+        return store.folder
+
+    def pinned(self) -> dict[str, str]:
+        """Return the parameters that give the weights now in use on any machine."""
+        return {} if Path(self.model).expanduser().is_dir() else {"commit": self.folder().name}
 
     def weights_digest(self, download: bool) -> str:
-        files = self._files(download)
-        return fingerprint(*map(stamped_digest, files)) if files else ""
+        if not (store := self._store(download)):
+            return ""
+        return fingerprint(*map(stamped_digest, store.used), *self._method(store.folder))
 
-    def _files(self, download: bool) -> list[Path]:
-        """The settings, then the weights. None where they would have to be downloaded."""
-        if (folder := Path(self.model).expanduser()).is_dir():
-            return _listed(self.model, lambda name: folder / name if (folder / name).is_file() else None)
-        if not importlib.util.find_spec("transformers"):
-            raise InputError(f"Cannot load {self.model}: {_NO_EXTRA}.")
-        with suppress(InputError):
-            return _listed(self.model, lambda name: _from_hub(self.model, name, download=False))
-        return (
-            _listed(self.model, lambda name: _from_hub(self.model, name, download=True)) if download else []
-        )
-
-
-def _listed(model: str, find: Callable[[str], Path | None]) -> list[Path]:
-    def required(name: str) -> Path:
-        if path := find(name):
-            return path
-        why = " Other formats are not read, since they can run code." if name == _WEIGHTS else ""
-        raise InputError(f"The model {model} has no {name}.{why}")
-
-    settings = list(map(required, _SETTINGS))
-    if not find(_WEIGHTS) and (index := find(_INDEX)):
-        return [*settings, *map(required, sorted(set(json.loads(index.read_bytes())["weight_map"].values())))]
-    return [*settings, required(_WEIGHTS)]
-
-
-def _from_hub(model: str, name: str, *, download: bool) -> Path | None:
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
-
-    try:
-        return Path(hf_hub_download(model, name, local_files_only=not download))
-    except Exception as error:  # the hub's client raises its own errors and those of its HTTP library
-        is_unreachable = isinstance(error, LocalEntryNotFoundError) and download
-        if isinstance(error, EntryNotFoundError) and not is_unreachable:
+    def _lacks_library(self) -> str | None:
+        if importlib.util.find_spec(self.library):
             return None
-        raise InputError(
-            f"The model {model!r} is no folder, and cannot be had from the Hugging Face hub "
-            f"({type(error).__name__}). Check its name and the network; or copy its {', '.join(_SETTINGS)} "
-            f'and {_WEIGHTS} into a folder, and give model="that/folder".'
-        ) from None
+        return f'it needs {self.library.replace("_", "-")}: pip install ".[pretrained]" in a clone of dataeff'
+
+    def _store(self, download: bool) -> Store | None:
+        if reason := self._lacks_library():
+            raise InputError(f"Cannot load {self.model}: {reason}.")
+        return resolve(self.model, self.commit, self._collect, download)
+
+    def _collect(self, store: Store) -> None:
+        raise NotImplementedError
+
+    def _method(self, folder: Path) -> list[str]:
+        """Return marks that join the digest where the same weights are used in a revised way."""
+        return []
+
+
+class ImageModel(HubModel):
+    """A learner on an image model, which gets images whose side is `size`, or else its own."""
+
+    __slots__ = ()
+    library = "transformers"
+    size: int | None
+
+    def cannot_take(self, info: DataInfo) -> str | None:
+        is_grey_or_rgb = info.shape[:1] in ((1,), (3,))
+        return self._lacks_library() or (None if is_grey_or_rgb else "it needs grey or RGB images")
+
+    def side(self, folder: Path) -> int | None:
+        """Return `size`, rounded up to whole patches: the model would drop the rest of the image."""
+        config = _image_config(folder)
+        if self.size and config.get("model_type") in _ONE_SIZE:
+            raise InputError(f"The model {self.model} takes only images of its own size. Leave out size=.")
+        patch = config.get("patch_size")
+        return patch * math.ceil(self.size / patch) if self.size and isinstance(patch, int) else self.size
+
+    def _collect(self, store: Store) -> None:
+        collect_image_model(store)
+
+    def _method(self, folder: Path) -> list[str]:
+        """Mark all but DINOv2, ViT and ResNet as they were first read, so that only theirs stay finished."""
+        config, settings = _image_config(folder), processor_settings(folder)
+        processor = settings.get("image_processor_type") or settings.get("feature_extractor_type") or "ViT"
+        is_as_first = (
+            self.side(folder) == self.size
+            and config.get("model_type") in ("dinov2", "vit", *["resnet"] * (self.size is None))
+            and str(processor).startswith(("Bit", "ViT", "ConvNext"))
+        )
+        return [] if is_as_first else ["the makers' own preprocessing and embedding"]
+
+
+def _image_config(folder: Path) -> dict[str, Any]:
+    """Return the model's settings, with those of its image tower if it has several."""
+    config = read_json(folder / "config.json")
+    return {**(config.get("vision_config") or {}), **config}
