@@ -16,7 +16,7 @@ import tempfile
 from pathlib import Path
 
 DATAEFF = [sys.executable, "-m", "dataeff_core"]
-RUN = ["run", "-d", "digits", "-l", "logistic", "-p", "learning-curve(per_class=[1,2,4,8,16])", "-j", "1"]
+RUN = ["run", "-d", "digits", "-l", "logistic", "-p", "learning-curve(per_class=[1,2,4,8,16])", "--in-process"]
 COMMANDS = {
     "start-up alone": ["--version"],
     "one suite's leaderboard": ["leaderboard", "mnist-strict"],
