@@ -2,25 +2,27 @@
 
 Usage: python benchmarks/registry.py [RECORDS], by default 100,000.
 
-The registry holds the shipped reference, and rows of twelve tasks, five sizes and five repeats. Those are
-copies of real trials under other names, in a scratch folder.
+The registry holds the other suites' shipped results, a hundred entrants of `standard`, and rows of that
+shape on other tasks. Those are copies of real trials under other names and scores, in a scratch folder.
 """
 
 import contextlib
 import itertools
 import multiprocessing
 import os
+import random
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 DATAEFF = [sys.executable, "-m", "dataeff_core"]
-RUN = ["run", "-d", "digits", "-l", "logistic", "-p", "learning-curve(per_class=[1,2,4,8,16])", "--in-process"]
+RUN = ["run", "-d", "digits", "-l", "raw", "-p", "standard-curve(per_class=[1,2,4,8,16])", "--in-process"]
+ENTRANTS = 100
 COMMANDS = {
     "start-up alone": ["--version"],
-    "one suite's leaderboard": ["leaderboard", "mnist-strict"],
-    "a leaderboard of two rows on twelve tasks": ["leaderboard", "-l", "entry-0", "-l", "entry-1"],
+    "the leaderboard of mnist-strict": ["leaderboard", "mnist-strict"],
+    "the leaderboard of standard": ["leaderboard", "standard"],
     "a cached run": [*RUN, "--repeats", "5"],
     "a run of five new trials": [*RUN, "--repeats", "6"],
 }
@@ -37,28 +39,51 @@ def measured(arguments):
 
 def fill(count):
     from dataeff_core.base.digests import hash_json
+    from dataeff_core.base.spec import parse
+    from dataeff_core.catalog import Catalog
     from dataeff_core.store import Registry, reference_registry
+
+    tasks, luck = Catalog().suite("standard").benchmark.tasks, random.Random(0)
+
+    def entries(row, task):
+        [dataset] = parse(task.dataset)
+        name = dataset.name if row < ENTRANTS else f"other-{dataset.name}"
+        return {
+            "dataset": {"name": name, "params": dict(dataset.params)},
+            "learner": {"name": task.encoder, "params": {"head": f"head-{row}" if row else "probe"}},
+        }
+
+    def copies(samples):
+        for row in itertools.count():
+            for task in tasks:
+                changed = entries(row, task)
+                for sample in samples:
+                    identity = sample["identity"] | {k: sample["identity"][k] | changed[k] for k in changed}
+                    metrics = sample["metrics"]
+                    metrics = metrics | {"balanced_accuracy": metrics["accuracy"] * luck.uniform(0.95, 1)}
+                    blocks = sample["sampling"]["blocks"]
+                    blocks = blocks | {"balanced_accuracy": blocks["accuracy"]}
+                    sources = {"dataset": task.dataset, "learner": f"{row:016}"}
+                    yield (
+                        sample
+                        | changed
+                        | {
+                            "id": hash_json(identity),
+                            "identity": identity,
+                            "metrics": metrics,
+                            "sampling": sample["sampling"] | {"blocks": blocks},
+                            "provenance": sample["provenance"]
+                            | {"sources": sample["provenance"]["sources"] | sources},
+                        }
+                    )
 
     with Registry().editing(deep=False) as records:
         samples = list(records.values())
-        records |= reference_registry().snapshot()
-        copies = ((row, task, r) for row in itertools.count() for task in range(12) for r in samples)
-        for row, task, sample in itertools.islice(copies, count - len(records)):
-            names = {"dataset": f"task-{task}", "learner": f"entry-{row}"}
-            identity = sample["identity"] | {k: sample["identity"][k] | {"name": n} for k, n in names.items()}
-            # The standard benchmark's tasks also record a balanced accuracy, with its blocks.
-            metrics, blocks = sample["metrics"], sample["sampling"]["blocks"]
-            record = sample | {kind: sample[kind] | {"name": name} for kind, name in names.items()}
-            record |= {
-                "id": hash_json(identity),
-                "identity": identity,
-                "metrics": metrics | {"balanced_accuracy": metrics["accuracy"] * 0.999},
-                "sampling": sample["sampling"]
-                | {"blocks": blocks | {"balanced_accuracy": blocks["accuracy"]}},
-                "shared_seconds": sample["seconds"],
-                "provenance": sample["provenance"] | {"sources": sample["provenance"]["sources"] | names},
-            }
-            records[record["id"]] = record
+        shipped = (
+            reference_registry().snapshot().search(setting=lambda r: "standard" not in r["protocol"]["name"])
+        )
+        records |= shipped
+        records |= {each["id"]: each for each in itertools.islice(copies(samples), count - len(records))}
 
 
 def main(count):
