@@ -1,6 +1,6 @@
 """Measures commands on a large registry: their CPU time and their peak memory. Needs Linux.
 
-Usage: python benchmarks/registry.py [RECORDS], by default 100,000.
+Usage: python benchmarks/registry.py [RECORDS], by default 100,000. It prints the best of three runs.
 
 The registry holds the other suites' shipped results, a hundred entrants of `standard`, and rows of that
 shape on other tasks. Those are copies of real trials under other names and scores, in a scratch folder.
@@ -24,7 +24,6 @@ COMMANDS = {
     "the leaderboard of mnist-strict": ["leaderboard", "mnist-strict"],
     "the leaderboard of standard": ["leaderboard", "standard"],
     "a cached run": [*RUN, "--repeats", "5"],
-    "a run of five new trials": [*RUN, "--repeats", "6"],
 }
 
 
@@ -94,8 +93,8 @@ def main(count):
     filler.join()
     print(f"{count:,} records, {Path('results.json').stat().st_size / count:.0f} bytes each")
     for name, arguments in COMMANDS.items():
-        seconds, megabytes = measured(arguments)
-        print(f"{name}: {seconds:.2f} s, {megabytes:.0f} MB", flush=True)
+        print("{}: {:.2f} s, {:.0f} MB".format(name, *min(measured(arguments) for _ in range(3))), flush=True)
+    print("a run of five new trials: {:.2f} s, {:.0f} MB".format(*measured([*RUN, "--repeats", "6"])))
 
 
 if __name__ == "__main__":
