@@ -75,6 +75,7 @@ def test_a_registry_of_each_released_format_opens_whole(cli, file):
     assert "+ sed" in cli("leaderboard", "--registry", file).stdout
 
 
+@pytest.mark.slow
 def test_format_1_is_upgraded_at_its_first_write_and_exports_the_same_text(cli):
     Path("results.json").write_bytes(
         lzma.decompress((ROOT / "tests/released/9831e26-registry.json.xz").read_bytes())
