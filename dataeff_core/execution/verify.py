@@ -64,7 +64,7 @@ def rerun_sample(
 def note_verdicts(registry: Registry, verdicts: Iterable[Verdict]) -> int:
     """Write the verdicts into those of the registry's records that are still as they were rerun."""
     today, count = datetime.datetime.now(datetime.UTC).date().isoformat(), 0
-    with registry.editing() as records:
+    with registry.editing(deep=False) as records:
         for verdict in verdicts:
             if verdict.status != "unverified" and records.get(verdict.record["id"]) == verdict.record:
                 is_same = verdict.status == "same"

@@ -66,7 +66,7 @@ class Validation:
                 self._logits = None
 
     def scored(self) -> tuple[Tensor, Tensor] | None:
-        """Return the images and their logits, if the weights that `restore_best` left have scored them all."""
+        """Return the images and their logits, if the restored weights have scored them all."""
         return None if self._logits is None else (self._images, self._logits)
 
     def _has_risen(self) -> bool:
