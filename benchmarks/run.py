@@ -17,9 +17,7 @@ import numpy as np
 from loky import cpu_count
 
 from dataeff_core import load_records
-from dataeff_core.base.digests import hash_json
 from dataeff_core.execution.engines.devices import ONE_THREAD
-from dataeff_core.store import Registry
 from dataeff_mnist import Mnist
 
 HERE = Path(__file__).resolve().parent
@@ -114,21 +112,6 @@ def overhead():
     print(f"2,000 idle trials: {seconds / 2:.1f} ms each, start-up included (target 10 ms)")
 
 
-def registry():
-    """The records are copies of real ones under other repeats, in a scratch folder."""
-    timed(IDLE)
-    samples = load_records()
-    for count in (10_000, 100_000):
-        with Registry().editing() as records:
-            for repeat in range(count // len(samples)):
-                for sample in samples:
-                    identity = sample["identity"] | {"repeat": repeat}
-                    copy = sample | {"id": hash_json(identity), "identity": identity, "repeat": repeat}
-                    records[copy["id"]] = copy
-        board, cached = timed([*RUN[:3], "leaderboard"]), timed([*IDLE, "--repeats", count // len(samples)])
-        print(f"{count:,} records: leaderboard {board:.2f} s, cached run {cached:.2f} s")
-
-
 def scaling():
     for learner, sizes in (("higsfa", (5000, 50_000)), ("contour", (50_000,))):
         for size in sizes:
@@ -152,9 +135,7 @@ def graph():
     )
 
 
-ROWS = {
-    row.__name__: row for row in (cnn, stacked, optimizers, higsfa, hints, overhead, registry, scaling, graph)
-}
+ROWS = {row.__name__: row for row in (cnn, stacked, optimizers, higsfa, hints, overhead, scaling, graph)}
 
 if __name__ == "__main__":
     data = Mnist().load()

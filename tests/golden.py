@@ -16,6 +16,7 @@ from dataeff_baselines import Raw
 from dataeff_core import Bench, Samples
 from dataeff_core.base.digests import fingerprint
 from dataeff_core.catalog import Catalog
+from dataeff_core.contract.items import as_vectors
 from dataeff_core.data.toys import toy_data, toy_samples
 from dataeff_core.execution.engines.local import one_thread
 from dataeff_omniglot.miniature import toy_alphabets
@@ -33,6 +34,8 @@ SETTINGS = {
     "contour": "(copies=200)",
     "backbone": '(model="tiny-model", size=28)',
     "finetune": '(model="tiny-model", epochs=2, min_steps=0, learning_rate=0.001)',
+    "sentences": '(model="tiny-model")',
+    "episodes": "(ways=2, queries=3, episodes=10, imbalance=2)",
     "raw": "(head=graph)",
     "outline": "(head=kernel)",
     "budget-curve": "(rounds=2)",
@@ -48,6 +51,10 @@ POINTS = {
     "learning-curve": {"per_class": 3},
     "fixed-subset": {"size": 10},
     "budget-curve": {"labels": 8},
+    "active-curve": {"per_class": 3},
+    "standard-curve": {"per_class": 2},
+    "standard-active-curve": {"per_class": 2},
+    "episodes": {"shots": 2},
     "cv-curve": {"size": 12},
     "one-shot": {"alphabets": 4, "characters": 5, "samples": 3},
 }
@@ -67,6 +74,7 @@ def write_files():
     made_up.write_omniglot()
     made_up.write_own_files()
     made_up.write_letters()
+    made_up.write_tables_and_texts()
     made_up.write_eurosat("EuroSAT_RGB.zip", "EuroSAT_RGB")
     made_up.write_medmnist("blood", (28, 28, 3), 8)
 
@@ -78,7 +86,7 @@ def choose(kind, name):
 def of_dataset(dataset):
     data, found = dataset.load(), {}
     for name, split in data.splits().items():
-        pixels = split.for_learner().images.ravel()
+        pixels = as_vectors(split.items).ravel()
         weights = np.random.RandomState(0).randn(3, len(pixels))
         groups = [] if split.groups is None else [str(split.groups.tolist())]
         found[f"{name} labels"] = fingerprint(str(split.images.shape), split.labels, *groups)
@@ -146,7 +154,7 @@ def of_protocol(protocol, name):
 def measure(entry):
     """The key under which the entry is pinned, and its numbers. The files must have been written."""
     if entry.origin.package == "dataeff_pretrained":
-        made_up.write_model("tiny-model")
+        (made_up.write_text_model if entry.name == "sentences" else made_up.write_model)("tiny-model")
     choice = choose(entry.kind, entry.name)
     how = {
         "dataset": of_dataset,

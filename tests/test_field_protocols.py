@@ -1,5 +1,6 @@
 """active-curve, episodes, the conditions, and the standard benchmark's draws."""
 
+import functools
 import itertools
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import dataeff_core as dataeff
 from dataeff_core import Bench, Data, Samples
 from dataeff_core.base.digests import fingerprint
 from dataeff_core.execution.execute import run_protocol
+from dataeff_pretrained.hub import PINNED
 from dataeff_protocols import ActiveCurve, Episodes, LearningCurve, StandardActiveCurve, StandardCurve
 
 
@@ -125,24 +127,37 @@ def test_an_image_task_touches_at_most_2000_images_whatever_the_seed():
     assert len(seen) == 2000
 
 
-def drawn(suite, data_of):
-    """A digest of each task's labelled draws, test set and pool."""
-    found = {}
-    for trial in dataeff.plan(suite, repeats=1).trials:
-        if trial.point["per_class"] == 2:
-            data, protocol = data_of(trial.combination.dataset), trial.combination.protocol.instance
-            bench = ran(protocol, data, **trial.point)
-            name = trial.combination.dataset.entry.name
-            found[name] = fingerprint(
-                found.get(name, ""), bench.tally()["draw"], str(len(bench.learner.tasks[0].unlabelled))
-            )
-    return found
-
-
-PINNED = {}
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize("suite", PINNED)
-def test_the_draws_of_version_1_are_pinned(suite, real_data):
-    assert fingerprint(str(drawn(suite, lambda dataset: dataset.instance.load()))) == PINNED[suite]
+@pytest.mark.parametrize(
+    ("suite", "digest"),
+    [
+        ("standard", "32ac1dc7ec0bdd51"),
+        ("standard-active", "e3e4a3873625e632"),
+        ("standard-robust", "6cd507c264fb4bd2"),
+    ],
+)
+def test_the_draws_of_version_1_are_pinned(suite, digest, real_data):
+    drawn, load = [], functools.cache(lambda dataset: dataset.load())
+    for trial in dataeff.plan(suite, repeats=1).trials:
+        if trial.point["per_class"] == 8:
+            entries = trial.combination
+            bench = ran(entries.protocol.instance, load(entries.dataset.instance), **trial.point)
+            # Not the pool's pixels, in which JPEG decoders differ.
+            drawn.append([str(entries.dataset), str(entries.learner), bench.tally()])
+    assert fingerprint(str(drawn)) == digest, "A change of the tasks or the draws needs a new version."
+
+
+def test_the_encoders_of_version_1_are_pinned():
+    assert PINNED["facebook/dinov2-small"] == "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+    assert PINNED["sentence-transformers/all-MiniLM-L6-v2"] == "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+
+
+def test_without_a_network_the_tasks_at_hand_run_and_the_message_says_where_the_rest_go(
+    cli, real_data, monkeypatch
+):
+    Path("few").mkdir()
+    Path("few/car").symlink_to(real_data / "car")
+    monkeypatch.setenv("DATAEFF_DATA", "few")
+    done = cli("run", "standard", "--head", "nearest-mean", "--repeats", 1)
+    assert {record["dataset"]["name"] for record in stored()} == {"car"}
+    assert "Left out heart. Cannot download" in done.stderr and "Put these files in few/heart" in done.stderr

@@ -17,7 +17,11 @@ from dataeff_core.nn import ConvPool, fit_network
 from dataeff_core.nn.optimizers import Optimizer
 from dataeff_nets import Cnn1, Cnn2, LeNet, Mlp
 
-LEARNERS = sorted(Catalog().entries["learner"])
+LEARNERS = sorted(
+    name
+    for name, entry in Catalog().entries["learner"].items()
+    if "images" in getattr(entry.cls, "inputs", ["images"])
+)
 
 
 def task_of(side=28, **more):

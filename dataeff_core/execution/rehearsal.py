@@ -35,7 +35,8 @@ def preparations(trials: Sequence[Trial]) -> Iterator[str]:
             yield f"To download into {source.folder}: {', '.join(file.name for file in missing)}."
     by_encoder = defaultdict(list)
     for combination in dict.fromkeys(trial.combination for trial in trials):
-        if combination.learner.parts and combination.learner.instance.keeps_features:
+        learner = combination.learner
+        if learner.parts and (learner.instance.keeps_features or learner.parts[0].traits.pretrained):
             combination.learner.note_code()
             encoder = combination.learner.parts[0]
             own = {

@@ -15,7 +15,7 @@ _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 def load_backbone(device: str) -> Any:
     from transformers import AutoModel
 
-    return AutoModel.from_pretrained(MODEL, use_safetensors=True).to(device).eval()
+    return AutoModel.from_pretrained(MODEL, use_safetensors=True, use_kernels=False).to(device).eval()
 
 
 @attrs.frozen
