@@ -19,6 +19,7 @@ from dataeff_core.planning.planner import Plan, make_plan
 from dataeff_core.store import DEFAULT_REGISTRY, Registry, reference_registry
 from dataeff_core.store.read_only import editable
 from dataeff_core.store.record import ALL_KINDS, Record
+from dataeff_core.store.registry import collector_paused
 from dataeff_core.store.snapshot import Snapshot
 
 if TYPE_CHECKING:  # reports load SciPy, which listing and workers can do without
@@ -169,6 +170,7 @@ def load_frame(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> "pd.Da
     return trial_frame(Selection(suite=suite, **scope).requested())
 
 
+@collector_paused()
 def leaderboard(
     suite: SuiteName | None = None,
     *,

@@ -88,10 +88,10 @@ def test_the_page_opens_with_the_benchmark_and_its_chart(visit):
     save(BASELINE + entrant("good", 0.05) + entrant("kernel", 0.02))
     page = visit(html(plugins=write("four.py", SUITES)))
     first = page.locator("main > *").first
-    assert first.locator("h2").inner_text() == "four, version 7" and not page.locator(".board").count()
+    assert first.locator("h2").inner_text() == "The four benchmark, version 7"
+    assert not page.locator(".board").count()
     assert first.locator("table").first.locator("td.name").all_inner_texts() == ["good", "Kernel", "Probe"]
     assert first.locator("[data-series]:visible").count() == 3 and "Labels saved: " in first.inner_text()
-    first.get_by_text("What the methods are").click()
     assert first.locator("dt").all_inner_texts() == ["Kernel", "Probe"]
     assert "dataeff run four --head my-head" in page.locator("#take-part").inner_text()
 

@@ -226,3 +226,46 @@ def test_only_the_keeper_credits_and_confirms(cli):
     cli("merge", "ada.json")
     assert stored() == before
     cli("merge", "ada.json", "--contributor", " ", status=2)
+
+
+def test_one_table_has_methods_by_dataset_and_size_under_the_authors_names(cli):
+    records = [
+        r
+        for data in "xy"
+        for name, means in (("a", GOOD), ("b", POOR))
+        for r in curve(name, means, dataset=data, noise=0)
+    ]
+    save(records + curve("big", {1: 0.95, 10: 0.99}, dataset="y", pretrained=True, noise=0))
+    flags = ["--one-table", "--column", "10", "--column", "1", "--name", "x", "X & co", "--name", "a", "Ours"]
+    latex = cli("leaderboard", "--format", "latex", *flags).stdout
+    assert latex.count(r"\begin{table}") == 1 and "learner & 10 & 1 & 10 & 1 " in latex
+    assert (
+        r"\multicolumn{2}{c}{X \& co} & \multicolumn{2}{c}{y} \\" in latex and r"\cmidrule(lr){4-5}" in latex
+    )
+    lines = cli("leaderboard", "--format", "markdown", *flags).stdout.splitlines()
+    header, _, *table = (
+        [cell.split(" ±")[0].strip() for cell in line.split("|")[1:-1]] for line in lines if "|" in line
+    )
+    assert header == ["learner", "X &amp; co: 10", "X &amp; co: 1", "y: 10", "y: 1"]
+    assert table[:2] == [["Ours", *["**80.0", "**60.0"] * 2], ["b", *["70.0", "50.0"] * 2]]
+    assert table[2][:3] == ["big (pre-trained)", "–", "–"] and table[2][3].startswith("99.00")
+    assert "X & co · learning-curve" in cli("leaderboard", "--name", "x", "X & co").stdout
+
+
+def test_an_ablation_has_a_column_for_each_factor_that_varies(cli):
+    settings = [(0.9, 2, "sed+mixup"), (0.8, 2, "sed"), (0.7, 2, "none"), (0.6, 1, "none")]
+    save(
+        [
+            each
+            for mean, depth, regularizer in settings
+            for each in curve("net", {1: mean}, params={"depth": depth, "width": 8}, regularizer=regularizer)
+        ]
+    )
+    lines = cli("leaderboard", "--ablation", "--column", "1").stdout.split("\n\n")[1].splitlines()
+    assert lines[0].split() == ["depth", "mixup", "sed", "1"]
+    assert [line.split()[:3] for line in lines[2:]] == [
+        ["2", "yes", "yes"],
+        ["2", "no", "yes"],
+        ["2", "no", "no"],
+        ["1", "no", "no"],
+    ]

@@ -96,7 +96,7 @@ def test_one_table_has_the_score_the_labels_saved_the_kinds_the_worst_task_and_t
     for format in ("text", "markdown", "latex", "html"):
         text = shown("leaderboard", "four", "--format", format)
         assert (
-            "four, version 7" in text
+            "The four benchmark, version 7" in text
             and "-2.0" in text
             and "(D)" in text
             and "a · learning-curve" not in text
@@ -111,7 +111,7 @@ def test_one_table_has_the_score_the_labels_saved_the_kinds_the_worst_task_and_t
 def test_the_tasks_boards_come_on_request_and_other_boards_stay(shown):
     save(BASELINE + entrant("good", 0.05) + [record("other", 1, 0, 0.5)])
     plain = shown("leaderboard")
-    assert plain.startswith("four, version 7") and "toy · " in plain and "a · " not in plain
+    assert plain.startswith("The four benchmark, version 7") and "toy · " in plain and "a · " not in plain
     assert "version 7" in (text := shown("leaderboard", "four", "--tasks")) and "d · learning-curve" in text
     assert (
         "version 7" not in (text := shown("leaderboard", "four", "-d", "a")) and "a · learning-curve" in text
@@ -181,7 +181,10 @@ def test_only_a_complete_row_with_a_rival_in_its_league_gets_a_place(shown):
     assert not found["seer"]["best"] and found["seer"]["area"]["mean"] == pytest.approx(0.85)
     assert [part(found[name], "images")["place"] for name in "yx"] == [1, 2]
     text = shown("leaderboard", "four")
-    assert "1 in images" in text and "2 in tables" in text and "no overall rank" in text
+    groups = [group.split()[: 6 + group.startswith("on")] for group in text.split("\n\n")[2:6]]
+    assert [group[0] for group in groups] == ["transductive:", "on", "on", "incomplete:"]
+    assert " ".join(groups[1]) == "on images only, no pre-training: 1 y" and groups[2][-2:] == ["2", "z"]
+    assert "no overall rank" in text
     assert "on images: +10.0 points" in shown("compare", "y", "x")
 
 

@@ -11,7 +11,7 @@ import attrs
 from dataeff_core.analysis import stats
 from dataeff_core.analysis.curves import Needed, area_weights, labels_needed, mean_ratio
 from dataeff_core.analysis.entrants import CLEAN, Entrant, Part, Search, entrants_of, head_method, task_tracks
-from dataeff_core.analysis.ranking import Board, Standing
+from dataeff_core.analysis.ranking import Board, Standing, accuracy_metric
 from dataeff_core.analysis.row_measures import is_timed_on_gpu, seconds_of
 from dataeff_core.analysis.significance import Cell, judge, places
 from dataeff_core.analysis.stats import Estimate
@@ -32,6 +32,7 @@ def part_key(name: str) -> bytes:
 class Scorer:
     """Measures entrants on the parts of a benchmark, each of which is a mean over some tasks."""
 
+    metric: str
     sizes: Sequence[int]
     parts: Mapping[str, Sequence[Part]]
     _measured: dict[object, Measured | None] = attrs.Factory(dict)
@@ -42,10 +43,11 @@ class Scorer:
     def gap(self, first: Entrant, second: Entrant, part: str) -> Measured | None:
         return self._sum([(first, self.parts[part], 1), (second, self.parts[part], -1)])
 
-    def change(self, entrant: Entrant, condition: str) -> Measured | None:
-        """Measure the score under a condition less that on the same tasks when they are clean."""
-        parts = self.parts[condition]
-        return self._sum([(entrant, parts, 1), (entrant, [(task, CLEAN) for task, _ in parts], -1)])
+    def change(self, entrant: Entrant, condition: str) -> float | None:
+        """Return the score under a condition less that on the same tasks when they are clean."""
+        clean = self._sum([(entrant, [(task, CLEAN) for task, _ in self.parts[condition]], 1)])
+        under_it = self.score(entrant, condition)
+        return under_it.on_this_test_set.mean - clean.on_this_test_set.mean if clean and under_it else None
 
     def _sum(self, sides: Sequence[tuple[Entrant, Sequence[Part], int]]) -> Measured | None:
         """Conditions weigh alike, and so do the tasks of each. Tasks are independent of each other."""
@@ -86,7 +88,7 @@ class Scorer:
                 for entrant, condition, weight in terms
                 for size, height in heights
             ),
-            "balanced_accuracy",
+            self.metric,
         )
 
 
@@ -98,7 +100,7 @@ class Score(Standing):
     places_by_kind: dict[str, int] = attrs.Factory(dict)
     worst: tuple[str, float] | None = None
     """The task on which it does worst against the baseline, and the gap there."""
-    changes: dict[str, Measured] = attrs.Factory(dict)
+    changes: dict[str, float | None] = attrs.Factory(dict)
     """For each condition, the score under it less that on clean data."""
     curve: dict[int, Estimate] = attrs.Factory(dict)
     """The mean over its tasks, by size."""
@@ -157,26 +159,31 @@ def scoreboards_of(
     found = []
     for name, benchmark in ((name, suite.benchmark) for name, suite in suites.items() if suite.benchmark):
         tracks, block = task_tracks(benchmark, samples, search), suites[name].blocks[0]
-        entrants = entrants_of(benchmark, tracks, block.seed, block.repeats)
+        if not (own_tracks := [track for each in tracks.values() for track in each]):
+            continue
+        metric = accuracy_metric(own_tracks[0], own_tracks[0].summary["metric"]) or "accuracy"
+        entrants = entrants_of(benchmark, tracks, metric, block.seed, block.repeats)
         chosen = [e for e in entrants if wanted is None or any(r["id"] in wanted for r in e.row.records)]
         chosen = [e for e in chosen if not benchmark.conditions or any(c != CLEAN for _, c in e.tried)]
         baseline = next((entrant for entrant in entrants if entrant.is_baseline), None)
-        scorer = Scorer(benchmark.sizes, _parts(benchmark, entrants))
+        scorer = Scorer(metric, benchmark.sizes, _parts(benchmark, entrants))
         if not any(
             e.complete.issuperset(scorer.parts[task.kind]) for e in chosen for task in benchmark.tasks
         ):
             continue
         chosen += [baseline] if baseline and baseline not in chosen and not benchmark.conditions else []
         points = {part_key(part): {"part": part} for part in scorer.parts}
-        track = Track(f"{benchmark.name}, version {benchmark.version}", [e.row for e in chosen], points)
+        track = Track(
+            f"The {benchmark.name} benchmark, version {benchmark.version}", [e.row for e in chosen], points
+        )
         board = Scoreboard(
-            *(track, "balanced_accuracy", True, [part_key(SCORE)], [], 0.9, []),
+            *(track, metric, True, [part_key(SCORE)], [], 0.9, []),
             suite=name,
             summary=suites[name].summary,
             benchmark=benchmark,
             repeats=block.repeats,
             scorer=scorer,
-            tracks=[track for each in tracks.values() for track in each],
+            tracks=own_tracks,
         )
         board.standings = [_score(board, entrant, baseline) for entrant in chosen]
         _rank(board, baseline)
@@ -223,12 +230,14 @@ def _score(board: Scoreboard, entrant: Entrant, baseline: Entrant | None) -> Sco
         area=cells.get(part_key(SCORE)),
         timed_on_gpu=any(is_timed_on_gpu(*each) for each in timed),
         entrant=entrant,
-        changes={name: found for name in board.conditions if (found := scorer.change(entrant, name))},
+        changes={name: scorer.change(entrant, name) for name in board.conditions},
     )
     if not benchmark.conditions and entrant.complete.issuperset(due):
-        score.curve = entrant.curve(tasks)
+        score.curve = entrant.curve(tasks, board.metric)
         if baseline and baseline.complete.issuperset(due):
-            score.against_random = _labels_saved(score.curve, baseline.curve(tasks), benchmark.sizes)
+            score.against_random = _labels_saved(
+                score.curve, baseline.curve(tasks, board.metric), benchmark.sizes
+            )
     if baseline and baseline is not entrant:
         areas = {task: (scorer.score(entrant, task), scorer.score(baseline, task)) for task in tasks}
         gaps = {
@@ -276,7 +285,7 @@ def _rank(board: Scoreboard, baseline: Entrant | None) -> None:
         height = fmean([score.cells[part_key(board.kinds[n])].estimate.mean for n in kinds] or [0])
         if score.area:
             return 0, [], score.row.league, -round(score.area.estimate.mean, 12), score.row.label
-        return 1 + (score.entrant.is_head or not kinds), kinds[:1], score.row.league, -height, score.row.label
+        return 1 + (score.entrant.is_head or not kinds), kinds, score.row.league, -height, score.row.label
 
     board.standings = [*sorted(board.scores, key=order)]
     for score in board.scores:

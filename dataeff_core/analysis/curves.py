@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import geometric_mean
 from typing import Literal
 
@@ -10,11 +11,11 @@ import numpy as np
 
 
 def area_weights(sizes: Sequence[float]) -> list[float]:
-    """The trapezoid rule over log size, scaled so that a flat curve's area is its height."""
+    """Return the weights of the trapezoid rule over log size. A flat curve's area is its height."""
     if len(sizes) == 1:
         return [1.0]
-    gaps = np.diff(np.log(sizes))
-    return [float(w) for w in (np.r_[gaps, 0] + np.r_[0, gaps]) / (2 * gaps.sum())]
+    gaps = [0, *(math.log(b / a) for a, b in pairwise(sizes)), 0]
+    return [(left + right) / (2 * sum(gaps)) for left, right in pairwise(gaps)]
 
 
 @attrs.frozen
@@ -30,12 +31,12 @@ class Needed:
 
 
 def between(sizes: Sequence[float], values: Sequence[float], level: float) -> float:
-    """Where the line between two points, over log size, is at this level."""
+    """Return the size at which the line between two points, over log size, is at this level."""
     return float(sizes[0] * (sizes[1] / sizes[0]) ** ((level - values[0]) / (values[1] - values[0])))
 
 
 def labels_needed(sizes: Sequence[float], values: Sequence[float], target: float) -> Needed:
-    """Where the curve first reaches the target."""
+    """Return the size at which the curve first reaches the target."""
     for i, value in enumerate(values):
         if value >= target - 1e-12:
             return (
@@ -47,7 +48,7 @@ def labels_needed(sizes: Sequence[float], values: Sequence[float], target: float
 
 
 def labels_ratios(sizes: Sequence[float], first: Sequence[float], second: Sequence[float]) -> list[Needed]:
-    """At each size, how many times as many labels the second curve needs to get as high as the first."""
+    """Return for each size how many times as many labels the second curve needs to match the first."""
     found = (labels_needed(sizes, second, value) for value in first)
     return [Needed(needed.size / size, needed.relation) for needed, size in zip(found, sizes, strict=True)]
 
@@ -65,7 +66,7 @@ def typical_ratio(ratios: Sequence[Needed]) -> Needed:
 
 @attrs.frozen
 class DescriptionLength:
-    """In nats (Whitney et al., 2020). The surplus is a lower bound until the curve has reached `epsilon`."""
+    """Two lengths in nats (Whitney et al., 2020). Until `is_reached`, the surplus is a lower bound."""
 
     minimum: float
     surplus: float

@@ -35,11 +35,11 @@ class Entrant:
     complete: set[Part]
     """Where it has every size and repeat."""
 
-    def curve(self, tasks: Sequence[str]) -> dict[int, Estimate]:
+    def curve(self, tasks: Sequence[str], metric: str) -> dict[int, Estimate]:
         """Return the mean over these tasks on clean data, at each size that all of them have."""
         rows = [self.rows[task] for task in tasks]
         columns = {
-            size: [row.column(key_of([CLEAN, size]), "balanced_accuracy") for row in rows]
+            size: [row.column(key_of([CLEAN, size]), metric) for row in rows]
             for size in sorted(set(map(_size, rows[0].records)))
         }
         return {
@@ -95,7 +95,7 @@ def task_tracks(benchmark: Benchmark, samples: Sequence[Record], search: Search)
 
 
 def entrants_of(
-    benchmark: Benchmark, tracks: Mapping[Part, Sequence[Track]], seed: int, repeats: int
+    benchmark: Benchmark, tracks: Mapping[Part, Sequence[Track]], metric: str, seed: int, repeats: int
 ) -> list[Entrant]:
     """Gather the trials of this seed and these repeats. Of a part's tracks, the fullest counts."""
     encoders = {task.title: parse(task.encoder)[0] for task in benchmark.tasks}
@@ -117,7 +117,7 @@ def entrants_of(
             (task, condition)
             for task, condition in parts
             if all(
-                len(rows[task].column(key_of([condition, size]), "balanced_accuracy")) == repeats
+                len(rows[task].column(key_of([condition, size]), metric)) == repeats
                 for size in benchmark.sizes
             )
         }
@@ -153,7 +153,7 @@ def _rows_by_task(parts: Mapping[Part, Sequence[Record]]) -> dict[str, Row]:
     conditions = {record["id"]: condition for (_, condition), records in parts.items() for record in records}
     by_task: dict[str, list[Record]] = defaultdict(list)
     for (task, _), records in parts.items():
-        by_task[task] += map(_with_balanced_accuracy, records)
+        by_task[task] += records
     return {
         task: Row(
             task, records, league_of(records[0]), point_of=lambda r: key_of([conditions[r["id"]], _size(r)])
@@ -164,18 +164,6 @@ def _rows_by_task(parts: Mapping[Part, Sequence[Record]]) -> dict[str, Row]:
 
 def _size(record: Record) -> int:
     return int(record["point"].get(record["summary"]["axis"] or "", 0))
-
-
-def _with_balanced_accuracy(record: Record) -> Record:
-    """A trial on equal test classes keeps only its accuracy, which is then also its balanced accuracy."""
-    metrics = record["metrics"]
-    if "balanced_accuracy" in metrics or "accuracy" not in metrics:
-        return record
-    record = record | {"metrics": metrics | {"balanced_accuracy": metrics["accuracy"]}}
-    if "sampling" in record:
-        blocks = {"balanced_accuracy": record["sampling"]["blocks"].get("accuracy", "")}
-        record["sampling"] = record["sampling"] | {"blocks": blocks}
-    return record
 
 
 def _league(rows: Sequence[Row], *, is_head: bool, is_everywhere: bool) -> str:

@@ -103,16 +103,22 @@ def weighted_estimate(
     mean, freedom = 0.0, math.inf
     residuals: dict[Hashable, float] = defaultdict(float)
     for column, weight in zip(columns, weights, strict=True):
-        values = np.fromiter(column.values(), float)
-        cut = trimmed_count(len(values), trim)
-        kept = np.sort(values)[cut : len(values) - cut]
-        mean += weight * float(kept.mean())
+        cut = trimmed_count(len(column), trim)
+        kept = sorted(column.values())[cut : len(column) - cut]
+        mean += weight * math.fsum(kept) / len(kept)
         freedom = min(freedom, len(kept) - 1)
         if len(kept) > 1:
-            winsorized = values.clip(kept[0], kept[-1])
-            scaled = weight * (winsorized - winsorized.mean()) / math.sqrt(len(kept) * (len(kept) - 1))
-            for draw, residual in zip(column, scaled.tolist(), strict=True):
-                residuals[draw] += residual
+            winsorized = (
+                {draw: min(max(value, kept[0]), kept[-1]) for draw, value in column.items()}
+                if cut
+                else column
+            )
+            centre, scale = (
+                math.fsum(winsorized.values()) / len(column),
+                weight / math.sqrt(len(kept) * (len(kept) - 1)),
+            )
+            for draw, value in winsorized.items():
+                residuals[draw] += scale * (value - centre)
     error = math.sqrt(math.fsum(r * r for r in residuals.values())) if freedom else None
     return Estimate(mean, error, min(map(len, columns)), int(freedom))
 

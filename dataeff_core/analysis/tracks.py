@@ -37,6 +37,7 @@ class Row:
     """It stands beside rows with an unlabelled pool, and had none."""
     point_of: Callable[[Record], bytes] = lambda record: key_of(record["point"])
     """Gives the key of the point at which a trial stands."""
+    _columns: dict[tuple[bytes, str], Column] = attrs.field(init=False, factory=dict)
     _blocks: dict[tuple[bytes, str], dict[Draw, Array]] = attrs.field(init=False, factory=dict)
     finished: dict[bytes, dict[Draw, Record]] = attrs.field(init=False, factory=dict)
     failed: Counter[bytes] = attrs.field(init=False, factory=Counter)
@@ -50,8 +51,12 @@ class Row:
                 self.failed[point] += 1
 
     def column(self, point: bytes, metric: str) -> Column:
-        records = self.finished.get(point, {})
-        return {draw: r["metrics"][metric] for draw, r in records.items() if metric in r["metrics"]}
+        if (point, metric) not in self._columns:
+            records = self.finished.get(point, {}).items()
+            self._columns[point, metric] = {
+                d: r["metrics"][metric] for d, r in records if metric in r["metrics"]
+            }
+        return self._columns[point, metric]
 
     def blocks(self, point: bytes, metric: str) -> dict[Draw, Array]:
         if (point, metric) not in self._blocks:

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 from statistics import fmean
 from typing import Any
 
@@ -151,7 +152,8 @@ def _block_tables(
         if not known or len(counts) > 1:
             return []
         values = [[blocks[draw] for draw in known] for blocks in each]
-        tables.append((known, np.einsum("t,trb->rb", [weight for _, weight in rows], values)))
+        weighted = (weight * np.array(each) for (_, weight), each in zip(rows, values, strict=True))
+        tables.append((known, reduce(np.add, weighted)))
     return tables
 
 
@@ -182,15 +184,16 @@ def _by_blocks(
     tables = _block_tables(by_point, draws, metric)
     if not tables or any(len(known) < 2 for known, _ in tables):
         return None
-    means = [table.mean(0) for _, table in tables]
-    residuals: dict[Draw, Any] = defaultdict(float)
-    for (known, table), mean in zip(tables, means, strict=True):
-        for draw, residual in zip(known, table - mean, strict=True):
-            residuals[draw] += residual / math.sqrt(len(known) * (len(known) - 1))
-    count, noise = len(means[0]), sum(np.square(residual).sum() for residual in residuals.values())
-    spread, noise = (
-        float(squares) / (count * (count - 1)) for squares in (np.square(sum(means)).sum(), noise)
-    )
+    places = {draw: n for n, draw in enumerate(dict.fromkeys(draw for known, _ in tables for draw in known))}
+    count = tables[0][1].shape[1]
+    means, residuals = np.zeros(count), np.zeros((len(places), count))
+    for known, table in tables:
+        mean = table.sum(0) / len(known)
+        means += mean
+        residuals[[places[draw] for draw in known]] += (table - mean) / math.sqrt(
+            len(known) * (len(known) - 1)
+        )
+    spread, noise = (float(np.vdot(each, each)) / (count * (count - 1)) for each in (means, residuals))
     return _TestLuck(max(0.0, spread - noise), count - 1, noise)
 
 

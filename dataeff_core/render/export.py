@@ -105,11 +105,11 @@ def _cell_facts(board: Board, standing: Standing, point: bytes) -> dict[str, Any
     facts = {"verdict": cell.verdict, "low_on_new_data": low, "high_on_new_data": high}
     if not isinstance(standing, Score):
         return facts | {"behind_alone": cell.behind_alone}
-    change = standing.changes.get(part := board.track.point_label(point))
+    part = board.track.point_label(point)
     return facts | {
         "behind_alone": cell.behind_alone,
         "place": standing.place if part == SCORE else standing.places_by_kind.get(part),
-        "change_from_clean": change.on_this_test_set.mean if change else None,
+        "change_from_clean": standing.changes.get(part),
     }
 
 

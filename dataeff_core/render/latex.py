@@ -50,6 +50,10 @@ def as_latex(table: Table) -> str:
 
     end = r" \\ \addlinespace[2pt]" if is_wide else r" \\"
     header, *rows = (" & ".join(map(cell, values)) + end for values in grid)
+    for number, heading in sorted(table.sections.items(), reverse=True):
+        rows.insert(
+            number, rf"\midrule\multicolumn{{{len(table.header)}}}{{l}}{{\emph{{{escape(heading)}}}}} \\"
+        )
     columns = "l" * table.keys + "r" * (len(table.header) - table.keys)
     notes = escape(" ".join([*table.notes, *table.legend]))
     lines = [

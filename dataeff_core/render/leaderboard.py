@@ -123,8 +123,8 @@ class Leaderboard:
         else:
             found = [*map(overview_table, self.overviews), *map(board_table, self.boards)]
             found[:0] = map(score_table, self.scoreboards)
-        found = list(map(tailoring.as_ablation, found)) if ablation else found
         found = tailoring.with_columns(found, headings) if headings else found
+        found = list(map(tailoring.as_ablation, found)) if ablation else found
         return tables.render(tailoring.with_label(found, label), format)
 
     def to_frame(self) -> "pd.DataFrame":

@@ -37,7 +37,7 @@ _APPROACHES = {
     "the pool": "It also sees items that have no label.",
     "choosing labels": "A selector picks which items to label.",
 }
-_OTHER_KIND, _MOST_OPTIONS = "other data", 4
+_OTHER_KIND, _MOST_OPTIONS = "other data", 3
 
 
 def as_page(
@@ -134,7 +134,7 @@ def _menu(
 
     named = {track.dataset: titles.of_spec("dataset", spec_of(track.sample, "dataset")) for track in tracks}
     menu = {}
-    for kind in dict.fromkeys(kinds.values()):
+    for kind in sorted(set(kinds.values()), key=lambda kind: (kind == _OTHER_KIND, kind)):
         datasets = sorted(
             (name for name in named if kinds[name] == kind), key=lambda name: named[name].lower()
         )
@@ -155,7 +155,9 @@ def _budget(budget: Budget, sections: Sections, anchors: set[str]) -> dict[str, 
         record, anchor = option.row.records[0], track_anchor(option.track)
         model = record["pretrained"]
         remarks = [
-            ("pre-trained" if model is True else f"pre-trained: {model}") if model else "",
+            ("pre-trained" if model is True else f"pre-trained: {str(model).rpartition('/')[2]}")
+            if model
+            else "",
             "knows the classes' names" * record.get("uses_class_names", False),
             "sees the test items" * record.get("transductive", False),
             f"{scale.number(option.at_random.mean)} with random labels" if option.at_random else "",

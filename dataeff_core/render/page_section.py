@@ -58,7 +58,9 @@ class Sections:
         codes = [score.entrant.row.label for score in scoreboard.scores]
         return self._view(score_table(scoreboard), codes) | {
             "summary": scoreboard.summary,
-            "terms": [],
+            "summaries": self.titles.summaries(
+                row.records[0] for s in scoreboard.scores for row in s.entrant.rows.values()
+            ),
             "charts": [drawing_of(chart, self.styles)] if chart.series and len(chart.ticks) > 1 else [],
             "by_task": self._view(task_table(scoreboard), codes),
             "command": shlex.join(["dataeff", "leaderboard", scoreboard.suite, "--reference", "--tasks"]),
@@ -106,7 +108,7 @@ class Sections:
             + titles.summary("protocol", protocol.name),
             "of": self.choices(track.dataset),
             "boards": views,
-            "summaries": views[0]["summaries"],
+            "summaries": titles.summaries(standing.row.records[0] for standing in standings),
             "left_out": _left_out_texts(track, left_out),
             "left_out_command": shlex.join(["dataeff", "leaderboard", "--reference", *filters]),
             "command": _command_to_enter(boards[0]),
@@ -115,27 +117,29 @@ class Sections:
 
     def _view(self, table: Table, codes: Sequence[str] = ()) -> dict[str, Any]:
         """Return a table with each row's league and text to type, and with the meanings of its terms."""
-        leagues = list(dict.fromkeys(row.league for row in table.methods))
+        methods = table.methods
+        starts = list(table.sections) or [
+            n for n in range(1, len(methods)) if methods[n].league != methods[n - 1].league
+        ]
+        is_score = bool(codes)  # its own notes explain its columns
         codes = codes or [method_of(row.records[0]) for row in table.methods]
-        terms = [text for name, text in _COLUMNS.items() if name in table.header]
+        terms = [text for name, text in _COLUMNS.items() if name in table.header and not is_score]
         terms += [
             f"{name.capitalize()}: the labels needed to reach that."
             for name in table.header
             if name[:3] == "to "
         ]
         terms += [text for word, text in _ROWS.items() if any(word in row.title for row in table.methods)]
-        summaries = [self.titles.summaries(row.records[0]) for row in table.methods]
         return {
             "table": table,
             "rows": [
                 {
-                    "league": leagues.index(row.league),
+                    "league": sum(start <= number for start in starts),
                     "code": "" if row.label.lower().startswith(code) else code,
                 }
-                for row, code in zip(table.methods, codes, strict=True)
+                for number, (row, code) in enumerate(zip(methods, codes, strict=True))
             ],
             "terms": terms,
-            "summaries": {name: text for each in summaries for name, text in each.items()},
         }
 
 

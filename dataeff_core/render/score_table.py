@@ -1,5 +1,6 @@
 """A benchmark's score table, its table of tasks, and its chart."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 from dataeff_core.analysis.benchmark import SCORE, Score, Scoreboard, part_key
@@ -19,13 +20,15 @@ def score_table(board: Scoreboard) -> Table:
     benchmark, scores = board.benchmark, board.scores
     parts = [CLEAN, *board.conditions] if benchmark.conditions else board.kinds
     columns = {
-        "#": [_place(score) for score in scores],
-        "method": [Value(score.row.title + " (!)" * bool(score.flags)) for score in scores],
-        SCORE: [_value(score, SCORE) for score in scores],
+        "#": [_place(score, board.kinds) for score in scores],
+        "method": [Value(score.row.label + " (!)" * bool(score.flags)) for score in scores],
+        SCORE: [_value(score, SCORE, with_interval=True) for score in scores],
         "labels saved": [Value(f"{r}×", order=r.size) if (r := s.against_random) else EMPTY for s in scores],
         **{part: [_value(score, part) for score in scores] for part in parts},
         "worst task": [
-            Value(f"{PERCENT.number(s.worst[1], '+')} ({s.worst[0]})", order=s.worst[1]) if s.worst else EMPTY
+            Value(f"{PERCENT.number(s.worst[1], '+')} ({s.worst[0]})", order=s.worst[1])
+            if s.worst and not benchmark.conditions
+            else EMPTY
             for s in scores
         ],
         "time": [
@@ -43,7 +46,7 @@ def score_table(board: Scoreboard) -> Table:
         "time": "Time: one repeat of its tasks, with their encoding.",
     }
     notes = [
-        lead_sentence(a.row.title, b.row.title, a.lead, PERCENT, "", behind_alone=b.area.behind_alone)
+        lead_sentence(a.row.label, b.row.label, a.lead, PERCENT, "", behind_alone=b.area.behind_alone)
         for a, b in pairwise(scores)
         if a.lead and b.area
     ]
@@ -59,12 +62,13 @@ def score_table(board: Scoreboard) -> Table:
         " ".join(text for name, text in meanings.items() if name in columns),
         *board.notes,
     ]
-    legend = legend_of([c for s in scores for c in s.cells.values()], [score.row.league for score in scores])
+    legend = legend_of([cell for score in scores for cell in score.cells.values()], [])
+    legend += ["Each group of rows is ranked and marked apart."] * any(score.row.league for score in scores)
     over = f"{len(benchmark.tasks)} tasks" + f" and {len(board.conditions)} conditions" * bool(
         benchmark.conditions
     )
     caption = (
-        f"Score: balanced accuracy (%) ± its 95% interval on new data. It is the mean over {over} of the "
+        f"Score: {_metric(board)} ± its 95% interval on new data. It is the mean over {over} of the "
         f"area under the curve at {', '.join(map(str, benchmark.sizes))} labels per class, with "
         f"{board.repeats} repeats."
     )
@@ -81,44 +85,69 @@ def score_table(board: Scoreboard) -> Table:
         label=slug("score", board.suite),
         methods=[score.row for score in scores],
         highest_first=[SCORE, "labels saved", *parts, "worst task"],
+        sections=_sections(board),
     )
 
 
 def task_table(board: Scoreboard) -> Table:
     """Return each row's area on each task."""
     tasks = [task.title for task in board.benchmark.tasks]
-    rows = [[Value(score.row.title), *(_value(score, task) for task in tasks)] for score in board.scores]
-    caption = "The area under each task's curve of balanced accuracy (%)"
+    rows = [
+        [Value(score.row.label), *(_value(score, task, with_interval=True) for task in tasks)]
+        for score in board.scores
+    ]
+    caption = f"The area under each task's curve of {_metric(board)}"
     return Table(
         f"{board.track.title} · by task",
-        caption + ", as a mean over the conditions" * bool(board.conditions) + ".",
+        caption
+        + ", as a mean over the conditions" * bool(board.conditions)
+        + ", ± its 95% interval on new data.",
         ["method", *tasks],
         rows,
         [],
         label=slug("tasks", board.suite),
         methods=[score.row for score in board.scores],
         highest_first=tasks,
+        sections=_sections(board),
     )
 
 
-def _place(score: Score) -> Value:
+def _metric(board: Scoreboard) -> str:
+    return board.metric.replace("_", " ") + PERCENT.unit
+
+
+def _sections(board: Scoreboard) -> dict[int, str]:
+    """Return a heading for each group of rows that is ranked apart."""
+
+    def heading(score: Score) -> str:
+        kinds = [kind for kind in board.kinds if part_key(kind) in score.cells]
+        if not score.area and (score.entrant.is_head or not kinds):
+            return "incomplete"
+        return ", ".join(
+            filter(None, ["" if score.area else f"on {' and '.join(kinds)} only", score.row.league])
+        )
+
+    headings = ["", *map(heading, board.scores)]
+    return {number: new for number, (old, new) in enumerate(pairwise(headings)) if new != old}
+
+
+def _place(score: Score, kinds: Sequence[str]) -> Value:
     if score.place:
         return Value(str(score.place), order=score.place)
     by_kind = {} if score.entrant.is_head or score.area else score.places_by_kind
-    return Value(
-        ", ".join(f"{place} in {kind}" for kind, place in by_kind.items()) or "–",
-        order=min(by_kind.values(), default=None),
-    )
+    is_single = sum(part_key(kind) in score.cells for kind in kinds) == 1
+    texts = [str(place) if is_single else f"{place} on {kind}" for kind, place in by_kind.items()]
+    return Value(", ".join(texts) or "–", order=min(by_kind.values(), default=None))
 
 
-def _value(score: Score, part: str) -> Value:
+def _value(score: Score, part: str, *, with_interval: bool = False) -> Value:
     if not (cell := score.cells.get(part_key(part))):
         return EMPTY
     text = PERCENT.number(cell.estimate.mean)
-    if part == SCORE and cell.on_new_data:
+    if with_interval and cell.on_new_data:
         text = PERCENT.interval(cell.on_new_data)
-    elif change := score.changes.get(part):
-        text += f" ({PERCENT.number(change.on_this_test_set.mean, '+')})"
+    elif (change := score.changes.get(part)) is not None:
+        text += f" ({PERCENT.number(change, '+')})"
     return Value(text + doubt_sign(cell), cell.best, cell.estimate.mean)
 
 
@@ -149,7 +178,7 @@ def score_chart(board: Scoreboard) -> Chart:
     return Chart(
         board.track.title,
         "condition" if parts else "labels per class",
-        "mean balanced accuracy (%)",
+        f"mean {_metric(board)}",
         series,
         dict(sorted(ticks.items())),
         log_x=not parts,

@@ -1,7 +1,7 @@
 """A table of text, before it takes any format."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import zip_longest
 
 import attrs
@@ -46,6 +46,8 @@ class Table:
     """A heading above each column's own, which neighbours share."""
     highest_first: Collection[str] = ()
     """The headings of the columns whose best value is the highest."""
+    sections: Mapping[int, str] = attrs.Factory(dict)
+    """Headings that stand between the rows, each by the number of the row that it precedes."""
 
     @property
     def full_header(self) -> list[str]:

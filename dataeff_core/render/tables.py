@@ -40,8 +40,11 @@ def as_text(table: Table) -> str:
     header = list(map(printable, table.full_header))
 
     def draw(columns: list[int]) -> str:
-        grid = _grid(table, cells, header, "simple", [*range(table.keys), *columns])
-        return "\n".join(line.replace("\0", " ").rstrip() for line in grid.splitlines())
+        lines = _grid(table, cells, header, "simple", [*range(table.keys), *columns]).splitlines()
+        for number, heading in sorted(table.sections.items(), reverse=True):
+            above = sum(max(text.count("\n") for text in row) + 1 for row in cells[:number])
+            lines.insert(2 + above, f"\n{printable(heading)}:")
+        return "\n".join(line.replace("\0", " ").rstrip() for line in lines)
 
     parts = column_groups(table, lambda columns: max(map(len, draw(columns).splitlines())) <= width)
     above, below = (
@@ -62,6 +65,11 @@ def as_markdown(table: Table) -> str:
         [f"**{escape_markdown(v.text)}**" if v.marked else escape_markdown(v.text) for v in row]
         for row in table.rows
     ]
+    for number, heading in sorted(table.sections.items(), reverse=True):
+        cells.insert(
+            number,
+            [f"*{escape_markdown(heading)}*" * (n == table.keys - 1) for n in range(len(table.header))],
+        )
     grid = _grid(
         table, cells, list(map(escape_markdown, table.full_header)), "pipe", range(len(table.header))
     )
@@ -79,8 +87,10 @@ RENDERERS = {"text": as_text, "markdown": as_markdown, "latex": as_latex}
 
 
 def render(tables: Iterable[Table], style: str = "text") -> str:
+    """Join the tables into one document, which explains each mark where it first appears."""
     tables = list(tables)
-    if style != "latex" and tables:  # there each table floats on its own
-        legend = list(dict.fromkeys(line for table in tables for line in table.legend))
-        tables = [attrs.evolve(table, legend=legend if table is tables[-1] else ()) for table in tables]
+    explained: set[str] = set()
+    for number, table in enumerate(tables) if style != "latex" else ():  # there each table floats on its own
+        tables[number] = attrs.evolve(table, legend=[line for line in table.legend if line not in explained])
+        explained.update(table.legend)
     return ("\n\n\n" if style == "text" else "\n\n").join(map(RENDERERS[style], tables))

@@ -32,6 +32,7 @@ def checked_names(names: Mapping[str, str], known: Iterable[str]) -> dict[str, s
 
 
 def bare(label: str) -> str:
+    """Return a label without its spaces, and with double quotes only."""
     return "".join(label.split()).replace("'", '"')
 
 
@@ -125,7 +126,10 @@ def as_ablation(table: Table) -> Table:
     """Replace the rows' names by a column for each entry or parameter that varies among them."""
     found = [_factors(row) for row in table.methods]
     columns = {}
-    for key in sorted(dict.fromkeys(key for factors in found for key in factors), key=lambda key: key[0]):
+    for key in sorted(
+        dict.fromkeys(key for factors in found for key in factors),
+        key=lambda key: (key[0], key[1] not in METHOD_KINDS, key[1]),
+    ):
         _, heading, absent = key
         values = [factors.get(key, absent) for factors in found]
         if len(set(values) - {""}) > 1:

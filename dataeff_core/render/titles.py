@@ -95,15 +95,19 @@ class Titles:
         counts = Counter(found.values())
         return {label: title for label, title in found.items() if counts[title] == 1}
 
-    def summaries(self, record: Record) -> dict[str, str]:
-        """Return the description of each entry of the record's method, by its title."""
-        head = head_of(record)
-        named: list[tuple[Kind, str]] = [("learner", head.name)] if head else []
-        for kind in METHOD_KINDS:
-            named += [
-                (kind, name) for name in _parts(kind, spec_of(record, kind)) if name != DEFAULTS.get(kind)
-            ]
-        return {self.title(*entry): text for entry in named if (text := self.summary(*entry))}
+    def summaries(self, records: Iterable[Record]) -> dict[str, str]:
+        """Return the description of each entry of these methods, by its title. Encoders come last."""
+        named: dict[tuple[Kind, str], None] = {}
+        encoders: dict[tuple[Kind, str], None] = {}
+        for record in records:
+            for kind in METHOD_KINDS:
+                spec = spec_of(record, kind)
+                if kind == "learner" and (head := head_of(record)):
+                    encoders[kind, spec.name], spec = None, head
+                named |= dict.fromkeys(
+                    (kind, name) for name in _parts(kind, spec) if name != DEFAULTS.get(kind)
+                )
+        return {self.title(*entry): text for entry in named | encoders if (text := self.summary(*entry))}
 
 
 def _parts(kind: Kind, spec: Spec) -> list[str]:

@@ -5,16 +5,16 @@ function sortBy(header) {
   const order = { ascending: "descending", descending: "ascending" }[header.ariaSort] ?? header.dataset.bestFirst;
   for (const other of header.parentNode.children) other.removeAttribute("aria-sort");
   header.setAttribute("aria-sort", order);
-  const body = header.closest("table").tBodies[0];
-  const rows = [...body.rows].sort((first, second) => {
-    const [a, b] = [first, second].map((row) => row.cells[header.cellIndex]);
-    const [hasA, hasB] = [a, b].map((cell) => "order" in cell.dataset);
-    const gap = hasA ? a.dataset.order - b.dataset.order : a.textContent.localeCompare(b.textContent);
-    // Leagues stay apart, and empty cells go last either way.
-    return first.dataset.league - second.dataset.league || hasB - hasA || (order === "ascending" ? gap : -gap);
-  });
-  body.append(...rows);
-  rows.forEach((row, i) => row.classList.toggle("next-league", i > 0 && row.dataset.league !== rows[i - 1].dataset.league));
+  // Each league has a body of its own, and so stays apart. Empty cells go last either way.
+  for (const body of header.closest("table").tBodies) {
+    const rows = all("tr:not(.heading)", body).sort((first, second) => {
+      const [a, b] = [first, second].map((row) => row.cells[header.cellIndex]);
+      const [hasA, hasB] = [a, b].map((cell) => "order" in cell.dataset);
+      const gap = hasA ? a.dataset.order - b.dataset.order : a.textContent.localeCompare(b.textContent);
+      return hasB - hasA || (order === "ascending" ? gap : -gap);
+    });
+    body.append(...rows);
+  }
 }
 for (const header of all("th")) header.onclick = () => sortBy(header);
 
