@@ -9,7 +9,7 @@ from statistics import fmean
 import attrs
 
 from dataeff_core.analysis import stats
-from dataeff_core.analysis.curves import Needed, area_weights, labels_needed, mean_ratio
+from dataeff_core.analysis.curves import Needed, labels_needed, mean_ratio
 from dataeff_core.analysis.entrants import CLEAN, Entrant, Part, Search, entrants_of, head_method, task_tracks
 from dataeff_core.analysis.ranking import Board, Standing, accuracy_metric
 from dataeff_core.analysis.row_measures import is_timed_on_gpu, seconds_of
@@ -33,8 +33,8 @@ class Scorer:
     """Measures entrants on the parts of a benchmark, each of which is a mean over some tasks."""
 
     metric: str
-    sizes: Sequence[int]
     parts: Mapping[str, Sequence[Part]]
+    _curves: dict[object, dict[int, Estimate]] = attrs.Factory(dict)
     _measured: dict[object, Measured | None] = attrs.Factory(dict)
 
     def score(self, entrant: Entrant, part: str) -> Measured | None:
@@ -42,6 +42,11 @@ class Scorer:
 
     def gap(self, first: Entrant, second: Entrant, part: str) -> Measured | None:
         return self._sum([(first, self.parts[part], 1), (second, self.parts[part], -1)])
+
+    def curve(self, entrant: Entrant, tasks: Sequence[str]) -> dict[int, Estimate]:
+        if (key := (entrant, *tasks)) not in self._curves:
+            self._curves[key] = entrant.curve(tasks, self.metric)
+        return self._curves[key]
 
     def change(self, entrant: Entrant, condition: str) -> float | None:
         """Return the score under a condition less that on the same tasks when they are clean."""
@@ -70,7 +75,8 @@ class Scorer:
                 ),
             )
             if key not in self._measured:
-                self._measured[key] = self._on_task(*key)
+                areas = (Term(entrant.areas[task], key_of(c), weight) for entrant, c, weight in key[1])
+                self._measured[key] = measure(areas, self.metric)
             if not (measured := self._measured[key]):
                 return None
             found.append((share, measured))
@@ -78,17 +84,6 @@ class Scorer:
         return Measured(
             stats.independent_sum([(share, each.on_this_test_set) for share, each in found]),
             stats.independent_sum(new) if len(new) == len(found) else None,
-        )
-
-    def _on_task(self, task: str, terms: Sequence[tuple[Entrant, str, float]]) -> Measured | None:
-        heights = list(zip(self.sizes, area_weights(self.sizes), strict=True))
-        return measure(
-            (
-                Term(entrant.rows[task], key_of([condition, size]), weight * height)
-                for entrant, condition, weight in terms
-                for size, height in heights
-            ),
-            self.metric,
         )
 
 
@@ -166,7 +161,7 @@ def scoreboards_of(
         chosen = [e for e in entrants if wanted is None or any(r["id"] in wanted for r in e.row.records)]
         chosen = [e for e in chosen if not benchmark.conditions or any(c != CLEAN for _, c in e.tried)]
         baseline = next((entrant for entrant in entrants if entrant.is_baseline), None)
-        scorer = Scorer(metric, benchmark.sizes, _parts(benchmark, entrants))
+        scorer = Scorer(metric, _parts(benchmark, entrants))
         if not any(
             e.complete.issuperset(scorer.parts[task.kind]) for e in chosen for task in benchmark.tasks
         ):
@@ -192,7 +187,7 @@ def scoreboards_of(
 
 
 def _parts(benchmark: Benchmark, entrants: Sequence[Entrant]) -> dict[str, list[Part]]:
-    """A task goes without a condition if no entrant has it there, though some has it under another."""
+    """Return what each part averages. A task lacks a condition if it was run only under the others."""
     tried = {part for entrant in entrants for part in entrant.tried if part[1] != CLEAN}
     reached, run = {task for task, _ in tried}, {condition for _, condition in tried}
     scored = [
@@ -233,11 +228,9 @@ def _score(board: Scoreboard, entrant: Entrant, baseline: Entrant | None) -> Sco
         changes={name: scorer.change(entrant, name) for name in board.conditions},
     )
     if not benchmark.conditions and entrant.complete.issuperset(due):
-        score.curve = entrant.curve(tasks, board.metric)
+        score.curve = scorer.curve(entrant, tasks)
         if baseline and baseline.complete.issuperset(due):
-            score.against_random = _labels_saved(
-                score.curve, baseline.curve(tasks, board.metric), benchmark.sizes
-            )
+            score.against_random = _labels_saved(score.curve, scorer.curve(baseline, tasks), benchmark.sizes)
     if baseline and baseline is not entrant:
         areas = {task: (scorer.score(entrant, task), scorer.score(baseline, task)) for task in tasks}
         gaps = {

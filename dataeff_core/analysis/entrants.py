@@ -4,14 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 import attrs
+import numpy as np
 
 from dataeff_core.analysis import stats
+from dataeff_core.analysis.curves import area_weights
 from dataeff_core.analysis.filters import ExactSpec, matches, with_defaults_marked
 from dataeff_core.analysis.stats import Estimate
 from dataeff_core.analysis.tracks import Row, Track, key_of, league_of, tracks_of
 from dataeff_core.base.spec import Spec, parse
 from dataeff_core.contract.suite import Benchmark
 from dataeff_core.store.naming import method_of, method_text, spec_of
+from dataeff_core.store.reading import blocks_of, sampling_of
 from dataeff_core.store.record import METHOD_KINDS, Kind, Record, identity_in
 
 CLEAN = "clean"
@@ -34,6 +37,8 @@ class Entrant:
     tried: set[Part]
     complete: set[Part]
     """Where it has every size and repeat."""
+    areas: dict[str, Row]
+    """For each task, a row with one point for each complete condition: the area under its curve."""
 
     def curve(self, tasks: Sequence[str], metric: str) -> dict[int, Estimate]:
         """Return the mean over these tasks on clean data, at each size that all of them have."""
@@ -121,12 +126,16 @@ def entrants_of(
                 for size in benchmark.sizes
             )
         }
+        areas = {
+            task: _areas(row, [c for t, c in complete if t == task], benchmark.sizes, metric)
+            for task, row in rows.items()
+        }
         name = label + " [no encoder]" * (not is_head and twins[label] > revisions[label, is_head])
         name += f" [{version}]" * bool(version and revisions[label, is_head] > 1)
         league = _league(list(rows.values()), is_head=is_head, is_everywhere=len(rows) == len(encoders))
         row = Row(name, [record for each in rows.values() for record in each.records], league)
         entrants.append(
-            Entrant(row, rows, is_head, is_head and label == benchmark.baseline, set(parts), complete)
+            Entrant(row, rows, is_head, is_head and label == benchmark.baseline, set(parts), complete, areas)
         )
     return entrants
 
@@ -160,6 +169,26 @@ def _rows_by_task(parts: Mapping[Part, Sequence[Record]]) -> dict[str, Row]:
         )
         for task, records in by_task.items()
     }
+
+
+def _areas(row: Row, conditions: Sequence[str], sizes: Sequence[int], metric: str) -> Row:
+    """Sum each draw's curve into one trial, once, since every test of the benchmark is on areas."""
+    weights, found = np.array(area_weights(sizes)), Row(row.label, row.records[:1])
+    for condition in conditions:
+        point, points = key_of(condition), [key_of([condition, size]) for size in sizes]
+        found.finished[point], found.known_blocks[point, metric] = {}, {}
+        for draw in row.finished[points[0]]:
+            trials = [row.finished[each][draw] for each in points]
+            share = sum(sampling_of(trial)["share"] for trial in trials) / len(trials)
+            found.finished[point][draw] = trials[0] | {
+                "draw": " ".join(str(trial["draw"]) for trial in trials),
+                "metrics": {metric: float(weights @ [trial["metrics"][metric] for trial in trials])},
+                "sampling": sampling_of(trials[0]) | {"share": share},
+            }
+            blocks = [blocks_of(trial, metric) for trial in trials]
+            if min(map(len, blocks)) == max(map(len, blocks)) > 1:
+                found.known_blocks[point, metric][draw] = weights @ blocks
+    return found
 
 
 def _size(record: Record) -> int:

@@ -31,7 +31,7 @@ class Forecast:
     declined: str | None
     metric: str = "accuracy"
     shown: str | None = None
-    """Where it declines: what the measured curve shows all the same."""
+    """If it declines, the bound that the measured curve gives."""
     advice: str | None = None
 
     def as_dict(self) -> dict[str, Any]:
@@ -39,7 +39,7 @@ class Forecast:
 
 
 def curve_of(track: Track, row: Row) -> tuple[list[float], list[float], list[float]]:
-    """The sizes with two or more repeats, their mean accuracies and their standard errors."""
+    """Return the sizes with two or more repeats, their mean accuracies and their standard errors."""
     metric = accuracy_metric(track, track.summary["metric"]) or ""
     columns = sorted((size, row.column(point, metric)) for point, size in track.sizes.items())
     means = {
@@ -86,7 +86,7 @@ def _forecast(track: Track, row: Row, target: float | None, size: float | None) 
 
 
 def _shown(curve: Mapping[float, float], target: float | None, size: float | None) -> str:
-    """Bounds that hold if more labels do no harm."""
+    """Return the bound that the measured curve gives, assuming that more labels do no harm."""
     if size is None:
         return str(labels_needed(list(curve), list(curve.values()), target or 0))
     below, above = [s for s in curve if s <= size], [s for s in curve if s >= size]

@@ -10,7 +10,7 @@ from dataeff_core.store.record import Record
 
 
 def without_pool(record: Record) -> bytes | None:
-    """The data and protocol of this record's trial with no pool; None if it had none."""
+    """Return the key of the trial's data and protocol without its pool. None if it had no pool."""
     protocol, parameter = record["identity"]["protocol"], record["summary"].get("pool")
     if parameter not in protocol["params"]:
         return None
@@ -19,7 +19,7 @@ def without_pool(record: Record) -> bytes | None:
 
 
 def with_rows_of_no_pool(tracks: Sequence[Track], records: Iterable[Record], *, split: bool) -> list[Track]:
-    """`split` is as it was for the tracks. A row is borrowed only if it has all of a track's points."""
+    """Add to each track with a pool the rows without one that have all its points. `split` is the tracks'."""
     wanted = {without_pool(track.sample) for track in tracks} - {None}
     found = [r for r in records if key_of(setting_of(r)) in wanted] if wanted else []
     lenders = tracks_of(found, split_pretraining=split)

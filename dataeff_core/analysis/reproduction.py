@@ -54,7 +54,7 @@ def closest_row(
     rows: list[tuple[Track, Row]],
     in_suite: Mapping[Kind, set[str]],
 ) -> Reproduced:
-    """Of the rows with the cell's entries: the paper's settings, else the suite's, else the nearest."""
+    """Find the row to set beside a figure: one with the paper's settings, the suite's, or the nearest."""
     point = key_of(dict(cell.point))
     options = []
     for track, row in rows:

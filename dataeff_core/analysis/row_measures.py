@@ -1,4 +1,4 @@
-"""What a table says of a row besides its scores."""
+"""A row's measures besides its scores: its time, its gain over random labels and its description length."""
 
 from collections.abc import Iterable
 from statistics import fmean
@@ -28,7 +28,7 @@ def _had_gpu(record: Record) -> bool:
 
 
 def _timed_trials(row: Row, points: Iterable[bytes]) -> list[list[Record]]:
-    """At each point, the trials on a CPU if there are any: a mean over both kinds would describe neither."""
+    """Return each point's trials on a CPU, or else those on a GPU. A mean over both would fit neither."""
     trials = (list(row.finished[point].values()) for point in points)
     return [[record for record in records if not _had_gpu(record)] or records for records in trials]
 
@@ -38,7 +38,7 @@ def is_timed_on_gpu(row: Row, points: Iterable[bytes]) -> bool:
 
 
 def seconds_of(row: Row, points: Iterable[bytes]) -> float:
-    """One repeat, from an empty cache: what its points share, such as encoding, counts once."""
+    """Time one repeat from an empty cache. What its points share, such as encoding, counts once."""
     trials = _timed_trials(row, points)
     shared = [fmean(record.get("shared_seconds", 0) for record in records) for records in trials]
     total = sum(fmean(record["seconds"] for record in records) for records in trials)
@@ -57,7 +57,7 @@ def against_random(track: Track, row: Row, metric: str) -> Needed | None:
 
 
 def description_length_of(track: Track, row: Row, epsilon: float) -> DescriptionLength | None:
-    """Only of a whole curve, since it grows with the largest size."""
+    """Return the description length, if the row has every size. Shorter curves would not be comparable."""
     points = sorted(track.sizes, key=track.sizes.__getitem__)
     columns = [row.column(point, "log_loss") for point in points]
     if not points or not all(columns):

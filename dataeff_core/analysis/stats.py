@@ -95,7 +95,7 @@ def estimate(column: Mapping[Any, float], trim: int = 0) -> Estimate:
 def weighted_estimate(
     columns: Sequence[Mapping[Any, float]], weights: Sequence[float], trim: int = 0
 ) -> Estimate:
-    """A weighted sum of the columns' means.
+    """Estimate a weighted sum of the columns' means.
 
     Values of one draw are correlated, so their residuals are summed before they are squared. A trimmed mean
     takes its error from the winsorized values (Yuen, 1974).
@@ -149,6 +149,6 @@ def wilson_interval(share: float, n_items: float, z: float = _Z) -> tuple[float,
 
 
 def sampling_margin(share: float, n_images: int) -> float:
-    """Half the width of Wilson's 95% interval for a share of a test set."""
+    """Return half the width of Wilson's 95% interval for a share of a test set."""
     low, high = wilson_interval(share, n_images)
     return (high - low) / 2

@@ -62,7 +62,7 @@ def _fold(rows: list[Row]) -> Row:
 
 
 def _preference(record: Record) -> tuple[bool, float]:
-    """Ties go to the first row, whatever its test score."""
+    """Order trials by validation accuracy, with failures on top. The test score never breaks a tie."""
     return record["status"] != "ok", record["metrics"].get("validation_accuracy", -1)
 
 

@@ -38,7 +38,7 @@ class Row:
     point_of: Callable[[Record], bytes] = lambda record: key_of(record["point"])
     """Gives the key of the point at which a trial stands."""
     _columns: dict[tuple[bytes, str], Column] = attrs.field(init=False, factory=dict)
-    _blocks: dict[tuple[bytes, str], dict[Draw, Array]] = attrs.field(init=False, factory=dict)
+    known_blocks: dict[tuple[bytes, str], dict[Draw, Array]] = attrs.field(init=False, factory=dict)
     finished: dict[bytes, dict[Draw, Record]] = attrs.field(init=False, factory=dict)
     failed: Counter[bytes] = attrs.field(init=False, factory=Counter)
 
@@ -59,10 +59,10 @@ class Row:
         return self._columns[point, metric]
 
     def blocks(self, point: bytes, metric: str) -> dict[Draw, Array]:
-        if (point, metric) not in self._blocks:
+        if (point, metric) not in self.known_blocks:
             found = ((draw, blocks_of(record, metric)) for draw, record in self.finished[point].items())
-            self._blocks[point, metric] = {draw: blocks for draw, blocks in found if len(blocks) > 1}
-        return self._blocks[point, metric]
+            self.known_blocks[point, metric] = {draw: blocks for draw, blocks in found if len(blocks) > 1}
+        return self.known_blocks[point, metric]
 
     def has_episodes(self, metric: str) -> bool:
         """Return whether the metric is kept by blocks of episodes, which are then its unit."""

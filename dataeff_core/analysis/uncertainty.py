@@ -173,7 +173,7 @@ def _by_episodes(
         return None
     count = len(next(iter(by_draw.values())))
     variance = sum(float(np.square(blocks).sum()) for blocks in by_draw.values()) / (count * (count - 1))
-    error = math.sqrt(variance) or 1 / episodes  # blocks that agree exactly do not make it exact
+    error = max(math.sqrt(variance), 1e-9)  # rows with the same answers are tied, not untested
     return Estimate(here.mean, error, here.n * episodes, here.n * (count - 1), here.bounds)
 
 

@@ -7,11 +7,14 @@ from dataeff_core.analysis.curves import DescriptionLength
 from dataeff_core.analysis.ranking import Board, Standing
 from dataeff_core.analysis.significance import Cell
 from dataeff_core.analysis.stats import trimmed_count
+from dataeff_core.analysis.tracks import Row
 from dataeff_core.analysis.uncertainty import Measured
-from dataeff_core.render.anchors import board_anchor
-from dataeff_core.render.credits import RERUN_LEGEND, credit_columns
 from dataeff_core.render.scale import Scale, duration
-from dataeff_core.render.table import EMPTY, Table, Value
+from dataeff_core.render.table import EMPTY, Table, Value, board_anchor
+
+RERUN_LEGEND = (
+    "Rerun: how many of a row's trials the registry's keeper trained again and confirmed, or found to differ."
+)
 
 
 def scale_of(board: Board) -> Scale:
@@ -205,3 +208,28 @@ def _notes(board: Board, scale: Scale) -> list[str]:
             f"{length.epsilon:g}."
         )
     return notes + board.notes
+
+
+def contributors_of(row: Row) -> list[str]:
+    return sorted({record["contributor"] for record in row.records if "contributor" in record})
+
+
+def reruns_of(row: Row) -> dict[str, int]:
+    """Count the row's trials, and those that `verify --rerun` found the same and different."""
+    found = [record["rerun"]["status"] for record in row.records if "rerun" in record]
+    return {"same": found.count("same"), "differs": found.count("differs"), "trials": len(row.records)}
+
+
+def credit_columns(rows: Sequence[Row]) -> dict[str, list[Value]]:
+    """Return the columns on contributors and reruns, each only if some row has a value for it."""
+    columns = {
+        "by": [", ".join(contributors_of(row)) for row in rows],
+        "rerun": [_rerun_text(**reruns_of(row)) for row in rows],
+    }
+    return {name: [Value(text or "–") for text in texts] for name, texts in columns.items() if any(texts)}
+
+
+def _rerun_text(same: int, differs: int, trials: int) -> str:
+    if differs:
+        return f"{differs} of {trials} DIFFER"
+    return f"{same} of {trials} confirmed" if same else ""

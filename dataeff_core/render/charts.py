@@ -15,7 +15,7 @@ from dataeff_core.render.scale import Scale
 
 @attrs.frozen
 class Series:
-    """`low` and `high` are the ends of the intervals, and `readings` say each point in words."""
+    """One line of a chart. `low` and `high` end its intervals, and `readings` say each point in words."""
 
     label: str
     x: list[float]
@@ -39,13 +39,13 @@ class Series:
 
     @property
     def method(self) -> str:
-        """What it shares a look with: its label, without the league or the pool."""
+        """Its label without the league or the pool. Series of one method share a look."""
         return self.label.removesuffix(f" ({self.league})").removesuffix(NO_POOL)
 
 
 @attrs.frozen
 class Chart:
-    """`ticks` names the places on the x axis. Where they are categories, points are not joined."""
+    """One panel. `ticks` names the places on the x axis; if they are categories, no line joins them."""
 
     title: str
     x_label: str
@@ -58,12 +58,12 @@ class Chart:
     is_percent: bool = False
 
     def shift(self, index: int) -> float:
-        """Within a category, the series stand side by side."""
+        """Return a series' offset, by which those of one category stand side by side."""
         return 0 if self.joined else 0.6 * ((index + 0.5) / len(self.series) - 0.5)
 
 
 def board_chart(board: Board) -> Chart:
-    """A learning curve; for other points, such as a grid of one-shot settings, a dot for each."""
+    """Return the board's curves; or a dot for each point, where the points form no curve."""
     track, scale = board.track, scale_of(board)
     values = {key: point[track.condition] for key, point in track.points.items() if track.condition}
     places = values or track.sizes or {point: float(index) for index, point in enumerate(track.points)}
@@ -110,7 +110,7 @@ def _reading(board: Board, point: bytes, cell: Cell, scale: Scale) -> str:
 
 
 def trace_charts(board: Board) -> Iterator[Chart]:
-    """For each row with traces, their mean over the repeats of its last point."""
+    """Yield a chart for each row with traces, of their mean over the repeats of its last point."""
     for standing in board.standings if board.is_headline else ():
         points = [point for point in board.track.points if point in standing.row.finished]
         records = list(standing.row.finished[points[-1]].values()) if points else []

@@ -64,7 +64,7 @@ def drawing_of(chart: Chart, styles: Mapping[str, int]) -> dict[str, Any]:
 
 
 def _y_axis(values: Sequence[float], is_percent: bool) -> tuple[float, int, int]:
-    """A round step, and the first and the last of its multiples."""
+    """Return a round step for the axis, and the first and the last of its multiples."""
     least = (max(values) - min(values) or 1.0) / 6
     power = 10.0 ** math.floor(math.log10(least))
     step = next((m * power for m in (1, 2, 5) if m * power >= least), 10 * power)
@@ -75,7 +75,7 @@ def _y_axis(values: Sequence[float], is_percent: bool) -> tuple[float, int, int]
 
 
 def _spaced(ticks: Sequence[tuple[float, str]], width: int, is_turned: bool) -> set[float]:
-    """The places of the ticks whose labels fit side by side."""
+    """Return the places of the ticks whose labels fit side by side."""
     shown, taken = set(), -math.inf
     for x, text in ticks:
         half = (_LINE if is_turned else _DIGIT * len(text) + 4) / 2

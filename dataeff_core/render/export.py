@@ -12,7 +12,7 @@ import attrs
 from dataeff_core.analysis.benchmark import SCORE, Score, Scoreboard
 from dataeff_core.analysis.ranking import Board, Standing
 from dataeff_core.analysis.tracks import Row, key_of
-from dataeff_core.render.credits import contributors_of, reruns_of
+from dataeff_core.render.board_table import contributors_of, reruns_of
 from dataeff_core.store.naming import command_for, point_text, spec_of
 from dataeff_core.store.record import ALL_KINDS, Record, kinds_in
 

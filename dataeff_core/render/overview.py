@@ -6,10 +6,9 @@ from itertools import zip_longest
 import attrs
 
 from dataeff_core.analysis.overview import Entrant, Overview
-from dataeff_core.render.anchors import overview_anchor
 from dataeff_core.render.board_table import doubt_sign, legend_of
 from dataeff_core.render.scale import Scale
-from dataeff_core.render.table import Table, Value
+from dataeff_core.render.table import Table, Value, overview_anchor
 
 
 def overview_table(overview: Overview) -> Table:

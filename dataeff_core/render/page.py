@@ -19,13 +19,13 @@ from dataeff_core.analysis.side_studies import block_filters
 from dataeff_core.analysis.tracks import Track
 from dataeff_core.base.errors import InputError
 from dataeff_core.contract.suite import Published, Suite
-from dataeff_core.render.anchors import track_anchor
 from dataeff_core.render.charts import charts_of
 from dataeff_core.render.looks import style_numbers
 from dataeff_core.render.page_section import Sections
 from dataeff_core.render.published import published_tables
 from dataeff_core.render.scale import Scale
 from dataeff_core.render.score_table import score_chart
+from dataeff_core.render.table import track_anchor
 from dataeff_core.render.tailoring import renamed_board, renamed_overview
 from dataeff_core.render.titles import Titles
 from dataeff_core.store.naming import spec_of

@@ -11,14 +11,13 @@ from dataeff_core.analysis.benchmark import Scoreboard
 from dataeff_core.analysis.overview import Overview
 from dataeff_core.analysis.ranking import Board
 from dataeff_core.analysis.tracks import NO_POOL, Row, Track
-from dataeff_core.render.anchors import track_anchor
 from dataeff_core.render.board_table import board_table
 from dataeff_core.render.charts import Chart
 from dataeff_core.render.drawing import drawing_of
 from dataeff_core.render.export import commands_of
 from dataeff_core.render.overview import overview_table
 from dataeff_core.render.score_table import score_chart, score_table, task_table
-from dataeff_core.render.table import Table
+from dataeff_core.render.table import Table, track_anchor
 from dataeff_core.render.titles import Titles
 from dataeff_core.store.naming import command_to_enter, method_of, spec_of
 from dataeff_core.store.reading import setting_of

@@ -32,7 +32,7 @@ _STYLE = {
 
 class _Figure(Figure):
     def savefig(self, *arguments: Any, **options: Any) -> None:
-        """Matplotlib chooses the type of font only now, also when an author saves the figure again."""
+        """Save in dataeff's style, since Matplotlib chooses the type of font only when it saves."""
         with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
             super().savefig(*arguments, **options)
 

@@ -12,7 +12,7 @@ from dataeff_core.store.naming import point_text
 
 
 def published_tables(boards: Sequence[Board], published: Sequence[Published]) -> dict[Board, Table]:
-    """Where pre-training splits a track, a figure goes to the board that has its learner."""
+    """Return the table of published figures for each board. A figure prefers a board that has its learner."""
     found: dict[Board, list[Published]] = defaultdict(list)
     for figure in (figure for figure in published if figure.mean is not None):
         dataset, protocol, learner = (
@@ -50,7 +50,7 @@ def _table(board: Board, figures: Sequence[Published]) -> Table:
 
 
 def _notes(figures: Sequence[Published]) -> list[str]:
-    """Each source with its methods; a note names its points only if it is not on all of theirs."""
+    """Return each source with its methods and notes. A note on only some figures names their points."""
     notes = []
     for source in dict.fromkeys(p.source for p in figures):
         theirs = [p for p in figures if p.source == source]

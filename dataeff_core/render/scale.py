@@ -12,7 +12,7 @@ from dataeff_core.contract.metrics import FRACTION, Metric
 
 @attrs.frozen
 class Scale:
-    """Fractions as percentages, with more digits near 0 and 100."""
+    """Writes numbers. Fractions become percentages, with more digits near 0 and 100."""
 
     factor: int
     digits: int
@@ -33,7 +33,7 @@ class Scale:
         return f"{value * self.factor:{sign}z.{self.digits}f}"
 
     def interval(self, estimate: Estimate, sign: str = "") -> str:
-        """Mean ± margin; or the interval's ends, where it is lopsided."""
+        """Write the mean ± its margin, or with the interval's ends where that is lopsided."""
         mean, ends, margin = self.number(estimate.mean, sign), estimate.interval, estimate.margin
         if ends is None or margin is None:
             return mean

@@ -5,12 +5,10 @@ from itertools import pairwise
 
 from dataeff_core.analysis.benchmark import SCORE, Score, Scoreboard, part_key
 from dataeff_core.analysis.entrants import CLEAN
-from dataeff_core.render.anchors import slug
-from dataeff_core.render.board_table import doubt_sign, lead_sentence, legend_of
+from dataeff_core.render.board_table import RERUN_LEGEND, credit_columns, doubt_sign, lead_sentence, legend_of
 from dataeff_core.render.charts import Chart, Series
-from dataeff_core.render.credits import RERUN_LEGEND, credit_columns
 from dataeff_core.render.scale import Scale, duration
-from dataeff_core.render.table import EMPTY, Table, Value
+from dataeff_core.render.table import EMPTY, Table, Value, slug
 
 PERCENT = Scale(100, 1)
 _LINES_SHOWN = 4
