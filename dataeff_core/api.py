@@ -193,10 +193,15 @@ def leaderboard(
 
     selection = Selection(suite=suite, **scope)
     scoreboards = [] if metric or select or axis else selection.scoreboards()
-    covered = {trial for board in scoreboards if not tasks for trial in board.covered}
-    records, left_out = (
-        ([], []) if suite and scoreboards and not tasks else selection.shown_and_left_out(covered)
-    )
+    if tasks or axis:
+        records, left_out = selection.shown_and_left_out()
+    elif scoreboards:
+        covered = {trial for board in scoreboards for trial in board.covered}
+        records, left_out = ([], []) if suite else selection.shown_and_left_out(covered)
+    else:
+        records, left_out = selection.shown_and_left_out(
+            selection.shipped_tasks() if metric or select else ()
+        )
     options = {"metric": metric, "target": target, "select": select, "together": together, "epsilon": epsilon}
     others, given = selection.on_any_protocol(records), selection.has_given_points
     return attrs.evolve(

@@ -127,6 +127,7 @@ def test_a_visitor_sees_the_approaches_side_by_side_and_the_address_keeps_the_ch
     assert page.locator(":target td.name").all_inner_texts() == ["big"] and state() == five
 
 
+@pytest.mark.slow
 def test_every_choice_of_the_menus_shows_something(visit, reference):
     page = visit(reference)
     counts = page.evaluate(
@@ -152,6 +153,7 @@ def test_every_choice_of_the_menus_shows_something(visit, reference):
     ]
 
 
+@pytest.mark.slow
 def test_on_a_phone_nothing_overflows_overlaps_or_breaks_inside_a_word(visit, reference):
     page = visit(reference, **PHONE)
     page.evaluate(SHOW_ALL)
@@ -173,6 +175,7 @@ def test_on_a_phone_nothing_overflows_overlaps_or_breaks_inside_a_word(visit, re
     assert ["backbone", 1] in words and [word for word, lines in words if lines > 1] == []
 
 
+@pytest.mark.slow
 def test_a_method_has_one_look_and_no_two_leaders_share_a_colour(visit, reference):
     read = """legends => legends.map(legend => [...legend.children].map(label => [label.textContent,
         label.querySelector("svg").getAttribute("color"), label.querySelector("path").getAttribute("d")]))"""

@@ -13,13 +13,13 @@ from synthetic import record, save
 
 import dataeff_core as dataeff
 from dataeff_core.base.digests import hash_json
+from dataeff_core.store import Registry
 from dataeff_core.store.blocks import pack
 
 TASKS = {"a": "images", "b": "images", "c": "tables", "d": "tables"}
 ENCODERS = {"images": "eye", "tables": "plain"}
 SUITES = f"""
-from dataeff_core import Block, Suite, hookimpl
-from dataeff_core.contract.suite import Benchmark, BenchmarkTask
+from dataeff_core import Benchmark, BenchmarkTask, Block, Suite, hookimpl
 
 TASKS = tuple(BenchmarkTask(name.upper(), kind, name, {ENCODERS}[kind]) for name, kind in {TASKS}.items())
 
@@ -243,3 +243,33 @@ def test_a_condition_is_the_axis_of_a_board_and_of_a_plot(cli):
     assert set(dataeff.leaderboard(axis="noise").to_frame().columns) >= {"noise", "per_class"}
     assert "Did you mean 'noise'" in cli("leaderboard", "--axis", "nois", status=2).stderr
     assert "No result varies noise" in cli("leaderboard", "--axis", "noise", "-d", "b", status=2).stderr
+
+
+def test_a_benchmarks_shipped_tasks_stay_out_of_other_reports_and_a_run_joins_its_rows(shown, monkeypatch):
+    other = [record("other", size, 0, 0.5) for size in (1, 2)]
+    shipped = Registry(save(BASELINE + entrant("good", 0.05) + other, "shipped.json"))
+    monkeypatch.setattr("dataeff_core.catalog.selection.reference_registry", lambda: shipped)
+    for words in (["leaderboard", "--metric", "accuracy"], ["forecast", "--at", "9"]):
+        assert "toy · " in (text := shown(*words, "--reference")) and "a · " not in text
+        assert "a · " in shown(*words, "four", "--reference")
+
+    task = dataeff.BenchmarkTask("Digits", "images", "digits", "raw")
+    benchmark = dataeff.Benchmark(
+        name="small", version=1, tasks=(task,), protocol="learning-curve", sizes=(1, 2)
+    )
+    block = dataeff.Block(
+        datasets="digits", learners="raw", protocols="learning-curve(per_class=[1, 2])", repeats=3
+    )
+    suite = dataeff.Suite("", [block], benchmark=benchmark)
+    dataeff.run(suite, registry="shipped.json", quiet=True)
+    result = dataeff.run(suite, heads="nearest-mean", quiet=True)
+    [board] = result.leaderboard().scoreboards
+    scores = {score.row.label: score.score.mean for score in board.scores}
+    assert str(result).startswith("The small benchmark, version 1") and scores.keys() == {
+        "probe",
+        "nearest-mean",
+    }
+    assert scores["nearest-mean"] == pytest.approx(
+        np.mean([each["metrics"]["accuracy"] for each in result.records])
+    )
+    assert str(dataeff.run(suite, seed=1, quiet=True)).startswith("digits · learning-curve")

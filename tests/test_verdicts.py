@@ -64,6 +64,7 @@ def study(monkeypatch):
     return importlib.import_module("verdicts")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("protocol", "most"), [("held out", 0.07), ("cross-validation", 0.08)])
 def test_equal_learners_seldom_have_a_winner_and_unequal_ones_do(study, protocol, most):
     settings = [study.Setting(protocol, 240, 8, "stable", data) for data in ("plain", "groups", "unequal")]
@@ -74,6 +75,7 @@ def test_equal_learners_seldom_have_a_winner_and_unequal_ones_do(study, protocol
     assert np.mean([study.compared(settings[0], [1, 2], seed)[0] for seed in range(20)]) > 0.7
 
 
+@pytest.mark.slow
 def test_equal_rows_are_seldom_put_behind(study):
     setting = study.Setting("held out", 240, 4, "stable")
     assert np.mean([study.leaves_one_unmarked(setting, 6, seed) for seed in range(100)]) <= 0.06
@@ -131,6 +133,7 @@ def test_trials_that_drew_other_samples_are_not_paired(cli):
     assert {row["verdict"] for row in rows(cli).values()} == {"untested"}
 
 
+@pytest.mark.slow
 def test_copies_of_a_test_item_count_once(cli, real_data):
     cli("run", "-d", "mnist-noise", "-l", "logistic", "-p", "learning-curve(per_class=2)")
     assert stored()[-1]["sampling"]["items"] == 10_000  # five copies of each digit
@@ -276,6 +279,7 @@ def close_rows(seed, count):
     return [each for number, table in enumerate(tables) for each in with_blocks(f"l{number}", table)]
 
 
+@pytest.mark.slow
 def test_marks_and_compare_agree_or_the_board_says_why():
     withheld = 0
     for seed in range(25):

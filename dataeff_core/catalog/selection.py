@@ -131,7 +131,13 @@ class Selection:
         return {name: suite for name, suite in self.catalog.suites.items() if suite.main}
 
     def records_to_rank(self) -> list[Record]:
-        return self.shown_and_left_out()[0]
+        return self.shown_and_left_out(self.shipped_tasks())[0]
+
+    def shipped_tasks(self) -> set[str]:
+        """Return the ids of the benchmarks' shipped trials, which are too many to show unasked."""
+        is_named = any((self.suite, self.learners, self.selectors, self.heads))
+        boards = [] if is_named else self.scoreboards()
+        return {trial for board in boards for trial in board.covered if trial not in self.own}
 
     def scoreboards(self) -> list[Scoreboard]:
         """Rank the named benchmark, or else every one. There are none where -d or -p asks for boards."""

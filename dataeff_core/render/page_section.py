@@ -102,9 +102,7 @@ class Sections:
             "anchor": track_anchor(track),
             "title": f"{titles.of_spec('dataset', dataset)} · {rest}" if rest != track.title else rest,
             "leader": f"first: {standings[0].row.title}" if standings[0].place else "",
-            "summary": titles.summary("dataset", dataset.name)
-            + " "
-            + titles.summary("protocol", protocol.name),
+            "summary": titles.summary("dataset", dataset.name),
             "of": self.choices(track.dataset),
             "boards": views,
             "summaries": titles.summaries(standing.row.records[0] for standing in standings),

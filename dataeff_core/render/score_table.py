@@ -177,7 +177,7 @@ def score_chart(board: Scoreboard) -> Chart:
         board.track.title,
         "condition" if parts else "labels per class",
         f"mean {_metric(board)}",
-        series,
+        sorted(series, key=lambda each: each.is_minor),
         dict(sorted(ticks.items())),
         log_x=not parts,
         joined=not parts,
