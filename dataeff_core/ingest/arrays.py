@@ -19,7 +19,7 @@ _USUAL_CHANNELS = (1, 3)
 def arranged(
     values: Array, what: str, channels: Channels = None, like: tuple[int, ...] | None = None
 ) -> Array:
-    """(N, C, H, W), or float32 (N, D). `like` is the shape that each item must have."""
+    """Return (N, C, H, W), or float32 (N, D). `like` is the shape that each item must have."""
     what = f"{what} has shape {values.shape}"
     if values.ndim not in (2, 3, 4) or not values.size or values.dtype.kind not in "biuf":
         raise InputError(
@@ -54,6 +54,7 @@ Levels = tuple[float, float]
 
 
 def extent(arrays: Sequence[Array], where: str) -> Levels:
+    """Return the least and the greatest value, and refuse any that is not finite."""
     low, high = float(np.min([a.min() for a in arrays])), float(np.max([a.max() for a in arrays]))
     if not np.isfinite([low, high]).all():
         raise InputError(f"{where} holds NaN or infinity. Give finite values.")
@@ -61,7 +62,7 @@ def extent(arrays: Sequence[Array], where: str) -> Levels:
 
 
 def usual_levels(arrays: Sequence[Array], where: str) -> Levels:
-    """0 to 1 or 0 to 255 where the values make fair use of that range, and otherwise their own range."""
+    """Return 0 to 1 or 0 to 255 where the values make fair use of that range, and else their own range."""
     low, high = extent(arrays, where)
     is_bytes = all(array.dtype == np.uint8 for array in arrays)
     if low >= 0 and 0.05 < high <= 1 + 1e-6:
@@ -72,7 +73,7 @@ def usual_levels(arrays: Sequence[Array], where: str) -> Levels:
 
 
 def scaled(images: Array, levels: Levels) -> Array:
-    """uint8 wherever that loses nothing, so that the same pixels are the same data in any type."""
+    """Scale images to [0, 1], or to uint8 where that loses nothing, so that equal pixels are equal data."""
     low, high = levels
     if images.dtype == np.uint8 and (low, high) == (0, 255):
         return images
@@ -84,4 +85,5 @@ def scaled(images: Array, levels: Levels) -> Array:
 
 
 def inverted(images: Array) -> Array:
+    """Swap black and white."""
     return (255 if images.dtype == np.uint8 else 1) - images

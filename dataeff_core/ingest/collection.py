@@ -2,7 +2,8 @@
 
 import functools
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -14,7 +15,26 @@ from dataeff_core.contract.dataset import Data, Items
 from dataeff_core.contract.samples import Array, Samples
 from dataeff_core.data.blank import all_alike
 from dataeff_core.ingest.holdout import carve
-from dataeff_core.ingest.labels import class_names
+from dataeff_core.ingest.labels import LabelType, class_names, warn_of_misspellings
+from dataeff_core.ingest.readers import Reader
+
+ReadFile = Callable[[Path, Reader], Items]
+
+
+@attrs.frozen(eq=False, kw_only=True, repr=False)
+class UserData(Data):
+    """A user's own dataset, with what `suggest`, `review` and a saved model need to know of it."""
+
+    reader: Reader
+    labelled_names: Array
+    """In the order of the splits: training, validation, test."""
+    chosen: Array
+    """Whether each of those was picked to be labelled by a selector, and so not at random."""
+    label_type: LabelType = "str"
+    index: Array | None = None
+    """The index of the DataFrame or Series whose rows are the items."""
+    cells: Callable[[Sequence[Any]], list[dict[str, Any]]] | None = None
+    """Gives the named items' rows of the table, as a list shows them."""
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -31,14 +51,22 @@ class Collection:
     keys: Array
     """A digest of the item alone, which other items do not change."""
     groups: Array | None = None
+    chosen: Array | None = None
+    """Whether a selector picked the item to be labelled."""
 
-    def as_data(self, read_new: Callable[[Any], Items], *, keep_order: bool = False) -> Data:
-        """Ordered by content by default, so that names and places change no draw, and the classes mix."""
+    def as_data(
+        self, reader: Reader, read_file: ReadFile | None = None, *, keep_order: bool = False, **extras: Any
+    ) -> UserData:
+        """Split the items into a dataset. `extras` are further fields of `UserData`.
+
+        They are ordered by content by default, so that names and places change no draw, and the classes mix.
+        """
         classes, labelled = class_names(self.labels), self.labels != ""
         if len(classes) < 2 and labelled.all():
             raise InputError(f"{self.where} needs two or more classes, and has only {classes}.")
         if all_alike(self.images):
             raise InputError(f"All {len(self.images):,} items of {self.where} come out alike, or blank.")
+        warn_of_misspellings(self.labels, self.where)
         number_of = {name: number for number, name in enumerate(classes)}
         numbers = np.array([number_of.get(label, -1) for label in self.labels.tolist()], np.int64)
         groups, splits = self._groups(labelled), np.where(labelled, self.splits, "unlabelled")
@@ -51,16 +79,17 @@ class Collection:
         self._check_classes(classes, splits, groups, carved)
         images = self.images
         if images.ndim == 2:
-            usual = _medians(images[(splits == "train") | ~labelled])
-            images, read_new = _filled(images, usual), functools.partial(_read_filled, read_new, usual)
+            reader = attrs.evolve(reader, fillers=_medians(images[(splits == "train") | ~labelled]))
+            images = reader.filled(images)
 
         def samples(split: str) -> Samples:
             rows = order[splits[order] == split]
             return Samples(images[rows], numbers[rows], None if groups is None else groups[rows])
 
         rest = order[~labelled[order]]
+        known = np.concatenate([order[splits[order] == split] for split in ("train", "validation", "test")])
         content = [self.keys, numbers, splits, *([] if groups is None else [groups])]
-        return Data(
+        return UserData(
             classes,
             samples("train"),
             samples("test") or None,
@@ -69,15 +98,19 @@ class Collection:
             # Decoders differ in the last bit, so the keys identify images, and not their pixels.
             fingerprint=fingerprint(*classes, str(images.shape), *(part[order] for part in content)),
             unlabelled=images[rest] if len(rest) else None,
-            unlabelled_names=self.names[rest],
+            unlabelled_names=np.array(self.names[rest].tolist()),
             unlabelled_groups=None if groups is None else groups[rest],
-            read_new=read_new,
+            read_new=functools.partial(_read_new, reader, read_file),
+            reader=reader,
+            labelled_names=self.names[known],
+            chosen=np.zeros(len(known), bool) if self.chosen is None else self.chosen[known],
+            **extras,
         )
 
     def _groups(self, labelled: Array) -> Array | None:
         distinct = len(np.unique(self.keys))
         # In a table of a few coarse columns, equal rows are different cases.
-        has_copies = distinct < len(self.keys) and (self.images.ndim == 4 or 2 * distinct >= len(self.keys))
+        has_copies = distinct < len(self.keys) and (self.images.ndim != 2 or 2 * distinct >= len(self.keys))
         if has_copies:
             count = len(self.keys) - distinct
             notices.warning("%d items of %s are exact copies, which can flatter a score.", count, self.where)
@@ -107,6 +140,12 @@ class Collection:
             notices.warning("The class %r %s%s. No test can show it learned.", untested[0], why, others)
 
 
+def _read_new(reader: Reader, read_file: ReadFile | None, source: Any) -> Items:
+    if read_file and isinstance(source, str | Path):
+        return read_file(Path(source), reader)
+    return reader.read(source)
+
+
 def _told_apart(keys: Array) -> Array:
     seen, units = Counter[str](), []
     for key in keys.tolist():
@@ -115,15 +154,6 @@ def _told_apart(keys: Array) -> Array:
     return np.array(units, str)
 
 
-def _medians(vectors: Array) -> Array:
+def _medians(vectors: Array) -> tuple[float, ...]:
     known = (column[~np.isnan(column)] for column in vectors.T)
-    return np.array([np.median(values) if len(values) else 0 for values in known], np.float32)
-
-
-def _filled(vectors: Array, usual: Array) -> Array:
-    return np.where(np.isnan(vectors), usual, vectors)
-
-
-def _read_filled(read: Callable[[Any], Items], usual: Array, source: Any) -> Items:
-    items = read(source)
-    return Items(items.names, _filled(items.images, usual))
+    return tuple(float(np.median(values)) if len(values) else 0.0 for values in known)

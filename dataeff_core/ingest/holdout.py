@@ -11,11 +11,15 @@ TEST_SHARE = 0.25
 
 
 def content_keys(items: Array) -> Array:
-    return np.array([hashlib.sha256(item.tobytes()).hexdigest()[:32] for item in items], "U32")
+    """Return a digest of each item: a text or an array."""
+    each = (
+        item.encode(errors="surrogatepass") if isinstance(item, str) else item.tobytes() for item in items
+    )
+    return np.array([hashlib.sha256(content).hexdigest()[:32] for content in each], "U32")
 
 
 def carve(labels: Array, units: Array) -> Array:
-    """Which items are for testing. Those of one unit, a group or an item with its copies, stay together.
+    """Return which items are for testing. A unit, a group or an item with its copies, stays whole.
 
     Units queue by a hash of their own name, so a new one moves only those at the cut. A unit is taken if
     its classes come nearer their share, and keep something to train on.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import attrs
 import numpy as np
 
-from dataeff_core.base.errors import InputError
+from dataeff_core.base.errors import InputError, notices
 from dataeff_core.contract.samples import Array, to_unit_floats
 from dataeff_core.ingest.arrays import Levels, extent, inverted, scaled
 
@@ -23,7 +23,7 @@ _FAINT = 32
 
 @attrs.frozen(eq=False)
 class Picture:
-    """`pixels` are (3, H, W): uint8 and laid on white, or else a deeper file's own values."""
+    """A scaled image. `pixels` are (3, H, W): uint8 and laid on white, or else a deeper file's own values."""
 
     pixels: Array
     depth: str = "8-bit"
@@ -31,6 +31,8 @@ class Picture:
     """How much of the background shows, from 0 to 255."""
     shade: float = 128
     """The mean brightness of what is not clear."""
+    side: int = 0
+    """The shorter side before it was scaled."""
 
     @classmethod
     def of(cls, image: "Image", size: tuple[int, int]) -> "Picture":
@@ -49,7 +51,7 @@ class Picture:
                 clear = 255 - np.asarray(alpha.resize(size, Image.Resampling.BILINEAR))
             image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
         pixels = np.asarray(image.convert("RGB").resize(size, Image.Resampling.BILINEAR))
-        return cls(pixels.transpose(2, 0, 1), clear=clear, shade=shade)
+        return cls(pixels.transpose(2, 0, 1), clear=clear, shade=shade, side=min(image.size))
 
     @classmethod
     def deep(cls, planes: Array, size: tuple[int, int]) -> "Picture":
@@ -60,9 +62,8 @@ class Picture:
         low = np.float64(planes.min())  # Pillow resizes in float32, whose digits an offset would use up
         parts = (Image.fromarray((plane - low).astype(np.float32)) for plane in planes)
         small = np.stack([np.asarray(part.resize(size, Image.Resampling.BILINEAR)) for part in parts]) + low
-        return cls(
-            np.broadcast_to(small, (3, *small.shape[1:])), "float" if planes.dtype.kind == "f" else "deep"
-        )
+        depth = "float" if planes.dtype.kind == "f" else "deep"
+        return cls(np.broadcast_to(small, (3, *small.shape[1:])), depth, side=min(planes.shape[1:]))
 
 
 @attrs.frozen
@@ -110,6 +111,16 @@ class Look:
             pixels = np.maximum(pixels - darker, 0).astype(np.uint8)
         return (
             ((np.tensordot(_LUMA, pixels, 1)[None] + 500) // 1000).astype(np.uint8) if self.grey else pixels
+        )
+
+
+def warn_of_shrinking(where: str, sides: Sequence[int] | Array, size: int) -> None:
+    """Give a notice if images with these shorter `sides` lose much at a `size` that nobody asked for."""
+    if (side := int(np.median(sides))) >= 1.5 * size:
+        notices.warning(
+            "The images of %s are shrunk from about %d to %d pixels. A pre-trained learner such as backbone "
+            "does better with size=%d.",
+            *(where, side, size, min(side, 224)),
         )
 
 

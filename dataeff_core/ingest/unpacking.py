@@ -1,4 +1,4 @@
-"""Takes inputs, labels and groups out of the containers that Python's libraries use, importing none."""
+"""Takes inputs, labels and groups out of the containers that Python's libraries use."""
 
 from collections.abc import Mapping
 from os import PathLike
@@ -9,16 +9,28 @@ import numpy as np
 from dataeff_core.base.errors import InputError, unknown
 from dataeff_core.contract.samples import Array
 
-_INPUT_KEYS = ("image", "img", "pixel_values", "embedding", "features", "x")
+_INPUT_KEYS = ("image", "img", "pixel_values", "embedding", "features", "x", "text", "sentence")
 _LABEL_KEYS = ("label", "labels", "target", "y")
 
 
 def is_frame(value: Any) -> bool:
+    """Return whether this is a pandas DataFrame."""
     return hasattr(value, "iloc") and value.ndim == 2
 
 
 def is_picture(value: Any) -> bool:
+    """Return whether this is a PIL image."""
     return hasattr(value, "getbands")
+
+
+def is_missing(value: Any) -> bool:
+    """Return whether this is None, NaN, or pandas' NA or NaT."""
+    return value is None or type(value).__name__ == "NAType" or (not np.ndim(value) and bool(value != value))
+
+
+def index_of(source: Any) -> Array | None:
+    """Return the index of a DataFrame or a Series."""
+    return source.index.to_numpy(object) if hasattr(source, "iloc") else None
 
 
 def as_values(inputs: Any, what: str) -> Array:
@@ -31,7 +43,7 @@ def as_values(inputs: Any, what: str) -> Array:
 
 
 def unpack(x: Any, y: Any = None, groups: Any = None) -> tuple[Any, Any, Any]:
-    """The inputs, a label or None for each, and the groups."""
+    """Return the inputs, a label or None for each, and the groups."""
     if isinstance(x, str | PathLike | Mapping) or not hasattr(x, "__getitem__"):
         raise InputError(
             f"Give arrays, a DataFrame or an indexable dataset, not {type(x).__name__}. "
@@ -40,6 +52,10 @@ def unpack(x: Any, y: Any = None, groups: Any = None) -> tuple[Any, Any, Any]:
     x = as_values(x, "x") if hasattr(x, "toarray") else x
     if not len(x):
         raise InputError("The data has no items.")
+    if isinstance(x, list) and isinstance(x[0], Mapping) and not any(key in x[0] for key in _INPUT_KEYS):
+        import pandas as pd
+
+        x = pd.DataFrame(x)
     if is_frame(x):
         named = [name for name in (y, groups) if isinstance(name, str)]
         y, groups = (_field(x, part) if isinstance(part, str) else part for part in (y, groups))
@@ -77,7 +93,7 @@ def _from_items(dataset: Any, y: Any, groups: Any) -> tuple[Any, Any, Any]:
         key = next((key for key in _INPUT_KEYS if key in first), _INPUT_KEYS[0])
         return [_field(item, key) for item in items], y, groups
     is_tuple = isinstance(first, tuple) or (type(first) is list and len(first) == 2 and not np.ndim(first[1]))
-    if is_tuple and first and (is_picture(first[0]) or np.ndim(first[0])):
+    if is_tuple and first and (is_picture(first[0]) or isinstance(first[0], str) or np.ndim(first[0])):
         labels = _named([item[1] for item in items], names) if y is None and len(first) > 1 else y
         return [item[0] for item in items], labels, groups
     return items, y, groups

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import attrs
 import numpy as np
@@ -16,13 +16,21 @@ from attrs.validators import ge, le, optional
 
 from dataeff_core import Array, Data, InputError, Items
 from dataeff_core.data import MAX_IMAGE_SIDE, cached_arrays, file_stamp, notices, require_array_fits
-from dataeff_core.ingest import Collection, Look, Picture, is_picture
+from dataeff_core.ingest import (
+    ArrayReader,
+    Collection,
+    Look,
+    Picture,
+    PictureReader,
+    Reader,
+    warn_of_shrinking,
+)
 from dataeff_files.folder_labels import folder_groups, folder_labels
-from dataeff_files.label_files import LabelColumns, by_name
+from dataeff_files.label_files import LabelReader, by_name
 from dataeff_files.layout import Found, find_images, images_below
-from dataeff_files.pictures import open_picture
+from dataeff_files.pictures import SUFFIXES, open_picture
 
-_NARROW = 0.02
+_NARROW, _USUAL_SIZE = 0.02, 32
 
 
 def _check_pattern(_: object, __: object, pattern: str | None) -> None:
@@ -44,13 +52,14 @@ class Folder:
     `file` and `label` name those files' columns. `groups` names another, or is a regular expression whose
     first bracket, or whole match, in a file's name is its group. `grey=None` keeps colour if any image has
     some. `page` counts from 1. `levels` are black and white in images of more than 8 bits.
+    `no_label` lists the labels that mean none. `skip_missing` goes on without labels of absent images.
     """
 
     revision: ClassVar[int] = 2
     sources: ClassVar[tuple[()]] = ()
 
     path: Path
-    size: int = attrs.field(default=32, validator=[ge(1), le(MAX_IMAGE_SIDE)])
+    size: int = attrs.field(default=_USUAL_SIZE, validator=[ge(1), le(MAX_IMAGE_SIDE)])
     grey: bool | None = None
     invert: bool = False
     groups: str | None = attrs.field(default=None, validator=_check_pattern)
@@ -60,15 +69,33 @@ class Folder:
     encoding: str = "utf-8"
     page: int | None = attrs.field(default=None, validator=optional(ge(1)))
     levels: tuple[float, ...] | None = attrs.field(default=None, validator=_check_levels)
+    no_label: tuple[str | int, ...] | None = None
+    skip_missing: bool = False
+
+    @staticmethod
+    def opens(path: Path) -> bool:
+        return path.is_dir() or path.suffix.lower() in SUFFIXES
+
+    @staticmethod
+    def read_file(path: Path, reader: Reader) -> Items:
+        if not isinstance(reader, ArrayReader | PictureReader):
+            raise InputError(f"{path} is a folder or an image, and the training items are no images.")
+        if not path.exists():
+            raise InputError(f"There is no image or folder {path}.")
+        reader = reader.for_pictures()
+        root, paths = (path, images_below(path)) if path.is_dir() else (path.parent, [path])
+        require_array_fits(f"The images of {path}", (len(paths), 3, *reader.size))
+        names = np.array([path.relative_to(root).as_posix() for path in paths])
+        return Items(names, reader.look.render(_pictures(paths, reader.size, reader.page)))
 
     def load(self) -> Data:
         found = find_images(self.path)
         require_array_fits(f"The images of {self.path}", (len(found), 3, self.size, self.size))
         names = [item.item(self.path) for item in found]
-        columns = LabelColumns(self.file, self.label, self.groups, self.encoding)
         locate = by_name(names if self.labels else [])
-        files = [columns.read(path if path.exists() else self.path / path, locate) for path in self.labels]
-        labels = folder_labels(self.path, found, files)
+        lists = LabelReader(locate, self.file, self.label, self.groups, self.encoding, self.skip_missing)
+        files = lists.read_all(path if path.exists() else self.path / path for path in self.labels)
+        labels, chosen = folder_labels(self.path, found, files, self.no_label)
         groups = folder_groups(self.groups, found, files, labels)
         key = [
             file_stamp(item.path for item in found),
@@ -81,7 +108,10 @@ class Folder:
         arrays = cached_arrays("folder", key, lambda: self._decode(found))
         look = Look(**json.loads(arrays["look"][0]))
         self._remark_on(look, arrays["images"])
-        data = Collection(
+        if self.size == _USUAL_SIZE:
+            warn_of_shrinking(str(self.path), arrays["sides"], self.size)
+        paths = dict(zip(names, (item.path for item in found), strict=True))
+        return Collection(
             where=str(self.path),
             names=np.array(names),
             images=arrays["images"],
@@ -89,21 +119,21 @@ class Folder:
             splits=np.array([item.split for item in found]),
             keys=arrays["keys"],
             groups=groups,
-        ).as_data(functools.partial(self._read_new, look))
-        paths = dict(zip(names, (item.path for item in found), strict=True))
-        return attrs.evolve(data, preview=functools.partial(self._preview, look, paths))
-
-    def _pictures(self, paths: Sequence[Path], size: int) -> list[Picture]:
-        with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor() as threads:
-            return list(threads.map(lambda path: open_picture(path, size, self.page), paths))
+            chosen=chosen,
+        ).as_data(
+            PictureReader((self.size, self.size), look, self.page),
+            self.read_file,
+            preview=functools.partial(self._preview, look, paths),
+        )
 
     def _decode(self, found: list[Found]) -> dict[str, Array]:
-        pictures = self._pictures([item.path for item in found], self.size)
+        pictures = _pictures([item.path for item in found], (self.size, self.size), self.page)
         levels = (self.levels[0], self.levels[1]) if self.levels else None
         look = attrs.evolve(Look.of(pictures, self.grey, levels), invert=self.invert)
         return {
             "images": look.render(pictures),
             "keys": np.array([hashlib.sha256(item.path.read_bytes()).hexdigest()[:32] for item in found]),
+            "sides": np.array([picture.side for picture in pictures]),
             "look": np.array([json.dumps(attrs.asdict(look))]),
         }
 
@@ -114,21 +144,11 @@ class Folder:
         if images.dtype != np.uint8 and np.ptp(np.quantile(sample, (0.01, 0.99))) < _NARROW:
             notices.warning("Most pixels are then nearly alike. Set levels=[black, white] to see them.")
 
-    def _read_new(self, look: Look, source: Any) -> Items:
-        if isinstance(source, list | tuple) and source and all(map(is_picture, source)):
-            return Items.numbered(
-                look.render([Picture.of(image, (self.size, self.size)) for image in source])
-            )
-        if not isinstance(source, str | Path):
-            raise InputError("Give the new images as a folder, a file, or a list of PIL images.")
-        if not Path(source).exists():
-            raise InputError(f"There is no image or folder {source}.")
-        root = Path(source) if Path(source).is_dir() else Path(source).parent
-        paths = images_below(root) if Path(source).is_dir() else [Path(source)]
-        require_array_fits(f"The images of {source}", (len(paths), 3, self.size, self.size))
-        names = np.array([path.relative_to(root).as_posix() for path in paths])
-        return Items(names, look.render(self._pictures(paths, self.size)))
-
     def _preview(self, look: Look, paths: dict[str, Path], names: Sequence[str], side: int) -> Array:
         as_taken = attrs.evolve(look, grey=False, invert=False)
-        return as_taken.render(self._pictures([paths[name] for name in names], side))
+        return as_taken.render(_pictures([paths[name] for name in names], (side, side), self.page))
+
+
+def _pictures(paths: Sequence[Path], sides: tuple[int, int], page: int | None) -> list[Picture]:
+    with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor() as threads:
+        return list(threads.map(lambda path: open_picture(path, sides, page), paths))

@@ -8,29 +8,39 @@ from pathlib import Path
 import numpy as np
 
 from dataeff_core import Array, InputError
-from dataeff_core.ingest import folded
+from dataeff_core.data import notices
+from dataeff_core.ingest import NoLabel, folded, without_marks
 from dataeff_files.label_files import LabelFile, with_labels
 from dataeff_files.layout import Found, require_class_folders
 
 
-def folder_labels(root: Path, found: list[Found], files: Sequence[LabelFile]) -> Array:
+def folder_labels(
+    root: Path, found: list[Found], files: Sequence[LabelFile], no_label: NoLabel
+) -> tuple[Array, Array]:
+    """Return each image's label, and whether a selector chose it."""
     if not _folders_are_classes(found, files):
-        return with_labels({}, [""] * len(found), files)
+        if any(item.class_name for item in found):
+            notices.warning("The sub-folders of %s are not taken as classes: the files name others.", root)
+        return with_labels({}, [""] * len(found), files, no_label)
     require_class_folders(root, found)
+    # The name of a folder was chosen on purpose, so the usual marks do not apply.
+    known = without_marks(np.array([item.class_name for item in found]), no_label or (), str(root)).tolist()
     sources: dict[str, list[str]] = defaultdict(list, {str(root): []})
-    for item in found:
-        where = str(root) if item.split == "train" else f"the {item.split} folder of {root}"
-        sources[where].append(item.class_name)
-    return with_labels(sources, [item.class_name for item in found], files)
+    for item, label in zip(found, known, strict=True):
+        sources[str(root) if item.split == "train" else f"the {item.split} folder of {root}"].append(label)
+    return with_labels(sources, known, files, no_label)
 
 
 def _folders_are_classes(found: list[Found], files: Sequence[LabelFile]) -> bool:
-    """They are, unless the files label what is in them, or know of quite other classes."""
-    if any(found[row].class_name for file in files for row in file.rows):
-        return False
+    """They are, unless the files know of other classes."""
     folders = {folded(name) for name in {item.class_name for item in found} - {""}}
-    named = {folded(label) for file in files for label in set(file.labels)}
-    return not files or bool(folders & named or (folders and all(file.is_suggested for file in files)))
+    pairs = [pair for file in files for pair in zip(file.rows, file.labels, strict=True) if pair[1]]
+    inside = {folded(label) for row, label in pairs if found[row].class_name}
+    are_lists = all(file.is_list for file in files)
+    if inside and not are_lists:
+        return inside <= folders
+    shares_a_class = any(folded(label) in folders for label in {label for _, label in pairs})
+    return not files or shares_a_class or bool(folders and are_lists and not inside)
 
 
 def folder_groups(

@@ -15,13 +15,13 @@ from dataeff_files.pictures import SUFFIXES
 
 _SPLITS = {"train": "train|training", "validation": "val|valid|validation|dev", "test": "test|testing"}
 _SPLIT_NAME = r"(.*[-_. ])?({})[-_. ]?(set|data|dataset|images|imgs|dir|split|\d+)?"
-_UNLABELLED = re.compile(r"_?(un|not?[-_ ]?)label(l?ed|s)?([-_ ]\w+)?", re.IGNORECASE)
+UNLABELLED = re.compile(r"_?(un|not?[-_ ]?)label(l?ed|s)?([-_ ]\w+)?", re.IGNORECASE)
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
 
 
 @attrs.frozen
 class Found:
-    """`class_name` is the name of its class's folder, or "" if it is in none."""
+    """An image file. `class_name` is the name of its class's folder, or "" if it is in none."""
 
     split: str
     class_name: str
@@ -41,7 +41,7 @@ def _subfolders(folder: Path) -> list[Path]:
 
 
 def _class_folders(folder: Path) -> list[Path]:
-    return [path for path in _subfolders(folder) if not _UNLABELLED.fullmatch(path.name)]
+    return [path for path in _subfolders(folder) if not UNLABELLED.fullmatch(path.name)]
 
 
 def _split_of(folder: Path) -> str | None:
@@ -50,7 +50,7 @@ def _split_of(folder: Path) -> str | None:
 
 
 def _split_folders(root: Path) -> dict[str, Path]:
-    """None, if the folders are classes: "train" may be one, beside "truck"."""
+    """Return the folder of each split; none if the folders are classes: "train" may be one, beside "truck"."""
     folders = _class_folders(root)
     splits = {split: folder for folder in folders if (split := _split_of(folder))}
     others = [folder.name for folder in folders if folder not in splits.values()]
@@ -84,7 +84,7 @@ def find_images(root: Path) -> list[Found]:
 
 
 def require_class_folders(root: Path, found: list[Found]) -> None:
-    """For a tree whose folders are to be the classes."""
+    """Refuse a tree whose folders cannot be the classes."""
     splits, folders = _split_folders(root), _class_folders(root)
     if not splits:
         if len(folders) == 1 and len(_class_folders(folders[0])) > 1:
@@ -115,7 +115,7 @@ def images_below(folder: Path) -> list[Path]:
         for path in (Path(parent, name) for name in sorted(set(names) - sheets) if not _is_clutter(name)):
             if path.suffix.lower() in SUFFIXES:
                 images.append(path)
-            elif path.suffix.lower() not in (".csv", ".tsv"):
+            elif path.suffix.lower() not in (".csv", ".tsv", ".dataeff"):
                 ignored[path.suffix.lower() or path.name] += 1
     if ignored:
         notices.warning("Files that are not images are left out of %s: %s.", folder, dict(ignored))

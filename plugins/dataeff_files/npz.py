@@ -1,8 +1,8 @@
 """Images or embeddings in an .npz file, under Keras's or MedMNIST's names."""
 
-import functools
+import re
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import attrs
 import numpy as np
@@ -11,8 +11,10 @@ from attrs.validators import gt, optional
 from dataeff_core import Array, Data, InputError, Items
 from dataeff_core.data import cached_arrays, file_stamp, fingerprint, notices, read_npz
 from dataeff_core.ingest import (
+    ArrayReader,
     Collection,
     Levels,
+    Reader,
     arranged,
     array_labels,
     content_keys,
@@ -20,8 +22,9 @@ from dataeff_core.ingest import (
     inverted,
     scaled,
     usual_levels,
+    without_marks,
 )
-from dataeff_files.label_files import LabelColumns, by_number, with_labels
+from dataeff_files.label_files import LabelReader, by_key, with_labels
 from dataeff_files.npz_names import ALL_NAMES, array_names, inputs_name
 
 
@@ -31,6 +34,7 @@ class Npz:
 
     `channels` says where that axis is, if the shape leaves it open. `maximum` is the value of full
     brightness; by default the data's own range decides. `labels` are files from `dataeff suggest`, filled in.
+    `no_label` lists the labels that mean none, such as -1.
     """
 
     revision: ClassVar[int] = 2
@@ -41,27 +45,37 @@ class Npz:
     maximum: float | None = attrs.field(default=None, validator=optional(gt(0)))
     invert: bool = False
     labels: tuple[Path, ...] = ()
+    no_label: tuple[str | int, ...] | None = None
+    skip_missing: bool = False
+
+    @staticmethod
+    def opens(path: Path) -> bool:
+        return path.suffix.lower() == ".npz"
+
+    @staticmethod
+    def read_file(path: Path, reader: Reader) -> Items:
+        name = inputs_name(path, read_npz(path, ())[1])
+        return reader.read(read_npz(path, [name])[0][name], f"In {path}, {name}")
 
     def load(self) -> Data:
         if not self.path.is_file():
             raise InputError(f"There is no file {self.path}.")
         key = [file_stamp([self.path]), self.channels, self.maximum, self.invert]
         arrays = cached_arrays("npz", key, self._decode)
-        labels, splits, levels = (
-            arrays["labels"],
-            arrays["splits"],
-            (arrays["levels"][0], arrays["levels"][1]),
-        )
+        splits, levels = arrays["splits"], (float(arrays["levels"][0]), float(arrays["levels"][1]))
         if self.maximum is None and levels not in ((0, 1), (0, 255)):
             notices.warning("In %s, %.10g is taken as black and %.10g as white.", self.path, *levels)
-        # Items are numbered within the array that holds the unlabelled ones.
-        open_rows = np.flatnonzero(splits == ("unlabelled" if "unlabelled" in splits else "train"))
-        names = np.zeros(len(labels), int)
-        names[open_rows] = np.arange(1, len(open_rows) + 1)
-        if np.any((labels == "") & (names == 0)):
+        names = _names(splits)
+        known = without_marks(arrays["labels"], self.no_label, str(self.path)).tolist()
+        lists = LabelReader(
+            by_key(names if self.labels else ()), skip_missing=self.skip_missing, parameter=""
+        )
+        labels, chosen = np.array(known), np.zeros(len(known), bool)
+        if files := lists.read_all(self.labels):
+            labels, chosen = with_labels({str(self.path): known}, known, files, self.no_label)
+        if any(isinstance(name, str) for name in names[labels == ""]):
             raise InputError(f"In {self.path}, some labels are missing. Move those items to x_unlabelled.")
-        if files := [LabelColumns().read(path, by_number(open_rows.tolist())) for path in self.labels]:
-            labels = with_labels({str(self.path): labels.tolist()}, labels.tolist(), files)
+        is_numbers = self._has_numbers() and all(re.fullmatch(r"(-?\d+)?", c) for c in set(labels.tolist()))
         data = Collection(
             where=str(self.path),
             names=names,
@@ -70,8 +84,18 @@ class Npz:
             splits=np.where(splits == "unlabelled", "train", splits),
             keys=arrays["keys"],
             groups=arrays.by_name.get("groups"),
-        ).as_data(functools.partial(self._read_new, arrays["images"].shape[1:], levels), keep_order=True)
+            chosen=chosen,
+        ).as_data(
+            ArrayReader(arrays["images"].shape[1:], self.channels, levels, self.invert),
+            self.read_file,
+            keep_order=True,
+            label_type="int" if is_numbers else "str",
+        )
         return attrs.evolve(data, fingerprint=fingerprint(arrays.fingerprint, labels))
+
+    def _has_numbers(self) -> bool:
+        name = array_names(self.path, read_npz(self.path, ())[1])["train"][1]
+        return name is None or read_npz(self.path, [name])[0][name].dtype.kind not in "SU"
 
     def _decode(self) -> dict[str, Array]:
         raw, all_names = read_npz(self.path, ALL_NAMES)
@@ -122,10 +146,10 @@ class Npz:
             return images
         return inverted(scaled(images, levels)) if self.invert else scaled(images, levels)
 
-    def _read_new(self, shape: tuple[int, ...], levels: Levels, source: Any) -> Items:
-        if isinstance(source, str | Path):
-            name = inputs_name(Path(source), read_npz(Path(source), ())[1])
-            source = read_npz(Path(source), [name])[0][name]
-        values = arranged(np.asarray(source), "The new data", self.channels, shape)
-        extent([values], "The new data")
-        return Items.numbered(self._in_range(values, levels))
+
+def _names(splits: Array) -> Array:
+    """Number the items of the array that holds the unlabelled ones. The others are named like "test 5"."""
+    names, numbered = np.empty(len(splits), object), "unlabelled" if "unlabelled" in splits else "train"
+    for split, count in zip(*np.unique(splits, return_counts=True), strict=True):
+        names[splits == split] = [n if split == numbered else f"{split} {n}" for n in range(1, count + 1)]
+    return names

@@ -28,33 +28,33 @@ _FORMATS = {
 SUFFIXES = {suffix for suffixes in _FORMATS.values() for suffix in suffixes}
 _PNG = b"\x89PNG\r\n\x1a\n"
 _PNG_METADATA = (b"tEXt", b"zTXt", b"iTXt", b"iCCP")
-_ORIENTATION = 0x0112
+_ORIENTATION, _PHOTOMETRIC = 0x0112, 0x0106
 _TURNS = {2: 0, 3: 3, 4: 1, 5: 5, 6: 4, 7: 6, 8: 2}
 """From EXIF's orientation to Pillow's `Transpose`."""
 _OTHER_END = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" else "L"}
 
 
 def read_picture(path: Path, size: int) -> Array:
-    """One file on its own, as (3, size, size)."""
-    picture = open_picture(path, size)
+    """Read one file on its own, as (3, size, size)."""
+    picture = open_picture(path, (size, size))
     return np.asarray(Look.of([picture], grey=False).render([picture])[0])
 
 
-def open_picture(path: Path, size: int, page: int | None = None) -> Picture:
-    """Upright, and scaled to a square."""
+def open_picture(path: Path, sides: tuple[int, int], page: int | None = None) -> Picture:
+    """Read a picture upright, and scale it to this width and height."""
     from PIL import Image, UnidentifiedImageError
 
     try:
         with _opened(path, page) as image:
             if (low_bytes := _low_byte_tiles(image)) is None:
-                return Picture.of(_upright(image), (size, size))
+                return Picture.of(_with_black_lowest(image, _upright(image)), sides)
             high = np.asarray(_upright(image))
         with _opened(path, page) as image:
             image.tile = low_bytes
             values = high.astype(np.uint16) * 256 + np.asarray(_upright(image))
         if values.shape[2] == 4 and values[..., 3].min() < 65535:
-            return Picture.of(Image.fromarray(high), (size, size))
-        return Picture.deep(values.transpose(2, 0, 1)[:3], (size, size))
+            return Picture.of(Image.fromarray(high), sides)
+        return Picture.deep(values.transpose(2, 0, 1)[:3], sides)
     except Image.DecompressionBombError:
         raise InputError(f"The image {path} has more pixels than the limit of {MAX_FILE_PIXELS:,}.") from None
     except UnidentifiedImageError:
@@ -109,6 +109,16 @@ def _upright(image: "Image") -> "Image":
     with suppress(Exception):  # no orientation, or none that can be read
         return image.transpose(Transpose(_TURNS[image.getexif()[_ORIENTATION]]))
     return image
+
+
+def _with_black_lowest(file: "ImageFile", image: "Image") -> "Image":
+    """Pillow inverts a WhiteIsZero TIFF only up to 8 bits."""
+    from PIL import Image
+
+    tags = getattr(file, "tag_v2", {})
+    if tags.get(_PHOTOMETRIC) != 0 or not image.mode.startswith(("I", "F")):
+        return image
+    return Image.fromarray((1 if image.mode == "F" else 65535) - np.asarray(image))
 
 
 def _low_byte_tiles(image: "ImageFile") -> list[Any] | None:
