@@ -17,8 +17,12 @@ from dataeff_core.api import (
     reproduce,
     run,
 )
-from dataeff_core.applying.predicting import Predictor, fit, predict
+from dataeff_core.applying.output_files import Rows
+from dataeff_core.applying.predicting import fit, predict, review
+from dataeff_core.applying.predictor import Predictor
+from dataeff_core.applying.saving import load_model
 from dataeff_core.applying.suggesting import suggest
+from dataeff_core.applying.trust import HeldOut
 from dataeff_core.authoring.checks import check
 from dataeff_core.base import moved
 from dataeff_core.base.errors import ContractError, InputError
@@ -64,6 +68,7 @@ __all__ = [
     "Encoder",
     "Fitted",
     "FrozenLearner",
+    "HeldOut",
     "InputError",
     "Items",
     "Learner",
@@ -79,6 +84,7 @@ __all__ = [
     "Recipe",
     "Record",
     "Regularizer",
+    "Rows",
     "RunResult",
     "Samples",
     "ScheduleName",
@@ -101,6 +107,7 @@ __all__ = [
     "join_items",
     "leaderboard",
     "load_frame",
+    "load_model",
     "load_records",
     "plan",
     "plot",
@@ -109,6 +116,7 @@ __all__ = [
     "read_suite",
     "replay",
     "reproduce",
+    "review",
     "run",
     "sklearn_learner",
     "suggest",

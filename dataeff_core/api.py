@@ -78,6 +78,8 @@ class RunResult:
     conclusion: str = ""
     rivals: Selection | None = attrs.field(default=None, repr=False)
     """If the suite is a benchmark: all of its results, the shipped ones too."""
+    is_advice: bool = attrs.field(default=False, repr=False)
+    """Whether the conclusion is printed in place of the table."""
 
     def leaderboard(self) -> "Leaderboard":
         """Rank these trials; or, if they give a score on a benchmark, all of its rows."""
@@ -93,11 +95,15 @@ class RunResult:
         return Leaderboard.of(self.records, others=self.others, has_given_points=lambda _: True)
 
     def __str__(self) -> str:
-        return "\n\n".join(filter(None, [str(self.leaderboard()), self.conclusion]))
+        return "\n\n".join(filter(None, ["" if self.is_advice else str(self.leaderboard()), self.conclusion]))
 
     def _repr_markdown_(self) -> str:
         closing = "".join(f"\n    {line}" for line in self.conclusion.splitlines())  # indented, it stays text
-        return self.leaderboard().render("markdown") + (closing and f"\n\nIn short:\n{closing}")
+        return (
+            closing
+            if self.is_advice
+            else self.leaderboard().render("markdown") + (closing and f"\n\nIn short:\n{closing}")
+        )
 
 
 def _plan(suite: SuiteName | None, work: Work, *, fetch: bool) -> tuple[Plan, Snapshot, Suite]:
@@ -151,11 +157,21 @@ def run(
     records = [editable(new.get(trial.id) or stored[trial.id]) for trial in planned.trials]
     others = list(stored.search(setting=test).values()) if (test := same_without_pool(records)) else []
     failed = [record for record in records if record["status"] != "ok"]
-    conclusion = planned.conclude(records) if planned.conclude else ""
     is_scored = named.benchmark and not (work.get("datasets") or work.get("protocols"))
     registry = work.get("registry", DEFAULT_REGISTRY)
     rivals = Selection(suite=named, registry=registry, reference=True) if is_scored else None
-    return RunResult(records, len(planned.pending), failed, planned.skipped, others, conclusion, rivals)
+    trials = {trial.id: trial for trial in planned.trials}
+
+    def arguments(record: Record) -> dict[str, Any]:
+        trial = trials[record["id"]]
+        entries = {kind: getattr(trial.combination, kind) for kind in ("dataset", "learner", "regularizer")}
+        return entries | {"seed": trial.seed, "device": device}
+
+    advice = planned.advise(records, arguments) if planned.advise else ""
+    conclusion = advice or (planned.conclude(records) if planned.conclude else "")
+    return RunResult(
+        records, len(planned.pending), failed, planned.skipped, others, conclusion, rivals, bool(advice)
+    )
 
 
 def load_records(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> list[Record]:

@@ -13,10 +13,9 @@ from test_own_data import put
 
 import dataeff_core as dataeff
 from dataeff_core import Bench, Data, InputError, Samples, as_data
-from dataeff_core.analysis.stats import Share
 from dataeff_core.store.naming import method_of
 from dataeff_protocols import BudgetCurve, CvCurve, LearningCurve
-from dataeff_suites.winner import Expected
+from dataeff_suites.winner import Expected, optimism
 
 
 def bar(kind, seed):
@@ -50,7 +49,7 @@ def test_a_folder_goes_from_no_labels_to_predictions(cli):
     for turn in range(2):
         command = ["suggest", "-d", f"folder(path=x, size=8, labels={files})", "-l", "raw", "-n", 4, "--out"]
         out = f"x/round{turn}.csv"
-        assert "typical" in cli(*command, out).stderr
+        assert "The selector" in cli(*command, out).stderr
         items = fill_in(out, lambda item: "'=1+1" if "flat" in item else "tall")
         assert all(item.startswith("'=") for item in items) and not seen & set(items)
         assert "labels of yours" in cli(*command, out, status=2).stderr
@@ -77,19 +76,20 @@ def test_a_table_is_labelled_and_predicted_by_row_number(cli):
         "t.csv",
         "u,v,w,Kind\n" + "".join(f"{u},{v},{w},{k or ''}\n" for (u, v, w), k in zip(x, labels, strict=True)),
     )
-    assert (
-        "margin"
-        in cli("suggest", "-d", "table(path='t.csv', label=Kind)", "-l", "raw", "-n", 5, "-o", "n.csv").stderr
-    )
+    cli("suggest", "-d", "table(path='t.csv', label=Kind)", "-l", "raw", "-n", 5, "-o", "n.csv")
+    for row in rows_of("n.csv"):
+        assert list(row) == ["item", "label", "guess", "chosen_by", "u", "v", "w"]
+        assert (
+            float(row["v"]) == x[int(row["item"]) - 1, 1]
+            and row["guess"] == "abc"[(int(row["item"]) - 1) % 3]
+        )
     asked = {int(item) for item in fill_in("n.csv", lambda item: "ABC"[(int(item) - 1) % 3])}
     dataset = "table(path='t.csv', label=Kind, labels='n.csv')"
     found = {row["item"]: row["label"] for row in dataeff.predict(dataset, "raw")}
     assert found == {row: "abc"[(row - 1) % 3] for row in set(range(19, 61)) - asked} and len(found) == 37
     new = write("new.tsv", "W\tnote\tV\tU\n1\tx\t0\t0\n0\ty\t1\t\n")
-    assert dataeff.predict(dataset, "nearest-neighbour", new) == [
-        {"item": 1, "label": "c"},
-        {"item": 2, "label": "b"},
-    ]
+    rows = dataeff.predict(dataset, "nearest-neighbour", new)
+    assert [(row["item"], row["label"]) for row in rows] == [(1, "c"), (2, "b")]
     with pytest.raises(InputError, match="lack the column 'w'"):
         dataeff.predict(dataset, "raw", write("few.csv", "u,v\n1,0"))
     with pytest.raises(InputError, match="takes only images"):
@@ -189,7 +189,7 @@ def test_assess_picks_its_own_protocol_and_learners_and_reports_the_best():
     expected, low, high = map(
         float, re.search(r"new data: (.*)% \(95% interval (.*) to (.*)%", result.conclusion).groups()
     )
-    assert len(scores) == 4 and np.mean(scores[name]) == best and str(result).endswith(result.conclusion)
+    assert len(scores) >= 4 and np.mean(scores[name]) == best and str(result) == result.conclusion
     assert low < expected <= round(100 * best, 1) < high
     assert high - low > 200 * 1.96 * np.sqrt(
         best * (1 - best) / 48
@@ -216,9 +216,9 @@ def test_the_expected_score_of_a_lucky_winner_is_that_of_its_equals():
     for _ in range(200):
         by_block = random.binomial(4, 0.7, (8, 32)) / 4
         best = by_block[by_block.mean(1).argmax()]
-        found = Expected.of(Share(best.mean(), best.std(ddof=1) / 32**0.5, 3, 31), list(by_block))
-        raw.append(best.mean()), expected.append(found.score)
-        covered.append(found.interval[0] <= 0.7 <= found.interval[1])
+        low, high = Expected(best.mean(), 128).interval(rivals=8)
+        raw.append(best.mean()), expected.append(best.mean() - optimism(by_block))
+        covered.append(low <= 0.7 <= high)
     assert np.mean(raw) > 0.75 and abs(np.mean(expected) - 0.7) < 0.01 and np.mean(covered) >= 0.95
 
 

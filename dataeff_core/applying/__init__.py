@@ -1,1 +1,1 @@
-"""Uses a learner on all labels of a dataset: predictions, and what to label next. Nothing is recorded."""
+"""Uses a learner on all labels of a dataset: to predict, to choose labels, to check them."""

@@ -20,7 +20,7 @@ def require_no_other_picture(path: Path) -> None:
 
 
 def save_contact_sheet(path: Path, names: Sequence[object], images: Array) -> None:
-    """Each is headed by its row in a spreadsheet, where the header is row 1."""
+    """Write the picture. Each image is headed by its row in a spreadsheet, where the header is row 1."""
     from matplotlib import font_manager
     from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 

@@ -1,114 +1,104 @@
-"""A model from all labels, which answers with class names."""
+"""`fit`, `predict` and `review`: what a model on all of a user's labels says."""
 
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any, Unpack
 
-import attrs
 import numpy as np
 
-from dataeff_core.applying.lists import Row, require_replaceable, write_rows
-from dataeff_core.applying.setting import Options, Setting
-from dataeff_core.base.errors import InputError
-from dataeff_core.base.seeding import keeping_generators, stream
-from dataeff_core.catalog.discovery import Given
-from dataeff_core.contract.dataset import Data, Items
-from dataeff_core.contract.items import as_items, check_items, item_shape
-from dataeff_core.contract.samples import Array
-from dataeff_core.fitting.fitter import FitRequest
-from dataeff_core.fitting.model import TrainedModel
-from dataeff_core.ingest.arrays import arranged, scaled, usual_levels
-from dataeff_core.planning.calls import ask
+from dataeff_core.applying.output_files import Rows, require_list_name, require_replaceable, write_rows
+from dataeff_core.applying.predictor import NewItems, Predictor
+from dataeff_core.applying.saving import load_model
+from dataeff_core.applying.setting import DatasetLike, LearnerLike, Options, Setting
+from dataeff_core.applying.trust import cross_validate, require_precision
+from dataeff_core.base.errors import InputError, notices
+from dataeff_core.ingest.collection import UserData
 
 
-@attrs.frozen(eq=False)
-class Predictor:
-    """Its methods take a path, or new items like the dataset's own; by default its unlabelled ones."""
-
-    classes: tuple[str, ...]
-    model: Any = attrs.field(repr=False)
-    """What the learner's `fit` returned."""
-    _setting: Setting = attrs.field(repr=False)
-    _fitted: TrainedModel = attrs.field(repr=False)
-
-    def predict(self, on: Any = None) -> Array:
-        """A class name for each item."""
-        return np.asarray(np.array(self.classes)[self._classify(_items(self._setting, on))[0]])
-
-    def probabilities(self, on: Any = None) -> Array:
-        """(N, classes), in the order of `classes`."""
-        if (probabilities := self._classify(_items(self._setting, on))[1]) is None:
-            raise InputError(f"{self._setting.learner} gives no probabilities.")
-        return probabilities
-
-    def rows(self, items: Items) -> list[Row]:
-        labels, probabilities = self._classify(items)
-        rows = [
-            {"item": name, "label": self.classes[n]}
-            for name, n in zip(items.names.tolist(), labels, strict=True)
-        ]
-        if probabilities is not None:
-            for row, confidence in zip(
-                rows, probabilities[np.arange(len(rows)), labels].tolist(), strict=True
-            ):
-                row["confidence"] = round(confidence, 4)
-        return rows
-
-    def _classify(self, items: Items) -> tuple[Array, Array | None]:
-        with keeping_generators(), redirect_stdout(sys.stderr):  # stdout is for results
-            return ask(self._setting.learner, self._fitted.classify, items.images)
-
-
-def fit(dataset: Given | Data, learner: Given | type, **options: Unpack[Options]) -> Predictor:
-    """Fit on every label of the dataset, those of its test set included."""
-    return _fit(Setting.of(dataset, learner, options))
-
-
-def predict(
-    dataset: Given | Data,
-    learner: Given | type,
-    on: Any = None,
+def fit(
+    dataset: DatasetLike,
+    learner: LearnerLike = None,
     *,
     out: str | Path | None = None,
     **options: Unpack[Options],
-) -> list[Row]:
-    """For each unlabelled item, or each of `on`: its `item`, `label` and, if there is one, `confidence`."""
-    if out is not None:
-        require_replaceable(Path(out), as_predictions=True)
+) -> Predictor:
+    """Fit on every label of the dataset, those of its test set included. `out` is a file to save it in."""
     setting = Setting.of(dataset, learner, options)
-    items = _items(setting, on)  # bad input shows before the wait
-    rows = _fit(setting).rows(items)
+    setting.require_classes()
     if out is not None:
-        write_rows(Path(out), rows)
+        require_replaceable(Path(out), setting.files)
+    predictor = Predictor._fit(setting)
+    if out is not None:
+        predictor.save(out)
+    return predictor
+
+
+def predict(
+    dataset: DatasetLike | None = None,
+    learner: LearnerLike = None,
+    on: Any = None,
+    *,
+    model: str | Path | None = None,
+    precision: float | None = None,
+    out: str | Path | None = None,
+    **options: Unpack[Options],
+) -> Rows:
+    """Return a row for each unlabelled item, or each of `on`, from a new fit or a saved `model`.
+
+    It has the `item`, its `label`, a `confidence` if the learner gives one, whether the item is `unfamiliar`,
+    which is a `novelty` above 1, and with a `precision`, whether the label is `sure` at that.
+    """
+    require_precision(precision)
+    if (dataset is None) == (model is None):
+        raise InputError("Give either a dataset to fit on (-d), or a saved model (--model).")
+    setting = None if dataset is None else Setting.of(dataset, learner, options)
+    inputs = [*(setting.files if setting else ()), *([Path(on)] if isinstance(on, Path) else ())]
+    if out is not None:
+        require_list_name(Path(out), inputs, by_predictions=True)
+    if setting:
+        on = NewItems.of(setting).read(on)  # bad input shows before the wait
+        setting.require_classes()
+        predictor = Predictor._fit(setting)
+    else:
+        device, plugins = options.get("device", "cpu"), options.get("plugins", ())
+        predictor = load_model(str(model), learner=learner, device=device, plugins=plugins)
+    rows = predictor.rows(on, precision=precision)
+    if unfamiliar := sum(row["unfamiliar"] for row in rows):
+        notices.warning(
+            "%d of %d items are unlike anything labelled: see `unfamiliar`.", unfamiliar, len(rows)
+        )
+    if out is not None:
+        write_rows(Path(out), rows, inputs, by_predictions=True)
     return rows
 
 
-def _fit(setting: Setting) -> Predictor:
-    data, labelled, pool = setting.data, setting.labelled(), None
-    if len(data.classes) < 2:
-        raise InputError("Labels of two or more classes are needed. `dataeff suggest` says what to label.")
-    if setting.uses_unlabelled:
-        parts = [labelled.images] if data.unlabelled is None else [labelled.images, data.unlabelled]
-        pool = stream(setting.seed, "fixed", "pool").permutation(np.concatenate(parts))
-    request = FitRequest(labelled, data.classes, setting.seed_for("learner", 0), unlabelled=pool)
-    with keeping_generators(), redirect_stdout(sys.stderr):
-        fitted = ask(setting.learner, setting.fitter.fit, request, stream(setting.seed, 0, "tuning", 1))
-    return Predictor(data.classes, fitted.model, setting, fitted)
+def review(
+    dataset: DatasetLike,
+    learner: LearnerLike = None,
+    n: int = 10,
+    *,
+    out: str | Path | None = None,
+    **options: Unpack[Options],
+) -> Rows:
+    """Return the `n` likeliest wrong labels, worst first: the `item`, its `label` and a `guess`.
 
-
-def _items(setting: Setting, on: Any) -> Items:
-    data = setting.data
-    if on is None:
-        return setting.unlabelled("Name new ones with --on.")
-    if data.read_new:
-        return data.read_new(Path(on).expanduser() if isinstance(on, str | Path) else on)
-    if isinstance(on, str | Path):
-        raise InputError(f"{setting.dataset} reads no new files. In Python, give an array.")
-    if data.inputs not in ("images", "vectors"):
-        check_items("new", items := as_items(on), data.inputs, data.train.items)
-        return Items.numbered(items)
-    values = arranged(np.asarray(on), "The new data", like=item_shape(data.train.items))
-    return Items.numbered(
-        values if data.inputs == "vectors" else scaled(values, usual_levels([values], "The new data"))
-    )
+    Each is predicted by models fitted without it, and ranked by how far its label lies behind the best other.
+    """
+    if n < 1:
+        raise InputError(f"Ask for one or more items, not {n}.")
+    setting = Setting.of(dataset, learner, options)
+    setting.require_classes()
+    if out is not None:
+        require_list_name(Path(out), setting.files)
+    data, request, values = setting.data, setting.request(), setting.label_values
+    labels = request.train.labels
+    held = cross_validate(setting.method, request, np.ones(len(labels), bool), folds=10)
+    if not len(held.labels):
+        raise InputError("All labelled items lie in one group, so none can be predicted from the others.")
+    scores, is_own = np.log(held.probabilities + 1e-12), np.eye(len(values), dtype=bool)[labels]
+    worst = np.argsort(scores[is_own] - np.where(is_own, -np.inf, scores).max(1), kind="stable")[:n]
+    names = (data.labelled_names if isinstance(data, UserData) else np.arange(1, len(labels) + 1)).tolist()
+    found = [{"item": names[r], "label": values[labels[r]], "guess": values[held.guesses[r]]} for r in worst]
+    rows = Rows(setting.with_details(found, request.train.items[worst]))
+    if out is not None:
+        write_rows(Path(out), rows, setting.files)
+    return rows

@@ -1,7 +1,5 @@
 """Which unlabelled items to label next."""
 
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Unpack
 
@@ -13,71 +11,108 @@ from dataeff_core.applying.contact_sheet import (
     require_no_other_picture,
     save_contact_sheet,
 )
-from dataeff_core.applying.lists import Row, require_replaceable, write_rows
-from dataeff_core.applying.setting import Options, Setting, choose_one
+from dataeff_core.applying.copies import find_copies
+from dataeff_core.applying.output_files import Rows, require_list_name, write_rows
+from dataeff_core.applying.predictor import guesses_for
+from dataeff_core.applying.setting import DatasetLike, LearnerLike, Options, Setting, choose_one, guarded
 from dataeff_core.base.errors import InputError, notices
-from dataeff_core.base.seeding import keeping_generators, stream
+from dataeff_core.base.seeding import stream
 from dataeff_core.base.spec import Spec
 from dataeff_core.catalog.discovery import Given
 from dataeff_core.catalog.entries import Choice
 from dataeff_core.catalog.params import parameters
-from dataeff_core.contract.dataset import Data
+from dataeff_core.contract.samples import Array
 from dataeff_core.fitting.selecting import SelectorRunner
 from dataeff_core.planning.calls import ask
 from dataeff_core.store.record import DEFAULTS
 
+RANDOM_SHARE = 1 / 3
+_MOST_CANDIDATES = 20_000
+
 
 def suggest(
-    dataset: Given | Data,
-    learner: Given | type,
+    dataset: DatasetLike,
+    learner: LearnerLike = None,
     selector: Given | type | None = None,
     n: int = 20,
     *,
+    random_share: float = RANDOM_SHARE,
     out: str | Path | None = None,
     **options: Unpack[Options],
-) -> list[Row]:
-    """`n` rows of an `item` and an empty `label`. For images, a contact sheet goes beside `out`, as .png."""
-    if n < 1:
-        raise InputError(f"Ask for one or more items, not {n}.")
-    if out is not None:
-        require_replaceable(Path(out), as_predictions=False)
+) -> Rows:
+    """Return `n` rows to fill in: an `item`, an empty `label`, a `guess`, and what it was `chosen_by`.
+
+    `random_share` of them are drawn at random: only such labels can estimate a score. No two are copies.
+    A text or a table's cells follow. For images, a contact sheet goes beside `out`, as .png.
+    """
+    if n < 1 or not 0 <= random_share <= 1:
+        raise InputError(
+            f"Ask for one or more items, and a random share from 0 to 1; not {n} and {random_share:g}."
+        )
     setting = Setting.of(dataset, learner, options)
-    data, known = setting.data, setting.labelled()
-    items = setting.unlabelled("Put some beside the labelled ones.")
+    if out is not None:
+        require_list_name(Path(out), setting.files)
+    data, items = setting.data, setting.unlabelled("Put some beside the labelled ones.")
     if (sheet := Path(out).with_suffix(".png") if out and data.inputs == "images" else None) is not None:
         require_no_other_picture(sheet)
-    chooser = choose_one(setting.catalog, "selector", selector) if selector else _suited(setting)
+    chooser = choose_one(setting.method.catalog, "selector", selector) if selector else _suited(setting)
     if reason := ask(chooser, chooser.traits.cannot_take, data.info()):
         raise InputError(f"{chooser} cannot be used on {setting.dataset}: {reason}.")
-    if n > len(items.names):
-        notices.warning("Only %d items have no label.", n := len(items.names))
-    # Shuffled, since names often follow the classes.
-    order = stream(setting.seed, "fixed", "pool").permutation(len(items.names))
-    pool, classes = (
-        np.concatenate([known.items, items.images[order]]),
-        [*data.classes, "", ""][: max(2, len(data.classes))],
-    )
-    runner = SelectorRunner(chooser.instance, setting.fitter, pool, classes, setting.seed_for("selector"))
-    with keeping_generators(), redirect_stdout(sys.stderr):  # stdout is for results
-        chosen = order[ask(chooser, runner.choose, np.arange(len(known)), known, n) - len(known)]
-    names = items.names[chosen].tolist()
-    rows = [{"item": name, "label": ""} for name in names]
+    candidates = _candidates(setting, items.images, n)
+    if n > len(candidates):
+        notices.warning("Only %d different items have no label.", n := len(candidates))
+    is_random = np.diff(np.rint(np.arange(n + 1) * random_share)) > 0  # spread out, should one stop early
+    drawn, rest = np.split(candidates, [is_random.sum()])
+    places = np.empty(n, np.int64)
+    places[is_random] = drawn
+    if count := n - len(drawn):
+        places[~is_random] = rest[_choose(setting, chooser, items.images[rest], count)]
+    names, guesses = items.names[places].tolist(), guesses_for(setting, items.images[places])
+    choosers = [DEFAULTS["selector"] if at_random else chooser.entry.name for at_random in is_random]
+    listed = [
+        {"item": name, "label": "", "guess": guess, "chosen_by": by}
+        for name, guess, by in zip(names, guesses, choosers, strict=True)
+    ]
+    rows = Rows(setting.with_details(listed, items.images[places]))
     if out is not None:
-        write_rows(Path(out), rows)
+        write_rows(Path(out), rows, setting.files)
     if sheet is not None:
         if n > MOST_IMAGES:
             notices.warning("The contact sheet shows the first %d.", MOST_IMAGES)
         shown = names[:MOST_IMAGES]
-        save_contact_sheet(sheet, shown, data.preview(shown, SIDE) if data.preview else items.images[chosen])
+        pictures = data.preview(shown, SIDE) if data.preview else items.images[places]
+        require_no_other_picture(sheet)
+        save_contact_sheet(sheet, shown, pictures)
     return rows
+
+
+def _candidates(setting: Setting, items: Array, n: int) -> Array:
+    """Return places in random order, one for each set of copies. Those of labelled items only fill up."""
+    known = setting.labelled.items
+    # A new order in each round, or items that nobody can label would return in every list.
+    order = stream(setting.seed, "suggest", len(known)).permutation(len(items))[: max(n, _MOST_CANDIDATES)]
+    is_known, is_repeat = find_copies(
+        np.concatenate([known, items[order]]), len(known), setting.method.inputs
+    )
+    fresh = order[~is_known & ~is_repeat]
+    return np.r_[fresh, order[is_known & ~is_repeat][: max(0, n - len(fresh))]]
+
+
+def _choose(setting: Setting, chooser: Choice, items: Array, count: int) -> Array:
+    known, classes = setting.labelled, setting.data.classes
+    pool, names = np.concatenate([known.items, items]), [*classes, "", ""][: max(2, len(classes))]
+    runner = SelectorRunner(
+        chooser.instance, setting.method.fitter, pool, names, setting.seed_for("selector")
+    )
+    return guarded(chooser, runner.choose, np.arange(len(known)), known, count) - len(known)
 
 
 def _suited(setting: Setting) -> Choice:
     info = setting.data.info()
-    for name, entry in setting.catalog.entries["selector"].items():
+    for name, entry in setting.method.catalog.entries["selector"].items():
         if not any(parameter.required for parameter in parameters(entry.cls).values()):
             choice = entry.choose(Spec(name))
             if ask(choice, choice.traits.suits, info):
                 notices.warning("The selector %s chooses; -s names another.", name)
                 return choice
-    return choose_one(setting.catalog, "selector", DEFAULTS["selector"])
+    return choose_one(setting.method.catalog, "selector", DEFAULTS["selector"])

@@ -3,6 +3,7 @@
 import importlib.metadata
 import importlib.util
 import json
+import os
 import re
 import sys
 import traceback
@@ -15,6 +16,7 @@ from typing import Any
 import attrs
 import pluggy
 
+from dataeff_core.adapters import sklearn_learner
 from dataeff_core.base.errors import InputError, near_matches, notices, unknown
 from dataeff_core.base.spec import Spec, parse
 from dataeff_core.catalog.combining import combined
@@ -95,6 +97,17 @@ class Catalog:
             return combined([self.entry(kind, part.name).choose(part) for part in parts])
         entry = self.entry(kind, spec.name)
         return with_head(entry, spec, self.head) if takes_head(entry.cls) else entry.choose(spec)
+
+    def dataset_for(self, path: Path) -> Entry | None:
+        """Return the dataset whose class says, by `opens(path)`, that it reads such a file or folder."""
+        return next(
+            (
+                e
+                for e in self.entries["dataset"].values()
+                if getattr(e.cls, "opens", None) and e.cls.opens(path)
+            ),
+            None,
+        )  # type: ignore[attr-defined]
 
     def head(self, text: str, params: Mapping[str, Any] | None = None) -> Choice:
         """Return the learner on vectors that the text names. A bundled one is not hidden by one on images."""
@@ -242,11 +255,13 @@ A dataset may also be `Data` itself, as from `as_data`."""
 def register(catalog: Catalog, kind: str, given: Given) -> list[str]:
     """Add the classes among these entries to the catalog, and return all entries as text."""
     texts = []
-    for item in [given] if isinstance(given, str | Mapping | type | Data) else given:
-        if isinstance(item, str):
-            texts.append(item)
+    for item in [given] if isinstance(given, str | Path | Mapping | type | Data) else given:
+        if isinstance(item, str | Path):
+            texts.append(_as_dataset(catalog, item) if kind == "dataset" else str(item))
         elif isinstance(item, Mapping):
             for text, cls in item.items():
+                if hasattr(cls, "get_params") and not isinstance(cls, type):
+                    cls = sklearn_learner(cls)
                 catalog.add(
                     kind, text.partition("(")[0].strip(), _holding(cls) if isinstance(cls, Data) else cls
                 )
@@ -256,6 +271,17 @@ def register(catalog: Catalog, kind: str, given: Given) -> list[str]:
                 f'Give your own {kind} a name: {kind}s={{"mine": {getattr(item, "__name__", "...")}}}.'
             )
     return texts
+
+
+def _as_dataset(catalog: Catalog, given: str | Path) -> str:
+    """Return the entry that reads a file or a folder, if that is what is given, and else the text itself."""
+    path = os.path.expanduser(given)
+    if given in catalog.entries["dataset"] or not (
+        os.path.exists(path) or str(given).endswith((".csv", ".npz"))
+    ):
+        return str(given)
+    entry = catalog.dataset_for(Path(path))
+    return str(Spec(entry.name, {"path": str(given)})) if entry else str(given)
 
 
 def _holding(data: Data) -> type:

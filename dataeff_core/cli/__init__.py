@@ -34,6 +34,8 @@ def build_app() -> App:
         "forecast": reports.forecast,
         "suggest": applying.suggest,
         "predict": applying.predict,
+        "review": applying.review,
+        "fit": applying.fit,
         "reproduce": reports.reproduce,
         "export": registry.export,
         "merge": registry.merge,
@@ -60,7 +62,7 @@ def build_app() -> App:
 
 
 def run_command(arguments: Sequence[str] | None = None) -> int:
-    """The exit status: 0; 1 when a trial or a check failed; 2 for bad input; 130 when stopped."""
+    """Return the exit status: 0; 1 when a trial or a check failed; 2 for bad input; 130 when stopped."""
     try:
         status = build_app()(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
@@ -70,6 +72,9 @@ def run_command(arguments: Sequence[str] | None = None) -> int:
         return 0
     except (InputError, CycloptsError, OSError) as error:
         show(f"Error: {error}", file=sys.stderr)
+        return 2
+    except MemoryError as error:
+        show(f"Error: Out of memory. Use fewer or smaller items. {error}".strip(), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         show("Stopped. What had finished is kept; the same command goes on from there.", file=sys.stderr)

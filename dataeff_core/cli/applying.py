@@ -1,4 +1,4 @@
-"""The `predict` and `suggest` commands."""
+"""The commands on a user's own data: `suggest`, `review`, `fit` and `predict`."""
 
 import sys
 from pathlib import Path
@@ -8,20 +8,25 @@ import attrs
 from cyclopts import Parameter
 
 from dataeff_core.applying import predicting, suggesting
-from dataeff_core.applying.lists import Row
+from dataeff_core.applying.output_files import Rows
 from dataeff_core.applying.setting import Options
 from dataeff_core.cli.options import Device, Out, Plugins
 from dataeff_core.cli.output import show
 from dataeff_core.ingest import is_contact_sheet
 from dataeff_core.render.export import as_csv
 
+_DATASET = Parameter(["--dataset", "-d"], help="Your data: a folder, a file, or name(key=value, ...).")
+Dataset = Annotated[str, _DATASET]
+Count = Annotated[int, Parameter(["--count", "-n"], help="How many items.")]
+
 
 @Parameter(name="*")
 @attrs.frozen(kw_only=True)
 class Fitting:
-    dataset: Annotated[str, Parameter(["--dataset", "-d"], help="Your data, as name(key=value, ...).")]
-    learner: Annotated[str, Parameter(["--learner", "-l"], help="A learner, likewise.")]
-    regularizer: Annotated[str, Parameter(["--regularizer", "-r"], help="A regularizer, likewise.")] = "none"
+    learner: Annotated[
+        str | None, Parameter(["--learner", "-l"], help="A learner; by default one that suits the data.")
+    ] = None
+    regularizer: Annotated[str, Parameter(["--regularizer", "-r"], help="A regularizer.")] = "none"
     seed: Annotated[int, Parameter(help="Fixes all that is random.")] = 0
     device: Device = "cpu"
     plugins: Plugins = ()
@@ -30,23 +35,54 @@ class Fitting:
         return Options(regularizer=self.regularizer, seed=self.seed, device=self.device, plugins=self.plugins)
 
 
-def predict(*, fitting: Fitting, on: Path | None = None, out: Out = None) -> None:
-    """Fit on all labels, and write a CSV of predictions for the unlabelled items.
+_DEFAULTS = Fitting()
+
+
+def fit(
+    *,
+    dataset: Dataset,
+    fitting: Fitting = _DEFAULTS,
+    out: Annotated[Path, Parameter(["--out", "-o"], help="The model's file.")] = Path("model.dataeff"),
+) -> None:
+    """Fit on all labels, and save the model in one file for `predict --model`."""
+    predicting.fit(dataset, fitting.learner, out=out, **fitting.options())
+    show(f"Wrote {out}. Use it by: dataeff predict --model {out} --on PATH", file=sys.stderr)
+
+
+def predict(
+    *,
+    dataset: Annotated[str | None, _DATASET] = None,
+    fitting: Fitting = _DEFAULTS,
+    model: Path | None = None,
+    on: Path | None = None,
+    precision: float | None = None,
+    out: Out = None,
+) -> None:
+    """Fit on all labels, or load a model, and write a CSV of predictions for the unlabelled items.
 
     Parameters
     ----------
+    model
+        A file from `dataeff fit`, in place of the dataset.
     on
-        Predict these in their place: a folder or an image, a table, or an .npz, like the dataset.
+        Predict these instead: a folder or an image, a table, or an .npz, like the dataset.
+    precision
+        Add the column `sure`, for predictions of which at least this share is right, such as 0.95.
     """
-    rows = predicting.predict(fitting.dataset, fitting.learner, on, out=out, **fitting.options())
-    _report(rows, out, f"Wrote {len(rows):,} predictions to {out}.")
+    rows = predicting.predict(
+        dataset, fitting.learner, on, model=model, precision=precision, out=out, **fitting.options()
+    )
+    sure = f", {sum(row['sure'] for row in rows):,} of them sure," if precision else ""
+    _report(rows, out, f"Wrote {len(rows):,} predictions{sure} to {out}.")
 
 
 def suggest(
     *,
-    fitting: Fitting,
+    dataset: Dataset,
+    fitting: Fitting = _DEFAULTS,
     selector: Annotated[str | None, Parameter(["--selector", "-s"])] = None,
-    count: Annotated[int, Parameter(["--count", "-n"])] = 20,
+    count: Count = 20,
+    random_share: Annotated[float, Parameter(show_default=False)] = suggesting.RANDOM_SHARE,
     out: Out = None,
 ) -> None:
     """Write a CSV of the items to label next. With --out, images also get a contact sheet.
@@ -54,22 +90,27 @@ def suggest(
     Parameters
     ----------
     selector
-        How to choose; by default one that suits the number of labels.
-    count
-        How many items.
+        How to choose; by default one that suits the data.
+    random_share
+        The share that is drawn at random, by default a third. Only such labels can estimate a score.
     """
-    rows = suggesting.suggest(fitting.dataset, fitting.learner, selector, count, out=out, **fitting.options())
-    sheet = (
-        f", shown in {out.with_suffix('.png')}" if out and is_contact_sheet(out.with_suffix(".png")) else ""
+    rows = suggesting.suggest(
+        dataset, fitting.learner, selector, count, random_share=random_share, out=out, **fitting.options()
     )
-    _report(
-        rows,
-        out,
-        f"Wrote {len(rows)} items to {out}{sheet}. Fill it in, and add it to the dataset's labels=[...].",
-    )
+    has_sheet = out and is_contact_sheet(out.with_suffix(".png"))
+    sheet = f", shown in {out.with_suffix('.png')}" if out and has_sheet else ""
+    advice = "Fill in its column `label`, and add it to the dataset's labels=[...]."
+    _report(rows, out, f"Wrote {len(rows)} items to {out}{sheet}. {advice}")
 
 
-def _report(rows: list[Row], out: Path | None, written: str) -> None:
+def review(*, dataset: Dataset, fitting: Fitting = _DEFAULTS, count: Count = 10, out: Out = None) -> None:
+    """Write a CSV of the labels that are likeliest to be wrong, worst first."""
+    rows = predicting.review(dataset, fitting.learner, count, out=out, **fitting.options())
+    advice = "Correct its column `label`, and add it last to the dataset's labels=[...]."
+    _report(rows, out, f"Wrote {len(rows)} items to {out}. {advice}")
+
+
+def _report(rows: Rows, out: Path | None, written: str) -> None:
     if out is None:
         show(as_csv(rows).rstrip("\n"))
     else:

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 from typing import TextIO
 
+from dataeff_core.applying.output_files import require_replaceable
 from dataeff_core.base.errors import InputError, inert
-from dataeff_core.store.storage import looks_like_registry
 
 
 def set_encodings() -> None:
@@ -21,10 +21,8 @@ def show(text: str = "", *, file: TextIO | None = None, end: str = "\n") -> None
 
 
 def prepare_output(out: Path, registry: Path) -> None:
-    if (
-        out.resolve() == registry.expanduser().resolve()
-        or out.suffix == ".journal"
-        or looks_like_registry(out)
-    ):
+    """Refuse a file that must not be overwritten, and make its folder."""
+    if out.resolve() == registry.expanduser().resolve():
         raise InputError(f"--out {out} would overwrite a registry. Choose another file.")
+    require_replaceable(out)
     out.parent.mkdir(parents=True, exist_ok=True)

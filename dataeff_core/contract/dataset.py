@@ -1,7 +1,7 @@
 """What a dataset gives: its arrays, and a description that is enough for planning."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
@@ -19,6 +19,9 @@ from dataeff_core.contract.items import (
 )
 from dataeff_core.contract.samples import Array, Samples
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 @attrs.frozen(eq=False)
 class Items:
@@ -26,6 +29,8 @@ class Items:
 
     names: Array
     images: Array
+    index: Array | None = None
+    """The index of the DataFrame or Series that they came from."""
 
     @classmethod
     def numbered(cls, images: Array) -> "Items":
@@ -75,7 +80,7 @@ class DataInfo:
     """The kind of its items. Their `shape` is () where they share none."""
 
     def lacks_test_set(self) -> str | None:
-        """The reason to skip it, for a protocol that scores on the test set."""
+        """Return the reason to skip it, for a protocol that scores on the test set."""
         return None if self.n_test else "the dataset has no test set of its training classes"
 
 
@@ -83,7 +88,7 @@ def _as_names(names: Any) -> tuple[str, ...]:
     return tuple(map(str, names))
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, repr=False)
 class Data:
     """A loaded dataset.
 
@@ -139,8 +144,32 @@ class Data:
                 object.__setattr__(self, name, attrs.evolve(split, images=items))
         object.__setattr__(self, "unlabelled", alike[-1] if pool else None)
 
+    @property
+    def has_own_test(self) -> bool:
+        """Whether a test set came with the data."""
+        return bool(self.test) and not self.carved_test
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return a row for each item: its `split`, its `label`, and the item as `value`."""
+        import pandas as pd
+
+        rows: list[tuple[str, str | None, Any]] = [
+            (name, str(label) if name in self.extras else self.classes[label], item)
+            for name, split in self.splits().items()
+            for label, item in zip(split.labels, split.items, strict=True)
+        ]
+        rows += [("unlabelled", None, item) for item in (() if self.unlabelled is None else self.unlabelled)]
+        return pd.DataFrame(rows, columns=["split", "label", "value"])
+
+    def __repr__(self) -> str:
+        counts = [f"{len(split):,} {name}" for name, split in self.splits().items()]
+        counts += [] if self.unlabelled is None else [f"{len(self.unlabelled):,} unlabelled"]
+        shape = f" of shape {shape_of}" if (shape_of := item_shape(self.train.items)) else ""
+        names = ", ".join(self.classes[:10]) + ", ..." * (len(self.classes) > 10)
+        return f"<Data: {self.inputs}{shape}; {', '.join(counts)}; {len(self.classes)} classes: {names}>"
+
     def crossable(self) -> list[Samples]:
-        """What cross-validation may take: a test set that came with the data is left alone."""
+        """Return what cross-validation may take: a test set that came with the data is left alone."""
         return [self.train, self.test] if self.carved_test and self.test else [self.train]
 
     def splits(self) -> dict[str, Samples]:

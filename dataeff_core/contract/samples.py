@@ -77,3 +77,5 @@ class Task:
         lambda self: tuple(map(str, range(self.n_classes))), takes_self=True
     )
     """The names of the classes, in the order of their numbers."""
+    weights: Mapping[str, Array] | None = None
+    """A saved network's weights, which `fit_network` loads in place of training."""

@@ -12,6 +12,8 @@ from dataeff_core.contract.dataset import DataInfo
 if TYPE_CHECKING:
     from dataeff_core.store.record import Record
 
+Advise = Callable[[Sequence["Record"], Callable[["Record"], dict[str, Any]]], str]
+
 
 def as_entries(value: str | Iterable[str]) -> tuple[str, ...]:
     entries = (value,) if isinstance(value, str) or not isinstance(value, Iterable) else tuple(value)
@@ -119,7 +121,10 @@ class Suite:
 
     `tailor` makes blocks for each dataset that the user gives; learners that cannot be had drop out.
 
-    `conclude` gives the text that ends a run, from its records.
+    `conclude` gives the text that ends a run, from its records. `advise` gives a text in place of the run's
+    tables; it also gets a function from a record to the arguments of `fit` for that trial's entries.
+
+    `recommend` names the learners, best first, that `fit`, `predict` and `suggest` use when none is named.
     """
 
     summary: str
@@ -129,6 +134,8 @@ class Suite:
     tailor: Callable[[DataInfo], Iterable[Block]] | None = attrs.field(default=None, kw_only=True)
     conclude: "Callable[[Sequence[Record]], str] | None" = attrs.field(default=None, kw_only=True)
     benchmark: Benchmark | None = attrs.field(default=None, kw_only=True)
+    advise: Advise | None = attrs.field(default=None, kw_only=True)
+    recommend: Callable[[DataInfo], Iterable[str]] | None = attrs.field(default=None, kw_only=True)
 
     def replacing(self, **parts: Any) -> "Suite":
         """The suite with those parts of every block replaced. None or an empty list replaces nothing."""

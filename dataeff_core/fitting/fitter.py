@@ -28,6 +28,7 @@ class FitRequest:
     unlabelled: Array | None = None
     observer: Observer | None = None
     renumber: bool = False
+    weights: Mapping[str, Array] | None = None
 
 
 @attrs.frozen(eq=False)
@@ -88,6 +89,7 @@ class Fitter:
             request.observer,
             None if request.unlabelled is None else prepared(request.unlabelled, self.inputs),
             tuple(request.classes[number] for number in known.tolist()),
+            request.weights,
         )
         seed_globals(request.seed)
         model = _OneClass() if request.renumber and len(known) == 1 else candidate.learner.fit(task)

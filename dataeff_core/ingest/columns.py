@@ -35,7 +35,7 @@ def require_table_fits(where: str, rows: int, columns: int) -> None:
 
 @attrs.frozen
 class Column:
-    """A number or a date, with a flag for its gaps if it has any; or one flag for each of the `categories`."""
+    """Becomes a number, with a flag for its gaps if it has any; or one flag for each of its `categories`."""
 
     name: str
     categories: tuple[str, ...] | None = None
@@ -91,7 +91,7 @@ class TableReader(RowReader):
         return self.vectors_and_values(inputs, what)[0]
 
     def vectors_and_values(self, frame: Any, what: str) -> tuple[Array, Array]:
-        """Return the vectors, with NaN in the gaps, and one number for each cell that identifies its value."""
+        """Return the vectors, with NaN in the gaps, and for each cell a number that identifies it."""
         parts, decimal = [], self.decimal or "."
         for column, series in zip(self.columns, self.columns_of(frame, what), strict=True):
             cells = Cells.of(series, decimal)
@@ -189,7 +189,7 @@ def warn_of_groups(names: Sequence[str], values: Array, labels: Array, where: st
         is_name = (~repeats).sum() >= _FEW and (~agrees[~repeats]).mean() > (1 - chance) / 3
         if is_name and agrees[repeats].all() and chance ** repeats.sum() < 1e-3:
             notices.warning(
-                "In %s, the column %r fixes the label: rows that share its value share their class. If it names "
-                'a patient or the like, give groups="%s", or scores will be too high for new ones.',
+                "In %s, the column %r fixes the label: rows that share its value share their class. "
+                'If it names a patient or the like, give groups="%s", or scores will be too high.',
                 *(where, name, name),
             )

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
+from dataeff_core.contract.items import item_bytes
 from dataeff_core.contract.samples import Array
 
 TEST_SHARE = 0.25
@@ -12,10 +13,7 @@ TEST_SHARE = 0.25
 
 def content_keys(items: Array) -> Array:
     """Return a digest of each item: a text or an array."""
-    each = (
-        item.encode(errors="surrogatepass") if isinstance(item, str) else item.tobytes() for item in items
-    )
-    return np.array([hashlib.sha256(content).hexdigest()[:32] for content in each], "U32")
+    return np.array([hashlib.sha256(item_bytes(item)).hexdigest()[:32] for item in items], "U32")
 
 
 def carve(labels: Array, units: Array) -> Array:

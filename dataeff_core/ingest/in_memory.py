@@ -41,7 +41,7 @@ def as_data(
 
     `x` is an array of images or vectors, strings, a DataFrame, or anything indexable that gives items,
     (item, label) pairs or dicts. `y`, `groups` and `chosen_by` have one value per item, or name a column.
-    An item whose label is missing, "" or in `no_label` is unlabelled. `chosen_by` is what `suggest` said of it.
+    An item whose label is missing, "" or in `no_label` is unlabelled. `chosen_by` comes from `suggest`.
     `test` is `(x, y)`, or like `x`; without it, a quarter is cut off. `text` names a DataFrame's texts.
     PIL images are scaled to squares of `size`; by default they keep their size if they all have one.
     """

@@ -55,14 +55,14 @@ def spellings(sources: Mapping[str, Iterable[str]]) -> dict[str, str]:
 
 
 def without_marks(labels: Array, no_label: NoLabel, where: str, classes: Collection[str] = ()) -> Array:
-    """Empty the labels that mean "not labelled": `no_label`, or else the usual marks that are no `classes`."""
+    """Empty the labels that mean "not labelled": `no_label`, or the usual marks that are no `classes`."""
     if no_label is not None:
         marks = {without_zero_fraction(tidy(str(mark))) for mark in no_label}
     else:
         present = set(np.unique(labels).tolist()).difference(classes)
         if marks := _USUAL_MARKS & present:
             notices.warning(
-                'In %s, %s is taken to mean that there is no label. To keep it as a class, give no_label=[""].',
+                'In %s, %s is taken to mean that there is no label. To keep it, give no_label=[""].',
                 *(where, " or ".join(map(repr, sorted(marks)))),
             )
         if "-1" in present:

@@ -11,6 +11,7 @@ import numpy as np
 
 from dataeff_core.base.errors import InputError
 from dataeff_core.contract.dataset import Items
+from dataeff_core.contract.items import as_items
 from dataeff_core.contract.samples import Array
 from dataeff_core.ingest.arrays import Channels, Levels, arranged, extent, inverted, scaled, usual_levels
 from dataeff_core.ingest.cells import plain_text
@@ -29,7 +30,7 @@ class Reader:
 
     def encode(self, inputs: Any, what: str) -> Array:
         """Return the items, with NaN in any gaps. `what` names the inputs in messages."""
-        return np.fromiter(inputs, object, len(inputs))
+        return as_items(inputs)
 
     def filled(self, items: Array) -> Array:
         return np.where(np.isnan(items), np.array(self.fillers, np.float32), items) if self.fillers else items
@@ -41,12 +42,12 @@ class Reader:
         return Items(np.arange(1, len(items) + 1), items, index_of(source))
 
     def _inputs(self, source: Any) -> Any:
-        return unpack(source)[0]
+        return source if type(self) is Reader else unpack(source)[0]
 
 
 @attrs.frozen
 class PictureReader(Reader):
-    """Scales PIL images to `size`, which is (width, height). `page` is the one to read of a file's several."""
+    """Scales PIL images to `size`, which is (width, height). `page` is the one to read of a stack."""
 
     size: tuple[int, int]
     look: Look
@@ -81,7 +82,10 @@ class ArrayReader(Reader):
     def encode(self, inputs: Any, what: str) -> Array:
         if not is_frame(inputs) and is_picture(inputs[0]):
             return self.for_pictures().encode(inputs, what)
-        values = arranged(as_values(inputs, what), what, self.channels, self.shape)
+        values = as_values(inputs, what)
+        values = arranged(
+            values[None] if values.shape == self.shape[-1:] else values, what, self.channels, self.shape
+        )
         if values.ndim == 2:
             return values
         extent([values], what)

@@ -32,6 +32,9 @@ def fit_network(
     order = torch.Generator().manual_seed(task.seed)  # its own stream: a regularizer cannot change the order
     with exact_float32():
         trainer = Trainer(network, task, recipe, layers, loss or cross_entropy, images[:2])
+        if task.weights and task.weights.keys() == network.state_dict().keys():
+            network.load_state_dict({name: torch.tensor(values) for name, values in task.weights.items()})
+            return NetworkModel(network.eval(), task.device, 0, trainer.inference_batch_size)
         sizes = _batch_sizes(network, len(labels), recipe.batch_size)
         epochs = max(recipe.epochs, math.ceil(recipe.min_steps / len(sizes)))
         watch = None

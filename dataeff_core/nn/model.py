@@ -109,6 +109,10 @@ class NetworkModel(Likeliest):
                 return logits
         return logits_of(self.network, images, size)
 
+    def network_weights(self) -> dict[str, Array]:
+        """Return the network's state, for a saved model."""
+        return {name: values.cpu().numpy() for name, values in self.network.state_dict().items()}
+
     def features(self, images: Array) -> Array:
         """The classifier's input."""
         self.network.eval()

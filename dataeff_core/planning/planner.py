@@ -18,7 +18,7 @@ from dataeff_core.catalog.entries import Choice
 from dataeff_core.catalog.heads import takes_head
 from dataeff_core.contract.dataset import DataInfo
 from dataeff_core.contract.query import RandomSelector
-from dataeff_core.contract.suite import Block, Suite
+from dataeff_core.contract.suite import Advise, Block, Suite
 from dataeff_core.planning.calls import Descriptions, ask, obstacle, points_of
 from dataeff_core.planning.points import with_all_counted
 from dataeff_core.planning.trial import Combination, Trial
@@ -34,6 +34,7 @@ class Plan:
     pending: list[Trial]
     skipped: list[str]
     conclude: Callable[[Sequence[Record]], str] | None = attrs.field(default=None, repr=False)
+    advise: Advise | None = attrs.field(default=None, repr=False)
 
 
 def make_plan(
@@ -74,7 +75,9 @@ def make_plan(
     if force:
         run = uuid.uuid4().hex
         ordered = [attrs.evolve(trial, forced_by=run) for trial in ordered]
-    return Plan(ordered, ordered if force else not_done(ordered, stored), list(skipped), suite.conclude)
+    return Plan(
+        ordered, ordered if force else not_done(ordered, stored), list(skipped), suite.conclude, suite.advise
+    )
 
 
 def _with_heads(catalog: Catalog, suite: Suite, texts: Sequence[str]) -> Suite:

@@ -73,8 +73,8 @@ class LabelReader:
         for sheet in map(self._sheet, paths):
             if (
                 sheet.find("item")
-                and (sheet.find("confidence") or sheet.find("novelty"))
-                and not sheet.find("guess")
+                and sheet.find("label")
+                and sheet.frame.columns[2:3].isin(["confidence", "unfamiliar"]).any()
             ):
                 notices.warning("%s holds predictions, and is not taken for labels.", sheet.path)
             else:
@@ -100,8 +100,8 @@ class LabelReader:
                 )
         if missing := [place for place, rows in enumerate(found) if not rows]:
             problem = (
-                f"{sheet.path}, row {sheet.frame.index[missing[0]]}: {cells[missing[0]]!r} is not in the dataset. "
-                f"In all, {len(missing)} of its {len(found)} rows name no item"
+                f"{sheet.path}, row {sheet.frame.index[missing[0]]}: {cells[missing[0]]!r} is not in the "
+                f"dataset. In all, {len(missing)} of its {len(found)} rows name no item"
             )
             if not self.skip_missing:
                 raise InputError(f"{problem}. Mend them, or go on without them by skip_missing=True.")

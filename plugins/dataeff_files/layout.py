@@ -50,7 +50,7 @@ def _split_of(folder: Path) -> str | None:
 
 
 def _split_folders(root: Path) -> dict[str, Path]:
-    """Return the folder of each split; none if the folders are classes: "train" may be one, beside "truck"."""
+    """Return each split's folder; none if the folders are classes, as "train" is beside "truck"."""
     folders = _class_folders(root)
     splits = {split: folder for folder in folders if (split := _split_of(folder))}
     others = [folder.name for folder in folders if folder not in splits.values()]

@@ -40,7 +40,7 @@ class Sheet:
         return found
 
     def cells(self, column: str) -> list[str]:
-        """Return the cells without the apostrophe that keeps a spreadsheet from taking a cell for a formula."""
+        """Return the cells without the apostrophe that keeps a spreadsheet from running a formula."""
         return [re.sub(r"^'(?=[=+@'-])", "", cell.strip()) for cell in self.frame[column].tolist()]
 
 
@@ -113,9 +113,9 @@ def _refuse_stray_quotes(path: Path, frame: "pd.DataFrame", body: str, separator
             holds_rows = cell.count(separator) == cell.count("\n") * (len(cells) - 1) > 0
             stood_alone = {cell[0], cell[-1]} in ({separator}, {separator, "\n"})
             if found < 0 or (holds_rows and (stood_alone or separator == "\t")):
+                line = row + sum(above.count("\n") for above in frame.loc[: row - 1].to_numpy().flat)
                 raise InputError(
-                    f"{path}, line {row + sum(c.count(chr(10)) for c in frame.loc[: row - 1].to_numpy().flat)}: "
-                    "a stray quote mark makes one cell of the rows that follow. "
+                    f"{path}, line {line}: a stray quote mark makes one cell of the rows that follow. "
                     'Remove it, or write that cell in quotes with the mark doubled, as in """".'
                 )
             place = found

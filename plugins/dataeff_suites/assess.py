@@ -8,6 +8,7 @@ from dataeff_core import Block, DataInfo, InputError, Suite
 
 if TYPE_CHECKING:
     from dataeff_core import Record
+    from dataeff_suites.advice import Arguments
 
 _FOLDS, _REPEATS, _SIZES = 5, 3, 4
 _LEAST_POOL, _MOST_POOL = 100, 2000
@@ -17,12 +18,12 @@ _MANY = 500
 
 
 def blocks_for(info: DataInfo) -> Iterator[Block]:
-    """A test set that came with the data is used; otherwise every label is tested in turn."""
+    """Yield what to run: on the data's own test set, or else so that every label is tested in turn."""
     count = sum(info.train_counts)
     if info.n_test and not info.carved_test:
-        # The whole training set is this protocol's pool, so graphs need no block of their own.
+        # The whole training set is this protocol's pool, so learners that use it need no block of their own.
         protocol = f"budget-curve(labels={_sizes(count, info)})"
-        yield Block(learners=_learners(info, count) + _graphs(info), protocols=protocol)
+        yield Block(learners=_learners(info, count) + _with_pool(info), protocols=protocol)
         return
     count += info.n_test
     folds = max(2, min(_FOLDS, info.grouping.count if info.grouping else count))
@@ -32,38 +33,50 @@ def blocks_for(info: DataInfo) -> Iterator[Block]:
         )
     settings = f"sizes={_sizes(most, info)}, folds={folds}"
     yield Block(learners=_learners(info, count), protocols=f"cv-curve({settings})")
-    if graphs := _graphs(info):
+    if learners := _with_pool(info):
         pool = min(_MOST_POOL, info.n_unlabelled)
-        yield Block(learners=graphs, protocols=f"cv-curve({settings}, unlabelled={pool})")
+        yield Block(learners=learners, protocols=f"cv-curve({settings}, unlabelled={pool})")
 
 
 def _sizes(most: int, info: DataInfo) -> list[int | str]:
-    """Halved again and again, as far as one label for each class."""
+    """Return the sizes, halved again and again, as far as one label for each class."""
     halves = (most // 2**step for step in range(_SIZES - 1, 0, -1))
     return [*(size for size in halves if size >= len(info.classes)), "all"]
 
 
 def _learners(info: DataInfo, count: int) -> list[str]:
+    if info.inputs == "texts":
+        return ["tfidf", "sentences", "sentences(head=kernel)"]
     plain = ["nearest-neighbour", "raw(head=kernel)"]
     plain += ["logistic"] if math.prod(info.shape) <= _MOST_VALUES_FOR_LOGISTIC else []
     if info.inputs == "vectors":
-        return [*plain, "raw"]
+        return [*plain, "raw", "forest", "sparse-logistic"]
+    if info.inputs != "images":
+        return plain[:1]  # it is skipped with the reason, unless -l names a learner for this kind
     shapes = ["outline(head=kernel)"] if info.shape[0] == 1 else []
     return [*plain, *shapes, "patches", "backbone" if count <= _MANY else "backbone(size=112)"]
 
 
-def _graphs(info: DataInfo) -> list[str]:
+def _with_pool(info: DataInfo) -> list[str]:
     if info.n_unlabelled < _LEAST_POOL:
         return []
-    if info.inputs == "vectors":
-        return ["raw(head=graph)"]
-    return ["outline(head=graph)"] if info.shape[0] == 1 else []
+    shapes = ["outline(head=consensus)"] if info.inputs == "images" and info.shape[0] == 1 else []
+    return [*shapes, *recommended(info)[:1]]
 
 
-def _conclude(records: "Sequence[Record]") -> str:
+def recommended(info: DataInfo) -> list[str]:
+    """Return the learners to use when none is named: the best, and then one that needs no download."""
+    if info.inputs == "images":
+        return ["backbone(size=112, head=consensus)", "patches", "raw(head=kernel)"]
+    return {"texts": ["sentences(head=consensus)", "tfidf"], "vectors": ["raw(head=consensus)", "raw"]}.get(
+        info.inputs, []
+    )
+
+
+def _advise(records: "Sequence[Record]", arguments: "Arguments") -> str:
     from dataeff_suites.advice import advice  # it loads SciPy, which listing can do without
 
-    return advice(records)
+    return advice(records, arguments)
 
 
 SUITES = {
@@ -71,6 +84,7 @@ SUITES = {
         "For your own data (-d): the best learner, its expected score, and what more labels would buy.",
         (Block(repeats=_REPEATS),),
         tailor=blocks_for,
-        conclude=_conclude,
+        advise=_advise,
+        recommend=recommended,
     )
 }

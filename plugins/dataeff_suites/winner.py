@@ -1,18 +1,18 @@
-"""The score to expect of a learner that was picked for its score. The highest of several is partly luck."""
-
-from collections.abc import Sequence
+"""The score to expect on new data, of a learner that may have been picked for its score."""
 
 import attrs
 import numpy as np
+from scipy import stats
 
-from dataeff_core import Array
-from dataeff_core.analysis import ALPHA, Estimate, Share
+from dataeff_core import Array, HeldOut
+from dataeff_core.analysis import ALPHA
 
 _RESAMPLES = 2000
+LEAST_LABELS = 10
 
 
 def optimism(by_block: Array) -> float:
-    """How far the best row's mean is likely to flatter it, from each row's score in each block of items.
+    """Return how far the best row's mean is likely to flatter it, from each row's score by block of items.
 
     The best is picked on resampled blocks and scored on the others: bootstrap bias correction.
     """
@@ -24,25 +24,41 @@ def optimism(by_block: Array) -> float:
     return max(0.0, float(by_block.mean(1).max() - held_out.mean()))
 
 
-def interval_of_best(estimate: Estimate, rivals: int) -> tuple[float, float] | None:
-    """Its lower end holds for all `rivals` at once, and so for whichever was picked (Bonferroni).
-
-    Picking only flatters, so the upper end stays.
-    """
-    if not isinstance(estimate, Share):
-        return None
-    plain, strict = estimate.interval, estimate.interval_at(ALPHA / rivals)
-    return (strict[0], plain[1]) if plain and strict else None
-
-
 @attrs.frozen
 class Expected:
+    """A balanced accuracy, which is as certain as a share of `worth` independent answers."""
+
     score: float
-    interval: tuple[float, float] | None
+    worth: float
+    degrees: float = np.inf
+    """Of freedom, where the answers come in few groups."""
 
     @classmethod
-    def of(cls, best: Estimate, by_block: Sequence[Array]) -> "Expected":
-        """`by_block` has an entry for each learner, which is empty where its records do not tell."""
-        interval, sizes = interval_of_best(best, len(by_block)), set(map(len, by_block))
-        luck = optimism(np.array(by_block)) if len(by_block) > 1 and len(sizes) == 1 and all(sizes) else 0.0
-        return cls(max(best.mean - luck, interval[0] if interval else 0), interval)
+    def of(cls, held: HeldOut, n_classes: int) -> "Expected | None":
+        """Return the mean of the classes' recalls, or None if half of the classes or more have no answer."""
+        _, classes, counts = np.unique(held.labels, return_inverse=True, return_counts=True)
+        if 2 * len(counts) <= n_classes:
+            return None
+        hits, weights = held.guesses == held.labels, 1 / (len(counts) * counts[classes])
+        score, variance, degrees = float(weights @ hits), float(weights @ weights), np.inf
+        _, groups, sizes = np.unique(held.groups, return_inverse=True, return_counts=True)
+        if sizes.max() > 1:
+            # Answers in a group go together, at worst completely. Without any error, the worst is assumed.
+            worst, pulls = np.square(np.bincount(groups, weights)).sum(), weights * (hits - score)
+            degrees = max(1, len(sizes) - 1)
+            together = np.square(np.bincount(groups, pulls)).sum() * len(sizes) / degrees
+            variance = worst if hits.all() or not hits.any() else variance * together / (pulls @ pulls)
+            variance = min(max(variance, float(weights @ weights)), worst)
+        # The classes that have answers are a sample of all, and classes may differ widely.
+        return cls(score, 1 / (variance + (1 / len(counts) - 1 / n_classes) / 2), degrees)
+
+    def interval(self, rivals: int = 1) -> tuple[float, float]:
+        """Return Wilson's interval. Its lower end holds for all `rivals` at once, and so for their best."""
+        return self._end(stats.t.ppf(ALPHA / 2 / rivals, self.degrees)), self._end(
+            stats.t.isf(ALPHA / 2, self.degrees)
+        )
+
+    def _end(self, z: float) -> float:
+        share, n = self.score, self.worth
+        reach = z * np.sqrt(share * (1 - share) / n + (z / n) ** 2 / 4)
+        return float(np.clip((share + z * z / (2 * n) + reach) / (1 + z * z / n), 0, 1))

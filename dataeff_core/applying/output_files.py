@@ -1,0 +1,89 @@
+"""The one rule for every file that a command writes: it never replaces labels, data or a registry."""
+
+import csv
+import hashlib
+import itertools
+import re
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dataeff_core.base.errors import InputError, notices
+from dataeff_core.base.files import replace_file
+from dataeff_core.data.cache import cache_folder
+from dataeff_core.render.export import as_csv
+from dataeff_core.store.storage import looks_like_registry
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Row = dict[str, Any]
+_DATA_SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xls", ".ods", ".parquet", ".npz")
+
+
+class Rows(list[Row]):
+    """A list of dicts, one for each line of a CSV file. A notebook shows it as a table."""
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the rows as a DataFrame, with the index of the DataFrame that the items came from."""
+        import pandas as pd
+
+        frame = pd.DataFrame(self)
+        return frame.set_index("index") if "index" in frame else frame
+
+    def _repr_html_(self) -> str:
+        return self.to_frame().to_html(max_rows=60)
+
+
+def require_replaceable(out: Path, inputs: Iterable[Path] = (), *, by_predictions: bool = False) -> None:
+    """Refuse to overwrite a registry, one of the command's `inputs`, or a file that may hold labels.
+
+    Of tables, these may be replaced: a list that nobody filled in, a report, and predictions by predictions.
+    """
+    if out.suffix == ".journal" or looks_like_registry(out):
+        raise InputError(f"--out {out} would overwrite a registry. Choose another file.")
+    if not out.is_file() or not out.stat().st_size:
+        return
+    with out.open(encoding="utf-8-sig", errors="replace") as file:
+        first = file.readline(100_000)
+        header = re.split(r'["\s]*[,;\t|]["\s]*', first.replace("\0", "").casefold().strip('"\n\ufffd'))
+        with suppress(csv.Error):
+            is_list = first.startswith("item,label") and header[1] == "label"
+            if is_list and not any("".join(row[1:2]).strip() for row in csv.reader(file)):
+                return
+    is_table = out.suffix.lower() in _DATA_SUFFIXES or "label" in header
+    is_report = {"dataset", "learner", "protocol"} <= set(header) and "label" not in header
+    is_predictions = header[:2] == ["item", "label"] and header[2:3] in (["confidence"], ["unfamiliar"])
+    is_input = any(path.exists() and path.samefile(out) for path in inputs)
+    if is_input or (is_table and not is_report and not (is_predictions and by_predictions)):
+        raise InputError(f"{out} exists, and may hold labels of yours. Choose another name, or delete it.")
+
+
+def require_list_name(out: Path, inputs: Iterable[Path], *, by_predictions: bool = False) -> None:
+    if out.suffix.lower() != ".csv":
+        raise InputError(f"The list is written as CSV. Name it {out.stem or 'list'}.csv.")
+    require_replaceable(out, inputs, by_predictions=by_predictions)
+
+
+def write_rows(out: Path, rows: list[Row], inputs: Iterable[Path], *, by_predictions: bool = False) -> None:
+    """Write a CSV file. If someone has edited the one that it replaces, a copy of that is kept."""
+    text = as_csv(rows).rstrip("\n") + "\n"
+    # Excel takes a file for UTF-8 only if it begins with a mark.
+    content = text.encode("utf-8" if text.isascii() else "utf-8-sig", "backslashreplace")
+    require_list_name(out, inputs, by_predictions=by_predictions)  # labels may have been saved meanwhile
+    if out.is_file() and (old := out.read_bytes()) and not _receipt(old).exists():
+        names = (out.with_name(f"{out.name}.{number}.bak") for number in itertools.count(1))
+        copy = shutil.copy2(out, next(name for name in names if not name.exists()))
+        notices.warning("%s may have been edited, so it is kept as %s.", out, copy)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    replace_file(out, content)
+    with suppress(OSError):
+        _receipt(content).parent.mkdir(parents=True, exist_ok=True)
+        _receipt(content).touch()
+
+
+def _receipt(content: bytes) -> Path:
+    """Return the empty file which, if it exists, says that a command wrote exactly this."""
+    return cache_folder() / "written" / hashlib.sha256(content).hexdigest()
