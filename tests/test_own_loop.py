@@ -174,10 +174,11 @@ def test_blank_images_from_any_reader_get_a_notice(caplog):
     assert "50% of the training images are blank" in caplog.text
 
 
+@pytest.mark.slow
 def test_assess_picks_its_own_protocol_and_learners_and_reports_the_best():
     x, labels = blobs(60, 48, 0.5)
     result = dataeff.run(
-        "assess", datasets={"mine": as_data(x, labels, np.arange(60) % 4)}, jobs=1, quiet=True
+        "assess", datasets={"mine": as_data(x, labels, np.arange(60) % 4)}, repeats=1, jobs=1, quiet=True
     )
     assert not result.failed and {r["protocol"]["params"]["folds"] for r in stored()} == {4}
     scores = {}

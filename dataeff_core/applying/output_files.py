@@ -7,6 +7,7 @@ import re
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
+from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,6 +34,18 @@ class Rows(list[Row]):
         frame = pd.DataFrame(self)
         return frame.set_index("index") if "index" in frame else frame
 
+    def to_csv(self) -> str:
+        """Return the rows as CSV, in which no text can run as a formula."""
+
+        def plain(cell: Any) -> Any:  # a negative number needs no apostrophe
+            return (
+                Decimal(cell)
+                if isinstance(cell, str) and re.fullmatch(r"-(0|[1-9][0-9]*)(\.[0-9]+)?", cell)
+                else cell
+            )
+
+        return as_csv([{key: plain(cell) for key, cell in row.items()} for row in self])
+
     def _repr_html_(self) -> str:
         return self.to_frame().to_html(max_rows=60)
 
@@ -54,7 +67,8 @@ def require_replaceable(out: Path, inputs: Iterable[Path] = (), *, by_prediction
             if is_list and not any("".join(row[1:2]).strip() for row in csv.reader(file)):
                 return
     is_table = out.suffix.lower() in _DATA_SUFFIXES or "label" in header
-    is_report = {"dataset", "learner", "protocol"} <= set(header) and "label" not in header
+    has_entries = {"dataset", "learner", "protocol"} <= set(header) and "label" not in header
+    is_report = has_entries or first in ("[\n", "[]\n") or first.startswith('{"id":')
     is_predictions = header[:2] == ["item", "label"] and header[2:3] in (["confidence"], ["unfamiliar"])
     is_input = any(path.exists() and path.samefile(out) for path in inputs)
     if is_input or (is_table and not is_report and not (is_predictions and by_predictions)):
@@ -67,9 +81,9 @@ def require_list_name(out: Path, inputs: Iterable[Path], *, by_predictions: bool
     require_replaceable(out, inputs, by_predictions=by_predictions)
 
 
-def write_rows(out: Path, rows: list[Row], inputs: Iterable[Path], *, by_predictions: bool = False) -> None:
+def write_rows(out: Path, rows: Rows, inputs: Iterable[Path], *, by_predictions: bool = False) -> None:
     """Write a CSV file. If someone has edited the one that it replaces, a copy of that is kept."""
-    text = as_csv(rows).rstrip("\n") + "\n"
+    text = rows.to_csv() + "\n"
     # Excel takes a file for UTF-8 only if it begins with a mark.
     content = text.encode("utf-8" if text.isascii() else "utf-8-sig", "backslashreplace")
     require_list_name(out, inputs, by_predictions=by_predictions)  # labels may have been saved meanwhile

@@ -58,7 +58,7 @@ class _SavedEntry:
     @classmethod
     def of(cls, choice: Choice) -> "_SavedEntry":
         [spec], origin = parse(str(choice), [choice.entry.name]), choice.entry.origin
-        pinned = getattr(choice.instance, "pinned", dict)()
+        pinned: dict[str, str] = getattr(choice.instance, "pinned", dict)()
         text, revision = str(Spec(spec.name, {**spec.params, **pinned})), str(choice.identity["revision"])
         files = [o.digest for o in choice.origins if o.file]
         weights = ask(choice, choice.traits.weights_digest, True)
@@ -121,8 +121,8 @@ def save_model(predictor: Predictor, path: Path) -> None:
     else:
         train, pool, seed = request.train, request.unlabelled, request.seed
         arrays |= {"trusted": predictor._trusted, "answers": _answers(method, predictor._trained)}
-        if weights := getattr(model, "network_weights", dict)():
-            arrays |= {f"weights.{name}": values for name, values in weights.items()}
+        if hasattr(model, "network_weights"):
+            arrays |= {f"weights.{name}": values for name, values in model.network_weights().items()}
     arrays |= {"labels": train.labels, "rows": train.rows, **dict(_packed("items", train.items))}
     arrays |= {} if train.groups is None else {"groups": np.unique(train.groups, return_inverse=True)[1]}
     arrays |= {} if pool is None else dict(_packed("pool", pool))
@@ -155,7 +155,7 @@ def load_model(
         found = json.loads(arrays["model"].tobytes())
         if found["format"] <= FORMAT:
             saved = cattrs.structure(found, _Description)
-            reader = cattrs.structure(saved.reader, _READERS[saved.reader_kind])
+            reader: Reader = cattrs.structure(saved.reader, _READERS[saved.reader_kind])
             train = Samples(
                 _unpacked("items", arrays), arrays["labels"], arrays.get("groups"), arrays["rows"]
             )

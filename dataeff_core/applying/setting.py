@@ -158,8 +158,9 @@ class Setting:
         details: list[Row] = [{"text": item} if isinstance(item, str) else {} for item in items]
         if isinstance(data, UserData):
             details = data.cells(names) if data.cells else details
-            for row in () if data.index is None else rows:
-                row["index"] = data.index[row["item"] - 1] if row["item"] <= len(data.index) else None
+            if data.index is not None:
+                index = dict(enumerate(data.index, 1))
+                rows = [row | {"index": index.get(row["item"])} for row in rows]
         taken = {*rows[0], "chosen_by", "confidence", "unfamiliar"}
         return [
             row | {f"{key} (cell)" if key.casefold() in taken else key: cell for key, cell in cells.items()}

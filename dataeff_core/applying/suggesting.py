@@ -95,7 +95,7 @@ def _candidates(setting: Setting, items: Array, n: int) -> Array:
         np.concatenate([known, items[order]]), len(known), setting.method.inputs
     )
     fresh = order[~is_known & ~is_repeat]
-    return np.r_[fresh, order[is_known & ~is_repeat][: max(0, n - len(fresh))]]
+    return np.concatenate([fresh, order[is_known & ~is_repeat][: max(0, n - len(fresh))]])
 
 
 def _choose(setting: Setting, chooser: Choice, items: Array, count: int) -> Array:

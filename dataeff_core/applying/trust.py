@@ -1,5 +1,6 @@
 """How far a model can be trusted: its answers on labels that it has not seen, and what is new to it."""
 
+import functools
 import math
 from collections.abc import Iterator
 
@@ -102,6 +103,7 @@ def _sizes_to_test(start: int, count: int, precision: float, risk: float) -> Ite
     yield from [count] if count else []
 
 
+@functools.cache
 def _least_count(errors: int, precision: float, risk: float) -> int:
     """Return the fewest answers among which this many errors still prove the precision."""
     from scipy.stats import nbinom

@@ -100,14 +100,10 @@ class Catalog:
 
     def dataset_for(self, path: Path) -> Entry | None:
         """Return the dataset whose class says, by `opens(path)`, that it reads such a file or folder."""
-        return next(
-            (
-                e
-                for e in self.entries["dataset"].values()
-                if getattr(e.cls, "opens", None) and e.cls.opens(path)
-            ),
-            None,
-        )  # type: ignore[attr-defined]
+        readers = (
+            e for e in self.entries["dataset"].values() if getattr(e.cls, "opens", lambda _: False)(path)
+        )
+        return next(readers, None)
 
     def head(self, text: str, params: Mapping[str, Any] | None = None) -> Choice:
         """Return the learner on vectors that the text names. A bundled one is not hidden by one on images."""

@@ -13,7 +13,6 @@ from dataeff_core.applying.setting import Options
 from dataeff_core.cli.options import Device, Out, Plugins
 from dataeff_core.cli.output import show
 from dataeff_core.ingest import is_contact_sheet
-from dataeff_core.render.export import as_csv
 
 _DATASET = Parameter(["--dataset", "-d"], help="Your data: a folder, a file, or name(key=value, ...).")
 Dataset = Annotated[str, _DATASET]
@@ -112,6 +111,6 @@ def review(*, dataset: Dataset, fitting: Fitting = _DEFAULTS, count: Count = 10,
 
 def _report(rows: Rows, out: Path | None, written: str) -> None:
     if out is None:
-        show(as_csv(rows).rstrip("\n"))
+        show(rows.to_csv())
     else:
         show(written, file=sys.stderr)

@@ -67,7 +67,7 @@ class Column:
         by_text = {text: place for place, text in enumerate(categories)}
         pairs = zip(cells.texts, cells.numbers.tolist(), strict=True)
         places = np.array([by_text.get(text, by_value.get(value, -1)) for text, value in pairs])[cells.places]
-        if new := [text for row in np.flatnonzero(places < 0) if (text := cells.text(row))]:
+        if new := [text for row in np.flatnonzero(places < 0).tolist() if (text := cells.text(row))]:
             notices.warning(
                 "%d of the new rows have a value of %r that training never had, such as %r.",
                 *(len(new), self.name, new[0]),
@@ -173,7 +173,7 @@ def _judge(name: str, cells: Cells, dates: Cells | None) -> tuple[Column | None,
 
 
 def _order_matters(dates: Cells, text: str) -> bool:
-    return day_comes_first([text]) is None and np.isnan(dates.numbers).all()
+    return day_comes_first([text]) is None and bool(np.isnan(dates.numbers).all())
 
 
 def warn_of_groups(names: Sequence[str], values: Array, labels: Array, where: str) -> None:

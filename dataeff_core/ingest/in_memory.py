@@ -139,5 +139,5 @@ def _items_and_keys(reader: Reader, inputs: Any, what: str) -> tuple[Array, Arra
 
 
 def _cells(frame: Any, names: Sequence[int]) -> list[dict[str, Any]]:
-    rows = (frame.iloc[[name - 1]].to_dict("records")[0] if name <= len(frame) else {} for name in names)
+    rows: list[Any] = [frame.iloc[[n - 1]].to_dict("records")[0] if n <= len(frame) else {} for n in names]
     return [{str(key): "" if is_missing(cell) else cell for key, cell in row.items()} for row in rows]
