@@ -163,7 +163,7 @@ def test_dates_that_can_be_read_in_two_ways_are_not_guessed(caplog):
 TEXTS = [
     "my card, again,\nwas declined",
     "=SUM(A1) 🙂 card lost",
-    "请退还我的钱，谢谢",
+    "请退还我的钱。谢谢",
     'the "app" crashes',
     "",
     "-",
@@ -186,7 +186,7 @@ def test_free_text_beside_other_columns_is_named_and_a_long_text_refused(caplog)
     rows = (f"{n % 5},please look at case {n} today,{tree(n)}" for n in range(30))
     assert Table(Path(save("t.csv", "rank,body,label", *rows))).load().inputs == "vectors"
     assert 'text="body"' in caplog.text
-    with pytest.raises(InputError, match="item 2: .* the limit is 100,000"):
+    with pytest.raises(InputError, match=r"item 2: .* the limit is 100,000"):
         as_data(["short", "x" * 100_001], [0, 1])
 
 

@@ -26,7 +26,6 @@ from dataeff_core.fitting.selecting import SelectorRunner
 from dataeff_core.planning.calls import ask
 from dataeff_core.store.record import DEFAULTS
 
-RANDOM_SHARE = 1 / 3
 _MOST_CANDIDATES = 20_000
 
 
@@ -36,15 +35,17 @@ def suggest(
     selector: Given | type | None = None,
     n: int = 20,
     *,
-    random_share: float = RANDOM_SHARE,
+    random_share: float | None = None,
     out: str | Path | None = None,
     **options: Unpack[Options],
 ) -> Rows:
     """Return `n` rows to fill in: an `item`, an empty `label`, a `guess`, and what it was `chosen_by`.
 
-    `random_share` of them are drawn at random: only such labels can estimate a score. No two are copies.
-    A text or a table's cells follow. For images, a contact sheet goes beside `out`, as .png.
+    `random_share` of them are drawn at random, since only such labels can estimate a score: by default a
+    third, if `n` is above 3. No two are copies. A text or a table's cells follow. For images, a contact
+    sheet goes beside `out`, as .png.
     """
+    random_share = (n > 3) / 3 if random_share is None else random_share
     if n < 1 or not 0 <= random_share <= 1:
         raise InputError(
             f"Ask for one or more items, and a random share from 0 to 1; not {n} and {random_share:g}."

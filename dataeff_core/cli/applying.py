@@ -81,7 +81,7 @@ def suggest(
     fitting: Fitting = _DEFAULTS,
     selector: Annotated[str | None, Parameter(["--selector", "-s"])] = None,
     count: Count = 20,
-    random_share: Annotated[float, Parameter(show_default=False)] = suggesting.RANDOM_SHARE,
+    random_share: float | None = None,
     out: Out = None,
 ) -> None:
     """Write a CSV of the items to label next. With --out, images also get a contact sheet.
