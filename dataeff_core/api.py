@@ -1,7 +1,6 @@
 """The commands, as Python functions."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
@@ -259,7 +258,7 @@ def compare(
     Two heads, selectors or learners of a benchmark are first compared on its score.
     """
     from dataeff_core.analysis.methods import Method
-    from dataeff_core.render.comparison import compare_methods, compare_scores
+    from dataeff_core.render.comparison import compare_methods, compare_scores, missing_rival
 
     selection = Selection(**scope)
     unfiltered = attrs.evolve(selection, regularizers=(), selectors=())
@@ -272,13 +271,16 @@ def compare(
     sides = [flags, flags]
     if first == second:  # the same learner twice asks what the regularizer or the selector changes
         sides = [[texts[:-1] for texts in flags], [texts[-1:] for texts in flags]]
-    with suppress(*[InputError] * bool(on_scores)):  # they may have met nowhere else
+    try:
         ours, theirs = (
             Method.read(others or records, text, *side)
             for text, side in zip((first, second), sides, strict=True)
         )
         return on_scores + compare_methods(records, ours, theirs, metric, select, others)
-    return on_scores
+    except InputError as error:
+        if on_scores:  # they have met nowhere else
+            return on_scores
+        raise missing_rival(scoreboards, first, second) or error from None
 
 
 def forecast(

@@ -200,11 +200,12 @@ def test_a_heads_revisions_and_its_use_without_an_encoder_are_rows_of_their_own(
     assert scores[0] == (["mine", "[own"], pytest.approx(0.65)) and scores[2] == (["mine", "[no"], None)
 
 
-def test_selectors_stand_against_random_labels(shown):
+def test_selectors_stand_against_random_labels(shown, cli):
     save(BASELINE + entrant("probe", 0.05, selector="wise") + entrant("probe", 0.01, selector="rash"))
     assert rows(shown, "four")["probe @ wise"]["labels_saved"] == pytest.approx(2)
     assert "probe @ wise against probe @ rash: +4.0 points" in shown("compare", "wise", "rash")
     assert "probe against probe @ wise: -5.0 points" in shown("compare", "random", "wise")
+    assert "Did you mean 'rash'" in cli("compare", "wise", "rush", "--plugin", "four.py", status=2).stderr
 
 
 def test_each_head_under_a_condition_stands_against_itself_on_the_same_clean_tasks(shown):

@@ -13,6 +13,7 @@ from dataeff_core.analysis.entrants import CLEAN
 from dataeff_core.analysis.methods import Method
 from dataeff_core.analysis.stats import ALPHA, holm
 from dataeff_core.analysis.uncertainty import LEAST_REPEATS, Measured
+from dataeff_core.base.errors import InputError, unknown
 from dataeff_core.render.board_table import lead_sentence
 from dataeff_core.render.scale import Scale
 from dataeff_core.render.table import Table, Value
@@ -223,3 +224,11 @@ def _pairs(scores: Sequence[Score], first: str, second: str) -> list[tuple[Score
     labels = [(first, second), *((f"{head}@{first}", f"{head}@{second}") for head in heads)]
     pairs = [(rows.get(plain(a)), rows.get(plain(b))) for a, b in labels]
     return [(ours, theirs) for ours, theirs in pairs if ours and theirs and ours is not theirs]
+
+
+def missing_rival(boards: Iterable[Scoreboard], first: str, second: str) -> InputError | None:
+    """Return the error for a head or a selector of a benchmark that is set against an unknown name."""
+    labels = [score.row.label for board in boards for score in board.scores if score.entrant.is_head]
+    names = {name for label in labels for name in (label, *label.split(" @ "))}
+    lacking = [text for text in (first, second) if text not in names]
+    return unknown("head or selector in the results:", lacking[0], names) if len(lacking) == 1 else None

@@ -61,7 +61,9 @@ def score_table(board: Scoreboard) -> Table:
         *board.notes,
     ]
     legend = legend_of([cell for score in scores for cell in score.cells.values()], [])
-    legend += ["Each group of rows is ranked and marked apart."] * any(score.row.league for score in scores)
+    legend += ["A row is ranked only against those with the same advantages, such as pre-training."] * any(
+        score.row.league for score in scores
+    )
     over = f"{len(benchmark.tasks)} tasks" + f" and {len(board.conditions)} conditions" * bool(
         benchmark.conditions
     )
