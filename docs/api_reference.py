@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 
 import dataeff_core
-from dataeff_core import api, data, frozen, nn
+from dataeff_core import analysis, api, data, frozen, ingest, nn
 from dataeff_core.analysis.forecast import Forecast
 from dataeff_core.analysis.reproduction import Reproduced
 from dataeff_core.applying import setting
@@ -16,7 +16,7 @@ from dataeff_core.planning.planner import Plan
 from dataeff_core.render.comparison import Comparison
 from dataeff_core.render.leaderboard import Leaderboard
 
-_FOR_USERS = ("api", "applying", "authoring", "catalog", "own")
+_FOR_USERS = ("api", "applying", "authoring", "catalog", "ingest")
 _TELLING_DECORATORS = ("property", "classmethod", "staticmethod", "contextmanager")
 _BETWEEN = "\n# next\n"
 
@@ -24,7 +24,12 @@ _BETWEEN = "\n# next\n"
 def exported(module):
     """Its functions and classes. Type aliases and constants have no docstring to show."""
     found = (getattr(module, name) for name in module.__all__)
-    return [x for x in found if inspect.isroutine(x) or inspect.isclass(x) if "dataeff" in x.__module__]
+    return [
+        x
+        for x in dict.fromkeys(filter(callable, found))
+        if inspect.isroutine(x) or inspect.isclass(x)
+        if "dataeff" in x.__module__
+    ]
 
 
 def sections():
@@ -44,7 +49,10 @@ def sections():
         "Their keyword arguments": [api.Work, api.Scope, setting.Options],
         "Their results": results,
         "For plugins": [x for x in core if x not in for_users],
-        **{f"`{kit.__name__}`": [x for x in exported(kit) if x not in core] for kit in (nn, data, frozen)},
+        **{
+            f"`{kit.__name__}`": [x for x in exported(kit) if x not in core]
+            for kit in (nn, data, frozen, ingest, analysis)
+        },
     }
 
 

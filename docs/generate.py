@@ -21,6 +21,7 @@ from dataeff_core.render.board_table import board_table
 from dataeff_core.render.overview import overview_table
 from dataeff_core.render.reproduction import reproduction_tables
 from dataeff_core.render.scale import Scale
+from dataeff_core.render.score_table import score_table
 from dataeff_core.render.tables import render
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -32,6 +33,7 @@ SUITES = (
     *("hint-mnist-1000", "hint-mnist-cpu", "hint-variants-cpu", "hint-ablations", "invariance"),
     *("hint-summed-1000", "hint-summed", "hint-relu", "cifar-training", "eurosat-finetune"),
     *("domains", "mnist-pool", "domains-pool", "choose-labels", "cifar-probe", "letter"),
+    *("standard-reference", "episodes", "texts", "tables"),
 )
 SAID_ONCE = ("Repeats are unequal", "Test classes are unequal")
 PICTURES = {"invariance": "invariance.png"}
@@ -50,6 +52,10 @@ def markdown(tables):
 
 def boards(suite, **filters):
     return markdown(map(board_table, dataeff.leaderboard(suite, **REFERENCE, **filters).boards))
+
+
+def scores(suite):
+    return markdown(map(score_table, dataeff.leaderboard(suite, **REFERENCE).scoreboards))
 
 
 def beside_the_paper(suite, but=None):
@@ -135,6 +141,10 @@ def challenges():
 
 PARTS = {
     "api": api_reference.page,
+    "standard": lambda: scores("standard"),
+    "standard-active": lambda: scores("standard-active"),
+    "standard-robust": lambda: scores("standard-robust"),
+    "episodes": lambda: boards("episodes"),
     "headline": lambda: headline.table(dataeff.load_records(**REFERENCE)),
     "domains": lambda: markdown(map(overview_table, dataeff.leaderboard("domains", **REFERENCE).overviews)),
     "domain-curves": lambda: boards("domains", datasets=["cifar10(batches=1)", "eurosat"]),

@@ -11,6 +11,7 @@ from dataeff_core import Array, FrozenLearner
 class Raw(FrozenLearner):
     """The pixels, or the vector with its columns standardized, under any `head`."""
 
+    title = "Raw values"
     inputs: ClassVar[tuple[str, ...]] = ("images", "vectors")
     keeps_features = False
     standardizes_vectors = True

@@ -31,6 +31,7 @@ class _Hint:
 class Sed(_Hint):
     """Hint: the squared Euclidean distance between the activations of same-class pairs."""
 
+    title = "SED hint"
     distance = "sed"
 
 
@@ -38,6 +39,7 @@ class Sed(_Hint):
 class Nmd(_Hint):
     """Hint: the normalized Manhattan distance between the activations of same-class pairs."""
 
+    title = "NMD hint"
     distance = "nmd"
 
 
@@ -45,6 +47,7 @@ class Nmd(_Hint):
 class AngularSimilarity(_Hint):
     """Hint: the angle between the activations of same-class pairs."""
 
+    title = "Angular hint"
     distance = "as"
 
 

@@ -33,6 +33,7 @@ Backgrounds = Callable[[str, np.random.RandomState, tuple[int, ...]], Array]
 class MnistNoise:
     """MNIST over smoothed uniform noise: 100,000 + 20,000 + 50,000 images."""
 
+    title = "MNIST on noise"
     sources: ClassVar[tuple[Source, ...]] = (MNIST,)
 
     def describe(self) -> DataInfo | None:
@@ -48,6 +49,8 @@ class MnistImg:
 
     The photographs come from the first `batches` of CIFAR-10's five training files.
     """
+
+    title = "MNIST on photographs"
 
     backgrounds: Path | None = None
     batches: int = attrs.field(default=ALL_BATCHES, validator=[ge(1), le(ALL_BATCHES)])

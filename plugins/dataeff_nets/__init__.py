@@ -104,6 +104,8 @@ class _AdadeltaNetwork:
 class Mlp(_AdadeltaNetwork):
     """The perceptron of Belharbi et al. (2017): 1200, 1200 and 200 units, trained with AdaDelta."""
 
+    title = "MLP"
+
     activation: Activation = "sigmoid"
 
     def cannot_take(self, info: DataInfo) -> str | None:

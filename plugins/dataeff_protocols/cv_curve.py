@@ -31,6 +31,7 @@ class CvCurve:
     that many images of the other folds, or "all", without their labels.
     """
 
+    title = "Cross-validated curve"
     summary: ClassVar[Summary] = Summary(
         metric="balanced_accuracy", axis="size", axis_unit="labels", also=("accuracy",), pool="unlabelled"
     )

@@ -26,7 +26,7 @@ SUITES = {
         ),
     ),
     "mnist-strict": Suite(
-        "The main leaderboard: MNIST with 1 to 200 labels per class, and none for validation.",
+        "The leaderboard from scratch: MNIST with 1 to 200 labels per class, and none for validation.",
         (Block(datasets="mnist", learners=(*_LEARNERS, "patches"), protocols=_STRICT, repeats=20),),
     ),
     "fashion-strict": Suite(

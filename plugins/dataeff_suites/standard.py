@@ -126,7 +126,9 @@ SUITES = {
         _blocks(_ROBUST),
         benchmark=_ROBUST,
     ),
-    "standard-reference": Suite("Every shipped row of the three standard suites.", _reference()),
+    "standard-reference": Suite(
+        "Every shipped row of the three standard suites.", _reference(), benchmark=_STANDARD
+    ),
     "episodes": Suite(
         "5-way episodes with equal and unequal queries, which test what the transductive heads assume.",
         tuple(

@@ -60,6 +60,8 @@ class SupCon:
     `layers` defaults to the last hidden one.
     """
 
+    title = "SupCon"
+
     weight: float = attrs.field(default=1.0, validator=ge(0))
     temperature: float = attrs.field(default=0.1, validator=gt(0))
     layers: tuple[str, ...] = ()
@@ -77,6 +79,7 @@ class FixMatch:
     Each step takes `ratio` unlabelled images for each labelled one. An answer counts from `threshold` on.
     """
 
+    title = "FixMatch"
     uses_unlabelled: ClassVar[bool] = True
     params_for_check: ClassVar[Mapping[str, Any]] = {"threshold": 0.0}
 

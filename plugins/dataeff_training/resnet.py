@@ -20,6 +20,7 @@ class ResNet(TorchLearner):
     It is WRN-`depth`-`width` of Zagoruyko and Komodakis (2016); papers on small data use depth=16, width=8.
     """
 
+    title = "ResNet"
     layers: ClassVar[tuple[str, ...]] = ("h1", "h2", "h3", "features")
     params_for_check: ClassVar[Mapping[str, Any]] = {"epochs": 2, "min_steps": 30, "width": 1}
     keep_best: ClassVar[bool] = False  # the schedule ends on its best weights
