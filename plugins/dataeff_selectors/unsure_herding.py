@@ -1,0 +1,19 @@
+"""After Uncertainty Herding (Bae, Oliveira and Sutherland, 2025)."""
+
+import attrs
+
+from dataeff_core import Array, DataInfo, Query
+from dataeff_selectors.common import margins
+from dataeff_selectors.coverage import cover, directions
+from dataeff_selectors.herding import gaussian
+
+
+@attrs.frozen
+class UnsureHerding:
+    """Label as `herding` does, counting most the items of which the learner is unsure (Bae et al., 2025)."""
+
+    def suits(self, info: DataInfo) -> bool:
+        return True
+
+    def choose(self, query: Query) -> Array:
+        return cover(query, directions(query.features()), gaussian, 1 - margins(query.probabilities()))
