@@ -57,7 +57,9 @@ def test_entropy_takes_the_flattest_predictions():
 def test_herding_is_greedy_on_its_objective(labelled):
     kernel, ordered = np.exp(-cdist(POINTS, POINTS, "sqeuclidean")), np.sort(PROBABILITIES)
     assert_greedy(chosen(Herding(), 60, labelled), labelled, kernel)
-    assert_greedy(chosen(UnsureHerding(), 60, labelled), labelled, kernel, 1 - ordered[:, -1] + ordered[:, -2])
+    assert_greedy(
+        chosen(UnsureHerding(), 60, labelled), labelled, kernel, 1 - ordered[:, -1] + ordered[:, -2]
+    )
 
 
 def test_probcover_is_greedy_with_the_largest_pure_balls():
@@ -87,7 +89,9 @@ def test_coverage_agrees_with_scikit_activeml():
     rows = chosen(ProbCover(), 8)
     for n, row in enumerate(rows):
         with pytest.warns(match="purity"):  # with one radius, it does not measure that
-            found = peers.ProbCover(deltas=[radius]).query(POINTS, peer_labels(rows[:n]), return_utilities=True)
+            found = peers.ProbCover(deltas=[radius]).query(
+                POINTS, peer_labels(rows[:n]), return_utilities=True
+            )
         assert found[1][0, row] == np.nanmax(found[1])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
-from dataeff_core import Array, Likeliest
+from dataeff_core import Array, Likeliest, Task
 
 _FEW_DIMENSIONS = 32
 
@@ -48,3 +48,19 @@ def fitted_sharpness(held_out_scores: Array, labels: Array, options: Array) -> t
     targets = (count * np.eye(n_classes)[labels] + 1 / n_classes) / (count + 1)
     losses = [-(targets * np.log(softmax(f * held_out_scores) + 1e-300)).sum() / count for f in options]
     return float(options[np.argmin(losses)]), float(min(losses))
+
+
+def sphere_of(features: Array) -> Callable[[Array], Array]:
+    """Return the function that centres vectors on these features, and scales them to unit length."""
+    centre, lift = features.mean(0, dtype=float).astype(np.float32), lift_for(features)
+    return lambda new: directions(new - centre, lift)
+
+
+def one_hot(task: Task) -> Array:
+    """Return the training labels as a matrix with a column for each class."""
+    return np.asarray(task.train.labels[:, None] == np.arange(task.n_classes), np.float32)
+
+
+def closeness(points: Array, means: Array, counts: Array) -> Array:
+    """Return minus the squared distances of unit vectors to the means; −∞ for a class whose count is 0."""
+    return np.asarray(2 * points @ means.T - np.where(counts > 0, 1 + np.square(means).sum(1), np.inf))

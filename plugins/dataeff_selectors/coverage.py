@@ -17,10 +17,12 @@ def directions(features: Array) -> Array:
     if points.shape[1] <= _FEW_DIMENSIONS:  # a constant further dimension keeps their distances
         points = np.pad(points, ((0, 0), (0, 1)), constant_values=np.sqrt(points.var(0).sum()))
     points /= np.maximum(np.sqrt(np.einsum("nd,nd->n", points, points)), 1e-12)[:, None]
-    return points
+    return np.asarray(points)
 
 
-def cover(query: Query, points: Array, kernel: Callable[[Array], Array], weights: Array | None = None) -> Array:
+def cover(
+    query: Query, points: Array, kernel: Callable[[Array], Array], weights: Array | None = None
+) -> Array:
     """Return the rows that, one by one, most raise the pool's sum of its best kernel value to a label.
 
     `kernel` turns products of points into similarities of 0 or more, and `weights` weigh the sum's items.

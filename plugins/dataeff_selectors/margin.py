@@ -9,7 +9,7 @@ from dataeff_selectors.common import margins, shuffled_unlabelled
 
 @attrs.frozen
 class Margin:
-    """Label the items with the smallest gap between their two likeliest classes. The first round is random."""
+    """Label the items with the smallest gap between their two likeliest classes; at first, random ones."""
 
     def choose(self, query: Query) -> Array:
         rows = shuffled_unlabelled(query)
