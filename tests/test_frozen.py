@@ -117,7 +117,7 @@ def test_the_graph_follows_the_pool_and_is_built_once():
         train = pool.select([np.flatnonzero(pool.labels == c)[n] for c in (0, 1)])
         scores[head].append(Bench(Raw(head=head)).fit(train, unlabelled=pool.images).score(test)["accuracy"])
     assert min(scores["graph"]) > 0.95 and max(scores["probe"]) < 0.92
-    assert len(list(Path("cache").glob("pool-*/index.json"))) == 1
+    assert len(list(Path("cache").glob("pool-*/index.json"))) == 2  # the graph, and its spectrum
 
 
 def test_force_encodes_again_once_and_an_edit_leaves_no_old_copy(cli):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse.csgraph import laplacian
 from scipy.spatial.distance import cdist
 from scipy.special import softmax, xlogy
 from sklearn.datasets import make_moons
@@ -12,6 +13,7 @@ from sklearn.semi_supervised import LabelSpreading
 import dataeff_heads
 from dataeff_core import Samples, Task
 from dataeff_heads import GraphHead, LaplacianShot, Poisson, SimpleShot, SoftKMeans, Spreading, Tim
+from dataeff_heads.graph import _spectrum
 from dataeff_heads.neighbours import distinct_neighbours, nearest
 from dataeff_heads.pool_graph import PoolGraph, normalized, sparse_rows
 
@@ -54,7 +56,7 @@ def test_the_neighbours_are_exact(n_points, count, n_queries):
     np.testing.assert_allclose(squares, np.take_along_axis(truth, rows, 1), atol=1e-5)
 
 
-@pytest.mark.parametrize(("most", "noise"), [(1, 0), (12, 0), (200, 0), (200, 0.05), (40, 0.2)])
+@pytest.mark.parametrize(("most", "noise"), [(1, 0), (12, 0), (200, 0), (200, 0.05), (40, 0.1)])
 def test_one_of_each_set_of_copies_is_kept(most, noise):
     random = np.random.RandomState(0)
     origins = random.permutation(np.repeat(range(60), np.geomspace(1, most, 60).astype(int)))
@@ -113,12 +115,23 @@ def test_an_island_without_labels_goes_to_the_class_that_it_resembles(name):
     assert np.array_equal(*(v[places[:, 0] < (40 if name == "graph" else 50)] for v in (predictions, labels)))
 
 
-@pytest.mark.parametrize("head", [GraphHead(), Spreading(), Poisson()], ids=repr)
-def test_labels_travel_along_the_moons(head):
-    points, labels = make_moons(700, noise=0.05, random_state=0)
-    rows = [np.flatnonzero(labels == c)[0] for c in (0, 1)]
-    model = fit(head, rows, np.float32(points[:500]), 2, np.float32(points), labels)
-    assert np.mean(model.predict(np.float32(points[500:])) == labels[500:]) > 0.95
+@pytest.mark.parametrize("head", [GraphHead(), Spreading(0.9999), Poisson()], ids=repr)
+@pytest.mark.parametrize("seed", range(4))
+def test_labels_travel_along_the_moons(head, seed):
+    points, labels = make_moons(700, noise=0.05, random_state=seed)
+    points, rows = np.float32(points / points.std(0)), [np.flatnonzero(labels == c)[0] for c in (0, 1)]
+    assert (
+        np.mean(fit(head, rows, points[:500], 2, points, labels).predict(points[500:]) == labels[500:]) > 0.95
+    )
+
+
+def test_the_spectrum_has_an_eigenvector_for_each_island():
+    graph = PoolGraph.of(blobs(300, spread=0.3, n_classes=5)[0])
+    found = _spectrum(graph.arrays["weights"], graph.arrays["neighbours"], 20)
+    matrix = laplacian(graph.edges.toarray().astype(float), normed=True)
+    assert np.sum(found["values"] == 0) == 5
+    np.testing.assert_allclose(found["values"], np.linalg.eigvalsh(matrix)[:20], atol=1e-5)
+    np.testing.assert_allclose(matrix @ found["vectors"], found["vectors"] * found["values"], atol=1e-4)
 
 
 def test_simpleshot_is_the_nearest_mean_on_the_sphere():

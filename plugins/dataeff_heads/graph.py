@@ -51,9 +51,24 @@ def _coordinates(graph: PoolGraph, n_classes: int) -> Array:
 
 
 def _spectrum(weights: Array, neighbours: Array, count: int) -> dict[str, Array]:
-    from scipy.sparse.linalg import eigsh
+    """Return the smallest eigenvalues of the normalized Laplacian, and their eigenvectors.
+
+    Each connected component has one of eigenvalue 0. Those are written down, since Lanczos' method can miss
+    the repeats of an eigenvalue.
+    """
+    from scipy.sparse.csgraph import connected_components
+    from scipy.sparse.linalg import LinearOperator, eigsh
 
     edges = sparse_rows(weights.astype(float), neighbours, len(weights))
-    start = np.random.RandomState(0).rand(len(weights))
-    values, vectors = eigsh(normalized(edges + edges.T), count, which="LA", v0=start, tol=1e-5)
-    return {"values": np.maximum(1 - values[::-1], 0), "vectors": vectors[:, ::-1].astype(np.float32)}
+    edges = edges + edges.T
+    matrix, degrees, (islands, island) = normalized(edges), edges.sum(1), connected_components(edges)
+    volumes = np.bincount(island, degrees)
+    flat = sparse_rows(np.sqrt(degrees / volumes[island])[:, None], island[:, None], islands)
+    across = flat.T.tocsr()
+    rest = LinearOperator(matrix.shape, lambda v: matrix @ v - 2 * (flat @ (across @ v)), dtype=float)
+    largest, start = np.argsort(-volumes)[: count - 1], np.random.RandomState(0).rand(len(weights))
+    values, vectors = eigsh(rest, count - len(largest), which="LA", v0=start, tol=1e-5)
+    return {
+        "values": np.concatenate([np.zeros(len(largest)), np.maximum(1 - values[::-1], 0)]),
+        "vectors": np.hstack([flat[:, largest].toarray(), vectors[:, ::-1]], dtype=np.float32),
+    }

@@ -50,7 +50,8 @@ def count_copies(squares: Array, scale: float) -> Array:
     too many for the row to reach the gap, they show by being very near and all about equally far.
     """
     is_last = squares <= max(_SAME * scale, 1e-5)  # rounding leaves equal vectors a little apart
-    is_last[:, :-1] |= (squares[:, :-1] < _NEAR * scale) & (squares[:, 1:] > _GAP * squares[:, :-1])
+    gaps = _GAP * (1 + 10 / np.arange(1, squares.shape[1]))  # after few points, chance leaves wider ones
+    is_last[:, :-1] |= (squares[:, :-1] < _NEAR * scale) & (squares[:, 1:] > gaps * squares[:, :-1])
     is_last[:, -1] |= squares[:, -1] < np.minimum(_CROWDED * scale, _GAP * squares[:, :2].max(1))
     return np.asarray((is_last * np.arange(1, squares.shape[1] + 1)).max(1))
 

@@ -11,7 +11,7 @@ from dataeff_heads.vectors import Scoring, sphere_of
 
 @attrs.frozen
 class SimpleShot:
-    """The nearest class mean, among centred vectors of unit length (Wang et al., 2019)."""
+    """SimpleShot: the nearest class mean, among centred vectors of unit length (Wang et al., 2019)."""
 
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
 

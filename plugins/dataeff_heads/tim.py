@@ -14,7 +14,7 @@ _TAU, _LAMBDA, _ALPHA = 15.0, 0.1, 0.1
 
 @attrs.frozen
 class Tim:
-    """Cross-entropy on the labels, and mutual information on the queries (Boudiaf et al., 2020)."""
+    """TIM: cross-entropy on the labels, and mutual information on the queries (Boudiaf et al., 2020)."""
 
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     transductive: ClassVar[bool] = True

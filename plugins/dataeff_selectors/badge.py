@@ -8,7 +8,7 @@ from dataeff_core import Array, Query
 
 @attrs.frozen
 class Badge:
-    """Label the seeds of k-means++ on the gradients of a last linear layer (Ash et al., 2020)."""
+    """BADGE: label the seeds of k-means++ on the gradients of a last linear layer (Ash et al., 2020)."""
 
     def choose(self, query: Query) -> Array:
         rows, random = query.unlabelled, np.random.RandomState(query.seed)

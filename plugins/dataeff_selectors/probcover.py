@@ -11,7 +11,7 @@ from dataeff_selectors.coverage import SAMPLE, cover, directions
 
 @attrs.frozen
 class ProbCover:
-    """Label the items whose balls cover the most items that are not covered yet (Yehuda et al., 2022).
+    """ProbCover: label the items whose balls cover the most uncovered items (Yehuda et al., 2022).
 
     The radius is the largest at which the share `purity` of the balls lie within one k-means cluster.
     """
