@@ -106,6 +106,8 @@ class Rerun(TypedDict):
 
 
 class Record(Place):
+    """One trial's entries, results and provenance, as a plain dict."""
+
     id: str
     status: Literal["ok", "failed"]
     dataset: StoredEntry
