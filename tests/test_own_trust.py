@@ -194,7 +194,7 @@ def test_novelty_is_the_distance_to_the_nearest_item_and_its_class_mean():
         means = [x[[r for r in rows if labels[r] == label]].mean(0) for label in range(3)]
         return min(np.linalg.norm(new - x[r]) + np.linalg.norm(new - means[labels[r]]) for r in rows)
 
-    usual = max(by_hand(x[n], [r for r in range(30) if r != n]) for n in range(30)) * 31 / 30
+    usual = max(by_hand(x[n], [r for r in range(30) if r != n]) for n in range(30)) * 33 / 30
     assert Novelty.of(x, labels).measure(x[:1] + 2)[0] == pytest.approx(by_hand(x[0] + 2, range(30)) / usual)
 
 

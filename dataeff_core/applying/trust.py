@@ -134,7 +134,9 @@ class Novelty:
         # Without an item, its class's mean lies n / (n - 1) times as far from it.
         to_means[np.arange(len(labels)), labels] *= (counts / np.maximum(counts - 1, 1))[labels]
         held_out = (to_items + to_means[:, labels]).min(1)
-        usual = np.quantile(held_out, _USUAL_SHARE, method="higher") * (1 + 1 / len(labels))
+        usual = np.quantile(held_out, _USUAL_SHARE, method="higher") * (
+            1 + 3 / len(labels)
+        )  # a few labels understate it
         return cls(features, labels, means, max(float(usual), 1e-6))
 
     def measure(self, features: Array) -> Array:

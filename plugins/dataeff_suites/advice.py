@@ -1,5 +1,6 @@
 """What `assess` prints: the best learner, its expected score and weak classes, and what more labels buy."""
 
+import logging
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +10,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dataeff_core import Array, HeldOut, Record, fit
+from dataeff_core import Array, HeldOut, Predictor, Record, fit
 from dataeff_core.analysis import (
     Row,
     Term,
@@ -74,11 +75,7 @@ def advice(records: Sequence[Record], arguments: Arguments) -> str:
 def _lines(entrants: list[_Entrant], arguments: Arguments) -> Iterator[str]:
     best, *others = ranked = sorted(entrants, key=lambda entrant: entrant.standing, reverse=True)
     record = best.row.records[0]
-    notices.addFilter(silence := lambda _: False)  # the run has given the dataset's notices already
-    try:
-        model = fit(**arguments(record))
-    finally:
-        notices.removeFilter(silence)
+    model, repeated = _fit_quietly(arguments(record))
     held, n_chosen = model.held_out(), model.n_chosen
     yield f"Best learner for {spec_of(record, 'dataset')}: {best.row.title}."
     expected = Expected.of(held, len(model.classes))
@@ -103,6 +100,7 @@ def _lines(entrants: list[_Entrant], arguments: Arguments) -> Iterator[str]:
         yield _expected(max(best.mean - luck, low), (low, high))
         picked = f", and allows for the luck of being the best of {len(ranked)}" if others else ""
         yield f"It rests on {len(held.labels):,} labels{picked}."
+    yield from (f"Caution: {text}" for text in repeated if 'groups="' in text)
     yield from _weakest(held, model.classes)
     yield _more_labels(best) + (" This counts the chosen labels too, so it is rough." if n_chosen else "")
     words = ["-l", str(spec_of(record, "learner"))]
@@ -117,6 +115,21 @@ def _lines(entrants: list[_Entrant], arguments: Arguments) -> Iterator[str]:
         yield "Points behind it" + (", chosen labels included:" if n_chosen else ":")
         yield from (f"{100 * (best.mean - other.mean):6.1f}  {other.row.title}" for other in others)
     yield "`dataeff leaderboard` shows the curves."
+
+
+def _fit_quietly(arguments: dict[str, Any]) -> tuple[Predictor, list[str]]:
+    """Return the model and, unprinted, the dataset's notices, which the run has given already."""
+    texts = []
+
+    def keep(notice: logging.LogRecord) -> bool:
+        texts.append(notice.getMessage())
+        return False
+
+    notices.addFilter(keep)
+    try:
+        return fit(**arguments), texts
+    finally:
+        notices.removeFilter(keep)
 
 
 def _expected(score: float, interval: tuple[float, float]) -> str:
