@@ -186,6 +186,8 @@ def test_free_text_beside_other_columns_is_named_and_a_long_text_refused(caplog)
     rows = (f"{n % 5},please look at case {n} today,{tree(n)}" for n in range(30))
     assert Table(Path(save("t.csv", "rank,body,label", *rows))).load().inputs == "vectors"
     assert 'text="body"' in caplog.text
+    rows = (f"mail,please look at case {n} today" for n in range(30))
+    assert Table(Path(save("t.csv", "source,body", *rows)), label=None).load().inputs == "texts"
     with pytest.raises(InputError, match=r"item 2: .* the limit is 100,000"):
         as_data(["short", "x" * 100_001], [0, 1])
 

@@ -121,8 +121,13 @@ def reader_for_table(
         column, remark = _judge(name, cells, cells.as_days(dayfirst) if name in dated else None)
         columns += [column] if column else []
         remarks += [f"In {where}, the column {name!r} {remark}."] if remark else []
-    prose = [name for name, cells in table.items() if name not in dated and _is_prose(cells)]
-    if len(prose) == 1 and all(c.name in prose and len(c.categories or ()) > _FEW for c in columns):
+    prose = [
+        name
+        for name, cells in table.items()
+        if name not in dated and len(cells.texts) > 2 and _is_prose(cells)
+    ]
+    usable = [column for column in columns if len(set(table[column.name].texts)) > 1]
+    if len(prose) == 1 and all(c.name in prose and len(c.categories or ()) > _FEW for c in usable):
         return TextReader((prose[0],)), [f"In {where}, the column {prose[0]!r} is taken as the texts."]
     if not columns:
         raise InputError(" ".join([f"{where} has no column to learn from.", *remarks]))

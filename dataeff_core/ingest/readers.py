@@ -3,6 +3,7 @@
 A reader is plain data, so that a saved model can hold it. The reader of tables is in `columns.py`.
 """
 
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -156,4 +157,4 @@ class TextReader(RowReader):
 def _as_text(cell: Any) -> str:
     if isinstance(cell, bytes) or not (np.isscalar(cell) or is_missing(cell)):
         raise InputError(f"Give each text as a string, not as {type(cell).__name__}.")
-    return "" if is_missing(cell) else str(cell).replace("\r\n", "\n")
+    return "" if is_missing(cell) else unicodedata.normalize("NFC", str(cell)).replace("\r\n", "\n")

@@ -90,8 +90,8 @@ class LabelReader:
             return read_sheet(path, self.encoding, wanted, self.parameter)
 
     def _read(self, sheet: Sheet) -> LabelFile:
-        is_list = bool(sheet.find("item") and sheet.find("label"))
-        of_items = sheet.find(self.file) or sheet.require("item" if is_list else self.file, self.parameter)
+        is_list = bool(sheet.find("item") and (sheet.find("label") or sheet.find("chosen_by")))
+        of_items = sheet.find(self.file) or sheet.find("item") or sheet.require(self.file, self.parameter)
         found = list(map(self.locate, cells := sheet.cells(of_items)))
         for line, cell, rows in zip(sheet.frame.index, cells, found, strict=True):
             if len(rows) > 1:

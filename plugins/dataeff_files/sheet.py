@@ -32,7 +32,8 @@ class Sheet:
     separator: str
 
     def find(self, name: str) -> str | None:
-        return next((str(column) for column in self.frame if plain_text(column) == plain_text(name)), None)
+        found = {plain_text(column): str(column) for column in self.frame}
+        return found.get(plain_text(name)) or found.get(plain_text(name.replace("_", " ")))
 
     def require(self, name: str, parameter: str) -> str:
         if (found := self.find(name)) is None:

@@ -119,7 +119,13 @@ class Table:
 
     def _sheet(self, of_texts: bool) -> Sheet:
         wanted = list(filter(None, [self.label, *self.text, self.id]))
-        return read_sheet(self.path, self.encoding, wanted, "label" if self.label else "", of_texts=of_texts)
+        return read_sheet(
+            self.path,
+            self.encoding,
+            wanted,
+            "label=None if there are no labels yet, or label" if self.label else "",
+            of_texts=of_texts,
+        )
 
     def _decode(self) -> dict[str, Array]:
         sheet = self._sheet(bool(self.text))
