@@ -1,5 +1,7 @@
 """Each head against something independent, and all of them on awkward tasks."""
 
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -12,13 +14,24 @@ from sklearn.semi_supervised import LabelSpreading
 
 import dataeff_heads
 from dataeff_core import Samples, Task
-from dataeff_heads import GraphHead, LaplacianShot, Poisson, SimpleShot, SoftKMeans, Spreading, Tim
+from dataeff_heads import (
+    Consensus,
+    GraphHead,
+    Kernel,
+    LaplacianShot,
+    Poisson,
+    SimpleShot,
+    SoftKMeans,
+    Spreading,
+    Tim,
+    pool_space,
+)
 from dataeff_heads.graph import _spectrum
 from dataeff_heads.neighbours import distinct_neighbours, nearest
 from dataeff_heads.pool_graph import PoolGraph, normalized, sparse_rows
 
 HEADS = dataeff_heads.dataeff_learners()
-ON_GRAPHS = [name for name in ("graph", "spreading", "poisson", "consensus") if name in HEADS]
+ON_GRAPHS = ["graph", "spreading", "poisson", "consensus"]
 
 
 def blobs(count, seed=0, spread=1.0, n_classes=3):
@@ -212,3 +225,51 @@ def test_laplacianshot_gains_from_neighbours_and_ignores_copies():
     np.testing.assert_allclose(
         model.probabilities(np.tile(NEW, (5, 1))), np.tile(model.probabilities(NEW), (5, 1)), atol=1e-6
     )
+
+
+@pytest.mark.parametrize("count", [30, 300])
+def test_the_discriminant_is_that_of_the_shrunk_covariance_within_classes(count):
+    space = pool_space.PoolSpace.of(X[:count])
+    points, labels = space.points(X[:count]), Y[:count]
+    means = class_means(points, labels)
+    within = np.cov((points - means[labels]).T, bias=True)
+    inverse = np.linalg.inv(within + 2 * np.trace(within) * (1 / 40 + 1 / count) * np.eye(40))
+    expected = softmax(-(cdist(points, means, "mahalanobis", VI=inverse) ** 2) / 2, 1)
+    weights, biases = space.discriminant(means, means, np.full((3, 1), 1 / 3))
+    np.testing.assert_allclose(softmax(points @ weights.T + biases.T, 1), expected, atol=1e-3)
+
+
+def test_consensus_is_the_kernel_head_without_a_pool():
+    found, expected = (fit(head, slice(9), None).probabilities(NEW) for head in (Consensus(), Kernel()))
+    assert np.array_equal(found, expected)
+
+
+@pytest.mark.parametrize("wrong", [0, 6])
+def test_consensus_gains_from_the_pool_and_knows_how_often_it_is_right(wrong):
+    (x, y), (new, truth) = blobs(900, spread=1.5), blobs(900, seed=1, spread=1.5)
+    y = np.where(np.arange(900) % 30 < wrong, (y + 1) % 3, y)
+    draws = [slice(start, start + 30) for start in range(0, 120, 30)]
+    ours, plain = (
+        np.array([fit(head, rows, x, 3, x, y).probabilities(new) for rows in draws])
+        for head in (Consensus(), Kernel())
+    )
+    accuracy = np.mean(ours.argmax(2) == truth)
+    assert accuracy > np.mean(plain.argmax(2) == truth) + 0.05
+    # Wrong labels make it doubt itself, as they should: it cannot tell them from its own errors.
+    assert ours.max(2).mean() == pytest.approx(accuracy * (1 - wrong / 30), abs=0.1)
+
+
+def test_consensus_is_not_misled_by_a_pool_that_is_a_full_grid():
+    grid = np.random.RandomState(0).permutation(list(itertools.product(range(3), repeat=6)))
+    x, y = np.float32(np.eye(3)[grid].reshape(-1, 18)), 1 * (grid.sum(1) > 6)
+    rows = np.concatenate([np.flatnonzero(y == c)[:8] for c in (0, 1)])
+    ours, plain = (np.mean(fit(head, rows, x, 2, x, y).predict(x) == y) for head in (Consensus(), Kernel()))
+    assert ours > plain - 0.02
+
+
+def test_consensus_takes_many_labels_and_many_items_in_parts(monkeypatch):
+    whole = fit(Consensus(), slice(150)).probabilities(NEW)
+    monkeypatch.setattr("dataeff_heads.consensus._BATCH", 7)
+    np.testing.assert_allclose(fit(Consensus(), slice(150)).probabilities(NEW), whole, atol=1e-5)
+    monkeypatch.setattr("dataeff_heads.consensus._MOST_TO_LEARN_FROM", 100)
+    assert np.mean(fit(Consensus(), slice(150)).predict(NEW) == NEW_Y) > 0.9

@@ -1,6 +1,7 @@
 """Heads: learners on vectors, for the features of any frozen encoder."""
 
 from dataeff_core import Learner, hookimpl
+from dataeff_heads.consensus import Consensus
 from dataeff_heads.graph import GraphHead
 from dataeff_heads.kernel import Kernel
 from dataeff_heads.laplacianshot import LaplacianShot
@@ -26,4 +27,5 @@ def dataeff_learners() -> dict[str, type[Learner]]:
         "poisson": Poisson,
         "tim": Tim,
         "laplacianshot": LaplacianShot,
+        "consensus": Consensus,
     }

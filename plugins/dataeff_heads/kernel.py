@@ -11,7 +11,7 @@ import numpy as np
 from dataeff_core import Array, Task
 from dataeff_heads.vectors import Scoring, directions, fitted_sharpness, lift_for, softmax
 
-_LARGEST_SYSTEM = 4000
+LARGEST_SYSTEM = 4000
 _MOST_TO_TUNE_ON = 600
 _SHARPNESS = (0.5, 2.0, 6.0)
 _RIDGES = (0.003, 0.03, 0.3)
@@ -32,7 +32,9 @@ class Kernel:
 
 
 @attrs.frozen
-class _Setting:
+class KernelSetting:
+    """A kernel on the products of unit vectors, and the ridge to use with it."""
+
     sharpness: float
     graph_share: float
     ridge: float
@@ -53,10 +55,9 @@ def fit_kernel_head(views: Sequence[Array], labels: Array, n_classes: int) -> Ca
 
     known, targets = prepared(*views), np.eye(n_classes)[labels]
     targets -= targets.mean(0)
-    sample = _dealt(labels, _MOST_TO_TUNE_ON)[0]
-    setting, factor = _tuned([view[sample] for view in known], labels[sample], targets[sample])
+    setting, factor = tuned_setting(known, labels, n_classes)
     parts = []
-    for rows in _dealt(labels, _LARGEST_SYSTEM):
+    for rows in _dealt(labels, LARGEST_SYSTEM):
         part = [view[rows] for view in known]
         gram = setting.kernel(_products(part, part)).astype(float) + setting.ridge * np.eye(len(rows))
         parts.append((part, np.linalg.solve(gram, targets[rows]).astype(np.float32)))
@@ -73,6 +74,12 @@ def fit_kernel_head(views: Sequence[Array], labels: Array, n_classes: int) -> Ca
     return probabilities
 
 
+def tuned_setting(known: Sequence[Array], labels: Array, n_classes: int) -> tuple[KernelSetting, float]:
+    """Return the setting for these views of unit length, and the factor that turns its scores into logits."""
+    sample, targets = _dealt(labels, _MOST_TO_TUNE_ON)[0], np.eye(n_classes)[labels]
+    return _tuned([view[sample] for view in known], labels[sample], (targets - targets.mean(0))[sample])
+
+
 def _products(first: Sequence[Array], second: Sequence[Array]) -> list[Array]:
     return [ours @ theirs.T for ours, theirs in zip(first, second, strict=True)]
 
@@ -87,22 +94,22 @@ def _dealt(labels: Array, most: int) -> list[Array]:
 class _Tried:
     """A setting, the factor that makes its scores logits, and how it does on left-out items."""
 
-    setting: _Setting
+    setting: KernelSetting
     factor: float
     loss: float
     errors: int
 
 
-def _tuned(known: Sequence[Array], labels: Array, targets: Array) -> tuple[_Setting, float]:
+def _tuned(known: Sequence[Array], labels: Array, targets: Array) -> tuple[KernelSetting, float]:
     counts, has_graph = np.bincount(labels), len(known) > 1
     per_class = len(labels) / np.count_nonzero(counts)
     kernels, ridges = _options(has_graph, per_class)
     if not (testable := counts[labels] > 1).any():
-        return _Setting(*kernels[0], ridges[0]), _USUAL_FACTOR
+        return KernelSetting(*kernels[0], ridges[0]), _USUAL_FACTOR
     products = _products(known, known)
 
     def tried(sharpness: float, share: float, ridges: Sequence[float]) -> Iterator[_Tried]:
-        values, vectors = np.linalg.eigh(_Setting(sharpness, share, 0).kernel(products).astype(float))
+        values, vectors = np.linalg.eigh(KernelSetting(sharpness, share, 0).kernel(products).astype(float))
         for ridge in ridges:
             scaled = vectors / (values.clip(0) + ridge)
             held_out = (targets - scaled @ (vectors.T @ targets) / (scaled * vectors).sum(1)[:, None])[
@@ -110,7 +117,7 @@ def _tuned(known: Sequence[Array], labels: Array, targets: Array) -> tuple[_Sett
             ]
             factor, loss = fitted_sharpness(held_out, labels[testable], _FACTORS)
             yield _Tried(
-                _Setting(sharpness, share, ridge),
+                KernelSetting(sharpness, share, ridge),
                 factor,
                 loss,
                 np.sum(held_out.argmax(1) != labels[testable]),

@@ -13,7 +13,7 @@ from dataeff_heads.vectors import Scoring, closeness, one_hot, softmax, sphere_o
 
 @attrs.frozen
 class LaplacianShot:
-    """LaplacianShot: the nearest class mean, with neighbouring queries drawn to one label (Ziko et al., 2020)."""
+    """LaplacianShot: class means, with neighbouring queries drawn to one label (Ziko et al., 2020)."""
 
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     transductive: ClassVar[bool] = True

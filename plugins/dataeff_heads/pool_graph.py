@@ -48,6 +48,11 @@ class PoolGraph:
     def degrees(self) -> Array:
         return np.asarray(self.edges.sum(1))
 
+    @cached_property
+    def walk(self) -> Any:
+        """The sparse matrix that gives each node the weighted mean of its neighbours."""
+        return self.edges.multiply(1 / self.degrees[:, None]).tocsr()
+
     def place(self, features: Array, *, recurring: bool = False) -> Any:
         """Return the sparse matrix that takes values on the nodes to these items.
 
