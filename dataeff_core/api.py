@@ -157,6 +157,13 @@ def run(
     others = list(stored.search(setting=test).values()) if (test := same_without_pool(records)) else []
     failed = [record for record in records if record["status"] != "ok"]
     is_scored = named.benchmark and not (work.get("datasets") or work.get("protocols"))
+    due = named.blocks[0]
+    if is_scored and (
+        (work.get("repeats") or due.repeats) < due.repeats or work.get("seed") not in (None, due.seed)
+    ):
+        notices.warning(
+            "These trials give no score, which takes %d repeats of seed %d.", due.repeats, due.seed
+        )
     registry = work.get("registry", DEFAULT_REGISTRY)
     rivals = Selection(suite=named, registry=registry, reference=True) if is_scored else None
     trials = {trial.id: trial for trial in planned.trials}

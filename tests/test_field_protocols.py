@@ -160,4 +160,5 @@ def test_without_a_network_the_tasks_at_hand_run_and_the_message_says_where_the_
     monkeypatch.setenv("DATAEFF_DATA", "few")
     done = cli("run", "standard", "--head", "nearest-mean", "--repeats", 1)
     assert {record["dataset"]["name"] for record in stored()} == {"car"}
+    assert "no score, which takes 5 repeats" in done.stderr
     assert "Left out heart. Cannot download" in done.stderr and "Put these files in few/heart" in done.stderr

@@ -147,7 +147,10 @@ class Selection:
         is_filtered = any((self.learners, self.regularizers, self.selectors, self.heads))
         wanted = {record["id"] for record in self.records()} if is_filtered else None
         samples = [sample for snapshot in self._snapshots for sample in snapshot.samples]
-        return scoreboards_of(suites, samples, lambda test: self.stored(setting=test), wanted)
+        found = scoreboards_of(suites, samples, lambda test: self.stored(setting=test), wanted)
+        if self._suite and not found:
+            notices.warning("No row has all repeats of a whole kind of data, so there is no score yet.")
+        return found
 
     def shown_and_left_out(self, covered: Container[str] = ()) -> tuple[list[Record], list[Record]]:
         """Split the records that no score table covers, by whether the main suites show them."""
