@@ -233,7 +233,7 @@ def test_the_discriminant_is_that_of_the_shrunk_covariance_within_classes(count)
     points, labels = space.points(X[:count]), Y[:count]
     means = class_means(points, labels)
     within = np.cov((points - means[labels]).T, bias=True)
-    inverse = np.linalg.inv(within + 2 * np.trace(within) * (1 / 40 + 1 / count) * np.eye(40))
+    inverse = np.linalg.inv(within + 2 * np.trace(within) / 40 * np.eye(40))
     expected = softmax(-(cdist(points, means, "mahalanobis", VI=inverse) ** 2) / 2, 1)
     weights, biases = space.discriminant(means, means, np.full((3, 1), 1 / 3))
     np.testing.assert_allclose(softmax(points @ weights.T + biases.T, 1), expected, atol=1e-3)

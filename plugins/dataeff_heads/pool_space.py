@@ -10,7 +10,7 @@ from dataeff_heads.vectors import directions, lift_for, unit
 
 _MOST_AXES = 384
 _SHRINKAGE = 2.0
-"""So many times the mean eigenvalue is added to the discriminant's covariance; more in a small pool."""
+"""So many times the mean eigenvalue is added to the discriminant's covariance."""
 
 
 @attrs.frozen(eq=False)
@@ -18,11 +18,10 @@ class PoolSpace:
     """Features as unit vectors around the pool's centre, which are called points."""
 
     arrays: Arrays
-    size: int
 
     @classmethod
     def of(cls, pool: Array) -> "PoolSpace":
-        return cls(once_per_pool(_principal_axes, pool), len(pool))
+        return cls(once_per_pool(_principal_axes, pool))
 
     def points(self, features: Array) -> Array:
         lift = float(self.arrays["lift"][0])
@@ -48,7 +47,7 @@ class PoolSpace:
         axes, variances, centre = (self.arrays[name] for name in ("axes", "variances", "mean"))
         means, between = means - centre, (parts - centre) * np.sqrt(shares)
         within = max(float(1 - centre @ centre - np.square(between).sum()), 1e-2)
-        ridge = _SHRINKAGE * within * (1 / min(len(axes), _MOST_AXES) + 1 / self.size)
+        ridge = _SHRINKAGE * within / min(len(axes), _MOST_AXES)
         # Beyond the axes, the variance is at most that of the last.
         rest, both = 1 / (variances[-1] + ridge), np.concatenate([means, between])
         scaled, across = np.split(rest * both + (both @ axes * (1 / (variances + ridge) - rest)) @ axes.T, 2)
