@@ -18,7 +18,7 @@ class LaplacianShot:
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     transductive: ClassVar[bool] = True
 
-    weight: float = attrs.field(default=1.0, validator=[attrs.validators.ge(0), attrs.validators.le(2)])
+    weight: float = attrs.field(default=0.7, validator=[attrs.validators.ge(0), attrs.validators.le(2)])
     """That of the neighbours. Up to 2, each step is sure to lower the objective."""
     neighbours: int = attrs.field(default=3, validator=attrs.validators.ge(1))
     steps: int = attrs.field(default=20, validator=attrs.validators.ge(0))

@@ -16,7 +16,7 @@ class SoftKMeans:
     uses_unlabelled: ClassVar[bool] = True
 
     steps: int = attrs.field(default=1, validator=attrs.validators.ge(0))
-    sharpness: float = attrs.field(default=10.0, validator=attrs.validators.gt(0))
+    sharpness: float = attrs.field(default=15.0, validator=attrs.validators.gt(0))
     """The factor on squared distances, which the paper's network learns as its scale."""
 
     def fit(self, task: Task) -> Scoring:

@@ -18,7 +18,7 @@ class Spreading:
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     uses_unlabelled: ClassVar[bool] = True
 
-    alpha: float = attrs.field(default=0.99, validator=[attrs.validators.gt(0), attrs.validators.lt(1)])
+    alpha: float = attrs.field(default=0.9, validator=[attrs.validators.gt(0), attrs.validators.lt(1)])
 
     def fit(self, task: Task) -> Scoring:
         fallback = SimpleShot().fit(task)

@@ -20,7 +20,7 @@ class Tim:
     transductive: ClassVar[bool] = True
 
     steps: int = attrs.field(default=100, validator=attrs.validators.ge(0))
-    learning_rate: float = attrs.field(default=0.001, validator=attrs.validators.gt(0))
+    learning_rate: float = attrs.field(default=0.003, validator=attrs.validators.gt(0))
 
     def fit(self, task: Task) -> Scoring:
         project, members = sphere_of(task.train.items), one_hot(task)

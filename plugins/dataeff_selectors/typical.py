@@ -5,18 +5,14 @@ import warnings
 import attrs
 import numpy as np
 
-from dataeff_core import Array, DataInfo, Query
+from dataeff_core import Array, Query
 
 _MOST_DIMENSIONS = 128
 
 
 @attrs.frozen
 class Typical:
-    """The image nearest the centre of each of the largest k-means clusters that have no label yet."""
-
-    def suits(self, info: DataInfo) -> bool:
-        """With few labels a model's doubts say little, and whole classes may still be unseen."""
-        return len(info.classes) < 2 or sum(info.train_counts) + info.n_test < 5 * len(info.classes)
+    """Label the item nearest the centre of each of the largest k-means clusters that have no label yet."""
 
     def choose(self, query: Query) -> Array:
         from sklearn.cluster import KMeans
@@ -30,7 +26,7 @@ class Typical:
         count = len(query.labelled) + query.count
         # With few clusters, a start that splits one class and joins two others costs a whole class.
         starts = min(10, max(1, 200 // count))
-        with warnings.catch_warnings(action="ignore"):  # equal images give fewer clusters
+        with warnings.catch_warnings(action="ignore"):  # copies give fewer clusters
             found = KMeans(count, n_init=starts, random_state=query.seed).fit(features)
         clusters = found.labels_
         distances = np.square(features - found.cluster_centers_[clusters]).sum(1)

@@ -13,6 +13,7 @@ class UnsureHerding:
     """Label as `herding` does, counting most the items of which the learner is unsure (Bae et al., 2025)."""
 
     def suits(self, info: DataInfo) -> bool:
+        """It is the default of `suggest` at every budget: with no labels yet, it is `herding`."""
         return True
 
     def choose(self, query: Query) -> Array:
