@@ -151,8 +151,11 @@ def scoreboards_of(
 
     The `samples` are records that between them have every entry.
     """
-    found = []
-    for name, benchmark in ((name, suite.benchmark) for name, suite in suites.items() if suite.benchmark):
+    found, names = [], dict[Benchmark, str]()
+    for name, suite in suites.items():
+        if suite.benchmark:  # several suites may run parts of one
+            names[suite.benchmark] = min(name, names.get(suite.benchmark, name), key=len)
+    for benchmark, name in names.items():
         tracks, block = task_tracks(benchmark, samples, search), suites[name].blocks[0]
         if not (own_tracks := [track for each in tracks.values() for track in each]):
             continue

@@ -74,6 +74,8 @@ class RunProgress:
         if error := outcome.error:
             self.say(f"FAILED {trial}\n{error['traceback'].rstrip() or error['message']}")
         now = time.monotonic()
+        if self._done == 1:  # starting the workers took time, and will not again
+            self._started = max(self._started, now - self._seconds[_cell(trial)][0] - outcome.waited)
         if now - self._shown > (0.1 if self._live else _SECONDS_BETWEEN_LINES):
             self._shown = now
             text = f"{self._done}/{self._total} trials, about {self._time_left(now)} left"
