@@ -19,7 +19,8 @@ from dataeff_suites.winner import Expected
 IMAGES, TEXTS, TABLES = "backbone(size=112)", "sentences", "raw"
 TASKS = {"eurosat": IMAGES, "cifar10": IMAGES, "pneumonia": IMAGES, "ag-news": TEXTS, "trec": TEXTS}
 TASKS |= {"sst2": TEXTS, "letter": TABLES, "adult": TABLES}
-POOL, WALKS, ROUNDS = 800, 12, (20, 40, 60, 80)
+WALKED = ("eurosat", "ag-news", "adult", "cifar10", "trec", "letter")
+POOL, DRAWS, WALKS, ROUNDS = 800, 12, 8, (20, 40, 60, 80)
 
 
 def entry(kind, text):
@@ -74,7 +75,7 @@ def walk(name, seed):
 
 def walks():
     print("task, labels: walks with a figure, bias, coverage, width; at precision 0.9: share sure, holds")
-    for name in TASKS:
+    for name in WALKED:
         found = np.array([row for seed in range(WALKS) for row in walk(name, seed)], float)
         for size in np.unique(found[:, 0]):
             rows = found[found[:, 0] == size, 1:]
@@ -85,7 +86,7 @@ def precision():
     print("task: with 400 random labels at precision 0.95, the share marked sure, and how often it holds")
     for name in TASKS:
         found = []
-        for seed in range(WALKS):
+        for seed in range(DRAWS):
             x, y, new, truth = split(name, seed)
             model = dataeff.fit(dataeff.as_data(x[:400], y[:400]), learner(name), seed=seed)
             found.append(precision_of_sure(model, new, truth, 0.95))
@@ -100,7 +101,7 @@ def review():
     print("task: with a tenth of 10 labels per class wrong, the share of as many suspects that are wrong")
     for name in TASKS:
         (x, y), found = features(name), []
-        for seed in range(WALKS):
+        for seed in range(DRAWS):
             rows = (random := np.random.RandomState(seed)).permutation(ten_per_class(y, random))
             labels, count = y[rows], len(rows) // 10
             labels[:count] = (labels[:count] + random.randint(1, y.max() + 1, count)) % (y.max() + 1)

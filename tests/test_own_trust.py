@@ -81,6 +81,7 @@ def test_no_list_has_two_copies_of_one_item(kind, selector):
     random = np.random.RandomState(0)
     originals, sources = random.rand(12, 64), np.r_[0:4, 4 + np.arange(80) % 8]
     items = originals[sources] + 0.005 * random.randn(84, 64) * (np.arange(84) % 3 > 0)[:, None]
+    items[:, 0] *= 1e-33  # an encoder's dead dimension, whose square is 0 in float32
     if kind == "texts":
         words = ["".join(random.choice(list("abcdefgh  "), 40)) for _ in originals]
         items = [(words[s].upper() if n % 3 else words[s]) + "!" * (n % 5) for n, s in enumerate(sources)]

@@ -37,7 +37,7 @@ def _vectors(items: Array, kind: str) -> Array:
     if kind == "texts":
         items = as_items([re.sub(r"[\s.,;:!?'\"]+", " ", plain_text(text)).strip() for text in items])
     if kind == "vectors":
-        items = (items - items.mean(0)) / np.where(np.ptp(items, axis=0) > 0, items.std(0), 1)
+        items = (items - items.mean(0)) / np.where(np.ptp(items, axis=0) > 0, items.std(0, float), 1)
     width = as_vectors(items[:1], kind).shape[1]
     projection = (
         np.random.default_rng(0).standard_normal((width, _DIMENSIONS), np.float32)

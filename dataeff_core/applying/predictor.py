@@ -161,7 +161,7 @@ class Predictor:
         if isinstance(self._trusted, HeldOut):
             return self._trusted
         has_test = bool(self._new.setting and self._new.setting.data.has_own_test) and not with_chosen
-        tested, folds = self._trusted | with_chosen, 1 if has_test else 5
+        tested, folds = self._trusted | with_chosen, 1 if has_test else 10 if self.n_chosen else 5
         return cross_validate(self._method, self._request, tested, folds=folds, outside_pool=True)
 
     def save(self, path: str | Path) -> None:

@@ -5,6 +5,7 @@ saved weights, and any other learner is fitted again to its saved items.
 """
 
 import io
+import itertools
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -102,19 +103,14 @@ class _Description:
 
 
 def save_model(predictor: Predictor, path: Path) -> None:
+    """Write the predictor to one file."""
     method, model, request, new = predictor._method, predictor.model, predictor._request, predictor._new
-    tried = [
-        (one, other) for _, one in method.learner.candidates() for _, other in method.regularizer.candidates()
-    ]
-    learner, regularizer = tried[
-        [c.settings for c in method.fitter.candidates].index(predictor._trained.settings)
-    ]
+    pairs = itertools.product(method.learner.candidates(), method.regularizer.candidates())
+    place = [candidate.settings for candidate in method.fitter.candidates].index(predictor._trained.settings)
+    (_, learner), (_, regularizer) = list(pairs)[place]  # what tuning chose
     arrays: dict[str, Any] = {"classes": predictor.classes_}
-    if (
-        type(model) is FrozenModel
-        and model.head is model.encoding.encoder.head_learner
-        and model.encoding.encoder is learner.instance
-    ):
+    is_frozen = type(model) is FrozenModel and model.encoding.encoder is learner.instance
+    if is_frozen and model.head is learner.instance.head_learner:
         train, pool, seed = model.task.train, model.task.unlabelled, model.task.seed
         arrays |= {"centre": model.encoding.centre, "scale": model.encoding.scale}
         arrays |= {f"held_out.{k}": v for k, v in attrs.asdict(predictor._held_out, recurse=False).items()}
