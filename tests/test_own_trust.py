@@ -199,10 +199,19 @@ def test_novelty_is_the_distance_to_the_nearest_item_and_its_class_mean():
     assert Novelty.of(x, labels).measure(x[:1] + 2)[0] == pytest.approx(by_hand(x[0] + 2, range(30)) / usual)
 
 
-def test_noise_is_unfamiliar():
+@attrs.frozen
+class Stripes(dataeff.FrozenLearner):
+    """To this encoder every image, noise too, is exactly like a flat or a tall bar."""
+
+    def encode(self, images, device):
+        return np.sign(images[:, 0, 16].mean(1, keepdims=True) - images[:, 0, :, 16].mean(1, keepdims=True))
+
+
+@pytest.mark.parametrize("learner", ["raw", Stripes])
+def test_noise_is_unfamiliar(learner):
     write_bars()
-    put("x/unlabelled/noise.png", np.random.RandomState(0).randint(256, size=(8, 8)).astype(np.uint8))
-    assert [row["item"] for row in dataeff.predict("x", "raw") if row["unfamiliar"]] == [
+    put("x/unlabelled/noise.png", np.random.RandomState(0).randint(256, size=(32, 32)).astype(np.uint8))
+    assert [row["item"] for row in dataeff.predict("x", learner) if row["unfamiliar"]] == [
         "unlabelled/noise.png"
     ]
 

@@ -10,7 +10,15 @@ import numpy as np
 
 from dataeff_core.applying.output_files import Rows
 from dataeff_core.applying.setting import Method, Setting, guarded
-from dataeff_core.applying.trust import HeldOut, Novelty, cross_validate, require_precision, sure_threshold
+from dataeff_core.applying.trust import (
+    HeldOut,
+    Novelty,
+    cross_validate,
+    image_statistics,
+    require_precision,
+    sure_threshold,
+    usual_statistics,
+)
 from dataeff_core.base.errors import InputError
 from dataeff_core.base.seeding import stream
 from dataeff_core.catalog import Catalog
@@ -102,6 +110,8 @@ class Predictor:
     _request: FitRequest = attrs.field(kw_only=True)
     _trusted: Array | HeldOut = attrs.field(kw_only=True)
     """Which labels a score may rest on; or the answers on those, where only features were saved."""
+    _statistics: Array | None = attrs.field(kw_only=True)
+    """For images, the `usual_statistics` of the labelled ones."""
 
     @classmethod
     def _fit(cls, setting: Setting) -> "Predictor":
@@ -116,6 +126,7 @@ class Predictor:
             new=NewItems.of(setting),
             request=request,
             trusted=setting.trusted,
+            statistics=usual_statistics(request.train.items) if setting.data.inputs == "images" else None,
         )
 
     def predict(self, on: Any = None) -> Array:
@@ -136,6 +147,9 @@ class Predictor:
         items = items if isinstance(items, Items) else self._new.read(items)
         labels, probabilities = self._classify(items)
         novelty = self._novelty.measure(self._features(items.images))
+        if self._statistics is not None:
+            middle, reach = self._statistics
+            novelty = np.maximum(novelty, (abs(image_statistics(items.images) - middle) / reach).max(1))
         columns = {"item": items.names, "label": self.classes_[labels]}
         if probabilities is not None:
             columns["confidence"] = probabilities[np.arange(len(labels)), labels].astype(float).round(4)

@@ -121,6 +121,7 @@ def save_model(predictor: Predictor, path: Path) -> None:
             arrays |= {f"weights.{name}": values for name, values in model.network_weights().items()}
     arrays |= {"labels": train.labels, "rows": train.rows, **dict(_packed("items", train.items))}
     arrays |= {} if train.groups is None else {"groups": np.unique(train.groups, return_inverse=True)[1]}
+    arrays |= {} if predictor._statistics is None else {"statistics": predictor._statistics}
     arrays |= {} if pool is None else dict(_packed("pool", pool))
     kind = next(name for name, cls in reversed(_READERS.items()) if isinstance(new.reader, cls))
     entries = _SavedEntry.of(learner), _SavedEntry.of(regularizer)
@@ -176,8 +177,17 @@ def load_model(
         trained = method.fit(attrs.evolve(request, weights=_under("weights", arrays)))
         if not np.array_equal(_answers(method, trained), last):
             notices.warning("%s does not answer here quite as it did where it was saved.", path)
-    parts = {"method": method, "trained": trained, "new": NewItems(catalog, reader), "request": request}
-    return Predictor(saved.classes, trained.model, classes_=classes, trusted=trusted, **parts)  # type: ignore[arg-type]
+    return Predictor(
+        saved.classes,
+        trained.model,
+        classes_=classes,
+        method=method,
+        trained=trained,
+        new=NewItems(catalog, reader),
+        request=request,
+        trusted=trusted,
+        statistics=arrays.get("statistics"),
+    )
 
 
 def _with_features(method: Method, request: FitRequest, centre: Array, scale: Array) -> TrainedModel:

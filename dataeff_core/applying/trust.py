@@ -9,7 +9,7 @@ import numpy as np
 
 from dataeff_core.applying.setting import Method, guarded
 from dataeff_core.base.errors import InputError, notices
-from dataeff_core.contract.items import item_keys
+from dataeff_core.contract.items import item_keys, to_unit_floats
 from dataeff_core.contract.samples import Array
 from dataeff_core.data.groups import deal_folds, group_members
 from dataeff_core.fitting.fitter import FitRequest
@@ -18,6 +18,7 @@ _FOLDS = 5
 _RISK = 0.05
 _USUAL_SHARE = 0.98
 _MOST_REFERENCES = 5000
+_LEAST_REACH = 0.05
 
 
 @attrs.frozen(eq=False)
@@ -145,6 +146,18 @@ class Novelty:
             (distances(p, self.features) + distances(p, self.means)[:, self.labels]).min(1) for p in parts
         )
         return np.asarray(np.concatenate(list(each)) / self.usual)
+
+
+def image_statistics(images: Array) -> Array:
+    """Return each image's brightness, contrast and roughness. An encoder may overlook all three."""
+    each = (to_unit_floats(image[None]) for image in images)
+    return np.array([(x.mean(), x.std(), abs(np.diff(x, prepend=x[..., :1])).mean()) for x in each], float)
+
+
+def usual_statistics(images: Array) -> Array:
+    """Return the middle of these images' statistics, and how far from it those of others may lie."""
+    found = image_statistics(images[:: 1 + len(images) // _MOST_REFERENCES])
+    return np.array([(found.max(0) + found.min(0)) / 2, np.ptp(found, axis=0) + _LEAST_REACH])
 
 
 def distances(these: Array, those: Array) -> Array:
