@@ -111,9 +111,7 @@ def review():
 
 
 def unfamiliar():
-    print(
-        "task: at 10 labels per class, the AUROC of novelty, and the shares of strange and usual items flagged"
-    )
+    print("task: at 10 labels per class, the AUROC, and the shares of strange and usual items flagged")
 
     def measure(x, y, new, is_strange, name):
         rows = dataeff.fit(dataeff.as_data(x, y), name).rows(new).to_frame()

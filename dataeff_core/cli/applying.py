@@ -1,5 +1,7 @@
 """The commands on a user's own data: `suggest`, `review`, `fit` and `predict`."""
 
+import os
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +12,8 @@ from cyclopts import Parameter
 from dataeff_core.applying import predicting, suggesting
 from dataeff_core.applying.output_files import Rows
 from dataeff_core.applying.setting import Options
+from dataeff_core.base.spec import Spec
+from dataeff_core.catalog import Catalog
 from dataeff_core.cli.options import Device, Out, Plugins
 from dataeff_core.cli.output import show
 from dataeff_core.ingest import is_contact_sheet
@@ -98,8 +102,10 @@ def suggest(
     )
     has_sheet = out and is_contact_sheet(out.with_suffix(".png"))
     sheet = f", shown in {out.with_suffix('.png')}" if out and has_sheet else ""
-    advice = "Fill in its column `label`, and add it to the dataset's labels=[...]."
-    _report(rows, out, f"Wrote {len(rows)} items to {out}{sheet}. {advice}")
+    advice = "Fill in its column `label`. It counts once the dataset's labels=[...] has it or its folder"
+    if out and os.path.exists(dataset) and (entry := Catalog(fitting.plugins).dataset_for(Path(dataset))):
+        advice += f": -d {shlex.quote(str(Spec(entry.name, {'path': dataset, 'labels': str(out)})))}"
+    _report(rows, out, f"Wrote {len(rows)} items to {out}{sheet}. {advice}.")
 
 
 def review(*, dataset: Dataset, fitting: Fitting = _DEFAULTS, count: Count = 10, out: Out = None) -> None:

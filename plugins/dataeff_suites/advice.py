@@ -73,7 +73,10 @@ def advice(records: Sequence[Record], arguments: Arguments) -> str:
 
 
 def _lines(entrants: list[_Entrant], arguments: Arguments) -> Iterator[str]:
-    best, *others = ranked = sorted(entrants, key=lambda entrant: entrant.standing, reverse=True)
+    by_label: dict[str, _Entrant] = {}  # a learner that -l names runs both with and without the pool
+    for entrant in sorted(entrants, key=lambda entrant: entrant.standing, reverse=True):
+        by_label.setdefault(entrant.row.label, entrant)
+    best, *others = ranked = list(by_label.values())
     record = best.row.records[0]
     model, repeated = _fit_quietly(arguments(record))
     held, n_chosen = model.held_out(), model.n_chosen
@@ -180,7 +183,9 @@ def _more_labels(best: _Entrant) -> str:
         then = law.accuracy_at(factor * size)
         gain, low, high = (100 * (end - now) for end in (then.value, then.low or 0, then.high or 1))
         gains.append(f"{factor}× as many would add {gain:.1f} points ({low:.1f} to {high:.1f})")
-    is_worthwhile = law.accuracy_at(2 * size).value - now >= _WORTHWHILE_GAIN
-    return (
-        f"More labels: {'worth it' if is_worthwhile else 'of little use'}. By forecast, {'; '.join(gains)}."
-    )
+    doubled = law.accuracy_at(2 * size)
+    low, high = (doubled.low or 0) - now, (doubled.high or 1) - now
+    verdict = "worth it" if low > 0 else "probably worth it" if high > -low else "unclear"
+    if doubled.value - now < _WORTHWHILE_GAIN:
+        verdict = "of little use"
+    return f"More labels: {verdict}. By forecast, {'; '.join(gains)}."
