@@ -1,6 +1,6 @@
 """Tables: datasets, and learners that suit a few dozen rows."""
 
-from dataeff_core import Dataset, Learner, hookimpl
+from dataeff_core import Block, Dataset, Learner, Suite, hookimpl
 from dataeff_tables.datasets import Adult, Car, Heart
 from dataeff_tables.forest import Forest
 from dataeff_tables.sparse_logistic import SparseLogistic
@@ -14,3 +14,14 @@ def dataeff_datasets() -> dict[str, type[Dataset]]:
 @hookimpl
 def dataeff_learners() -> dict[str, type[Learner]]:
     return {"forest": Forest, "sparse-logistic": SparseLogistic}
+
+
+@hookimpl
+def dataeff_suites() -> dict[str, Suite]:
+    block = Block(
+        datasets=("adult", "car", "heart"),
+        learners=("raw", 'raw(head="kernel")', "forest", "sparse-logistic"),
+        protocols="learning-curve(per_class=[2,4,8,16,32])",
+        repeats=5,
+    )
+    return {"tables": Suite("Incomes, cars and patients: linear models, a kernel and a forest.", (block,))}

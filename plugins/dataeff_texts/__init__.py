@@ -1,7 +1,9 @@
-"""Texts: datasets, and a learner that needs no download."""
+"""Texts: datasets, their suites, a learner that needs no download, and MTEB's classifier."""
 
-from dataeff_core import Dataset, Learner, hookimpl
+from dataeff_core import Dataset, Learner, Suite, hookimpl
 from dataeff_texts.datasets import AgNews, Banking77, Clinc150, Sst2, Trec
+from dataeff_texts.mteb import MtebLogistic
+from dataeff_texts.suites import SUITES
 from dataeff_texts.tfidf import Tfidf
 
 
@@ -12,4 +14,9 @@ def dataeff_datasets() -> dict[str, type[Dataset]]:
 
 @hookimpl
 def dataeff_learners() -> dict[str, type[Learner]]:
-    return {"tfidf": Tfidf}
+    return {"mteb-logistic": MtebLogistic, "tfidf": Tfidf}
+
+
+@hookimpl
+def dataeff_suites() -> dict[str, Suite]:
+    return SUITES
