@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dataeff_core import Bench, InputError, Samples, Task
-from dataeff_texts import AgNews, Banking77, Clinc150, Sst2, Tfidf, Trec
+from dataeff_texts import AgNews, Banking77, Clinc150, MtebLogistic, Sst2, Tfidf, Trec
 
 DATASETS = [AgNews(), Banking77(), Clinc150(), Sst2(), Trec()]
 
@@ -97,3 +97,18 @@ def test_tfidf_on_real_questions_and_its_dense_features(real_data):
     for features in (model.features(train.items), Tfidf().pool_features(train.items, 6, "cpu")):
         nearest = (features @ features.T - 9 * np.eye(500)).argmax(1)
         assert np.mean(train.labels[nearest] == train.labels) > 0.4  # chance is 0.2
+
+
+def test_mtebs_classifier_leaves_the_vectors_as_they_are():
+    from sklearn.linear_model import LogisticRegression
+
+    vectors, labels = np.random.RandomState(0).rand(12, 5) / 3, np.tile([0, 2, 3], 4)
+    found = MtebLogistic().fit(Task(Samples(vectors, labels), None, 4)).probabilities(vectors)
+    assert found[:, [0, 2, 3]] == pytest.approx(
+        LogisticRegression().fit(vectors, labels).predict_proba(vectors)
+    )
+
+
+@pytest.mark.parametrize(("suite", "trials"), [("texts", 230), ("banking77", 65), ("tables", 300)])
+def test_the_suites_are_planned_without_the_data(cli, suite, trials):
+    assert f"{trials} to run" in cli("run", suite, "--dry-run").stdout and not Path("data").exists()
