@@ -1,6 +1,6 @@
 """Times `poisson` beside graphlearning, and the selectors beside scikit-activeml, on the same features.
 
-Usage: python benchmarks/peer_few_labels.py FEATURES.npz [ITEMS]     The file has x and y. Times are CPU times.
+Usage: python benchmarks/peer_few_labels.py FEATURES.npz [ITEMS]    The file has x and y. It gives CPU times.
 """
 
 import os
@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from dataeff_core import Query, Samples, Task
 from dataeff_heads import Poisson
+from dataeff_heads.poisson import solve
 from dataeff_heads.pool_graph import PoolGraph
 from dataeff_selectors import Badge, Entropy, Herding, ProbCover
 from dataeff_selectors.coverage import directions
@@ -32,7 +33,7 @@ def timed(function, *arguments, **options):
 
 
 def poisson(x, y):
-    """Yield the graph's row and a trial's. The peer searches our points, and by its exact method."""
+    """Yield rows for the graph and for a trial. The peer searches our points, and by its exact method."""
     PoolGraph.of(x[:50])  # loads the libraries
     graph, ours = timed(PoolGraph.of, x)
     found, theirs = timed(graphlearning.weightmatrix.knnsearch, graph.arrays["points"], 11, method="kdtree")
@@ -43,8 +44,14 @@ def poisson(x, y):
         task = Task(Samples(x[graph.kept[known]], truth[known]), None, y.max() + 1, unlabelled=x)
         mine, ours = timed(lambda task: Poisson().fit(task).predict(x), task)
         peer, theirs = timed(graphlearning.ssl.poisson(edges).fit_predict, known, truth[known])
-        rows.append([ours, theirs, np.mean(mine == y), np.mean(peer == truth)])
-    yield "poisson, a trial", *np.mean(rows[1:], 0)
+        seeds = np.zeros((len(truth), y.max() + 1), np.float32)
+        seeds[known, truth[known]] = 1
+        (potentials, _), solving = timed(solve, graph, seeds)
+        solved = [solving, theirs, np.mean(potentials.argmax(1) == truth), np.mean(peer == truth)]
+        rows.append([solved, [ours, theirs, np.mean(mine == y), np.mean(peer == truth)]])
+    solved, whole = np.mean(rows[1:], 0)
+    yield "poisson, solving", *solved
+    yield "poisson, and placing all items anew", *whole
 
 
 def selectors(x, y):
@@ -72,7 +79,7 @@ def selectors(x, y):
     for selector, peer, options in (
         (Entropy(), peers.UncertaintySampling("entropy", random_state=0), with_model),
         (Badge(), peers.Badge(random_state=0), with_model),
-        (ProbCover(), peers.ProbCover(y.max() + 1, np.arange(0.05, 2, 0.05), random_state=0), {}),
+        (ProbCover(), peers.ProbCover(int(y.max()) + 1, np.arange(0.05, 2, 0.05), random_state=0), {}),
         (Herding(), peers.MaxHerding(metric_dict={"gamma": 1}, random_state=0), {}),
     ):
         mine, ours = timed(selector.choose, query)

@@ -74,17 +74,17 @@ def fitted(head, samples, pool, n_classes):
     return head.fit(Task(samples, None, n_classes, unlabelled=pool))
 
 
-def trajectory(head, selector, train, seed):
+def trajectory(head, selector, train, seed, sizes=SIZES):
     """Yield the head's model at each size, on the labels that the selector has chosen so far."""
     pool, n_classes, rows = train.items, train.labels.max() + 1, np.zeros(0, int)
     vectors = head.pool_features(pool, n_classes, "cpu") if hasattr(head, "pool_features") else pool
     probabilities = functools.partial(np.full, (len(pool), n_classes), 1 / n_classes)
-    for size in SIZES:
+    for size in sizes:
         query = Query(
             pool=pool,
             labelled=rows,
             labels=train.labels[rows],
-            count=size * n_classes - len(rows),
+            count=min(size * n_classes, len(pool)) - len(rows),
             n_classes=n_classes,
             seed=seed,
             device="cpu",
@@ -105,7 +105,7 @@ def curve(samples, head, selector, condition, repeats, sizes=SIZES):
         train, pool, held_out = split(samples, condition, 1000 + seed // 4)
         draws = (drawn(train, size, condition, seed) for size in sizes)
         models = (fitted(head, draw, pool, train.labels.max() + 1) for draw in draws)
-        models = trajectory(head, selector, train, seed) if selector else models
+        models = trajectory(head, selector, train, seed, sizes) if selector else models
         scores.append([balanced_accuracy(held_out.labels, model.predict(held_out.items)) for model in models])
     return 100 * np.mean(scores, 0)
 
@@ -134,7 +134,8 @@ if __name__ == "__main__":
         entries = entry("learner", head), selector and entry("selector", selector)
         return np.array([curve(s, *entries, given.condition, given.repeats, sizes) for s in tasks.values()])
 
-    probe, rows = curves("probe", sizes=sizes), []
+    # Selectors compete with labels drawn at random, which do not cover the classes evenly.
+    probe, rows = curves("probe", "random" if any(given.selectors) else "", sizes), []
     for head, selector in ((head, selector) for head in given.heads for selector in given.selectors):
         gains = (scores := curves(head, selector)) - probe[:, : len(SIZES)]
         saved = None if given.condition else labels_saved(scores.mean(0), probe.mean(0))

@@ -30,5 +30,6 @@ class ProbCover:
         sample = points[np.random.RandomState(seed).permutation(len(points))[:SAMPLE]]
         with warnings.catch_warnings(action="ignore"):  # copies give fewer clusters
             clusters = KMeans(min(n_classes, len(sample)), n_init=1, random_state=seed).fit_predict(sample)
-        nearest_other = (sample @ sample.T).max(1, where=clusters[:, None] != clusters, initial=-1)
+        products = (sample[clusters == c] @ sample[clusters != c].T for c in np.unique(clusters))
+        nearest_other = np.concatenate([block.max(1, initial=-1) for block in products])
         return float(np.quantile(nearest_other, self.purity))
