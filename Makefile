@@ -3,7 +3,7 @@ BIN := .venv/bin
 ENV := .venv/installed
 BACKEND :=
 
-.PHONY: demo test quick lint benchmark docs
+.PHONY: demo test quick lint benchmark docs site
 
 # On Linux, pip's torch brings gigabytes of CUDA libraries. `make demo TORCH_BACKEND=` takes it all the same.
 TORCH_BACKEND ?= $(if $(filter Linux,$(shell uname -s)),cpu)
@@ -32,6 +32,9 @@ benchmark: $(ENV)
 # Rewrites the parts of the docs that come from registry.json and the code.
 docs: $(ENV)
 	$(BIN)/python docs/generate.py
+
+site: $(ENV)
+	$(BIN)/mkdocs build --strict
 
 # uv knows where PyTorch keeps each build.
 INSTALL_TORCH = \

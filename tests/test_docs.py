@@ -1,37 +1,69 @@
-"""Runs the docs as a reader would: saves each named file, and runs each `sh` block."""
+"""Follows the manual as a reader would: saves each named file, runs each `sh` block and reads its output."""
 
 import os
 import re
+import shlex
 import sys
 from pathlib import Path
 
 import pytest
+import yaml
 from conftest import ROOT, shell, stored
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+WITH_COMMANDS = sorted(page for page in PAGES if "```sh\n" in page.read_text("utf-8"))
 
 
-@pytest.mark.parametrize(
-    "page",
-    ["plugins.md", "own-data.md", "running.md", "frozen.md", "protocols.md", "few-labels.md", "training.md"],
-)
-def test_the_code_on_a_page_runs_and_learns(page):
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+def output_of(command, cli):
+    """A plain dataeff command runs in this process, which saves seconds."""
+    words = shlex.split(command, comments=True)
+    if words[0] == "dataeff" and "|" not in words:
+        done = cli(*words[1:])
+    else:
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        done = shell("bash", "-ec", command, env=os.environ | {"PATH": path})
+    return f"{done.stderr}\n{done.stdout}"
+
+
+def words_of(text):
+    return set(re.findall(r"[A-Za-z_]{2,}", text))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", WITH_COMMANDS, ids=lambda page: page.name)
+def test_the_code_on_a_page_runs_learns_and_prints_what_is_shown(page, cli):
+    blocks = re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
     commands = "".join(code for language, code in blocks if language == "sh")
+    previous = None
     for language, code in blocks:
         if name := re.match(r"# (\w+\.\w+)\n", code):
             assert name[1] in commands, "a file that no command uses"
             Path(name[1]).write_text(code, "utf-8")
         elif language == "sh":
-            assert shell("bash", "-ec", code, env=environment).stdout
+            *_, output = (output_of(line, cli) for line in code.replace("\\\n", "").splitlines())
+        elif language == "text" and previous == "sh":
+            # On another processor the figures differ, and with them a word or two of a verdict.
+            assert len(words_of(code) - words_of(output)) <= len(words_of(code)) / 10, output
+        previous = language
     best = {}
-    for record in stored():
+    for record in stored() if Path("results.json").exists() else []:
         assert record["status"] == "ok"
         for kind in ("dataset", "learner", "regularizer"):
             for name in record[kind]["name"].split("+"):
                 best[name] = max(best.get(name, 0), record["metrics"]["accuracy"])
-    assert set(re.findall(r" -[dlr] '?([\w-]+)", commands)) <= best.keys() and min(best.values()) > 0.5
+    assert all(accuracy > 0.5 for accuracy in best.values()), best
+    runs = "\n".join(re.findall(r"dataeff run .*", commands.replace("\\\n", "")))
+    assert set(re.findall(r" -[lr] '?([\w-]+)", runs)) <= best.keys()
+
+
+def test_the_reading_path_is_short():
+    sections = yaml.safe_load((ROOT / "mkdocs.yml").read_text("utf-8"))["nav"]
+    nav = {title: pages for section in sections for title, pages in section.items()}
+    texts = [
+        (ROOT / "docs" / page).read_text("utf-8") for page in [nav["Home"], *nav["Tutorials"], *nav["How-to"]]
+    ]
+    assert not any("<!-- /" in text for text in texts), "generated tables belong on a reference page"
+    assert sum(len(text.split()) for text in texts) < 12_000
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -62,14 +62,15 @@ _POOL = (
         {1: 96.5, 10: 97.2},
         name="Poisson MBO",
         source="Calder et al. (2020)",
-        note=_READS_HIGH,
+        note="It is transductive, so its graph holds the images that it is scored on, and it knows the "
+        f"sizes of the classes. {_READS_HIGH}",
         **_MNIST_POOL,
     ),
     *_curve(
         "per_class",
         {10: 99.1},
         name="ladder network",
-        source="the literature on ladder networks",
+        source="Rasmus et al. (2015), Semi-Supervised Learning with Ladder Networks, arXiv:1507.02672",
         note=_READS_HIGH,
         **_MNIST_POOL,
     ),
