@@ -33,6 +33,8 @@ nav:
       - contract.md
       - training-loop.md
       - methods.md
+      - heads.md
+      - selectors.md
       - pretrained.md
       - texts-and-tables.md
       - registry.md
