@@ -58,6 +58,15 @@ def scores(suite):
     return markdown(map(score_table, dataeff.leaderboard(suite, **REFERENCE).scoreboards))
 
 
+def standard_headline():
+    """The heads that are not transductive, without the table's notes."""
+    [board] = dataeff.leaderboard("standard", **REFERENCE).scoreboards
+    board.standings = [score for score in board.scores if score.area and not score.row.league]
+    table = score_table(board)
+    lines = render([table], "markdown").splitlines()
+    return "\n".join(line for line in lines if line.startswith("|"))
+
+
 def beside_the_paper(suite, but=None):
     """Test figures only, less those of the suite `but`. Cells that were not run are only counted."""
     cells = [c for c in dataeff.reproduce(suite, **REFERENCE) if c.published.metric != "validation_error"]
@@ -141,6 +150,7 @@ def challenges():
 
 PARTS = {
     "api": api_reference.page,
+    "standard-headline": standard_headline,
     "standard": lambda: scores("standard"),
     "standard-active": lambda: scores("standard-active"),
     "standard-robust": lambda: scores("standard-robust"),

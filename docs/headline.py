@@ -1,4 +1,4 @@
-"""The README's table and picture: what each kind of help buys, against the labels in all."""
+"""A table and a picture of what each kind of help buys, against the labels in all."""
 
 import itertools
 from collections import defaultdict
