@@ -1,9 +1,10 @@
 """Measures what docs/trust.md reports: the interval of assess, --precision, review and unfamiliar items.
 
-Usage: python studies/trust.py FOLDER [PART ...], with the parts walks, precision, review and unfamiliar.
-FOLDER keeps the features of each task's training pool as NAME.npz; missing ones are computed.
+Usage: python studies/trust.py FOLDER [PART ...], with the parts walks, precision, review, review_with_pool
+and unfamiliar. FOLDER keeps the features of each task's training pool as NAME.npz; missing ones are computed.
 """
 
+import itertools
 import logging
 import sys
 from pathlib import Path
@@ -31,7 +32,11 @@ def features(name):
     if not (path := Path(sys.argv[1], f"{name}.npz")).exists():
         train = entry("dataset", name).load().train
         train = train.select(np.random.RandomState(0).permutation(len(train))[:3000])
-        np.savez(path, x=entry("learner", TASKS[name]).encode(prepared(train.items), "cpu"), y=train.labels)
+        np.savez(
+            path,
+            x=entry("learner", TASKS.get(name, TEXTS)).encode(prepared(train.items), "cpu"),
+            y=train.labels,
+        )
     with np.load(path) as file:
         return file["x"], file["y"]
 
@@ -108,6 +113,23 @@ def review():
             suspects = dataeff.review(dataeff.as_data(x[rows], labels), learner(name), count, seed=seed)
             found.append(np.mean([row["item"] <= count for row in suspects]))
         print(name, round(100 * np.mean(found), 1), flush=True)
+
+
+def review_with_pool():
+    print("task: the same with the rest of 1,200 items as a pool, under kernel and under consensus")
+    for name in ("banking77", "eurosat", "cifar10", "ag-news"):
+        x, y = features(name)
+        x, y, found = x[y < 30][:1200], y[y < 30][:1200], {"kernel": [], "consensus": []}
+        for head, seed in itertools.product(found, range(3 if name == "banking77" else 5)):
+            rows = (random := np.random.RandomState(seed)).permutation(ten_per_class(y, random))
+            labels, count = y[rows], len(rows) // 10
+            labels[:count] = (labels[:count] + random.randint(1, y.max() + 1, count)) % (y.max() + 1)
+            rest = np.setdiff1d(np.arange(len(y)), rows)
+            data = dataeff.as_data(x[np.r_[rows, rest]], [*labels.tolist(), *[None] * len(rest)])
+            found[head].append(
+                np.mean([row["item"] <= count for row in dataeff.review(data, head, count, seed=seed)])
+            )
+        print(name, {head: round(100 * np.mean(shares)) for head, shares in found.items()}, flush=True)
 
 
 def unfamiliar():

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 import pytest
 import torch
-from conftest import Spy, stored
+from conftest import Spy, stored, write
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import balanced_accuracy_score, f1_score, roc_auc_score
@@ -210,3 +210,14 @@ def test_dataeff_is_a_second_name():
     from dataeff.frozen import FeatureCache
 
     assert second is dataeff and FeatureCache is dataeff.frozen.FeatureCache
+
+
+def test_a_report_takes_a_files_name_as_its_dataset(cli):
+    for name in ("a.csv", "b.csv"):
+        write(
+            name,
+            "x,label\n"
+            + "".join(f"{n % 2 + n / 100},{'ab'[n % 2]}\n" for n in range(20 + len(name) * (name < "b"))),
+        )
+        cli("run", "-d", name, "-l", "raw", "-p", "learning-curve(per_class=2)")
+    assert "a.csv" in (text := cli("leaderboard", "-d", "a.csv").stdout) and "b.csv" not in text

@@ -1,6 +1,7 @@
 """Which records a report is about: from which registries, and of which suite and entries."""
 
 import functools
+import os
 from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -47,6 +48,11 @@ class Selection:
     selectors: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
     heads: tuple[str, ...] = attrs.field(default=(), converter=as_entries)
     plugins: Iterable[str | Path] = ()
+
+    def __attrs_post_init__(self) -> None:
+        """Read `-d tickets.csv` as the dataset that a run makes of it."""
+        named = (str(self.catalog.choose("dataset", d)[0]) if os.path.exists(d) else d for d in self.datasets)
+        object.__setattr__(self, "datasets", tuple(named))
 
     @cached_property
     def own(self) -> Snapshot:
