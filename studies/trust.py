@@ -157,6 +157,6 @@ def unfamiliar():
 
 if __name__ == "__main__":
     logging.getLogger("dataeff").setLevel(logging.ERROR)
-    parts = {part.__name__: part for part in (walks, precision, review, unfamiliar)}
+    parts = {part.__name__: part for part in (walks, precision, review, review_with_pool, unfamiliar)}
     for part in sys.argv[2:] or parts:
         parts[part]()
