@@ -33,7 +33,7 @@ SUITES = (
     *("hint-mnist-1000", "hint-mnist-cpu", "hint-variants-cpu", "hint-ablations", "invariance"),
     *("hint-summed-1000", "hint-summed", "hint-relu", "cifar-training", "eurosat-finetune"),
     *("domains", "mnist-pool", "domains-pool", "choose-labels", "cifar-probe", "letter"),
-    *("standard-reference", "episodes", "texts", "tables"),
+    *("standard-reference", "episodes", "texts", "tables", "banking77"),
 )
 SAID_ONCE = ("Repeats are unequal", "Test classes are unequal")
 PICTURES = {"invariance": "invariance.png"}
@@ -52,6 +52,10 @@ def markdown(tables):
 
 def boards(suite, **filters):
     return markdown(map(board_table, dataeff.leaderboard(suite, **REFERENCE, **filters).boards))
+
+
+def overviews(suite):
+    return markdown(map(overview_table, dataeff.leaderboard(suite, **REFERENCE).overviews))
 
 
 def scores(suite):
@@ -156,7 +160,9 @@ PARTS = {
     "standard-robust": lambda: scores("standard-robust"),
     "episodes": lambda: boards("episodes"),
     "headline": lambda: headline.table(dataeff.load_records(**REFERENCE)),
-    "domains": lambda: markdown(map(overview_table, dataeff.leaderboard("domains", **REFERENCE).overviews)),
+    "domains": lambda: overviews("domains"),
+    "texts": lambda: overviews("texts"),
+    "tables": lambda: overviews("tables"),
     "domain-curves": lambda: boards("domains", datasets=["cifar10(batches=1)", "eurosat"]),
     "pools": lambda: boards("domains-pool", protocols=headline.POOL, learners=["outline", "backbone"]),
     "choose-labels": lambda: boards("choose-labels", protocols="budget-curve(labels=[10,20,50,100])"),

@@ -46,8 +46,9 @@ def once_per_pool(build: Callable[..., Mapping[str, Array]], pool: Array, *setti
         return {**build(pool, *settings), "seconds taken": np.array([ledger.now() - started])}
 
     with shared_work() as charge:
+        function = getattr(build, "func", build)
         key = [
-            getattr(build, "__qualname__", ""),
+            [getattr(function, name, "") for name in ("__module__", "__qualname__")],
             items_digest(pool),
             value_digest(settings),
             _closure(build),
