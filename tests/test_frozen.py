@@ -13,7 +13,7 @@ from dataeff_contour import Contour
 from dataeff_core import Bench, Samples
 from dataeff_core.base.clock import ledger, shared_work
 from dataeff_core.data.toys import toy_data, toy_samples
-from dataeff_core.frozen import FeatureCache
+from dataeff_core.frozen import FeatureCache, once_per_pool
 from dataeff_mnist import Digits
 from dataeff_protocols import LearningCurve
 
@@ -186,6 +186,17 @@ def test_a_path_that_cannot_be_watched_is_named_at_run_time(cli):
     source = WEIGHTED.format(top="N = 1", count='int(Path(f"count{N}.txt").read_text())')
     cli(*(run := [*RUN, "--plugin", write("mine.py", source), "-l", "weighted"]))
     assert "the files that mine.py finds by a computed Path would go unnoticed" in cli(*run).stderr
+
+
+def test_functions_of_one_name_in_two_modules_keep_their_own_arrays():
+    def build(pool):
+        return {"drawn": np.random.RandomState().rand(2)}
+
+    pool = np.zeros((2, 2))
+    first = once_per_pool(build, pool)["drawn"]
+    assert np.array_equal(once_per_pool(build, pool)["drawn"], first)
+    build.__module__ = "conftest"
+    assert not np.array_equal(once_per_pool(build, pool)["drawn"], first)
 
 
 def test_shared_work_inside_shared_work_counts_once():

@@ -54,6 +54,7 @@ _HEADS = (
     "laplacianshot",
     "forest",
     "sparse-logistic",
+    "mteb-logistic",
     "consensus",
 )
 _SELECTORS = (

@@ -10,6 +10,7 @@ _MTEB_HEAD = 'sentences(head="mteb-logistic")'
 _POOLED = (
     'sentences(names=True, head="graph")',
     'sentences(names=True, head="consensus")',
+    'sentences(model="sentence-transformers/all-mpnet-base-v2", names=True, head="graph")',
     'sentences(model="sentence-transformers/all-mpnet-base-v2", names=True, head="consensus")',
 )
 
