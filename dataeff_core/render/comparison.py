@@ -165,6 +165,8 @@ def compare_methods(
 class ScoreComparison(Comparison):
     """Two rows of a score table. Its points are the score, and then the kinds, conditions and tasks."""
 
+    tasks: Sequence[str] = attrs.field(default=(), kw_only=True)
+
     def conclusions(self) -> list[str]:
         """Return the findings as sentences."""
         top, *rest = self.differences
@@ -176,8 +178,11 @@ class ScoreComparison(Comparison):
             )
         ]
         for row in (self.first, self.second):
-            if won := [self.track.point_label(d.point) for d in rest if d.winner == row.label]:
-                lines.append(f"{row.label} is better on {', '.join(won)}.")
+            won = [self.track.point_label(d.point) for d in rest if d.winner == row.label]
+            if wholes := [part for part in won if part not in self.tasks]:
+                lines.append(f"{row.label} is better on {', '.join(wholes)}.")
+            if tasks := [part for part in won if part in self.tasks]:
+                lines.append(f"Tasks on which {row.label} is better: {', '.join(tasks)}.")
         return lines
 
     def table(self) -> Table:
@@ -207,8 +212,11 @@ def compare_scores(boards: Iterable[Scoreboard], first: str, second: str) -> lis
             ]
             if differences and board.track.point_label(differences[0].point) in wholes:
                 overall = board.scorer.gap(ours.entrant, theirs.entrant, SCORE)
+                tasks = [task.title for task in board.benchmark.tasks]
                 found.append(
-                    ScoreComparison(board.track, board.metric, ours.row, theirs.row, differences, [], overall)
+                    ScoreComparison(
+                        board.track, board.metric, ours.row, theirs.row, differences, [], overall, tasks=tasks
+                    )
                 )
     return found
 
