@@ -86,7 +86,7 @@ def test_a_plan_past_the_limit_is_refused_before_it_is_built():
 
 def test_list_shows_summaries_parameters_and_defaults(cli):
     listed = cli("list").stdout
-    assert "learning-curve(per_class=[1,2,5,10,20,50], validation=0, unlabelled=0)" in listed
+    assert "learning-curve(per_class=[1,2,5,10,20,50], validation=0, unlabelled=0, noise=0.0" in listed
     assert "10,032 weights" in listed and "folder(path=<required>" in listed
 
 

@@ -154,7 +154,7 @@ def test_features_and_the_pools_graph_are_made_once_in_each_cache(cluster, cli, 
     run += ["-p", "learning-curve(per_class=[2,5], unlabelled=all)"]
     cli(*run, "--scheduler", cluster.address)
     assert sum(map(int, Path("encoded.log").read_text().split())) == 300 * len(set(caches))
-    assert [len(list(Path(name).glob("graph-*/index.json"))) for name in caches] == [1, 1]
+    assert [len(list(Path(name).glob("pool-*/index.json"))) for name in caches] == [2, 2]
     cli(*run, "-j", "1", "--registry", "local.json")
     assert results("results.json") == results("local.json") and len(stored()) == 6
     assert min(record["metrics"]["accuracy"] for record in stored()) > 0.5

@@ -4,6 +4,7 @@ import json
 import os
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,6 +22,8 @@ class Ledger:
     """The seconds that this work took whoever did it."""
     pretraining: list[bool | str] = attrs.Factory(list)
     """What the current trial was seen to use."""
+    encoded: defaultdict[Path, set[bytes]] = attrs.Factory(lambda: defaultdict(set))
+    """For each cache, the items whose encoding the current trial has counted."""
     forced_by: str = ""
     """Names the run of the current trial, if that is to compute cached features again."""
 

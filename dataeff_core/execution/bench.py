@@ -48,6 +48,7 @@ class Bench:
     """A protocol that draws from only a part of the training set gives its size here, for verdicts."""
     shared_seconds: float = attrs.field(default=0.0, init=False)
     """The part of `seconds` for work that other trials use too."""
+    _shared_by_rounds: float = attrs.field(default=0.0, init=False)
     tuned: list[Mapping[str, Any]] = attrs.field(factory=list, init=False)
     answers: list[Answers] = attrs.field(factory=list, init=False)
     fits: "list[Fitted]" = attrs.field(factory=list, init=False)
@@ -95,10 +96,13 @@ class Bench:
         file = folder / fingerprint(self.curve, key)
         with shared_work() as charge, FileLock(f"{file}.lock"):
             if not file.exists():
-                started = ledger.now()
-                replace_file(file, json.dumps([grow(total).tolist(), ledger.now() - started]).encode())
-            rows, seconds = json.loads(file.read_bytes())
-            charge(seconds)
+                started, worth = ledger.now(), ledger.worth
+                rows, shared = grow(total).tolist(), ledger.worth - worth
+                replace_file(file, json.dumps([rows, ledger.now() - started - shared, shared]).encode())
+            rows, own, shared = json.loads(file.read_bytes())
+            # Rounds that different trials ran have each counted the pool's encoding.
+            charge(own + max(0, shared - self._shared_by_rounds))
+            self._shared_by_rounds = max(shared, self._shared_by_rounds)
         return np.array(rows, np.int64)
 
     def fit(

@@ -117,6 +117,7 @@ def execute(trial: Trial, device: str, on_error: Callable[[BaseException], None]
         canonical([trial.combination.identity(), trial.combination.sources()]), []
     )
     ledger.forced_by, spent = trial.forced_by, ledger.spent
+    ledger.encoded.clear()
     bench = bench_for(trial, device)
     metrics, sampling, error = {}, None, None
     try:

@@ -125,16 +125,17 @@ class FeatureCache:
         """Return the features of these keys, computing those that are missing."""
         with shared_work() as charge:
             for _ in range(3):  # a shard may turn out to be damaged, or have been cleared
-                seconds = self._fill(keys, compute)
+                self._fill(keys, compute)
                 if (features := self._read(keys)) is not None:
-                    charge(seconds)
+                    charge(self._seconds_to_count(keys))
                     return features
         raise InputError(f"What is written to {self.folder} (DATAEFF_CACHE) cannot be read back.")
 
     def ensure(self, keys: Sequence[bytes], compute: Compute) -> None:
         """Compute what is missing, and read nothing."""
         with shared_work() as charge:
-            charge(self._fill(keys, compute))
+            self._fill(keys, compute)
+            charge(self._seconds_to_count(keys))
 
     def missing(self, keys: Sequence[bytes]) -> dict[bytes, int]:
         """Return the keys that have no features yet, each with its place."""
@@ -157,7 +158,13 @@ class FeatureCache:
         seconds, counts = np.array(sorted([(0, 0), *self._shards.values()])).T
         return float(seconds[np.searchsorted(counts.cumsum(), counts.sum() / 2)])
 
-    def _fill(self, keys: Sequence[bytes], compute: Compute) -> float:
+    def _seconds_to_count(self, keys: Sequence[bytes]) -> float:
+        """Return the time of encoding these items, less those that the trial has met before."""
+        new = set(keys) - ledger.encoded[self.folder]
+        ledger.encoded[self.folder] |= new
+        return len(new) * self.seconds_per_item() if new else 0.0
+
+    def _fill(self, keys: Sequence[bytes], compute: Compute) -> None:
         self._open()
         total = len(missing := self.missing(keys))
         while missing:
@@ -170,7 +177,6 @@ class FeatureCache:
                 for start in range(0, len(wanted), _BATCH):
                     self._write(dict(wanted[start : start + _BATCH]), compute)
             missing = {key: missing[key] for key in self.missing(list(missing))}
-        return len(keys) * self.seconds_per_item()
 
     def _open(self) -> None:
         """Delete the features of the encoder's earlier states, and under --force also its own."""
