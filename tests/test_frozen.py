@@ -224,3 +224,18 @@ def test_a_dry_run_counts_what_is_to_encode_and_features_move_between_caches(cli
     assert not Path("elsewhere").exists() and not cli("data", "import", "features.zip", *plugin).stderr
     cli(*COUNTED, "counted(head=kernel)")
     assert encoded() == 0
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        ("-p", "episodes(shots=2, episodes=100)"),
+        ("-p", "active-curve(per_class=[1,2,3,4,5,6])", "-s", "coreset"),
+    ],
+)
+def test_a_trials_time_counts_the_encoding_of_an_item_once(cli, more):
+    cli("run", "-d", "digits", "--plugin", PLUGINS / "encoders.py", "-l", "counted", "--repeats", 1, *more)
+    [folder] = Path("cache/features").iterdir()
+    cache = FeatureCache(folder)
+    whole = cache.count() * cache.seconds_per_item()
+    assert 0.5 * whole < max(record["shared_seconds"] for record in stored()) < 2.5 * whole
