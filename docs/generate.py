@@ -63,12 +63,12 @@ def scores(suite):
 
 
 def standard_headline():
-    """The heads that are not transductive, without the table's notes."""
+    """The heads that are not transductive, without the times and the table's notes."""
     [board] = dataeff.leaderboard("standard", **REFERENCE).scoreboards
     board.standings = [score for score in board.scores if score.area and not score.row.league]
     table = score_table(board)
     lines = render([table], "markdown").splitlines()
-    return "\n".join(line for line in lines if line.startswith("|"))
+    return "\n".join(line.rsplit("|", 2)[0] + "|" for line in lines if line.startswith("|"))
 
 
 def beside_the_paper(suite, but=None):
