@@ -117,18 +117,15 @@ def trial_key(identity):
     return key_of(identity | {"fingerprint": None})
 
 
-def planned_keys(suite):
-    return {
-        trial_key(t.combination.identity() | {"point": t.point, "seed": t.seed, "repeat": t.repeat})
-        for t in dataeff.plan(suite, registry=NO_RESULTS).trials
-    }
+def identity_of(trial):
+    return trial.combination.identity() | {"point": trial.point, "seed": trial.seed, "repeat": trial.repeat}
 
 
 def coverage():
     shipped = {trial_key(record["identity"]) for record in dataeff.load_records(**REFERENCE)}
     rows = []
     for suite in SUITES:
-        planned = planned_keys(suite)
+        planned = {trial_key(identity_of(trial)) for trial in dataeff.plan(suite, registry=NO_RESULTS).trials}
         rows.append([f"`{suite}`", len(planned & shipped), len(planned)])
     return tabulate(rows, ["suite", "trials in the registry", "trials in the suite"], "pipe")
 

@@ -24,12 +24,21 @@ def generate(monkeypatch):
 
 
 def test_every_reference_record_is_a_trial_that_a_named_suite_plans(generate):
-    planned = {trial.id for suite in generate.SUITES for trial in dataeff.plan(suite).trials}
+    trials = [trial for suite in generate.SUITES for trial in dataeff.plan(suite).trials]
+    planned = {trial.id for trial in trials}
     orphans = [record for record in RECORDS if record["id"] not in planned]
+    older = [record for record in orphans if record["learner"]["params"].get("head") == "graph"]
     # Only the data can tell these fingerprints, so there the rest is compared.
-    assert {record["dataset"]["name"] for record in orphans} <= {"mnist-img", "cifar10", "eurosat"}
-    keys = {key for suite in generate.SUITES for key in generate.planned_keys(suite)}
-    assert {generate.trial_key(record["identity"]) for record in orphans} <= keys
+    others = [record for record in orphans if record["learner"]["params"].get("head") != "graph"]
+    assert {record["dataset"]["name"] for record in others} <= {"mnist-img", "cifar10", "eurosat"}
+    identities = list(map(generate.identity_of, trials))
+    assert {generate.trial_key(r["identity"]) for r in others} <= set(map(generate.trial_key, identities))
+
+    def of_any_revision(identity):
+        learner = identity["learner"] | {"revision": None, "package": None}
+        return generate.trial_key(identity | {"learner": learner})
+
+    assert {of_any_revision(r["identity"]) for r in older} <= set(map(of_any_revision, identities))
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import getpass
 import hashlib
 import json
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -33,7 +34,9 @@ def is_gone(process):
 
 def test_a_run_prints_its_table_and_records_what_it_did():
     done = shell(*DATAEFF, *RUN, "-l", "logged", "--repeats", "2")
-    assert "logged" in done.stdout and "chatter" not in done.stdout and "left" in done.stderr
+    assert (
+        "logged" in done.stdout and "chatter" not in done.stdout and re.search(r"1/\d+ trials", done.stderr)
+    )
     records = [json.loads(line) for line in shell(*DATAEFF, "export").stdout.splitlines()]
     with TinyDB("results.json") as plain:
         assert [record["id"] for record in records] == [trial["id"] for trial in plain.table("trials")]

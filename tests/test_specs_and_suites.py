@@ -45,7 +45,7 @@ def test_anything_but_literals_is_refused(text):
         (["-l", "lenet(activation='gelu')"], "'relu'"),
         (["-d", "folder"], "needs a value for path"),
         (["-p", "learning-curve(per_class=[])"], "one or more values"),
-        (["-d", "mnist", "-p", "learning-curve(per_class=6000)"], "class '5' has 5421 training images"),
+        (["-d", "mnist", "-p", "learning-curve(per_class=6000)"], "class '5' has 5421 training items"),
         (["-l", "logistic", "-r", "sed"], "has no layers"),
         (["-l", "lenet", "-r", "sed(layers='h9')"], "no layer 'h9'"),
         (["--repeats", "0"], "repeats must be"),

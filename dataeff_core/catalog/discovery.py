@@ -253,7 +253,7 @@ def register(catalog: Catalog, kind: str, given: Given) -> list[str]:
     texts = []
     for item in [given] if isinstance(given, str | Path | Mapping | type | Data) else given:
         if isinstance(item, str | Path):
-            texts.append(_as_dataset(catalog, item) if kind == "dataset" else str(item))
+            texts.append(as_dataset(catalog, item) if kind == "dataset" else str(item))
         elif isinstance(item, Mapping):
             for text, cls in item.items():
                 if hasattr(cls, "get_params") and not isinstance(cls, type):
@@ -269,7 +269,7 @@ def register(catalog: Catalog, kind: str, given: Given) -> list[str]:
     return texts
 
 
-def _as_dataset(catalog: Catalog, given: str | Path) -> str:
+def as_dataset(catalog: Catalog, given: str | Path) -> str:
     """Return the entry that reads a file or a folder, if that is what is given, and else the text itself."""
     path = os.path.expanduser(given)
     if given in catalog.entries["dataset"] or not (

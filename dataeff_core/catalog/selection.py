@@ -23,7 +23,7 @@ from dataeff_core.analysis.side_studies import without_side_studies
 from dataeff_core.analysis.tracks import key_of
 from dataeff_core.base.errors import InputError, notices
 from dataeff_core.base.spec import Spec, parse
-from dataeff_core.catalog import Catalog
+from dataeff_core.catalog.discovery import Catalog, as_dataset
 from dataeff_core.contract.protocol import point_keys
 from dataeff_core.contract.suite import Suite, as_entries
 from dataeff_core.store import DEFAULT_REGISTRY, Registry, reference_registry
@@ -51,7 +51,7 @@ class Selection:
 
     def __attrs_post_init__(self) -> None:
         """Read `-d tickets.csv` as the dataset that a run makes of it."""
-        named = (str(self.catalog.choose("dataset", d)[0]) if os.path.exists(d) else d for d in self.datasets)
+        named = (as_dataset(self.catalog, d) if os.path.exists(d) else d for d in self.datasets)
         object.__setattr__(self, "datasets", tuple(named))
 
     @cached_property

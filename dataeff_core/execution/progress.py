@@ -18,6 +18,7 @@ from dataeff_core.planning.trial import Outcome, Trial
 
 _SECONDS_BETWEEN_LINES = 10
 _WORTH_A_LINE = 300
+_ENOUGH_TO_ESTIMATE = 4  # the first trials also pay for imports
 
 
 class RunProgress:
@@ -78,7 +79,9 @@ class RunProgress:
             self._started = max(self._started, now - self._seconds[_cell(trial)][0] - outcome.waited)
         if now - self._shown > (0.1 if self._live else _SECONDS_BETWEEN_LINES):
             self._shown = now
-            text = f"{self._done}/{self._total} trials, about {self._time_left(now)} left"
+            text = f"{self._done}/{self._total} trials"
+            if self._done >= min(_ENOUGH_TO_ESTIMATE, self._total):
+                text += f", about {self._time_left(now)} left"
             self._bar.update(self._task, completed=self._done, description=text)
             if not self._live:
                 self.say(text)
