@@ -1,5 +1,6 @@
 """`sentences` against the sentence-transformers library itself."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -50,6 +51,27 @@ def test_other_layouts_of_a_model(kind):
     if kind == "plain":
         Path("plain/modules.json").unlink()
     assert Sentences(kind).encode(TEXTS, "cpu") == pytest.approx(by_library(kind, TEXTS), abs=1e-5)
+
+
+@pytest.mark.parametrize("path", ["", "0_Transformer"])
+def test_a_model_that_lacks_a_weight_is_refused(path):
+    from safetensors.numpy import load_file, save_file
+
+    for folder in ("whole", "lacking"):
+        write_text_model(folder)
+        modules = json.loads(Path(folder, "modules.json").read_text())
+        modules[0]["path"] = path
+        Path(folder, "modules.json").write_text(json.dumps(modules))
+        Path(folder, path).mkdir(exist_ok=True)
+        for file in list(Path(folder).glob("*.*")):
+            if file.name not in ("modules.json", "config_sentence_transformers.json"):
+                file.rename(Path(folder, path, file.name))
+    weights = load_file(file := Path("lacking", path, "model.safetensors"))
+    del weights["encoder.layer.0.output.dense.weight"]
+    save_file(weights, file, {"format": "pt"})
+    assert Sentences("whole").encode(TEXTS, "cpu") == pytest.approx(by_library("whole", TEXTS), abs=1e-5)
+    with pytest.raises(InputError, match=r"lacks 1 of its weights, such as encoder\.layer\.0\.output"):
+        Sentences("lacking").encode(TEXTS, "cpu")
 
 
 @pytest.mark.slow

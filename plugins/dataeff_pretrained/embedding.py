@@ -10,7 +10,8 @@ from sentence_transformers import SentenceTransformer
 
 from dataeff_core import Array
 from dataeff_core.nn import exact_float32
-from dataeff_pretrained.loading import OPTIONS, for_inference, loading
+from dataeff_pretrained.files import read_json
+from dataeff_pretrained.loading import OPTIONS, for_inference, loading, require_all_weights
 
 _TOKENS_AT_ONCE = 4096
 _MOST_PADDING = 0.25
@@ -26,7 +27,18 @@ def _load(folder: Path, _digest: str, device: str) -> Any:
             local_files_only=True,
             model_kwargs={**OPTIONS},
         )
+        _check_weights(folder, model)
     return for_inference(model, device)
+
+
+def _check_weights(folder: Path, model: Any) -> None:
+    """Load each transformer once more, since the library does not pass on which weights were missing."""
+    listing = folder / "modules.json"
+    paths = [module["path"] for module in read_json(listing, list)] if listing.exists() else [""]
+    for path, module in zip(paths, model, strict=False):
+        if (part := getattr(module, "auto_model", None)) is not None:
+            options = OPTIONS | {"config": part.config, "output_loading_info": True}
+            require_all_weights(folder, type(part).from_pretrained(folder / path, **options)[1])
 
 
 def embed(folder: Path, digest: str, prompt: str | None, texts: Array, device: str) -> Array:

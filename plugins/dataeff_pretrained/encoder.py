@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from dataeff_core import Array, InputError, Task
 from dataeff_core.frozen import fit_probe
 from dataeff_core.nn import exact_float32, in_batches
-from dataeff_pretrained.loading import OPTIONS, for_inference, loading
+from dataeff_pretrained.loading import OPTIONS, for_inference, loading, require_all_weights
 from dataeff_pretrained.preprocessing import preprocessing
 
 _IMAGES_AT_ONCE = {"cpu": 8, "cuda": 128}
@@ -88,10 +88,7 @@ def _load(folder: Path) -> Any:
         output_loading_info=True,
         **OPTIONS,
     )
-    if missing := sorted(
-        key for key in found["missing_keys"] if "pooler" not in key and "num_batches" not in key
-    ):
-        raise InputError(f"The model in {folder} lacks {len(missing)} of its weights, such as {missing[0]}.")
+    require_all_weights(folder, found)
     if hasattr(model, "text_model"):
         del model.text_model
     return model

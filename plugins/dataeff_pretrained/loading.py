@@ -36,6 +36,17 @@ def loading(folder: Path) -> Iterator[None]:
         raise InputError(f"Cannot load the model in {folder}. {type(error).__name__}: {reason}") from error
 
 
+def require_all_weights(folder: Path, loading_info: dict[str, Any]) -> None:
+    """Refuse a model of which the library has drawn some weights at random, since its file lacks them."""
+    missing = [
+        key for key in loading_info["missing_keys"] if "pooler" not in key and "num_batches" not in key
+    ]
+    if missing:
+        raise InputError(
+            f"The model in {folder} lacks {len(missing)} of its weights, such as {min(missing)}."
+        )
+
+
 class _OneDnnLinear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         # The public way, through to_mkldnn(), copies each activation twice and loses most of the gain.
