@@ -1,10 +1,12 @@
 import itertools
+import re
+import sys
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import PLUGINS, stored, write
+from conftest import PLUGINS, shell, stored, write
 from sklearn.datasets import make_moons
 from sklearn.neighbors import NearestCentroid
 
@@ -208,12 +210,24 @@ def test_shared_work_inside_shared_work_counts_once():
     assert ledger.worth - before == pytest.approx(101)
 
 
+@pytest.mark.parametrize(
+    ("more", "estimate"), [("", r"about \d"), (', model="facebook/other"', "timed once")]
+)
+def test_a_dry_run_tells_the_time_of_the_default_model_before_its_download(monkeypatch, more, estimate):
+    monkeypatch.setenv("HF_HOME", "empty")
+    learner = f"backbone(head=kernel{more})"
+    arguments = ["run", "-d", "digits", "-l", learner, "-p", "learning-curve(per_class=1)", "--dry-run"]
+    printed = shell(sys.executable, "-m", "dataeff_core", *arguments).stdout
+    assert "To download: the model" in printed and re.search(f"510 items, {estimate}", printed)
+
+
 def test_a_dry_run_counts_what_is_to_encode_and_features_move_between_caches(cli, monkeypatch):
     plugin = ["--plugin", PLUGINS / "encoders.py"]
     assert "To encode with counted: 550 items, about" in cli(*COUNTED, "counted", "--dry-run").stdout
     encoded()
     cli(*COUNTED, "counted")
-    assert encoded() == 550 and "To encode" not in cli(*COUNTED, "counted(head=kernel)", "--dry-run").stdout
+    assert encoded() == 550
+    assert "Nothing is left to encode" in cli(*COUNTED, "counted(head=kernel)", "--dry-run").stdout
     assert "550 items" in cli("data", "export", "-l", "counted", *plugin).stderr
     assert "something else" in cli("data", "export", *plugin, "--out", "results.json", status=2).stderr
     monkeypatch.setenv("DATAEFF_CACHE", "elsewhere")

@@ -65,6 +65,8 @@ class Traits:
 
     It is told whether it may download them, and gives "" where it would have to.
     """
+    flops_per_item: float = _trait(0, "learner", types=int | float, wanted="a number")
+    """About what encoding one item takes, so that a dry run can tell the time before it has the weights."""
     pool_features: Callable[[Array, int, str], Array | None] = _trait(_no_reason, "learner")
     """Gives selectors features without labels, from the pool, the number of classes and the device."""
 

@@ -1,6 +1,8 @@
 """Tells what a plan would download and encode, by running its protocols on stand-ins for the items."""
 
+import functools
 import time
+import timeit
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -51,8 +53,8 @@ def preparations(trials: Sequence[Trial]) -> Iterator[str]:
 
 def _encoding(name: str, trials: Sequence[Trial]) -> Iterator[str]:
     learner = trials[0].combination.learner.instance
-    cache, count, examples = None, 0, []
-    if trials[0].combination.learner.parts[0].traits.weights_digest(False) == "":
+    cache, count, examples, traits = None, 0, [], trials[0].combination.learner.parts[0].traits
+    if traits.weights_digest(False) == "":
         yield f"To download: the model {learner.pretrained}."
     else:
         cache = FeatureCache.of(encoder_key(learner, without=learner.head_parameters))
@@ -69,8 +71,10 @@ def _encoding(name: str, trials: Sequence[Trial]) -> Iterator[str]:
             examples += [items[rows[:_TIMED_ITEMS]]] if len(rows) else []
         count += len(rows)
     if not count:
+        yield f"Nothing is left to encode with {name}."
         return
     seconds = (cache.seconds_per_item() if cache else 0) or (_timed(learner, examples[0]) if examples else 0)
+    seconds = seconds or (traits.flops_per_item and traits.flops_per_item / _flops_per_second())
     jobs = default_jobs(["cpu"])
     estimate = (
         f"about {duration(count * seconds / jobs)} on {jobs} cores"
@@ -164,3 +168,11 @@ def _timed(learner: Any, items: Array) -> float:
         started = time.perf_counter()
         learner.encode(items, "cpu")
     return (time.perf_counter() - started) / len(items)
+
+
+@functools.cache
+def _flops_per_second() -> float:
+    """Return about what a network gets from one core here, which is half the speed of a matrix product."""
+    matrix = np.ones((512, 512), np.float32)
+    with one_thread():
+        return len(matrix) ** 3 / min(timeit.repeat(lambda: matrix @ matrix, number=1, repeat=20))

@@ -169,9 +169,8 @@ def with_labels(
             chosen[row] |= is_chosen and (not labels[row] or file.says_how_chosen)
             labels[row] = label
         if changes:
-            notices.warning(
-                "%s replaces %d earlier labels: %s.", file.path, len(changes), ", ".join(changes[:3])
-            )
+            count = "an earlier label" if len(changes) == 1 else f"{len(changes)} earlier labels"
+            notices.warning("%s replaces %s: %s.", file.path, count, ", ".join(changes[:3]))
     return np.array(labels, str), chosen
 
 

@@ -12,6 +12,7 @@ from dataeff_heads.vectors import Scoring, closeness, one_hot, softmax, sphere_o
 class SoftKMeans:
     """Class means, refined by soft assignments of the pool (Ren et al., 2018)."""
 
+    title: ClassVar[str] = "Soft k-means"
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     uses_unlabelled: ClassVar[bool] = True
 

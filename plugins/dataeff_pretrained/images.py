@@ -27,6 +27,11 @@ class Backbone(ImageModel, FrozenLearner):
     size: int | None = attrs.field(default=None, validator=_SIZE)
     commit: str | None = commit_field()
 
+    @property
+    def flops_per_item(self) -> float:
+        """Known for the default model: 21 million weights, each used twice on each of 257 tokens."""
+        return 12e9 * ((self.size or 224) / 224) ** 2 if self.model == "facebook/dinov2-small" else 0
+
     def encode(self, images: Array, device: str) -> Array:
         from dataeff_pretrained.encoder import frozen_features
 

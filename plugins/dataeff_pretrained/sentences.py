@@ -39,6 +39,11 @@ class Sentences(HubModel, FrozenLearner):
     def uses_class_names(self) -> bool:
         return self.names
 
+    @property
+    def flops_per_item(self) -> float:
+        """Known for the default model: 11 million weights, each used twice on each of about 25 tokens."""
+        return 0.55e9 if self.model == "sentence-transformers/all-MiniLM-L6-v2" else 0
+
     def fit(self, task: Task) -> Any:
         return super().fit(attrs.evolve(task, train=_with_names(task)) if self.names else task)
 

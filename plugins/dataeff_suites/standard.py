@@ -113,17 +113,17 @@ def _reference() -> list[Block]:
 
 SUITES = {
     "standard": Suite(
-        "The standard benchmark: twelve tasks of images, texts and tables. Enter with --head, or with -l.",
+        "One score on twelve tasks of images, texts and tables. Enter with --head, or with -l.",
         _blocks(_STANDARD),
         benchmark=_STANDARD,
     ),
     "standard-active": Suite(
-        "The standard benchmark for selectors, against random labels. Enter with -s.",
+        "Selectors against random labels, on the standard tasks. Enter with -s.",
         _blocks(_ACTIVE),
         benchmark=_ACTIVE,
     ),
     "standard-robust": Suite(
-        "The standard benchmark with wrong labels, a long tail, strangers and copies. Enter with --head.",
+        "The standard tasks with wrong labels, a long tail, strangers and copies. Enter with --head.",
         _blocks(_ROBUST),
         benchmark=_ROBUST,
     ),
