@@ -1,7 +1,7 @@
-"""Times the standard benchmark as a newcomer meets it: a first head from an empty cache, then a further one.
+"""Times the standard benchmark as a newcomer meets it: a first head, a further one, and one on the pool.
 
 Usage: python benchmarks/standard.py [--warm]. The data and the two models must be downloaded already.
-With --warm it uses the features in DATAEFF_CACHE, and times only the further head.
+The cache starts empty. With --warm it uses the features in DATAEFF_CACHE, and times only the further head.
 """
 
 import os
@@ -40,6 +40,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         is_warm, registry = "--warm" in sys.argv, Path(scratch, "results.json")
         environment = os.environ | ({} if is_warm else {"DATAEFF_CACHE": scratch})
-        for head in ["probe"] if is_warm else ["nearest-mean", "probe"]:
+        for head in ["probe"] if is_warm else ["nearest-mean", "probe", "graph"]:
             seconds, remark = timed(head, environment, registry)
             print(f"{head}: {seconds:.0f} s on {os.cpu_count()} cores; {remark}")
