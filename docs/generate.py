@@ -1,6 +1,7 @@
 """Rewrites the text between `<!-- name -->` markers in the docs, from registry.json and the code."""
 
 import re
+from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -39,6 +40,21 @@ SAID_ONCE = ("Repeats are unequal", "Test classes are unequal")
 PICTURES = {"invariance": "invariance.png"}
 
 
+@cache
+def records():
+    return dataeff.load_records(**REFERENCE)
+
+
+@cache
+def trials_of(suite):
+    return dataeff.plan(suite, registry=NO_RESULTS).trials
+
+
+@cache
+def scoreboards(suite):
+    return dataeff.leaderboard(suite, **REFERENCE).scoreboards
+
+
 def markdown(tables):
     """Without what results.md says once, for all tables."""
     return render(
@@ -59,14 +75,15 @@ def overviews(suite):
 
 
 def scores(suite):
-    return markdown(map(score_table, dataeff.leaderboard(suite, **REFERENCE).scoreboards))
+    return markdown(map(score_table, scoreboards(suite)))
 
 
 def standard_headline():
     """The heads that are not transductive, without the times and the table's notes."""
-    [board] = dataeff.leaderboard("standard", **REFERENCE).scoreboards
-    board.standings = [score for score in board.scores if score.area and not score.row.league]
-    table = score_table(board)
+    [board] = scoreboards("standard")
+    table = score_table(
+        attrs.evolve(board, standings=[s for s in board.scores if s.area and not s.row.league])
+    )
     lines = render([table], "markdown").splitlines()
     return "\n".join(line.rsplit("|", 2)[0] + "|" for line in lines if line.startswith("|"))
 
@@ -84,9 +101,7 @@ def beside_the_paper(suite, but=None):
 
 
 def backtest():
-    curves = [
-        curve_of(t, row) for t in tracks_of(dataeff.load_records(**REFERENCE)) if t.sizes for row in t.rows
-    ]
+    curves = [curve_of(t, row) for t in tracks_of(records()) if t.sizes for row in t.rows]
     rows = []
     for hidden in (1, 2, 3):
         errors, covered, declined = [], [], 0
@@ -122,16 +137,16 @@ def identity_of(trial):
 
 
 def coverage():
-    shipped = {trial_key(record["identity"]) for record in dataeff.load_records(**REFERENCE)}
+    shipped = {trial_key(record["identity"]) for record in records()}
     rows = []
     for suite in SUITES:
-        planned = {trial_key(identity_of(trial)) for trial in dataeff.plan(suite, registry=NO_RESULTS).trials}
+        planned = {trial_key(identity_of(trial)) for trial in trials_of(suite)}
         rows.append([f"`{suite}`", len(planned & shipped), len(planned)])
     return tabulate(rows, ["suite", "trials in the registry", "trials in the suite"], "pipe")
 
 
 def challenges():
-    scores = Scores(dataeff.load_records(**REFERENCE), "omniglot", "one-shot")
+    scores = Scores(records(), "omniglot", "one-shot")
     columns = list(product(range(3), (4, 16)))
     rows = [
         [
@@ -156,7 +171,7 @@ PARTS = {
     "standard-active": lambda: scores("standard-active"),
     "standard-robust": lambda: scores("standard-robust"),
     "episodes": lambda: boards("episodes"),
-    "headline": lambda: headline.table(dataeff.load_records(**REFERENCE)),
+    "headline": lambda: headline.table(records()),
     "domains": lambda: overviews("domains"),
     "texts": lambda: overviews("texts"),
     "tables": lambda: overviews("tables"),
@@ -167,18 +182,16 @@ PARTS = {
     "letter": lambda: boards("letter", protocols=headline.POOL),
     "backtest": backtest,
     "coverage": coverage,
-    "verdicts": lambda: tabulate(
-        verdicts(dataeff.load_records(**REFERENCE)), ["paper", "claim", "verdict", "measured"], "pipe"
-    ),
+    "verdicts": lambda: tabulate(verdicts(records()), ["paper", "claim", "verdict", "measured"], "pipe"),
     "mnist-curve": lambda: beside_the_paper("mnist-curve"),
     "hint-mnist-1000": lambda: beside_the_paper("hint-mnist-1000"),
     "hint-mnist": lambda: beside_the_paper("hint-mnist-cpu", but="hint-mnist-1000"),
     "hint-variants": lambda: beside_the_paper("hint-variants-cpu"),
     "challenge-0": lambda: boards("omniglot-challenge-0", metric="challenge_0"),
     "challenges": challenges,
-    "ablations": lambda: hint_gains.ablations(dataeff.load_records(**REFERENCE)),
-    "hint-summed": lambda: hint_gains.summed(dataeff.load_records(**REFERENCE)),
-    "hint-relu": lambda: hint_gains.on_relu(dataeff.load_records(**REFERENCE)),
+    "ablations": lambda: hint_gains.ablations(records()),
+    "hint-summed": lambda: hint_gains.summed(records()),
+    "hint-relu": lambda: hint_gains.on_relu(records()),
     "cifar-training": lambda: boards("cifar-training"),
     "eurosat-finetune": lambda: boards("eurosat-finetune"),
     "hint-cnn": lambda: boards("hint-cnn", learners=CNNS, protocols="learning-curve(per_class=[10,50])"),
@@ -202,6 +215,6 @@ def filled(text):
 if __name__ == "__main__":
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         page.write_text(filled(page.read_text("utf-8")), "utf-8")
-    headline.draw(dataeff.load_records(**REFERENCE), ROOT / "docs" / "curves.png")
+    headline.draw(records(), ROOT / "docs" / "curves.png")
     for suite, name in PICTURES.items():
         dataeff.plot(ROOT / "docs" / name, suite, **REFERENCE)

@@ -24,7 +24,7 @@ def generate(monkeypatch):
 
 
 def test_every_reference_record_is_a_trial_that_a_named_suite_plans(generate):
-    trials = [trial for suite in generate.SUITES for trial in dataeff.plan(suite).trials]
+    trials = [trial for suite in generate.SUITES for trial in generate.trials_of(suite)]
     planned = {trial.id for trial in trials}
     orphans = [record for record in RECORDS if record["id"] not in planned]
     older = [record for record in orphans if record["learner"]["params"].get("head") == "graph"]
