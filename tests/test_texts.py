@@ -109,6 +109,6 @@ def test_mtebs_classifier_leaves_the_vectors_as_they_are():
     )
 
 
-@pytest.mark.parametrize(("suite", "trials"), [("texts", 230), ("banking77", 65), ("tables", 300)])
+@pytest.mark.parametrize(("suite", "trials"), [("texts", 230), ("banking77", 80), ("tables", 300)])
 def test_the_suites_are_planned_without_the_data(cli, suite, trials):
     assert f"{trials} to run" in cli("run", suite, "--dry-run").stdout and not Path("data").exists()
