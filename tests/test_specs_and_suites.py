@@ -116,6 +116,8 @@ def test_every_bundled_suite_plans_without_data(cli):
     from dataeff_suites import dataeff_suites
 
     for name, suite in dataeff_suites().items():
-        data = ["-d", "digits"] if suite.tailor else []
-        assert "to run, 0 already done" in cli("run", name, *data, "--dry-run").stdout
+        planned = plan(name, datasets=["digits"] if suite.tailor else [])
+        assert planned.trials and planned.pending == planned.trials
+    for name in ("standard", "lake-runs", "letter"):
+        assert "to run, 0 already done" in cli("run", name, "--dry-run").stdout
     assert list(Path().iterdir()) == []

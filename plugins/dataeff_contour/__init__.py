@@ -1,6 +1,7 @@
 """A strong baseline from classic character recognition. It uses no outside data."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import attrs
 from attrs.validators import ge, gt, le
@@ -14,6 +15,8 @@ class Contour:
 
     Small training sets are filled up to `copies` images with distorted copies.
     """
+
+    params_for_check: ClassVar[Mapping[str, Any]] = {"copies": 200}
 
     copies: int = attrs.field(default=4000, validator=[ge(0), le(10_000)])
     ridge: float = attrs.field(default=0.003, validator=gt(0))
