@@ -26,8 +26,8 @@ class RunProgress:
         self._total, self._done = len(trials), 0
         self._left = Counter(map(_cell, trials))
         self._seconds: dict[object, list[float]] = defaultdict(list)
-        self._started = time.monotonic()
-        self._shown = self._waited = 0.0
+        self._waits: dict[object, list[float]] = defaultdict(list)
+        self._started, self._shown = time.monotonic(), 0.0
         self._cleanup = ExitStack()
         self._console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, soft_wrap=True)
         self._live = live and not quiet and self._console.is_terminal
@@ -69,7 +69,7 @@ class RunProgress:
 
     def advance(self, trial: Trial, outcome: Outcome) -> None:
         self._done += 1
-        self._waited += outcome.waited
+        self._waits[trial.combination].append(outcome.waited)
         self._left[_cell(trial)] -= 1
         self._seconds[_cell(trial)].append(max(0, outcome.seconds - outcome.shared_seconds) + 1e-3)
         if error := outcome.error:
@@ -90,12 +90,14 @@ class RunProgress:
         """Trials differ a thousandfold in cost, so each is expected to take as long as its other repeats."""
         means = {cell: fmean(seconds) for cell, seconds in self._seconds.items()}
         typical = fmean(means.values())
-        work_left = sum(count * means.get(cell, typical) for cell, count in self._left.items())
-        work_done = (
-            sum(map(sum, self._seconds.values())) + self._waited
-        )  # encoding took time, and will not again
+        # Encoding will not be done again, but even the shortest wait, for reading the features, will.
+        reading = {of: min(waits) for of, waits in self._waits.items() if len(waits) >= _ENOUGH_TO_ESTIMATE}
+        work_left = sum(
+            count * (means.get(cell, typical) + reading.get(cell[0], 0)) for cell, count in self._left.items()
+        )
+        work_done = sum(map(sum, [*self._seconds.values(), *self._waits.values()]))
         return datetime.timedelta(seconds=round((now - self._started) * work_left / work_done))
 
 
-def _cell(trial: Trial) -> object:
+def _cell(trial: Trial) -> tuple[object, str]:
     return trial.combination, str(trial.point)

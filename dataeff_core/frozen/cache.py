@@ -50,7 +50,8 @@ def once_per_pool(build: Callable[..., Mapping[str, Array]], pool: Array, *setti
         key = [
             [getattr(function, name, "") for name in ("__module__", "__qualname__")],
             items_digest(pool),
-            value_digest(settings),
+            # As a plain array, one that is mapped from the cache is digested much faster.
+            value_digest(tuple(np.asarray(s) if isinstance(s, np.memmap) else s for s in settings)),
             _closure(build),
         ]
         arrays = cached_arrays("pool", key, timed_build, code=build)
