@@ -27,18 +27,10 @@ def test_every_reference_record_is_a_trial_that_a_named_suite_plans(generate):
     trials = [trial for suite in generate.SUITES for trial in generate.trials_of(suite)]
     planned = {trial.id for trial in trials}
     orphans = [record for record in RECORDS if record["id"] not in planned]
-    older = [record for record in orphans if record["learner"]["params"].get("head") == "graph"]
     # Only the data can tell these fingerprints, so there the rest is compared.
-    others = [record for record in orphans if record["learner"]["params"].get("head") != "graph"]
-    assert {record["dataset"]["name"] for record in others} <= {"mnist-img", "cifar10", "eurosat"}
+    assert {record["dataset"]["name"] for record in orphans} <= {"mnist-img", "cifar10", "eurosat"}
     identities = list(map(generate.identity_of, trials))
-    assert {generate.trial_key(r["identity"]) for r in others} <= set(map(generate.trial_key, identities))
-
-    def of_any_revision(identity):
-        learner = identity["learner"] | {"revision": None, "package": None}
-        return generate.trial_key(identity | {"learner": learner})
-
-    assert {of_any_revision(r["identity"]) for r in older} <= set(map(of_any_revision, identities))
+    assert {generate.trial_key(r["identity"]) for r in orphans} <= set(map(generate.trial_key, identities))
 
 
 @pytest.mark.parametrize(
