@@ -13,11 +13,11 @@ from unittest import mock
 import attrs
 import numpy as np
 import torch
-from scipy.stats import sem, t
 from tabulate import tabulate
 from torch import nn
 
 from dataeff_core import Bench, Recipe, Samples
+from dataeff_core.analysis.stats import estimate
 from dataeff_core.catalog import Catalog
 from dataeff_core.nn import fit_network
 from dataeff_higsfa import network, projection
@@ -85,7 +85,8 @@ class Readings:
 
 
 def interval(values, sign=""):
-    return f"{np.mean(values):{sign}.1f} ±{t.ppf(0.975, len(values) - 1) * sem(values):.1f}"
+    found = estimate(dict(enumerate(values)))
+    return f"{found.mean:{sign}.1f} ±{np.nan if found.margin is None else found.margin:.1f}"
 
 
 if __name__ == "__main__":
