@@ -144,7 +144,9 @@ def test_an_adaptive_cluster_grows_from_nothing_and_shrinks_again():
         finally:
             run.kill()
         wait_for(lambda: not cluster.scheduler.workers and not cluster.scheduler.tasks)
-    assert [record["status"] for record in stored()] == ["ok"] * 24 and len(fits()) == 24
+    assert [record["status"] for record in stored()] == ["ok"] * 24
+    # Dask may retire a worker just as it gets a trial, which then runs again on another.
+    assert 24 <= len(fits()) <= 24 + len(set(fits()))
 
 
 @pytest.mark.parametrize("caches", ["aa", "ab"], ids=["shared", "apart"])
