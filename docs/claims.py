@@ -141,6 +141,7 @@ def hints(records):
         "SED helps LeNet at 1,000 images": at_the_papers_settings("lenet"),
         "SED helps the MLP at 1,000": at_the_papers_settings("mlp"),
         "SED helps LeNet at 3,000 and 5,000": judge(gain(LENET, 3000), gain(LENET, 5000)),
+        "SED helps the MLP at 3,000 and 5,000": judge(gain(MLP, 3000), gain(MLP, 5000)),
         "LeNet gains more at 1,000 than at 5,000": judge(
             gain(LENET, 1000) + mnist.lead(LENET, f"{LENET} + sed", 5000)
         ),

@@ -194,7 +194,7 @@ PARTS = {
     "hint-relu": lambda: hint_gains.on_relu(records()),
     "cifar-training": lambda: boards("cifar-training"),
     "eurosat-finetune": lambda: boards("eurosat-finetune"),
-    "hint-cnn": lambda: boards("hint-cnn", learners=CNNS, protocols="learning-curve(per_class=[10,50])"),
+    "hint-cnn": lambda: boards("hint-cnn"),
     "slow-features": lambda: boards("higsfa-slow-features", learners="higsfa"),
     "mnist-strict": lambda: boards("mnist-strict"),
     "fashion-strict": lambda: boards("fashion-strict"),
