@@ -102,7 +102,9 @@ def _published(table: _Table, title: str, largest: int) -> Iterator[Published]:
             )
 
 
-def _with_cpu_twin(name: str, title: str, topic: str, table: _Table, largest: int) -> dict[str, Suite]:
+def _with_cpu_twin(
+    name: str, title: str, topic: str, table: _Table, largest: int, repeats_at_1000: int = 5
+) -> dict[str, Suite]:
     datasets, learners, hints = (tuple(dict.fromkeys(column)) for column in zip(*table, strict=True))
     published = tuple(_published(table, title, largest))
 
@@ -117,6 +119,10 @@ def _with_cpu_twin(name: str, title: str, topic: str, table: _Table, largest: in
             repeats=repeats,
         )
 
+    shorter = (
+        block(lighter, f"({_CPU})", [1000], repeats_at_1000),
+        block(lighter, f"({_CPU})", [3000, 5000], 5),
+    )
     twin = f"{name} for a CPU: 200 epochs, validated every 5th, up to 5,000 images."
     return {
         name: Suite(
@@ -124,7 +130,7 @@ def _with_cpu_twin(name: str, title: str, topic: str, table: _Table, largest: in
             (block(datasets, "", [1000, 3000, 5000, largest], 7),),
             published,
         ),
-        f"{name}-cpu": Suite(twin, (block(lighter, f"({_CPU})", [1000, 3000, 5000], 5),), published),
+        f"{name}-cpu": Suite(twin, shorter, published),
     }
 
 
@@ -146,7 +152,9 @@ _AT_1000 = "fixed-subset(sizes=1000)"
 
 SUITES = {
     **_with_cpu_twin("hint-mnist", "Tables 1 and 2", "the three hints on MNIST.", _TABLES_1_AND_2, 50_000),
-    **_with_cpu_twin("hint-variants", "Table 3", "SED on MNIST with backgrounds.", _TABLE_3, 100_000),
+    **_with_cpu_twin(
+        "hint-variants", "Table 3", "SED on MNIST with backgrounds.", _TABLE_3, 100_000, repeats_at_1000=7
+    ),
     "hint-mnist-1000": Suite(
         "hint-mnist's plain and SED cells at 1,000 images. Plain networks are validated every 10th epoch.",
         tuple(
