@@ -5,10 +5,12 @@ import importlib.abc
 import importlib.machinery
 import sys
 import types
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import dataeff_core
-from dataeff_core import *  # noqa: F403  (for type checkers and editors)
+
+if TYPE_CHECKING:
+    from dataeff_core import *  # noqa: F403
 
 
 class _SecondName(importlib.abc.MetaPathFinder, importlib.abc.Loader):

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from dataeff_files import Folder, Table
+from dataeff_own_data import Folder, Table
 
 SIZES = {"table": (25_000, 50_000, 100_000), "folder": (5000, 10_000, 20_000)}
 

@@ -1,126 +1,83 @@
 """dataeff: how good is a learner when it gets few labelled examples?
 
-A plugin imports only this module and its toolkits: `analysis`, `data`, `frozen`, `ingest` and `nn`.
+A plugin imports from this module and from its folders, such as `dataeff_core.data`. Each name is imported on
+first use. A few are those of bundled plugins, and are offered here so that one import serves a user.
 """
 
-from dataeff_core.adapters import TorchLearner, sklearn_learner
-from dataeff_core.api import (
-    RunResult,
-    compare,
-    forecast,
-    leaderboard,
-    load_frame,
-    load_records,
-    plan,
-    plot,
-    replay,
-    reproduce,
-    run,
-)
-from dataeff_core.applying.output_files import Rows
-from dataeff_core.applying.predicting import fit, predict, review
-from dataeff_core.applying.predictor import Predictor
-from dataeff_core.applying.saving import load_model
-from dataeff_core.applying.suggesting import suggest
-from dataeff_core.applying.trust import HeldOut
-from dataeff_core.authoring.checks import check
-from dataeff_core.base import moved
-from dataeff_core.base.errors import ContractError, InputError
-from dataeff_core.catalog.suite_file import read_suite
-from dataeff_core.contract.dataset import Data, DataInfo, Items
-from dataeff_core.contract.hooks import hookimpl
-from dataeff_core.contract.interfaces import (
-    Classifier,
-    Dataset,
-    Encoder,
-    Learner,
-    Likeliest,
-    Model,
-    Protocol,
-    Regularizer,
-    Scorer,
-    Selector,
-)
-from dataeff_core.contract.items import join_items
-from dataeff_core.contract.metrics import Metric, balanced_accuracy
-from dataeff_core.contract.protocol import Point, Sizes, Summary, points_field
-from dataeff_core.contract.query import Query
-from dataeff_core.contract.recipe import OptimizerName, Recipe, ScheduleName, UsualRate
-from dataeff_core.contract.samples import Array, Samples, Task
-from dataeff_core.contract.suite import Benchmark, BenchmarkTask, Block, Published, Suite
-from dataeff_core.contract.traits import Traits
-from dataeff_core.execution.bench import Bench, Fitted
-from dataeff_core.frozen import FrozenLearner
-from dataeff_core.ingest.in_memory import as_data
-from dataeff_core.store.record import Record
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Array",
-    "Bench",
-    "Benchmark",
-    "BenchmarkTask",
-    "Block",
-    "Classifier",
-    "ContractError",
-    "Data",
-    "DataInfo",
-    "Dataset",
-    "Encoder",
-    "Fitted",
-    "FrozenLearner",
-    "HeldOut",
-    "InputError",
-    "Items",
-    "Learner",
-    "Likeliest",
-    "Metric",
-    "Model",
-    "OptimizerName",
-    "Point",
-    "Predictor",
-    "Protocol",
-    "Published",
-    "Query",
-    "Recipe",
-    "Record",
-    "Regularizer",
-    "Rows",
-    "RunResult",
-    "Samples",
-    "ScheduleName",
-    "Scorer",
-    "Selector",
-    "Sizes",
-    "Suite",
-    "Summary",
-    "Task",
-    "TorchLearner",
-    "Traits",
-    "UsualRate",
-    "as_data",
-    "balanced_accuracy",
-    "check",
-    "compare",
-    "fit",
-    "forecast",
-    "hookimpl",
-    "join_items",
-    "leaderboard",
-    "load_frame",
-    "load_model",
-    "load_records",
-    "plan",
-    "plot",
-    "points_field",
-    "predict",
-    "read_suite",
-    "replay",
-    "reproduce",
-    "review",
-    "run",
-    "sklearn_learner",
-    "suggest",
-]
+from dataeff_core.base.lazy import import_on_first_use
 
-
-moved.keep_old_paths()
+if TYPE_CHECKING:
+    from dataeff_authoring.checks import check as check
+    from dataeff_core.adapters import TorchLearner as TorchLearner, sklearn_learner as sklearn_learner
+    from dataeff_core.api import (
+        RunResult as RunResult,
+        Scope as Scope,
+        SuiteName as SuiteName,
+        load_records as load_records,
+        plan as plan,
+        replay as replay,
+        run as run,
+    )
+    from dataeff_core.base.errors import ContractError as ContractError, InputError as InputError
+    from dataeff_core.catalog.suite_file import read_suite as read_suite
+    from dataeff_core.contract.dataset import Data as Data, DataInfo as DataInfo
+    from dataeff_core.contract.hooks import hookimpl as hookimpl
+    from dataeff_core.contract.interfaces import (
+        Classifier as Classifier,
+        Dataset as Dataset,
+        Encoder as Encoder,
+        Learner as Learner,
+        Likeliest as Likeliest,
+        Model as Model,
+        Protocol as Protocol,
+        Regularizer as Regularizer,
+        Scorer as Scorer,
+        Selector as Selector,
+    )
+    from dataeff_core.contract.items import join_items as join_items
+    from dataeff_core.contract.metrics import Metric as Metric, balanced_accuracy as balanced_accuracy
+    from dataeff_core.contract.protocol import (
+        Point as Point,
+        Sizes as Sizes,
+        Summary as Summary,
+        points_field as points_field,
+    )
+    from dataeff_core.contract.query import Query as Query
+    from dataeff_core.contract.recipe import (
+        OptimizerName as OptimizerName,
+        Recipe as Recipe,
+        ScheduleName as ScheduleName,
+        UsualRate as UsualRate,
+    )
+    from dataeff_core.contract.samples import Array as Array, Samples as Samples, Task as Task
+    from dataeff_core.contract.suite import (
+        Benchmark as Benchmark,
+        BenchmarkTask as BenchmarkTask,
+        Block as Block,
+        Published as Published,
+        Suite as Suite,
+    )
+    from dataeff_core.contract.traits import Traits as Traits
+    from dataeff_core.execution.bench import Bench as Bench, Fitted as Fitted
+    from dataeff_core.frozen import FrozenLearner as FrozenLearner
+    from dataeff_core.store.record import Record as Record
+    from dataeff_own_data.applying.output_files import Rows as Rows
+    from dataeff_own_data.applying.predicting import fit as fit, predict as predict, review as review
+    from dataeff_own_data.applying.predictor import Predictor as Predictor
+    from dataeff_own_data.applying.saving import load_model as load_model
+    from dataeff_own_data.applying.suggesting import suggest as suggest
+    from dataeff_own_data.applying.trust import HeldOut as HeldOut
+    from dataeff_own_data.reading.in_memory import as_data as as_data
+    from dataeff_own_data.reading.new_items import Items as Items
+    from dataeff_reports.api import (
+        compare as compare,
+        forecast as forecast,
+        leaderboard as leaderboard,
+        load_frame as load_frame,
+        plot as plot,
+        reproduce as reproduce,
+    )
+else:
+    __getattr__, __dir__, __all__ = import_on_first_use(__name__)

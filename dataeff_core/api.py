@@ -1,6 +1,6 @@
 """The commands, as Python functions."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
@@ -9,7 +9,7 @@ import attrs
 from dataeff_core.base.errors import InputError, notices
 from dataeff_core.catalog import Catalog
 from dataeff_core.catalog.discovery import Given, register
-from dataeff_core.catalog.selection import Entries, Selection, same_without_pool
+from dataeff_core.catalog.selection import Entries, Selection
 from dataeff_core.contract.suite import Block, Suite
 from dataeff_core.execution.engines.devices import available_devices
 from dataeff_core.execution.rerun import Replay, replay_trial, trial_of
@@ -18,17 +18,10 @@ from dataeff_core.planning.planner import Plan, make_plan
 from dataeff_core.store import DEFAULT_REGISTRY, Registry, reference_registry
 from dataeff_core.store.read_only import editable
 from dataeff_core.store.record import ALL_KINDS, Record
-from dataeff_core.store.registry import collector_paused
 from dataeff_core.store.snapshot import Snapshot
 
-if TYPE_CHECKING:  # reports load SciPy, which listing and workers can do without
-    import pandas as pd
-    from matplotlib.figure import Figure
-
-    from dataeff_core.analysis.forecast import Forecast
-    from dataeff_core.analysis.reproduction import Reproduced
-    from dataeff_core.render.comparison import Comparison
-    from dataeff_core.render.leaderboard import Leaderboard
+if TYPE_CHECKING:
+    from dataeff_reports.render.leaderboard import Leaderboard
 
 SuiteName = str | Path | Suite
 
@@ -48,6 +41,8 @@ class Work(TypedDict, total=False):
     plugins: Iterable[str | Path]
     registry: str | Path
     force: bool
+    dev: bool
+    """Score on a held-out third of each training set, and touch no test item."""
 
 
 class Scope(TypedDict, total=False):
@@ -61,51 +56,46 @@ class Scope(TypedDict, total=False):
     protocols: Entries
     selectors: Entries
     heads: Entries
+    dev: bool
     plugins: Iterable[str | Path]
 
 
 @attrs.frozen
 class RunResult:
-    """The records of all planned trials, of which `trained` ran in this call. It prints as their table."""
+    """What a run gave. It prints as the table of its trials."""
 
     records: list[Record] = attrs.field(repr=False)
+    """The records of all planned trials, also of those that were done before."""
     trained: int
+    """How many of them ran in this call."""
     failed: list[Record] = attrs.field(repr=lambda failed: str(len(failed)))
     skipped: list[str]
-    others: Sequence[Record] = attrs.field(default=(), repr=False)
-    """The registry's records without an unlabelled pool, if this run had one on the same draws."""
+    suite: Suite = attrs.field(kw_only=True, repr=False)
+    plan: Plan = attrs.field(kw_only=True, repr=False)
+    registry: str | Path = attrs.field(kw_only=True, repr=False)
+    device: str = attrs.field(kw_only=True, repr=False)
+    dev: bool = attrs.field(kw_only=True, repr=False)
+    catalog: Catalog = attrs.field(kw_only=True, repr=False)
+    is_scored: bool = attrs.field(kw_only=True, repr=False)
+    """Whether the run covered a benchmark's own tasks and protocol."""
     conclusion: str = ""
-    rivals: Selection | None = attrs.field(default=None, repr=False)
-    """If the suite is a benchmark: all of its results, the shipped ones too."""
-    is_advice: bool = attrs.field(default=False, repr=False)
-    """Whether the conclusion is printed in place of the table."""
+    """A plugin's text in place of the table, such as the advice of `assess`."""
 
     def leaderboard(self) -> "Leaderboard":
         """Rank these trials; or, if they give a score on a benchmark, all of its rows."""
-        from dataeff_core.render.leaderboard import Leaderboard
-
-        ids = {record["id"] for record in self.records}
-        for board in self.rivals.scoreboards() if self.rivals else ():
-            if any(
-                score.cells and not ids.isdisjoint(r["id"] for r in score.row.records)
-                for score in board.scores
-            ):
-                return Leaderboard([], scoreboards=[board])
-        return Leaderboard.of(self.records, others=self.others, has_given_points=lambda _: True)
+        board: Leaderboard = self.catalog.hooks.dataeff_leaderboard(result=self)
+        return board
 
     def __str__(self) -> str:
-        return "\n\n".join(filter(None, ["" if self.is_advice else str(self.leaderboard()), self.conclusion]))
+        return self.conclusion or str(self.leaderboard())
 
     def _repr_markdown_(self) -> str:
-        closing = "".join(f"\n    {line}" for line in self.conclusion.splitlines())  # indented, it stays text
-        return (
-            closing
-            if self.is_advice
-            else self.leaderboard().render("markdown") + (closing and f"\n\nIn short:\n{closing}")
-        )
+        if self.conclusion:  # indented, it stays text
+            return "".join(f"\n    {line}" for line in self.conclusion.splitlines())
+        return self.leaderboard().render("markdown")
 
 
-def _plan(suite: SuiteName | None, work: Work, *, fetch: bool) -> tuple[Plan, Snapshot, Suite]:
+def _plan(suite: SuiteName | None, work: Work, *, fetch: bool) -> tuple[Plan, Snapshot, Suite, Catalog]:
     if strange := work.keys() - Work.__optional_keys__:
         raise TypeError(
             f"Unexpected argument {min(strange)!r}; choose from {sorted(Work.__optional_keys__)}."
@@ -117,7 +107,12 @@ def _plan(suite: SuiteName | None, work: Work, *, fetch: bool) -> tuple[Plan, Sn
     blocks = named.replacing(**entries, repeats=work.get("repeats"), seed=work.get("seed"))
     stored = Registry(work.get("registry", DEFAULT_REGISTRY)).snapshot()
     heads, force = register(catalog, "learner", work.get("heads", ())), work.get("force", False)
-    return make_plan(catalog, blocks, stored, force=force, fetch=fetch, heads=heads), stored, named
+    return (
+        make_plan(catalog, blocks, stored, force=force, fetch=fetch, heads=heads, dev=work.get("dev", False)),
+        stored,
+        named,
+        catalog,
+    )
 
 
 def plan(suite: SuiteName | None = None, **work: Unpack[Work]) -> Plan:
@@ -147,14 +142,13 @@ def run(
         quiet=quiet,
         in_process=in_process,
     )
-    planned, stored, named = _plan(suite, work, fetch=True)
+    planned, stored, named, catalog = _plan(suite, work, fetch=True)
     for reason in planned.skipped:
         notices.warning("Skipped %s.", reason)
     if planned.pending:
         stored.check()  # damage that would stop the write is found before anything trains
     new = run_plan(planned, Registry(work.get("registry", DEFAULT_REGISTRY)), options)
     records = [editable(new.get(trial.id) or stored[trial.id]) for trial in planned.trials]
-    others = list(stored.search(setting=test).values()) if (test := same_without_pool(records)) else []
     failed = [record for record in records if record["status"] != "ok"]
     is_scored = named.benchmark and not (work.get("datasets") or work.get("protocols"))
     due = named.blocks[0]
@@ -164,153 +158,25 @@ def run(
         notices.warning(
             "These trials give no score, which takes %d repeats of seed %d.", due.repeats, due.seed
         )
-    registry = work.get("registry", DEFAULT_REGISTRY)
-    rivals = Selection(suite=named, registry=registry, reference=True) if is_scored else None
-    trials = {trial.id: trial for trial in planned.trials}
-
-    def arguments(record: Record) -> dict[str, Any]:
-        trial = trials[record["id"]]
-        entries = {kind: getattr(trial.combination, kind) for kind in ("dataset", "learner", "regularizer")}
-        return entries | {"seed": trial.seed, "device": device}
-
-    advice = planned.advise(records, arguments) if planned.advise else ""
-    conclusion = advice or (planned.conclude(records) if planned.conclude else "")
-    return RunResult(
-        records, len(planned.pending), failed, planned.skipped, others, conclusion, rivals, bool(advice)
+    result = RunResult(
+        records,
+        len(planned.pending),
+        failed,
+        planned.skipped,
+        suite=named,
+        plan=planned,
+        registry=work.get("registry", DEFAULT_REGISTRY),
+        device=device,
+        dev=work.get("dev", False),
+        catalog=catalog,
+        is_scored=bool(is_scored),
     )
+    return attrs.evolve(result, conclusion=catalog.hooks.dataeff_conclusion(result=result) or "")
 
 
 def load_records(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> list[Record]:
     """The matching records of the registry. The reference is among them only if it is asked for."""
     return list(map(editable, Selection(suite=suite, **scope).requested()))
-
-
-def load_frame(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> "pd.DataFrame":
-    """The records of `load_records`, with a row for each trial and a column for each metric."""
-    from dataeff_core.render.export import trial_frame
-
-    return trial_frame(Selection(suite=suite, **scope).requested())
-
-
-@collector_paused()
-def leaderboard(
-    suite: SuiteName | None = None,
-    *,
-    metric: str | None = None,
-    target: float = 0.9,
-    select: str | None = None,
-    together: bool = False,
-    epsilon: float = 0.5,
-    tasks: bool = False,
-    axis: str | None = None,
-    **scope: Unpack[Scope],
-) -> "Leaderboard":
-    """Rank the results, benchmark by benchmark and track by track. Print it, or call `render(format)`.
-
-    `together` keeps pre-trained and transductive rows in the table of the others, ranked apart. `tasks` adds
-    the boards of a benchmark's tasks. `axis` names a condition, and gives a board along it for each size.
-    """
-    from dataeff_core.render.leaderboard import Leaderboard
-    from dataeff_core.render.titles import Titles
-
-    selection = Selection(suite=suite, **scope)
-    scoreboards = [] if metric or select or axis else selection.scoreboards()
-    if tasks or axis:
-        records, left_out = selection.shown_and_left_out()
-    elif scoreboards:
-        covered = {trial for board in scoreboards for trial in board.covered}
-        records, left_out = ([], []) if suite else selection.shown_and_left_out(covered)
-    else:
-        records, left_out = selection.shown_and_left_out(
-            selection.shipped_tasks() if metric or select else ()
-        )
-    options = {"metric": metric, "target": target, "select": select, "together": together, "epsilon": epsilon}
-    others, given = selection.on_any_protocol(records), selection.has_given_points
-    return attrs.evolve(
-        Leaderboard.of(records, others=others, has_given_points=given, axis=axis, **options),
-        published=lambda: [p for s in selection.catalog.suites.values() for p in s.published],
-        main_suites=selection.main_suites,
-        left_out=left_out,
-        scoreboards=scoreboards,
-        titles=lambda: Titles(selection.catalog.entries),
-    )
-
-
-def plot(
-    out: str | Path | None = None,
-    suite: SuiteName | None = None,
-    *,
-    metric: str | None = None,
-    select: str | None = None,
-    tasks: bool = False,
-    axis: str | None = None,
-    names: Mapping[str, str] | None = None,
-    **scope: Unpack[Scope],
-) -> "Figure":
-    """Draw the results, and save them if `out` names a .png, .svg or .pdf file. `names` renames rows.
-
-    A benchmark is drawn as the mean over its tasks, unless `tasks` is set. `axis` is as for `leaderboard`.
-    """
-    from dataeff_core.render.plot import draw_charts
-
-    found = leaderboard(suite, metric=metric, select=select, together=True, tasks=tasks, axis=axis, **scope)
-    return draw_charts(found.named(names or {}).charts(), None if out is None else Path(out))
-
-
-def compare(
-    first: str, second: str, *, metric: str | None = None, select: str | None = None, **scope: Unpack[Scope]
-) -> "list[Comparison]":
-    """Compare two methods, each as `learner+regularizer@selector`, on their draws in common.
-
-    Two heads, selectors or learners of a benchmark are first compared on its score.
-    """
-    from dataeff_core.analysis.methods import Method
-    from dataeff_core.render.comparison import compare_methods, compare_scores, missing_rival
-
-    selection = Selection(**scope)
-    unfiltered = attrs.evolve(selection, regularizers=(), selectors=())
-    scoreboards = [] if metric or select or selection != unfiltered else unfiltered.scoreboards()
-    on_scores = compare_scores(scoreboards, first, second)
-    covered = {trial for board in scoreboards if on_scores for trial in board.covered}
-    records = [record for record in unfiltered.records() if record["id"] not in covered]
-    others = unfiltered.on_any_protocol(records)
-    flags = [selection.regularizers, selection.selectors]
-    sides = [flags, flags]
-    if first == second:  # the same learner twice asks what the regularizer or the selector changes
-        sides = [[texts[:-1] for texts in flags], [texts[-1:] for texts in flags]]
-    try:
-        ours, theirs = (
-            Method.read(others or records, text, *side)
-            for text, side in zip((first, second), sides, strict=True)
-        )
-        return on_scores + compare_methods(records, ours, theirs, metric, select, others)
-    except InputError as error:
-        if on_scores:  # they have met nowhere else
-            return on_scores
-        raise missing_rival(scoreboards, first, second) or error from None
-
-
-def forecast(
-    suite: SuiteName | None = None,
-    *,
-    target: float | None = None,
-    at: float | None = None,
-    select: str | None = None,
-    **scope: Unpack[Scope],
-) -> "list[Forecast]":
-    """Estimate the labels needed for a `target` accuracy, or the accuracy `at` a size, for each curve."""
-    from dataeff_core.analysis.forecast import forecast_curves
-
-    return forecast_curves(Selection(suite=suite, **scope).records_to_rank(), target, at, select)
-
-
-def reproduce(suite: SuiteName, **scope: Unpack[Scope]) -> "list[Reproduced]":
-    """Each published figure of the suite, with the measured one where there is any."""
-    from dataeff_core.catalog.published import reproduce_suite
-
-    selection = Selection(**scope)
-    catalog = selection.catalog
-    return reproduce_suite(catalog, catalog.suite(suite), selection.matching())
 
 
 def replay(

@@ -7,14 +7,15 @@ import sys
 from collections import Counter
 
 import dataeff_core
-from dataeff_core import analysis, api, data, frozen, ingest, nn
-from dataeff_core.analysis.forecast import Forecast
-from dataeff_core.analysis.reproduction import Reproduced
-from dataeff_core.applying import setting
+from dataeff_core import analysis, api, data, frozen, nn
 from dataeff_core.execution.rerun import Replay
 from dataeff_core.planning.planner import Plan
-from dataeff_core.render.comparison import Comparison
-from dataeff_core.render.leaderboard import Leaderboard
+from dataeff_own_data import reading as ingest
+from dataeff_own_data.applying import setting
+from dataeff_reports.boards.forecast import Forecast
+from dataeff_reports.boards.reproduction import Reproduced
+from dataeff_reports.render.comparison import Comparison
+from dataeff_reports.render.leaderboard import Leaderboard
 
 _FOR_USERS = ("api", "applying", "authoring", "catalog", "ingest")
 _TELLING_DECORATORS = ("property", "classmethod", "staticmethod", "contextmanager")

@@ -14,16 +14,15 @@ from claims import CNNS, Scores, one_shot_grid, verdicts
 from tabulate import tabulate
 
 import dataeff_core as dataeff
-from dataeff_core.analysis.forecast import curve_of
 from dataeff_core.analysis.powerlaw import LEAST_SIZES, Unsupported, fit_power_law
-from dataeff_core.analysis.tracks import key_of, tracks_of
+from dataeff_core.analysis.tracks import curve_of, key_of, tracks_of
 from dataeff_core.analysis.uncertainty import measure
-from dataeff_core.render.board_table import board_table
-from dataeff_core.render.overview import overview_table
-from dataeff_core.render.reproduction import reproduction_tables
-from dataeff_core.render.scale import Scale
-from dataeff_core.render.score_table import score_table
-from dataeff_core.render.tables import render
+from dataeff_reports.render.board_table import board_table
+from dataeff_reports.render.overview import overview_table
+from dataeff_reports.render.reproduction import reproduction_tables
+from dataeff_reports.render.scale import Scale
+from dataeff_reports.render.score_table import score_table
+from dataeff_reports.render.tables import render
 
 ROOT = Path(__file__).resolve().parents[1]
 NO_RESULTS = ROOT / "docs" / "absent.json"

@@ -4,7 +4,7 @@ from claims import CPU, LENET, RELU, Scores
 from tabulate import tabulate
 
 from dataeff_core.analysis.uncertainty import measure
-from dataeff_core.render.scale import Scale
+from dataeff_reports.render.scale import Scale
 from dataeff_suites.belharbi import MNIST_IMG
 
 SUMMED = 'sed(order="sum", weight=0.01)'

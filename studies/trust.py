@@ -15,7 +15,7 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 import dataeff_core as dataeff
 from dataeff_core.catalog import Catalog
 from dataeff_core.contract.items import prepared
-from dataeff_suites.winner import Expected
+from dataeff_own_data.assessing.winner import Expected
 
 IMAGES, TEXTS, TABLES = "backbone(size=112)", "sentences", "raw"
 TASKS = {"eurosat": IMAGES, "cifar10": IMAGES, "pneumonia": IMAGES, "ag-news": TEXTS, "trec": TEXTS}

@@ -12,9 +12,11 @@ import attrs
 import numpy as np
 import torch
 
+from dataeff_cifar import Cifar10
 from dataeff_core import balanced_accuracy
-from dataeff_domains import EuroSat, MedMnist
-from dataeff_mnist import Cifar10, FashionMnist, Mnist
+from dataeff_eurosat import EuroSat
+from dataeff_medmnist import MedMnist
+from dataeff_mnist import FashionMnist, Mnist
 from dataeff_patches.encoder import Encoder
 from dataeff_patches.mixing import fit_mixture, gram_matrices
 from dataeff_patches.regression import regression_system, targets_of

@@ -14,14 +14,15 @@ import attrs
 import numpy as np
 from tabulate import tabulate
 
-from dataeff_core import Data, Samples
-from dataeff_core.analysis.compare import contrast_methods
-from dataeff_core.analysis.methods import Method
-from dataeff_core.analysis.ranking import rank
+from dataeff_core import Data, Samples, Summary
 from dataeff_core.analysis.tracks import tracks_of
 from dataeff_core.contract.metrics import balanced_accuracy
 from dataeff_core.execution.answers import Answers
+from dataeff_core.execution.scoring import Scoring
 from dataeff_core.store.record import KINDS
+from dataeff_reports.boards.compare import contrast_methods
+from dataeff_reports.boards.methods import Method
+from dataeff_reports.boards.ranking import rank
 
 WIDTH = 4
 
@@ -93,9 +94,8 @@ def trials(setting, noise, seed):
                 if setting.data == "unequal"
                 else {"accuracy": hits.mean()}
             )
-            sampling = attrs.evolve(scored, predictions=answers).sampling(
-                metrics, data, setting.n_train, shared_test=True
-            )
+            scoring = Scoring([attrs.evolve(scored, predictions=answers)], Summary(), metrics)
+            sampling = scoring.sampling(data, setting.n_train)
             records.append(record(f"view{view}", repeat, metrics, sampling))
     return records
 

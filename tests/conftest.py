@@ -7,6 +7,7 @@ from pathlib import Path
 
 import attrs
 import numpy as np
+import psutil
 import pytest
 from hypothesis import settings
 from plain_registry import stored as stored
@@ -115,3 +116,14 @@ def wait_for(condition, seconds=120):
 def fits():
     """The process ids that the toy learner `logged` has noted, one for each fit."""
     return Path("fits.log").read_text().split() if Path("fits.log").exists() else []
+
+
+def children():
+    return list(map(int, Path("children.log").read_text().split())) if Path("children.log").exists() else []
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

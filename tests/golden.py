@@ -63,7 +63,7 @@ POINTS = {
 def bundled():
     entries = (entry for of_kind in Catalog().entries.values() for entry in of_kind.values())
     packages = {path.name for path in (Path(__file__).parents[1] / "plugins").iterdir()}
-    return {f"{entry.kind} {entry.name}": entry for entry in entries if entry.origin.package in packages}
+    return {f"{entry.kind} {entry.name}": entry for entry in entries if entry.origin.module in packages}
 
 
 def write_files():

@@ -9,8 +9,8 @@ import golden
 import pytest
 import sklearn.linear_model
 
-from dataeff_core.ingest.pictures import Picture
-from dataeff_files.pictures import open_picture
+from dataeff_own_data.files.pictures import open_picture
+from dataeff_own_data.reading.pictures import Picture
 
 ENTRIES = golden.bundled()
 PINNED = json.loads(golden.PINNED.read_text())
@@ -58,7 +58,7 @@ WEAKER_PROBE = functools.partial(sklearn.linear_model.LogisticRegression, C=0.9)
         ("learner logistic", "sklearn.linear_model.LogisticRegression", WEAKER_PROBE, "log loss"),
         (
             "dataset folder",
-            "dataeff_files.folder.open_picture",
+            "dataeff_own_data.files.folder.open_picture",
             lambda *a: Picture(open_picture(*a).pixels[::-1]),
             "train pixels",
         ),

@@ -52,7 +52,7 @@ def test_a_new_plugin_installs_lists_passes_its_test_and_runs(cli, kind):
         source = Path("site/dataeff_my_idea/__init__.py")
         source.write_text(source.read_text() + "# edited")
         again = shell(*DATAEFF, *shlex.split(command)[1:-1], "2", env=environment)
-        assert "dataeff_my_idea has changed" in again.stderr and "(!)" not in again.stdout
+        assert " 0 already in" in again.stderr and "(!)" not in again.stdout
 
 
 @pytest.mark.parametrize(

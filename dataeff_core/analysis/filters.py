@@ -8,7 +8,7 @@ import attrs
 
 from dataeff_core.base.errors import notices, unknown
 from dataeff_core.base.spec import Spec, parse
-from dataeff_core.store.record import Kind, Record, entry_in, identity_in
+from dataeff_core.store.record import DEV, Kind, Record, entry_in, identity_in
 
 Filter = Mapping[Kind, Sequence[Spec]]
 """For each kind, the specs of which a record must match one."""
@@ -44,7 +44,7 @@ def with_defaults_marked(spec: Spec, records: Iterable[Record], kind: Kind) -> S
                     and key not in (*record["summary"]["points"], *stored.get("paths", ()))
                 ):
                     params[key] = _Default(params[key])
-    for key in sorted(is_older & unknown_keys):
+    for key in sorted(is_older & unknown_keys - {DEV}):
         notices.warning(
             "Records of %s from before it had %s are left out. Drop that to see them.", spec.name, key
         )

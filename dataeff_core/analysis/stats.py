@@ -88,7 +88,7 @@ def trimmed_count(n: int, trim: int) -> int:
     return trim if n - 2 * trim >= 3 else 0
 
 
-def estimate(column: Mapping[Any, float], trim: int = 0) -> Estimate:
+def estimate_mean(column: Mapping[Any, float], trim: int = 0) -> Estimate:
     return weighted_estimate([column], [1.0], trim)
 
 

@@ -8,10 +8,11 @@ from typing import Any, Literal
 import attrs
 import orjson
 
+from dataeff_core.analysis import stats
 from dataeff_core.contract.metrics import Metric
 from dataeff_core.contract.samples import Array
 from dataeff_core.store.naming import method_of, point_text, spec_of
-from dataeff_core.store.reading import axis_unit, blocks_of, metric_of, setting_of, unrevised_sources
+from dataeff_core.store.reading import axis_unit, blocks_of, metric_of, mixes_versions, setting_of
 from dataeff_core.store.record import DEFAULTS, METHOD_KINDS, Identity, Kind, Record, StoredSummary
 
 NO_POOL = " [no pool]"
@@ -74,8 +75,7 @@ class Row:
         return f"{self.label} ({self.league})" if self.league else self.label
 
     def mixes_sources(self) -> bool:
-        sources = [unrevised_sources(r) for draws in self.finished.values() for r in draws.values()]
-        return any(other != sources[0] for other in sources)
+        return mixes_versions(self.records)
 
 
 @attrs.define(eq=False)
@@ -229,3 +229,22 @@ def on_draws(column: Column, draws: set[Draw]) -> Column:
 
 def differences(first: Column, second: Column) -> Column:
     return {draw: value - second[draw] for draw, value in first.items() if draw in second}
+
+
+def accuracy_metric(track: Track, metric: str) -> str | None:
+    """Return the metric in which a target accuracy is read."""
+    name = metric.replace("error", "accuracy")
+    return name if name.endswith("accuracy") and name in track.metrics() else None
+
+
+def curve_of(track: Track, row: Row) -> tuple[list[float], list[float], list[float]]:
+    """Return the sizes with two or more repeats, their mean accuracies and their standard errors."""
+    metric = accuracy_metric(track, track.summary["metric"]) or ""
+    columns = sorted((size, row.column(point, metric)) for point, size in track.sizes.items())
+    means = {
+        size: stats.estimate_mean(column, track.summary["trim"])
+        for size, column in columns
+        if len(column) > 1
+    }
+    # The interval's margin, not the bare standard error: with few repeats the spread itself is uncertain.
+    return list(means), [m.mean for m in means.values()], [(m.margin or 0) / 1.96 for m in means.values()]

@@ -1,6 +1,8 @@
 """What a trial shares with its run: the time of shared work, the progress of long steps, and pre-training."""
 
 import json
+import multiprocessing
+import operator
 import os
 import tempfile
 import time
@@ -10,26 +12,59 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import attrs
+import psutil
 
 _RUN_FOLDER = "DATAEFF_RUN_FOLDER"
 
 
+def cpu_time() -> float:
+    """Return the CPU seconds of this process, and of the processes that it has started."""
+    ended = os.times()
+    seconds = time.process_time() + ended.children_user + ended.children_system
+    for child in multiprocessing.active_children():  # such as joblib's workers
+        with suppress(psutil.Error):
+            seconds += sum(psutil.Process(child.pid).cpu_times()[:2])
+    return seconds
+
+
+@attrs.frozen
+class Time:
+    """Seconds, split by whose work they were. Shared work, such as encoding, is done once for many trials."""
+
+    own: float = 0.0
+    """The time on the clock, outside shared work."""
+    own_cpu: float = 0.0
+    """The CPU time outside shared work."""
+    shared: float = 0.0
+    """The recorded cost of the shared work that was used, whoever did it."""
+    encoding: float = 0.0
+    """The part of `shared` that encoded items."""
+
+    def __add__(self, other: "Time") -> "Time":
+        return Time(*map(operator.add, attrs.astuple(self), attrs.astuple(other)))
+
+    def __sub__(self, other: "Time") -> "Time":
+        return Time(*map(operator.sub, attrs.astuple(self), attrs.astuple(other)))
+
+
 @attrs.define
 class Ledger:
-    spent: float = 0.0
-    """The seconds that this process really spent on shared work, or waiting for it."""
-    worth: float = 0.0
-    """The seconds that this work took whoever did it."""
-    pretraining: list[bool | str] = attrs.Factory(list)
-    """What the current trial was seen to use."""
-    encoded: defaultdict[Path, set[bytes]] = attrs.Factory(lambda: defaultdict(set))
-    """For each cache, the items whose encoding the current trial has counted."""
-    forced_by: str = ""
-    """Names the run of the current trial, if that is to compute cached features again."""
+    """What this process knows of the trial that it is running."""
 
-    def now(self) -> float:
-        """Read a clock that runs as if all shared work were done here."""
-        return time.perf_counter() - self.spent + self.worth
+    correction: Time = Time()
+    """Takes the time really spent on shared work off the clocks, and adds that work's recorded cost."""
+    pretraining: list[bool | str] = attrs.Factory(list)
+    """The pre-trained weights that the trial was seen to use."""
+    provenance: dict[str, str] = attrs.Factory(dict)
+    """What entries have noted for the trial's record."""
+    encoded: defaultdict[Path, set[bytes]] = attrs.Factory(lambda: defaultdict(set))
+    """For each cache, the items whose encoding the trial has counted."""
+    forced_by: str = ""
+    """Names the trial's run, if that is to compute cached features again."""
+
+    def now(self) -> Time:
+        """Return the seconds spent so far, with shared work at its recorded cost."""
+        return Time(own=time.perf_counter(), own_cpu=cpu_time()) + self.correction
 
 
 ledger = Ledger()
@@ -41,15 +76,20 @@ def note_pretraining(name: bool | str) -> None:
         ledger.pretraining.append(name)
 
 
+def note_provenance(key: str, value: str) -> None:
+    """Add a fact about how the current trial ran, such as its precision, to its record. No id covers it."""
+    ledger.provenance[key] = value
+
+
 @contextmanager
-def shared_work() -> Iterator[Callable[[float], None]]:
-    """Count a block at what its work is worth, which it tells the given function, and not at its own time."""
-    started, spent, worth = time.perf_counter(), ledger.spent, ledger.worth
-    charges: list[float] = []
+def shared_work() -> Iterator[Callable[[Time], None]]:
+    """Count a block at the cost that it passes to the given function, in place of the time that it takes."""
+    started = ledger.now()
+    costs: list[Time] = []
     try:
-        yield charges.append
-    finally:  # shared work inside the block is part of its charge
-        ledger.spent, ledger.worth = spent + time.perf_counter() - started, worth + sum(charges)
+        yield costs.append
+    finally:  # shared work inside the block is part of its cost
+        ledger.correction += sum(costs, Time()) - (ledger.now() - started)
 
 
 def run_folder() -> Path | None:

@@ -3,7 +3,7 @@
 import dis
 import functools
 import hashlib
-import inspect
+import importlib.util
 import os
 import sys
 import types
@@ -46,11 +46,14 @@ planned_code: MutableMapping[type, tuple[str, str]] = weakref.WeakKeyDictionary(
 
 @functools.cache
 def package_digest(package: str) -> str:
-    module = __import__(package)
-    folders = [Path(folder) for folder in getattr(module, "__path__", ())]
+    """Return a digest of a package's Python files."""
+    spec = importlib.util.find_spec(package)
+    if spec is None:
+        raise ModuleNotFoundError(f"No module named {package!r}")
+    folders = [Path(folder) for folder in spec.submodule_search_locations or ()]
     files = [file for folder in folders for file in sorted(folder.rglob("*.py"), key=Path.as_posix)]
     digest = hashlib.sha256()
-    for file in files or [Path(inspect.getfile(module))]:
+    for file in files or [Path(str(spec.origin))]:
         digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()[:16]
 

@@ -1,16 +1,15 @@
 """Random streams that depend on nothing but their key."""
 
-import importlib.abc
-import importlib.machinery
+import importlib
 import random
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
 
 import numpy as np
 
 from dataeff_core.base.digests import hash_json
+from dataeff_core.base.local_modules import is_bundled
 
 
 def stream(*key: int | str) -> np.random.RandomState:
@@ -19,37 +18,19 @@ def stream(*key: int | str) -> np.random.RandomState:
     return np.random.RandomState(np.frombuffer(bytes.fromhex(hash_json(plain_key)), "<u4").astype(np.uint32))
 
 
-class _SeedTorchOnImport(importlib.abc.MetaPathFinder):
-    """Seeds torch when it is imported, as by a learner inside `fit`."""
-
-    seed = 0
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        spec: Any = importlib.machinery.PathFinder.find_spec(name) if name == "torch" else None
-        if spec is not None:
-            execute = spec.loader.exec_module
-
-            def execute_and_seed(module: Any) -> None:
-                execute(module)
-                module.manual_seed(self.seed)
-
-            spec.loader.exec_module = execute_and_seed
-        return spec
+def load_torch_for(entry: object) -> None:
+    """Import torch for an entry that is not bundled: it might import torch in its fit, and find no seed."""
+    if not is_bundled(type(entry).__module__):
+        importlib.import_module("torch")
 
 
-_torch_seeder = _SeedTorchOnImport()
-
-
-def seed_globals(seed: int) -> None:
-    """Seed the generators that a learner may use without thinking of it."""
+def seed_globals(seed: int, entry: object) -> None:
+    """Seed the generators that an entry may use without thinking of it."""
+    load_torch_for(entry)
     random.seed(seed)
     np.random.seed(seed)
     if torch := sys.modules.get("torch"):
         torch.manual_seed(seed)
-    else:
-        _torch_seeder.seed = seed
-        if _torch_seeder not in sys.meta_path:
-            sys.meta_path.insert(0, _torch_seeder)
 
 
 @contextmanager
@@ -67,7 +48,5 @@ def keeping_generators() -> Iterator[None]:
 
 
 def _unseed_torch() -> None:
-    if _torch_seeder in sys.meta_path:
-        sys.meta_path.remove(_torch_seeder)
     if torch := sys.modules.get("torch"):
         torch.seed()

@@ -83,11 +83,16 @@ def _first_reason(each: Sequence[Traits], info: DataInfo) -> str | None:
 
 
 def joint_origin(origins: Sequence[Origin]) -> Origin:
-    own = [origin for origin in origins if not origin.installed]
+    """Return the origin of several entries as one.
+
+    Its digest covers those that are not bundled, if any. So one head has one digest under all encoders.
+    """
+    watched = [origin for origin in origins if not origin.bundled]
+    is_installed = all(origin.installed for origin in origins)
     return Origin(
-        "+".join(origin.package for origin in origins),
-        None if own else "+".join(str(origin.version) for origin in origins),
-        script_digest=fingerprint(*(origin.digest for origin in own or origins)),
+        package="+".join(origin.package for origin in origins),
+        version="+".join(str(origin.version) for origin in origins) if is_installed else None,
+        script_digest=fingerprint(*(origin.digest for origin in watched or origins)),
         doubts=tuple(doubt for origin in origins for doubt in origin.doubts),
-        bundled=all(origin.bundled for origin in origins),
+        bundled=not watched,
     )

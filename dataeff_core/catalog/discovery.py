@@ -1,5 +1,6 @@
 """Finds plugins and collects their entries. A broken plugin is named and left out."""
 
+import functools
 import importlib.metadata
 import importlib.util
 import json
@@ -9,7 +10,7 @@ import sys
 import traceback
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,16 +21,18 @@ from dataeff_core.adapters import sklearn_learner
 from dataeff_core.base.errors import InputError, near_matches, notices, unknown
 from dataeff_core.base.spec import Spec, parse
 from dataeff_core.catalog.combining import combined
+from dataeff_core.catalog.dev import choose_protocol
 from dataeff_core.catalog.entries import DEFAULT_ENTRIES, Choice, Entry, defect
-from dataeff_core.catalog.heads import FIRST_HEADS, takes_head, with_head
-from dataeff_core.catalog.origins import Origin, PluginFile
+from dataeff_core.catalog.heads import takes_head, with_head
+from dataeff_core.catalog.origins import Origin, PluginFile, forget_if_edited
 from dataeff_core.catalog.suite_file import read_suite
 from dataeff_core.contract import hooks
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.interfaces import REQUIRED_METHOD
 from dataeff_core.contract.suite import Suite
 
-_HOOKS = {f"dataeff_{kind}s": kind for kind in (*REQUIRED_METHOD, "suite")}
+_ENTRY_HOOKS = {f"dataeff_{kind}s": kind for kind in (*REQUIRED_METHOD, "suite")}
+_HOOKS = [name for name in vars(hooks) if name.startswith("dataeff_")]
 
 
 @attrs.define
@@ -38,6 +41,11 @@ class Plugin:
     origin: Origin
     provides: list[str] = attrs.Factory(list)
     problems: list[str] = attrs.Factory(list)
+
+    def load_package(self, point: importlib.metadata.EntryPoint) -> object:
+        if not self.origin.bundled:
+            self.origin = attrs.evolve(self.origin, script_digest=forget_if_edited(self.origin.module))
+        return point.load()
 
     def load_file(self) -> object:
         assert self.origin.file
@@ -59,20 +67,24 @@ class Catalog:
         self._bundled_learners: dict[str, Entry] = {}
         self.suites: dict[str, Suite] = {}
         self._owners: dict[tuple[str, str], list[Plugin]] = defaultdict(list)
-        self._manager = pluggy.PluginManager("dataeff")
-        self._manager.add_hookspecs(hooks)
+        self._manager = _new_manager()
         core = Origin(
             "dataeff_core", importlib.metadata.version("dataeff"), script_digest="none", bundled=True
         )
         for (kind, name), cls in DEFAULT_ENTRIES.items():
             self.entries[kind][name] = Entry(kind, name, cls, core)
-        points = [(point, _origin_of(point)) for point in importlib.metadata.entry_points(group="dataeff")]
-        for point, origin in sorted(points, key=lambda pair: (not pair[1].bundled, pair[0].value)):
-            self._load(Plugin(point.name, origin), point.load)
+        for point in _entry_points():
+            plugin = Plugin(point.name, _origin_of(point))
+            self._load(plugin, functools.partial(plugin.load_package, point))
         files = [files] if isinstance(files, str | Path) else files
         for path in dict.fromkeys(Path(file).expanduser().resolve() for file in files):
             plugin = Plugin(path.name, Origin(path.stem, file=PluginFile.read(path)))
             self._load(plugin, plugin.load_file)
+
+    @property
+    def hooks(self) -> pluggy.HookRelay:
+        """The hooks of its plugins, to be called by name."""
+        return self._manager.hook
 
     def add(self, kind: str, name: str, cls: type) -> None:
         """Register a class from a script or a notebook."""
@@ -96,6 +108,8 @@ class Catalog:
         if kind == "regularizer" and spec.name not in self.entries[kind] and len(parts := spec.parts()) > 1:
             return combined([self.entry(kind, part.name).choose(part) for part in parts])
         entry = self.entry(kind, spec.name)
+        if kind == "protocol":
+            return choose_protocol(entry, spec)
         return with_head(entry, spec, self.head) if takes_head(entry.cls) else entry.choose(spec)
 
     def dataset_for(self, path: Path) -> Entry | None:
@@ -121,8 +135,7 @@ class Catalog:
 
     def heads(self) -> dict[str, Entry]:
         """Return the learners that take vectors, by name."""
-        first = [self._bundled_learners[name] for name in FIRST_HEADS if name in self._bundled_learners]
-        learners = [*self._bundled_learners.values(), *self.entries["learner"].values(), *first]
+        learners = [*self._bundled_learners.values(), *self.entries["learner"].values()]
         return {entry.name: entry for entry in learners if _takes_vectors(entry.cls)}
 
     def suite(self, name: str | Path | Suite) -> Suite:
@@ -169,12 +182,13 @@ class Catalog:
         for hook in callers:
             if hook not in _HOOKS:
                 plugin.complain(f"{hook} is not a hook. {near_matches(hook, _HOOKS)}")
+            if hook not in _ENTRY_HOOKS:
                 continue
             others = [other for other in self._manager.get_plugins() if other is not module]
             for result in self._manager.subset_hook_caller(hook, others)():
                 if not isinstance(result, Mapping):
                     raise TypeError(f"{hook} must return a dict of names, not {type(result).__name__}")
-                found += [(_HOOKS[hook], name, value) for name, value in result.items()]
+                found += [(_ENTRY_HOOKS[hook], name, value) for name, value in result.items()]
         return found
 
     def _register(self, plugin: Plugin, kind: str, name: str, value: Any) -> None:
@@ -196,9 +210,8 @@ class Catalog:
             self.suites[name] = value
         else:
             file = plugin.origin.file
-            self.entries[kind][name] = Entry(
-                kind, name, value, Origin.of_class(value, file) if file else plugin.origin
-            )
+            origin = Origin.of_class(value, file) if file else plugin.origin.for_entry(value)
+            self.entries[kind][name] = Entry(kind, name, value, origin)
             if kind == "learner" and plugin.origin.bundled:
                 self._bundled_learners[name] = self.entries[kind][name]
 
@@ -209,6 +222,29 @@ class Catalog:
             notices.warning("The %s %r of %s is used in place of the bundled one.", kind, name, claimant)
             owners.clear()
         return owners
+
+
+def _new_manager() -> pluggy.PluginManager:
+    manager = pluggy.PluginManager("dataeff")
+    manager.add_hookspecs(hooks)
+    return manager
+
+
+def _entry_points() -> list[importlib.metadata.EntryPoint]:
+    """Return the installed plugins, with the bundled ones first."""
+    points = importlib.metadata.entry_points(group="dataeff")
+    return sorted(points, key=lambda point: (not point.dist or point.dist.name != "dataeff", point.value))
+
+
+def installed_hooks(*, first: object = None) -> pluggy.HookRelay:
+    """Return the hooks of the installed plugins. One that fails to load is left for a `Catalog` to report."""
+    manager = _new_manager()
+    if first:
+        manager.register(first)
+    for point in _entry_points():
+        with suppress(Exception, SystemExit), redirect_stdout(sys.stderr):
+            manager.register(point.load())
+    return manager.hook
 
 
 def _takes_vectors(cls: type) -> bool:

@@ -19,7 +19,7 @@ from dataeff_core.catalog.params import Settings, instantiate, parameters
 from dataeff_core.contract.interfaces import REQUIRED_METHOD
 from dataeff_core.contract.query import RandomSelector
 from dataeff_core.contract.traits import Traits
-from dataeff_core.store.record import DEFAULTS, EntryIdentity, StoredEntry
+from dataeff_core.store.record import DEFAULTS, DEV, EntryIdentity, StoredEntry
 
 
 @attrs.frozen
@@ -131,6 +131,11 @@ class Choice:
         return [self.entry.origin, *(origin for part in self.parts for origin in part.origins)]
 
     @property
+    def is_dev(self) -> bool:
+        """Whether it is a protocol that scores on a held-out part of the training set."""
+        return self.entry.kind == "protocol" and DEV in self.identity["params"]
+
+    @property
     def uses_unlabelled(self) -> bool:
         return any(choice.traits.uses_unlabelled for _, choice in self.candidates())
 
@@ -173,6 +178,8 @@ def defect(kind: str, name: object, cls: object) -> str | None:
     }
     if ignored := overridden | (set() if "__attrs_attrs__" in vars(cls) else annotated):
         return f"{min(ignored)} would be ignored; annotate it, and decorate the class with @attrs.frozen"
+    if kind == "protocol" and DEV in attrs.fields_dict(cls):
+        return f"every protocol gets the parameter {DEV} from dataeff; give yours another name"
     try:
         parameters(cls)
     except Exception as error:

@@ -13,8 +13,6 @@ from dataeff_core.catalog.params import parameters
 from dataeff_core.contract.dataset import DataInfo
 from dataeff_core.contract.traits import Traits, joint_pretraining
 
-FIRST_HEADS = ("probe", "kernel", "nearest-mean", "graph")
-"""Programs of earlier releases name these, so no other learner takes their place in `head=`."""
 _NOMINAL_FEATURES = (512,)
 
 

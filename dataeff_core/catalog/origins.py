@@ -115,6 +115,15 @@ class Origin:
     """Of the part of a plugin file that the entry can reach."""
     install_from: str | None = None
     """Where others can get a third party's package."""
+    module: str = attrs.Factory(lambda self: self.package, takes_self=True)
+    """The package that holds the code. It differs from `package`, which ids name, if the entry has moved."""
+
+    def for_entry(self, entry: type) -> "Origin":
+        """Return the origin of one of this package's entries."""
+        is_own = entry.__module__.partition(".")[0] == self.module
+        # A subclass is a new entry, and has not moved.
+        recorded = vars(entry).get("recorded_package") if is_own else None
+        return attrs.evolve(self, package=recorded) if isinstance(recorded, str) else self
 
     @classmethod
     def of_class(cls, entry: type, file: PluginFile | None = None) -> "Origin":
@@ -139,5 +148,36 @@ class Origin:
         return self.version is not None
 
     @property
+    def is_third_party(self) -> bool:
+        return self.installed and not self.bundled
+
+    @property
     def digest(self) -> str:
-        return self.script_digest or (self.file.digest if self.file else package_digest(self.package))
+        return self.script_digest or (self.file.digest if self.file else package_digest(self.module))
+
+
+def third_party_digest(package: str) -> str:
+    """Return a digest of a package as it is on disk now.
+
+    If it is installed for editing, that covers the user's other modules and the files that it uses.
+    """
+    modules = find_local_modules([package])
+    others = [module.source for module in modules if module.name.partition(".")[0] != package]
+    files = [digest for module in modules for digest in files_named_in(module)[0]]
+    digest = package_digest.__wrapped__(package)
+    return fingerprint(digest, *others, *files) if others or files else digest
+
+
+_digests_at_import: dict[str, str] = {}
+
+
+def forget_if_edited(package: str) -> str:
+    """Return a package's digest. If it was edited since this process imported it, it is imported anew."""
+    digest = third_party_digest(package)
+    if _digests_at_import.get(package, digest) != digest:
+        names = {package, *(module.name for module in find_local_modules([package]))}
+        for name in [name for name in sys.modules if name.partition(".")[0] in names]:
+            del sys.modules[name]
+        package_digest.cache_clear()
+    _digests_at_import[package] = digest
+    return digest

@@ -71,7 +71,7 @@ def _sections(catalog: Catalog) -> dict[str, list[dict[str, Any]]]:
 def _entry(entry: Entry) -> dict[str, Any]:
     return {
         "name": entry.name,
-        "package": entry.origin.package,
+        "package": entry.origin.module,
         "summary": entry.summary,
         "parameters": {
             name: {

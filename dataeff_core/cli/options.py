@@ -36,10 +36,6 @@ Plugins = Annotated[
 RegistryFile = Annotated[Path, Parameter("--registry", help="The file of results.")]
 SuiteName = Annotated[str | None, Parameter(help="A suite, by name or as a .toml file.")]
 Json = Annotated[bool, Parameter("--json", help="Print JSON.", show_default=False)]
-Metric = Annotated[str | None, Parameter(help="A metric other than the protocol's own.")]
-Select = Annotated[
-    str | None, Parameter(help='"validation" folds each grid into one row, choosing by validation accuracy.')
-]
 Out = Annotated[Path | None, Parameter(["--out", "-o"], help="Write to this file.")]
 Jobs = Annotated[
     int | None, Parameter(["--jobs", "-j"], help="The number of workers; by default one for each core.")
@@ -59,6 +55,10 @@ class Filters:
     protocols: Protocols = ()
     selectors: Selectors = ()
     heads: Heads = ()
+    dev: Annotated[
+        bool,
+        Parameter(help="Use a held-out third of each pool in place of the test sets.", show_default=False),
+    ] = False
     registry: RegistryFile = DEFAULT_REGISTRY
 
     def scope(self) -> Scope:

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 from typing import TextIO
 
-from dataeff_core.applying.output_files import require_replaceable
 from dataeff_core.base.errors import InputError, inert
+from dataeff_core.store.output import require_replaceable
 
 
 def set_encodings() -> None:

@@ -1,46 +1,24 @@
-"""The commands that export, unite, verify and prune registries."""
+"""The commands that unite, verify and prune registries."""
 
 import sys
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-import orjson
 from cyclopts import Parameter
 
 from dataeff_core.base.errors import InputError, notices, printable
 from dataeff_core.catalog import Catalog
 from dataeff_core.catalog.selection import Selection
 from dataeff_core.cli import options
-from dataeff_core.cli.options import ALL_RESULTS, EVERYTHING, Filters, RegistryFile, Results, Tolerance, emit
+from dataeff_core.cli.options import ALL_RESULTS, EVERYTHING, Filters, RegistryFile, Results, Tolerance
 from dataeff_core.cli.output import show
 from dataeff_core.execution.runner import Options
 from dataeff_core.execution.verify import note_verdicts, rerun_sample
-from dataeff_core.store import DEFAULT_REGISTRY, Registry
-from dataeff_core.store import merge as merging
+from dataeff_core.store import DEFAULT_REGISTRY, Registry, merge as merging
 from dataeff_core.store.naming import describe, method_of, spec_of
 from dataeff_core.store.record import Record
-
-
-def export(
-    suite: options.SuiteName = None,
-    /,
-    *,
-    results: Results = ALL_RESULTS,
-    format: Literal["jsonl", "csv"] = "jsonl",
-    out: options.Out = None,
-) -> None:
-    """Print the records, one trial to a line."""
-    records = Selection(suite=suite, **results.scope()).requested()
-    if not records:
-        notices.warning("No results in %s match.", results.registry)
-    elif format == "jsonl":
-        emit(b"\n".join(map(orjson.dumps, records)).decode(), out, results.registry)
-    else:
-        from dataeff_core.render.export import as_csv, flat_record
-
-        emit(as_csv(list(map(flat_record, records))), out, results.registry)
 
 
 def merge(

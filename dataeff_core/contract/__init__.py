@@ -1,1 +1,22 @@
-"""All that a plugin sees. `dataeff_core` exports it."""
+"""What entries must have and may declare. `dataeff_core` exports it."""
+
+from typing import TYPE_CHECKING
+
+from dataeff_core.base.lazy import import_on_first_use
+
+if TYPE_CHECKING:
+    from dataeff_core.contract.interfaces import REQUIRED_METHOD as REQUIRED_METHOD
+    from dataeff_core.contract.items import (
+        KNOWN_KINDS as KNOWN_KINDS,
+        as_items as as_items,
+        as_vectors as as_vectors,
+        item_bytes as item_bytes,
+        item_keys as item_keys,
+        item_shape as item_shape,
+        kind_of as kind_of,
+        to_unit_floats as to_unit_floats,
+    )
+    from dataeff_core.contract.metrics import FRACTION as FRACTION
+    from dataeff_core.contract.recipe import LOGITS as LOGITS
+else:
+    __getattr__, __dir__, __all__ = import_on_first_use(__name__)

@@ -1,6 +1,6 @@
 """What a dataset gives: its arrays, and a description that is enough for planning."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -17,70 +17,68 @@ from dataeff_core.contract.items import (
     kind_of,
     stored_alike,
 )
-from dataeff_core.contract.samples import Array, Samples
+from dataeff_core.contract.samples import Array, Column, Samples
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@attrs.frozen(eq=False)
-class Items:
-    """Items to be labelled. `names` are files' relative paths, or rows' numbers from 1."""
-
-    names: Array
-    images: Array
-    index: Array | None = None
-    """The index of the DataFrame or Series that they came from."""
-
-    @classmethod
-    def numbered(cls, images: Array) -> "Items":
-        return cls(np.arange(1, len(images) + 1), images)
-
-
 @attrs.frozen
 class Grouping:
-    """How samples fall into groups. `confined` names the group of each class that lies in only one."""
+    """How samples fall into groups."""
 
     count: int
     largest: int
+    """The number of items in the largest group."""
     confined: Mapping[str, str]
+    """The classes whose items all lie in one group, each with the name of that group."""
 
     @classmethod
     def of(cls, splits: Sequence[Samples], classes: Sequence[str]) -> "Grouping | None":
-        known = [split.groups for split in splits if split and split.groups is not None]
-        if len(known) < len(splits):
+        """Return the grouping of these splits together, or None if one of them has no groups."""
+        groups = [split.groups for split in splits if split and split.groups is not None]
+        if len(groups) < len(splits):
             return None
-        names, numbers, sizes = np.unique(np.concatenate(known), return_inverse=True, return_counts=True)
+        names, numbers, sizes = np.unique(np.concatenate(groups), return_inverse=True, return_counts=True)
         labels = np.concatenate([split.labels for split in splits])
-        of_class = {name: numbers[labels == label] for label, name in enumerate(classes)}
-        confined = {name: str(names[g[0]]) for name, g in of_class.items() if len(g) > 1 and not np.ptp(g)}
-        return cls(len(names), int(sizes.max()), confined)
+        confined = {}
+        for label, class_name in enumerate(classes):
+            of_class = numbers[labels == label]
+            if len(of_class) > 1 and of_class.min() == of_class.max():
+                confined[class_name] = str(names[of_class[0]])
+        return cls(count=len(names), largest=int(sizes.max()), confined=confined)
 
 
 @attrs.frozen(kw_only=True)
 class DataInfo:
-    """A description of a dataset. `fingerprint` is None where only the data can tell it."""
+    """A description of a dataset, which is enough to plan trials on it. `Data` explains the shared fields."""
 
     fingerprint: str | None
+    """None where only the data itself can tell it."""
     shape: tuple[int, ...]
+    """The shape of one item. It is () for texts, and for items of unequal shapes."""
     classes: tuple[str, ...]
     train_counts: tuple[int, ...]
+    """The number of training items of each class."""
     n_test: int
     n_validation: int = 0
     validation_in_pool: bool = False
     carved_test: bool = False
     extras: tuple[str, ...] = ()
     sorted_until: int | None = attrs.field(default=None, eq=False)
+    """Where the last class begins, if the training set is sorted by class."""
     n_unlabelled: int = 0
     grouping: Grouping | None = attrs.field(default=None, eq=False)
-    """Of the samples that cross-validation takes."""
-    inputs: str = attrs.Factory(
-        lambda self: {0: "texts", 1: "vectors"}.get(len(self.shape), "images"), takes_self=True
-    )
-    """The kind of its items. Their `shape` is () where they share none."""
+    """The groups of the samples that cross-validation takes."""
+    inputs: str = attrs.field()
+    """The kind of its items. By default it follows from their shape."""
+
+    @inputs.default
+    def _kind_by_shape(self) -> str:
+        return {0: "texts", 1: "vectors"}.get(len(self.shape), "images")
 
     def lacks_test_set(self) -> str | None:
-        """Return the reason to skip it, for a protocol that scores on the test set."""
+        """Return the reason to skip the dataset, for a protocol that scores on the test set."""
         return None if self.n_test else "the dataset has no test set of its training classes"
 
 
@@ -90,104 +88,105 @@ def _as_names(names: Any) -> tuple[str, ...]:
 
 @attrs.frozen(eq=False, repr=False)
 class Data:
-    """A loaded dataset.
-
-    `validation_in_pool` says that `validation` is also the tail of `train`. `carved_test` says that the
-    source had no test set and one was cut from it, so that cross-validation may take it back. `extras` are
-    further splits for special protocols. `fingerprint` is of the raw data, and defaults to these arrays.
-    `unlabelled` are items without a label, which join the pool; `train` may then be empty.
-    `inputs` names the kind of the items, where they are not images, vectors or texts.
-
-    For `predict` and `suggest`: `read_new` turns a path, or data in memory, into items like these, and
-    `preview` shows the named items at a given side, as uint8.
-    """
+    """A loaded dataset."""
 
     classes: tuple[str, ...] = attrs.field(converter=_as_names)
+    """The names of the classes, in the order of their numbers."""
     train: Samples
+    """It may be empty if there are `unlabelled` items."""
     test: Samples | None
     validation: Samples | None = None
     validation_in_pool: bool = attrs.field(default=False, kw_only=True)
+    """Whether `validation` is also the end of `train`."""
     carved_test: bool = attrs.field(default=False, kw_only=True)
+    """Whether `test` was cut from data that had no test set, so that cross-validation may take it back."""
     extras: Mapping[str, Samples] = attrs.field(factory=dict, kw_only=True)
+    """Further splits, for special protocols."""
     fingerprint: str | None = attrs.field(default=None, kw_only=True)
+    """A digest of the raw data. By default it is computed from these arrays."""
     inputs: str | None = attrs.field(default=None, kw_only=True)
+    """The kind of the items. Give it only if they are not images, vectors or texts."""
     unlabelled: Array | None = attrs.field(
         default=None, kw_only=True, converter=attrs.converters.optional(as_items)
     )
-    unlabelled_names: Array | None = attrs.field(default=None, kw_only=True)
+    """Items without a label, which join the pool."""
     unlabelled_groups: Array | None = attrs.field(default=None, kw_only=True)
-    read_new: Callable[[Any], Items] | None = attrs.field(default=None, kw_only=True, repr=False)
-    preview: Callable[[Sequence[str], int], Array] | None = attrs.field(
-        default=None, kw_only=True, repr=False
-    )
+    descriptions: Mapping[str, str] = attrs.field(factory=dict, kw_only=True)
+    """Descriptions of classes, by name. An encoder embeds a description in place of the name."""
+    guesses: Array | None = attrs.field(default=None, kw_only=True)
+    """Weak labels for the `unlabelled` items: each one's class number, or -1. They train, and never test."""
+    columns: tuple[Column, ...] = attrs.field(default=(), kw_only=True)
+    """For a table: where each value of an item comes from."""
 
     def __attrs_post_init__(self) -> None:
-        like = self.train.items if self.train or self.unlabelled is None else self.unlabelled
+        examples = self.train.items
+        if not self.train and self.unlabelled is not None:
+            examples = self.unlabelled
         if self.inputs is None or self.inputs in KNOWN_KINDS:
-            object.__setattr__(self, "inputs", kind_of(like))
-        if self.unlabelled is not None:
-            check_items("unlabelled", self.unlabelled, self.inputs, like)
-        for name, split in self.splits().items():
-            if split or name != "train" or self.unlabelled is None:
-                check_items(name, split.items, self.inputs, like)
-                _check_labels(name, split, None if name in self.extras else len(self.classes))
+            object.__setattr__(self, "inputs", kind_of(examples))
+        self._check(examples)
         self._store_alike()
+
+    def _check(self, examples: Array) -> None:
+        splits = self.splits()
+        if self.unlabelled is not None:
+            check_items("unlabelled", self.unlabelled, self.inputs, like=examples)
+            if not self.train:
+                del splits["train"]
+        for name, split in splits.items():
+            check_items(name, split.items, self.inputs, like=examples)
+            # An extra split has classes of its own.
+            _check_labels(name, split, n_classes=None if name in self.extras else len(self.classes))
 
     def _store_alike(self) -> None:
         """Give all splits one form, so that whoever joins them cannot mix two scales."""
-        splits, pool = self.splits(), [] if self.unlabelled is None else [self.unlabelled]
-        alike = stored_alike([*(split.items for split in splits.values()), *pool], self.inputs)
-        for (name, split), items in zip(splits.items(), alike, strict=False):
-            if items is not split.items and name in self.extras:
-                object.__setattr__(self, "extras", {**self.extras, name: attrs.evolve(split, images=items)})
-            elif items is not split.items:
-                object.__setattr__(self, name, attrs.evolve(split, images=items))
-        object.__setattr__(self, "unlabelled", alike[-1] if pool else None)
+        splits = self.splits()
+        parts = [split.items for split in splits.values()]
+        if self.unlabelled is None:
+            alike = stored_alike(parts, self.inputs)
+        else:
+            *alike, unlabelled = stored_alike([*parts, self.unlabelled], self.inputs)
+            object.__setattr__(self, "unlabelled", unlabelled)
+        for (name, split), items in zip(splits.items(), alike, strict=True):
+            if items is split.items:
+                continue
+            converted = attrs.evolve(split, items=items)
+            if name in self.extras:
+                object.__setattr__(self, "extras", {**self.extras, name: converted})
+            else:
+                object.__setattr__(self, name, converted)
 
     @property
     def has_own_test(self) -> bool:
         """Whether a test set came with the data."""
         return bool(self.test) and not self.carved_test
 
-    def to_frame(self) -> "pd.DataFrame":
-        """Return a row for each item: its `split`, its `label`, and the item as `value`."""
-        import pandas as pd
-
-        rows: list[tuple[str, str | None, Any]] = [
-            (name, str(label) if name in self.extras else self.classes[label], item)
-            for name, split in self.splits().items()
-            for label, item in zip(split.labels, split.items, strict=True)
-        ]
-        rows += [("unlabelled", None, item) for item in (() if self.unlabelled is None else self.unlabelled)]
-        return pd.DataFrame(rows, columns=["split", "label", "value"])
-
-    def __repr__(self) -> str:
-        counts = [f"{len(split):,} {name}" for name, split in self.splits().items()]
-        counts += [] if self.unlabelled is None else [f"{len(self.unlabelled):,} unlabelled"]
-        shape = f" of shape {shape_of}" if (shape_of := item_shape(self.train.items)) else ""
-        names = ", ".join(self.classes[:10]) + ", ..." * (len(self.classes) > 10)
-        return f"<Data: {self.inputs}{shape}; {', '.join(counts)}; {len(self.classes)} classes: {names}>"
-
-    def crossable(self) -> list[Samples]:
-        """Return what cross-validation may take: a test set that came with the data is left alone."""
-        return [self.train, self.test] if self.carved_test and self.test else [self.train]
-
     def splits(self) -> dict[str, Samples]:
+        """Return the labelled splits that the dataset has, by name."""
         named = {"train": self.train, "validation": self.validation, "test": self.test, **self.extras}
         return {name: split for name, split in named.items() if split is not None}
 
+    def crossable(self) -> list[Samples]:
+        """Return the splits that cross-validation may take. A test set that came with the data is not one."""
+        return [self.train, self.test] if self.carved_test and self.test else [self.train]
+
     def content_digest(self) -> str:
-        parts = (
-            part
-            for name, split in self.splits().items()
-            for part in (name, digestible(split.items), split.labels, split.groups)
-            if part is not None
-        )
-        return digests.fingerprint(
-            *parts, *([] if self.unlabelled is None else [digestible(self.unlabelled)])
-        )
+        """Return a digest of all that a learner may be given."""
+        parts: list[Array | str] = []
+        for name, split in self.splits().items():
+            parts += [name, digestible(split.items), split.labels]
+            if split.groups is not None:
+                parts.append(split.groups)
+        if self.unlabelled is not None:
+            parts.append(digestible(self.unlabelled))
+        if self.guesses is not None:
+            parts.append(self.guesses)
+        if self.descriptions:
+            parts.append(digests.canonical(dict(self.descriptions)))
+        return digests.fingerprint(*parts)
 
     def info(self) -> DataInfo:
+        """Describe the dataset for planning."""
         return DataInfo(
             fingerprint=self.fingerprint or self.content_digest(),
             shape=item_shape(self.train.items),
@@ -204,13 +203,37 @@ class Data:
             grouping=Grouping.of(self.crossable(), self.classes),
         )
 
+    def to_frame(self) -> "pd.DataFrame":
+        """Return a row for each item: its `split`, its `label`, and the item as `value`."""
+        import pandas as pd
+
+        rows: list[tuple[str, str | None, Any]] = []
+        for name, split in self.splits().items():
+            for label, item in zip(split.labels, split.items, strict=True):
+                class_name = str(label) if name in self.extras else self.classes[label]
+                rows.append((name, class_name, item))
+        if self.unlabelled is not None:
+            rows += [("unlabelled", None, item) for item in self.unlabelled]
+        return pd.DataFrame(rows, columns=["split", "label", "value"])
+
+    def __repr__(self) -> str:
+        shape = item_shape(self.train.items)
+        kind = f"{self.inputs} of shape {shape}" if shape else self.inputs
+        counts = [f"{len(split):,} {name}" for name, split in self.splits().items()]
+        if self.unlabelled is not None:
+            counts.append(f"{len(self.unlabelled):,} unlabelled")
+        names = ", ".join(self.classes[:10])
+        if len(self.classes) > 10:
+            names += ", ..."
+        return f"<Data: {kind}; {', '.join(counts)}; {len(self.classes)} classes: {names}>"
+
 
 def _check_labels(name: str, split: Samples, n_classes: int | None) -> None:
-    images, labels = split.items, split.labels
-    if labels.shape != images.shape[:1] or labels.dtype != np.int64 or not len(labels):
+    labels = split.labels
+    if labels.shape != split.items.shape[:1] or labels.dtype != np.int64 or not len(labels):
         raise ContractError(
-            f"The {len(images)} {name} items have labels of shape {labels.shape} and type {labels.dtype}. "
-            "Give at least one item, and one integer per item."
+            f"The {len(split.items)} {name} items have labels of shape {labels.shape} and type "
+            f"{labels.dtype}. Give at least one item, and one integer per item."
         )
     if n_classes is not None and not 0 <= labels.min() <= labels.max() < n_classes:
         raise ContractError(

@@ -1,6 +1,7 @@
 """The hooks that a plugin may implement."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
+from typing import Any
 
 import pluggy
 
@@ -39,3 +40,31 @@ def dataeff_selectors() -> Mapping[str, type[Selector]] | None:
 @hookspec
 def dataeff_suites() -> Mapping[str, Suite] | None:
     """Map names to suites."""
+
+
+@hookspec
+def dataeff_commands() -> Mapping[str, Callable[..., int | None]] | None:
+    """Map names to functions, each of which becomes `dataeff NAME`.
+
+    A function's signature gives the flags, and its docstring the help. It may return an exit status.
+    """
+
+
+@hookspec(firstresult=True)
+def dataeff_leaderboard(result: Any) -> Any:
+    """Return the table of a `RunResult`, which a run prints at its end."""
+
+
+@hookspec(firstresult=True)
+def dataeff_conclusion(result: Any) -> str | None:
+    """Return a text that a run prints in place of its table, or None if this `RunResult` is not yours."""
+
+
+@hookspec(firstresult=True)
+def dataeff_scheduler(
+    address: str, trials: Sequence[Any], device: str, timeout: float | None
+) -> Generator[Any, None, None] | None:
+    """Run trials on the cluster that `--scheduler` names, and yield each with its outcome as it finishes.
+
+    Return None for an address that is not yours. `dataeff_core.execution` has what a worker needs.
+    """

@@ -6,18 +6,18 @@ What an entry may declare besides is in `Traits`.
 
 import typing
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.protocol import Point
 from dataeff_core.contract.query import Query
+from dataeff_core.contract.recipe import Setup
 from dataeff_core.contract.samples import Array, Task
 
 if TYPE_CHECKING:
-    from dataeff_core.execution.bench import Bench
-    from dataeff_core.nn import Effect, Setup
+    from torch import nn
 
 REQUIRED_METHOD = {
     "dataset": "load",
@@ -32,53 +32,56 @@ class Dataset(typing.Protocol):
     """An entry that gives data."""
 
     def load(self) -> Data:
-        """The same arrays at every call."""
+        """Return the same arrays at every call."""
 
 
 class Classifier(typing.Protocol):
     """A model that gives labels."""
 
-    def predict(self, images: Array, /) -> Array:
+    def predict(self, items: Array, /) -> Array:
         """Return one class number for each item."""
 
 
 class Encoder(typing.Protocol):
     """A model that gives features."""
 
-    def features(self, images: Array, /) -> Array:
+    def features(self, items: Array, /) -> Array:
         """Return one vector for each item. Without `predict`, the standard linear probe classifies them."""
 
 
 class Scorer(typing.Protocol):
     """A model that gives probabilities."""
 
-    def probabilities(self, images: Array, /) -> Array:
-        """(N, classes), each row summing to 1. Without `predict`, the likeliest class is the answer."""
+    def probabilities(self, items: Array, /) -> Array:
+        """Return (N, classes), with rows that sum to 1. Without `predict`, the likeliest class wins."""
 
 
 Model = Classifier | Encoder | Scorer
-"""It may be several of these. It gets items as `fit` did, and treats each on its own."""
+"""What `fit` returns. It may be several of these. It gets items as `fit` did, and treats each on its own."""
 
 
 class Learner(typing.Protocol):
     """An entry that fits a model: a `Classifier`, an `Encoder`, a `Scorer`, or several at once."""
 
     def fit(self, task: Task, /) -> Model:
-        """A new model. All randomness comes from `task.seed`."""
+        """Return a new model. All randomness comes from `task.seed`."""
 
 
 class Regularizer(typing.Protocol):
     """An entry that changes how a network trains."""
 
-    def start(self, setup: "Setup", /) -> "Effect":
-        """A new effect, for one fit in the shared training loop."""
+    def start(self, setup: Setup, /) -> "nn.Module":
+        """Return a new `dataeff_core.nn.Effect`, for one fit in the shared training loop."""
 
 
 class Protocol(typing.Protocol):
     """An entry that draws samples and scores a model. Its `summary` says how to report that."""
 
-    def run(self, data: Data, point: Point, bench: "Bench", /) -> Mapping[str, float]:
-        """Return one trial's metrics. Draw only from `bench.random`, and fit only through `bench.fit`."""
+    def run(self, data: Data, point: Point, bench: Any, /) -> Mapping[str, float]:
+        """Return one trial's metrics.
+
+        `bench` is a `Bench`. Draw only from `bench.random`, and fit only through `bench.fit`.
+        """
 
 
 class Selector(typing.Protocol):
@@ -93,8 +96,8 @@ class Likeliest:
 
     __slots__ = ()
 
-    def probabilities(self, images: Array) -> Array:
+    def probabilities(self, items: Array) -> Array:
         raise NotImplementedError
 
-    def predict(self, images: Array) -> Array:
-        return np.asarray(self.probabilities(images).argmax(1))
+    def predict(self, items: Array) -> Array:
+        return np.asarray(self.probabilities(items).argmax(1))

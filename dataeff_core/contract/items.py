@@ -23,13 +23,13 @@ _SKETCH_LENGTH = 256
 def as_items(values: Any) -> Array:
     """Turn a sequence of strings, bytes or arrays into an array of items."""
     if isinstance(values, list | tuple):
-        is_text = any(isinstance(value, str | bytes) for value in values)
-        if is_text or len({np.shape(value) for value in values}) > 1:
-            return _as_objects(
-                value if isinstance(value, str | bytes) else np.asarray(value) for value in values
-            )
+        if any(isinstance(value, str | bytes) for value in values):
+            return _as_objects(v if isinstance(v, str | bytes) else np.asarray(v) for v in values)
+        if len({np.shape(value) for value in values}) > 1:
+            return _as_objects(np.asarray(value) for value in values)
     items = np.asarray(values)
-    return items.astype(object) if items.dtype.kind in "SUT" else items
+    is_text = items.dtype.kind in "SUT"
+    return items.astype(object) if is_text else items
 
 
 def _as_objects(items: Iterable[Any]) -> Array:
@@ -39,44 +39,59 @@ def _as_objects(items: Iterable[Any]) -> Array:
 def kind_of(items: Array) -> str | None:
     """Return "images", "vectors" or "texts"; or None for a kind that only its dataset can name."""
     if items.dtype.hasobject:
-        return "texts" if items.ndim == 1 and all(isinstance(item, str) for item in items.flat[:1]) else None
+        begins_with_text = all(isinstance(item, str) for item in items.flat[:1])
+        return "texts" if items.ndim == 1 and begins_with_text else None
     return {2: "vectors", 4: "images"}.get(items.ndim)
 
 
 def check_items(name: str, items: Array, kind: str | None, like: Array) -> None:
     """Raise a ContractError unless these are items of this kind, and fit those in `like`."""
     if kind == "texts":
-        if not (items.ndim == 1 and all(isinstance(item, str) for item in items)):
+        if items.ndim != 1 or not all(isinstance(item, str) for item in items):
             raise ContractError(f'The {name} texts must all be strings. Give "" for a missing one.')
     elif kind and kind not in KNOWN_KINDS:
-        for item in items if items.dtype.hasobject else [items]:
-            is_numbers = isinstance(item, np.ndarray) and item.dtype.kind in "biufc"
-            if not (is_numbers or isinstance(item, str | bytes)):
-                raise ContractError(f"The {name} {kind} must be strings, bytes or arrays of numbers.")
+        _check_other_kind(name, items, kind)
     elif kind is None or kind_of(items) != kind or items.shape[1:] != like.shape[1:]:
         raise ContractError(
             f"The {name} items have shape {items.shape}. Give images as (N, channels, height, width), "
             "vectors as (N, D), or strings, alike in every split; images[:, None] adds the axis for grey "
             'images. Name any other kind, as in Data(..., inputs="sounds").'
         )
-    elif kind == "vectors":
-        if items.dtype.kind not in "biuf" or not np.isfinite(items).all():
-            raise ContractError(f"The {name} vectors must be finite numbers.")
-    elif items.dtype != np.uint8 and items.dtype.kind != "f":
-        raise ContractError(f"The {name} images are {items.dtype}. Give uint8, or floats in [0, 1].")
-    elif items.dtype.kind == "f" and items.size and not 0 <= items.min() <= items.max() <= 1:
+    elif kind == "images":
+        _check_pixels(name, items)
+    elif items.dtype.kind not in "biuf" or not np.isfinite(items).all():
+        raise ContractError(f"The {name} vectors must be finite numbers.")
+
+
+def _check_other_kind(name: str, items: Array, kind: str) -> None:
+    for item in items if items.dtype.hasobject else [items]:
+        is_numbers = isinstance(item, np.ndarray) and item.dtype.kind in "biufc"
+        if not (is_numbers or isinstance(item, str | bytes)):
+            raise ContractError(f"The {name} {kind} must be strings, bytes or arrays of numbers.")
+
+
+def _check_pixels(name: str, images: Array) -> None:
+    if images.dtype == np.uint8:
+        return
+    if images.dtype.kind != "f":
+        raise ContractError(f"The {name} images are {images.dtype}. Give uint8, or floats in [0, 1].")
+    if images.size and not 0 <= images.min() <= images.max() <= 1:
         raise ContractError(
-            f"The {name} images range from {items.min():g} to {items.max():g}. Scale floats to [0, 1]."
+            f"The {name} images range from {images.min():g} to {images.max():g}. Scale floats to [0, 1]."
         )
 
 
 def stored_alike(parts: Sequence[Array], kind: str | None = None) -> list[Array]:
     """Bring sets of items to one form, so that `np.concatenate` joins them without changing any."""
     kind = kind or kind_of(parts[0])
-    if kind == "images" and len({part.dtype == np.uint8 for part in parts}) > 1:
-        return [to_unit_floats(part) if part.dtype == np.uint8 else part for part in parts]
-    if kind not in ("images", "vectors") and len({(part.dtype, part.shape[1:]) for part in parts}) > 1:
-        return list(map(_as_objects, parts))
+    if kind == "images":
+        mixes_bytes_and_floats = len({part.dtype == np.uint8 for part in parts}) > 1
+        if mixes_bytes_and_floats:
+            return [to_unit_floats(part) if part.dtype == np.uint8 else part for part in parts]
+    elif kind != "vectors":
+        forms = {(part.dtype, part.shape[1:]) for part in parts}
+        if len(forms) > 1:
+            return [_as_objects(part) for part in parts]
     return list(parts)
 
 
@@ -103,19 +118,25 @@ def prepared(items: Array, kind: str | None = None) -> Array:
 
 
 def item_bytes(item: Any) -> bytes:
+    """Return the content of one item."""
     if isinstance(item, str):
         return item.encode("utf-8", "surrogatepass")
     return item if isinstance(item, bytes) else bytes(item.tobytes())
 
 
-def item_keys(images: Array) -> list[bytes]:
+def item_keys(items: Array) -> list[bytes]:
     """Return 16 bytes for each item, which follow from its content alone."""
+    if items.dtype.hasobject or not len(items):
+        forms = [_form_of(item) for item in items]
+    else:
+        forms = [_form_of(items[0])] * len(items)
+    return [
+        hashlib.sha256(form + item_bytes(item)).digest()[:16] for form, item in zip(forms, items, strict=True)
+    ]
 
-    def form(item: Any) -> bytes:
-        return b"text" if isinstance(item, str | bytes) else f"{item.dtype}{item.shape}".encode()
 
-    of_all = b"" if images.dtype.hasobject or not len(images) else form(images[0])
-    return [hashlib.sha256((of_all or form(item)) + item_bytes(item)).digest()[:16] for item in images]
+def _form_of(item: Any) -> bytes:
+    return b"text" if isinstance(item, str | bytes) else f"{item.dtype}{item.shape}".encode()
 
 
 def digestible(items: Array) -> Array:
@@ -124,6 +145,7 @@ def digestible(items: Array) -> Array:
 
 
 def items_digest(items: Array) -> str:
+    """Return a short digest of these items, in their order."""
     return fingerprint(digestible(items))
 
 
@@ -133,6 +155,7 @@ def item_shape(items: Array) -> tuple[int, ...]:
 
 
 def values_per_item(items: Array) -> int:
+    """Return how many numbers one item has, or 1 where the items share no shape."""
     return math.prod(item_shape(items))
 
 
@@ -144,10 +167,11 @@ def as_vectors(items: Array, kind: str | None = None) -> Array:
 
 
 def _sketch(item: Any) -> Array:
-    """A text's hashed trigrams at unit length; or an array's values, stretched to a fixed length."""
+    """Return a text's hashed trigrams at unit length; or an array's values, stretched to a fixed length."""
     if isinstance(item, np.ndarray):
         values = np.r_[item.real.ravel(), 0]
-        return np.asarray(np.interp(np.linspace(0, len(values), _SKETCH_LENGTH), range(len(values)), values))
+        places = np.linspace(0, len(values), _SKETCH_LENGTH)
+        return np.asarray(np.interp(places, range(len(values)), values))
     text = item_bytes(item)
     trigrams = [zlib.crc32(text[start : start + 3]) % _SKETCH_LENGTH for start in range(len(text) + 1)]
     counts = np.bincount(trigrams, minlength=_SKETCH_LENGTH)

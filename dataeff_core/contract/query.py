@@ -10,19 +10,21 @@ from dataeff_core.contract.samples import Array
 
 @attrs.frozen(eq=False, kw_only=True)
 class Query:
-    """Choose `count` more rows of `pool` to label. `labels` are those of the rows in `labelled`."""
+    """A request to a selector: choose `count` more rows of `pool` to label."""
 
     pool: Array
     labelled: Array
+    """The rows of the pool that have a label already."""
     labels: Array
+    """The labels of those rows."""
     count: int
     n_classes: int
     seed: int
     device: str
     features: Callable[[], Array]
-    """The pool as the trial's learner sees it, (N, D); its plain values where the learner cannot tell."""
+    """Returns the learner's features of the pool, (N, D); or the pool's plain values if it has none."""
     probabilities: Callable[[], Array]
-    """(N, classes), from the learner fitted on the labels so far; all alike while there are none."""
+    """Returns (N, classes), from the learner fitted to the labels so far. Without labels, all are alike."""
 
     @property
     def unlabelled(self) -> Array:

@@ -1,7 +1,7 @@
-"""What an entry may declare besides its one required method. It is read here, and nowhere else."""
+"""What an entry may declare besides its one required method."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import attrs
 
@@ -11,121 +11,167 @@ from dataeff_core.contract.items import KNOWN_KINDS
 from dataeff_core.contract.protocol import Point, Summary
 from dataeff_core.contract.samples import Array
 
-if TYPE_CHECKING:
-    from dataeff_core.data import Source
+_EVERY_KIND = ("dataset", "learner", "regularizer", "protocol", "selector")
 
 
-def _no_reason(*_: object) -> None:
+def _trait(default: Any, *, of: Sequence[str], types: Any = object, wanted: str = "") -> Any:
+    """Declare a trait of these kinds of entries. `wanted` names its `types` in an error message."""
+    return attrs.field(default=default, metadata={"kinds": of, "types": types, "wanted": wanted})
+
+
+def _flag(default: bool, *, of: Sequence[str]) -> Any:
+    return _trait(default, of=of, types=bool, wanted="True or False")
+
+
+def _gives_none(*_: object) -> None:
     return None
 
 
-def _trait(default: Any, *kinds: str, types: Any = object, wanted: str = "") -> Any:
-    """Declare a trait of these kinds of entries, or with none, of every kind."""
-    if default is _no_reason:
-        types, wanted = Callable, "a method"
-    return attrs.field(default=default, metadata={"kinds": kinds, "types": types, "wanted": wanted})
+def _method(*, of: Sequence[str]) -> Any:
+    """Declare a method. Where an entry lacks it, a call gives None."""
+    return _trait(_gives_none, of=of, types=Callable, wanted="a method")
 
 
 @attrs.frozen(kw_only=True, eq=False)
 class Traits:
     """What an entry may declare, each as an attribute, a property or a method of the same name."""
 
-    revision: int | float | str = _trait(1, types=int | float | str, wanted="a number")
-    """Raise it when a default or the behaviour changes."""
-    cannot_take: Callable[[DataInfo], str | None] = _trait(
-        _no_reason, "learner", "regularizer", "protocol", "selector"
+    # Any entry
+
+    revision: int | float | str = _trait(1, of=_EVERY_KIND, types=int | float | str, wanted="a number")
+    """The entry's version. Raising it starts new rows, and keeps the earlier results beside them."""
+    title: str = _trait("", of=_EVERY_KIND)
+    """A readable name for the web page. It is read from the class."""
+    recorded_package: str = _trait("", of=_EVERY_KIND)
+    """The package that the entry was in before it moved, so that its trials keep their ids.
+
+    It is read from the class.
+    """
+    cannot_take: Callable[[DataInfo], str | None] = _method(
+        of=["learner", "regularizer", "protocol", "selector"]
     )
-    """Why it is skipped on a dataset, or None."""
-    params_for_check: Mapping[str, Any] = _trait(attrs.Factory(dict), types=Mapping, wanted="a dict")
+    """Returns the reason why the entry is skipped on a dataset, or None."""
+    params_for_check: Mapping[str, Any] = _trait(
+        attrs.Factory(dict), of=_EVERY_KIND, types=Mapping, wanted="a dict"
+    )
     """Parameters that make `check` quick, such as fewer epochs."""
 
+    # Learners, and what works with them
+
+    inputs: tuple[str, ...] = _trait(("images",), of=["learner"])
+    """The kinds of items that the learner takes, such as "texts". One that takes "vectors" is also a head."""
     pretrained: bool | str | None = _trait(
         False,
-        "learner",
-        "regularizer",
-        "selector",
+        of=["learner", "regularizer", "selector"],
         types=bool | str | None,
         wanted="True, False or text that names the pre-training",
     )
-    """It uses outside data, and ranks apart."""
-    layers: tuple[str, ...] = _trait((), "learner", "regularizer")
-    """Where a learner lets a regularizer act, or where a regularizer needs to."""
-    gives_features: bool = _trait(True, "learner")
-    """False skips it where a protocol matches features."""
-    inputs: tuple[str, ...] = _trait(("images",), "learner")
-    """The kinds of items that it takes, such as "texts". One that takes "vectors" is also a head."""
-    uses_unlabelled: bool = _trait(False, "learner", "regularizer", types=bool, wanted="True or False")
-    """It reads the unlabelled pool, on the tracks that have one."""
-    transductive: bool = _trait(False, "learner", types=bool, wanted="True or False")
-    """Its model adapts to the batch that it predicts. It gets each test set whole, and ranks apart."""
-    uses_class_names: bool = _trait(False, "learner", types=bool, wanted="True or False")
-    """It learns from `task.classes` too, and ranks apart."""
-    weights_digest: Callable[[bool], str | None] = _trait(_no_reason, "learner")
-    """A digest of the outside weights that it loads, so that a change reruns it.
+    """Whether the entry was pre-trained on other data, or on what. Such rows get a table of their own."""
+    layers: tuple[str, ...] = _trait((), of=["learner", "regularizer"])
+    """The layers on which a learner lets a regularizer act, or those that a regularizer needs."""
+    gives_features: bool = _trait(True, of=["learner"])
+    """Whether the learner's model has `features`. If not, protocols that match features skip it."""
+    needs_labels: bool = _flag(True, of=["learner"])
+    """Whether the learner needs at least one label. If so, it is skipped at a curve's size 0."""
+    uses_unlabelled: bool = _flag(False, of=["learner", "regularizer"])
+    """Whether the entry reads `task.unlabelled`, on the tracks that have a pool."""
+    uses_class_names: bool = _flag(False, of=["learner"])
+    """Whether the learner also learns from the classes' names. Such rows get a table of their own."""
+    transductive: bool = _flag(False, of=["learner"])
+    """Whether the model adapts to the batch that it predicts.
 
-    It is told whether it may download them, and gives "" where it would have to.
+    It then gets each test set whole, and its rows get a table of their own.
     """
-    flops_per_item: float = _trait(0, "learner", types=int | float, wanted="a number")
-    """About what encoding one item takes, so that a dry run can tell the time before it has the weights."""
-    pool_features: Callable[[Array, int, str], Array | None] = _trait(_no_reason, "learner")
-    """Gives selectors features without labels, from the pool, the number of classes and the device."""
+    keeps_features: bool = _flag(True, of=["learner"])
+    """Whether a frozen learner's features are cached. Say False if encoding is quicker than reading them."""
+    weights_digest: Callable[[bool], str | None] = _method(of=["learner"])
+    """Returns a digest of the outside weights that the learner loads, so that a change runs it again.
 
-    summary: Summary = _trait(Summary(), "protocol", types=Summary, wanted="a dataeff_core.Summary")
-    needs: Literal["features", "layers"] | None = _trait(None, "protocol", types=str | None, wanted="text")
-    """Learners without these are skipped."""
-    selects: bool = _trait(False, "protocol")
-    """It lets the trial's selector choose the labels, through `bench.choose`."""
-    points: Callable[[], Iterable[Point]] | None = _trait(
-        None, "protocol", types=Callable | None, wanted="a method"
+    Its argument says whether it may download them. If it may not and would have to, it returns "".
+    """
+    pinned: Callable[[], Mapping[str, Any] | None] = _method(of=["learner", "regularizer"])
+    """Returns the parameters that make a saved model load the same outside weights, such as a commit."""
+    flops_per_item: float = _trait(0, of=["learner"], types=int | float, wanted="a number")
+    """The rough cost of encoding one item, so that a dry run can tell the time before it has the weights."""
+    pool_features: Callable[[Array, int, str], Array | None] = _method(of=["learner"])
+    """Returns features for selectors without any label, given the pool, the number of classes and device."""
+
+    # Protocols
+
+    summary: Summary = _trait(Summary(), of=["protocol"], types=Summary, wanted="a dataeff_core.Summary")
+    """How reports read the protocol's metrics."""
+    needs: Literal["features", "layers"] | None = _trait(
+        None, of=["protocol"], types=str | None, wanted="text"
     )
-    """Replaces the cross of the parameters that list points."""
-    cannot_draw: Callable[[DataInfo, Point], str | None] = _trait(_no_reason, "protocol")
-    """Why a point is impossible, which is bad input."""
+    """What the protocol needs of a learner. Those without it are skipped."""
+    selects: bool = _trait(False, of=["protocol"])
+    """Whether the protocol lets the trial's selector choose the labels, through `bench.choose`."""
+    points: Callable[[], Iterable[Point]] | None = _trait(
+        None, of=["protocol"], types=Callable | None, wanted="a method"
+    )
+    """Returns the protocol's points, in place of every combination of its `points_field` parameters."""
+    cannot_draw: Callable[[DataInfo, Point], str | None] = _method(of=["protocol"])
+    """Returns the reason why a point is impossible on a dataset, or None. A reason stops the run."""
+    training_sample: Callable[[Data], Array | None] = _method(of=["protocol"])
+    """Returns the rows of the training set that the protocol uses, if not all. `--dev` stays within them."""
 
-    suits: Callable[[DataInfo], bool | None] = _trait(_no_reason, "selector")
-    """Whether `suggest` should use it on this data, when no selector is named."""
+    # Selectors
 
-    describe: Callable[[], DataInfo | None] = _trait(_no_reason, "dataset")
-    """Lets a run be planned without the data. It never downloads."""
-    sources: "Sequence[Source] | None" = _trait(None, "dataset", types=Collection | None, wanted="a tuple")
-    """All that `load` would download. Without it, a dry run does not call `load`."""
-    miniature: Callable[[], Data | None] = _trait(_no_reason, "dataset")
-    """Made-up data of the same structure, on which `check` tries the entries that need such data."""
+    suits: Callable[[DataInfo], bool | None] = _method(of=["selector"])
+    """Returns whether `suggest` should use the selector on this data, when none is named."""
+
+    # Datasets
+
+    describe: Callable[[], DataInfo | None] = _method(of=["dataset"])
+    """Returns a description with which a run is planned without the data. It never downloads."""
+    sources: Sequence[Any] | None = _trait(None, of=["dataset"], types=Collection | None, wanted="a tuple")
+    """A `dataeff_core.data.Source` for all that `load` downloads. Without it, a dry run loads nothing."""
+    miniature: Callable[[], Data | None] = _method(of=["dataset"])
+    """Returns made-up data of the same structure, on which `check` tries the entries that need such data."""
+    opens: Callable[[Any], bool | None] = _method(of=["dataset"])
+    """A static method that says whether the dataset reads a file or folder, so that `-d PATH` finds it."""
+    read_file: Callable[[Any, Any], Any] = _method(of=["dataset"])
+    """A static method that returns the `Items` of a file for `predict --on`, given its path and reader."""
 
     @classmethod
     def of(cls, entry: object, kind: str) -> "Traits":
         """Read an entry's traits. A parameter that only shares a trait's name is left alone."""
+        entry_class = type(entry)
+        parameters = attrs.fields_dict(entry_class) if attrs.has(entry_class) else {}
         found: dict[str, Any] = {}
-        parameters = attrs.fields_dict(of) if attrs.has(of := type(entry)) else {}
         for field in attrs.fields(cls):
-            if kind in (field.metadata["kinds"] or [kind]) and hasattr(entry, field.name):
-                if isinstance(value := getattr(entry, field.name), field.metadata["types"]):
-                    found[field.name] = value
-                elif field.name not in parameters:
-                    raise InputError(f"its {field.name} must be {field.metadata['wanted']}, not {value!r}.")
-        found["layers"], inputs = _names(found.get("layers")), found.pop("inputs", None)
-        if _names(inputs) and not (
+            if kind not in field.metadata["kinds"] or not hasattr(entry, field.name):
+                continue
+            value = getattr(entry, field.name)
+            if isinstance(value, field.metadata["types"]):
+                found[field.name] = value
+            elif field.name not in parameters:
+                raise InputError(f"its {field.name} must be {field.metadata['wanted']}, not {value!r}.")
+
+        found["layers"] = _texts_in(found.get("layers"))
+        inputs = found.pop("inputs", None)
+        means_something_else = (
             "inputs" in parameters and isinstance(inputs, str) and inputs not in KNOWN_KINDS
-        ):
-            found["inputs"] = _names(inputs)
+        )
+        if _texts_in(inputs) and not means_something_else:
+            found["inputs"] = _texts_in(inputs)
         return cls(**found)
 
     @classmethod
     def names(cls, kind: str) -> list[str]:
-        """The traits that this kind of entry may declare."""
-        return [field.name for field in attrs.fields(cls) if kind in (field.metadata["kinds"] or [kind])]
+        """Return the names of the traits that this kind of entry may declare."""
+        return [field.name for field in attrs.fields(cls) if kind in field.metadata["kinds"]]
 
 
-def _names(layers: object) -> tuple[str, ...]:
-    """Return the names among a trait's values. A parameter `layers` may hold numbers instead."""
-    items = layers if isinstance(layers, list | tuple | set | frozenset) else [layers]
-    return tuple(item for item in items if isinstance(item, str))
-
-
-def declared_layers(instance: object) -> tuple[str, ...]:
-    return Traits.of(instance, "learner").layers
+def _texts_in(value: object) -> tuple[str, ...]:
+    """Return the texts among one value or several. A parameter named `layers` may hold numbers instead."""
+    values = value if isinstance(value, list | tuple | set | frozenset) else [value]
+    return tuple(text for text in values if isinstance(text, str))
 
 
 def joint_pretraining(each: Sequence[Traits]) -> bool | str:
-    names = (traits.pretrained for traits in each if isinstance(traits.pretrained, str))
-    return ", ".join(dict.fromkeys(filter(None, names))) or any(traits.pretrained for traits in each)
+    """Return the `pretrained` of several entries together: the names that they give, or True or False."""
+    names = [traits.pretrained for traits in each if traits.pretrained and isinstance(traits.pretrained, str)]
+    if names:
+        return ", ".join(dict.fromkeys(names))
+    return any(traits.pretrained for traits in each)

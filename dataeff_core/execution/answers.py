@@ -2,7 +2,7 @@
 
 import functools
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -29,14 +29,18 @@ class Answers:
     """A key for each item, from its content: protocols may renumber rows."""
     units: Array
     """A key for its group, or else its own."""
+    fit: int = 0
+    """The number of the fit that gave these answers."""
     _by_item: dict[str, Array | None] = attrs.field(factory=dict, init=False)
 
     @classmethod
-    def of(cls, samples: Samples, predictions: Array, probabilities: Array | None = None) -> "Answers":
+    def of(
+        cls, samples: Samples, predictions: Array, probabilities: Array | None = None, *, fit: int = 0
+    ) -> "Answers":
         items = _keys(np.asarray(samples.items))
         units = items if samples.groups is None else _keys(samples.groups.astype(str))
         has_all_classes = probabilities is not None and samples.labels.max() < probabilities.shape[1]
-        return cls(samples.labels, predictions, probabilities if has_all_classes else None, items, units)
+        return cls(samples.labels, predictions, probabilities if has_all_classes else None, items, units, fit)
 
     @classmethod
     def joined(cls, parts: Sequence["Answers"]) -> "Answers":
@@ -72,81 +76,52 @@ class Answers:
             )
         return values
 
+    def adds_up_to(self, name: str, value: float, declared: Mapping[str, Metric]) -> bool:
+        """Return whether a metric has this value on these answers."""
+        values = self.by_item(name, declared)
+        return values is not None and _is_close(values.mean(), value)
+
     def metrics(self, declared: Mapping[str, Metric], returned: Mapping[str, Any]) -> dict[str, Any]:
         """Return what a protocol `returned`, and the standard and declared metrics that it left out."""
-        own = [name for name, metric in declared.items() if metric.by_item]
         found = {}
-        for name in (*_ALWAYS_COMPUTED, *own):
-            if (values := self.by_item(name, declared)) is not None:
+        for name in (*_ALWAYS_COMPUTED, *declared):
+            values = self.by_item(name, declared)
+            if values is not None:
                 found[name] = float(values.mean())
-                if name in own and not _is_close(found[name], returned.get(name, found[name])):
-                    raise ContractError(
-                        f"{name} is {returned[name]:g}, and the mean of its by_item {found[name]:g}."
-                    )
         if self.probabilities is not None:
             confidences = self.probabilities[np.arange(len(self.labels)), self.predictions]
             found["ece"] = calibration_error(self.predictions == self.labels, confidences)
-        return {
-            **returned,
-            **{name: float(f"{value:.7g}") for name, value in found.items() if name not in returned},
-        }
+        added = {name: float(f"{value:.7g}") for name, value in found.items() if name not in returned}
+        return {**returned, **added}
 
-    def sampling(
-        self,
-        metrics: Mapping[str, float],
-        data: Data,
-        n_train: int,
-        *,
-        shared_test: bool,
-        declared: Mapping[str, Metric] | None = None,
-        episodes: Array | None = None,
-    ) -> Sampling:
-        """Return what verdicts need. `episodes` numbers each answer's episode, which is then its unit."""
-        n_items, counts = len(np.unique(self.items)), np.unique(self.labels, return_counts=True)[1]
-        # A few copies between the splits do not make it cross-validation.
-        crossed = bool(np.isin(self.items, _training_keys(data)).mean() > 0.2)
-        pool = len(np.union1d(self.items, _training_keys(data))) if crossed else len(data.train)
+    def blocks(self, values: Array, *, shared_test: bool, episodes: Array | None) -> str | None:
+        """Return how far each block of units moves the mean of these values; or None for a single unit."""
         names, ranks = np.unique(self.units if episodes is None else episodes, return_inverse=True)
+        count = min(BLOCKS, len(names))
+        if count < 2:
+            return None
         # A few units are dealt in turn, or some blocks would be empty.
         is_dealt = episodes is not None or (shared_test and len(names) <= _FEW_UNITS)
-        count = min(BLOCKS, len(names))
-        block_of, blocks = (ranks if is_dealt else self.units) % count, {}
-        for name, values in self._adding_up(metrics, declared or {}) if count > 1 else ():
-            blocks[name] = pack(count * np.bincount(block_of, values - values.mean(), count) / len(values))
+        block_of = (ranks if is_dealt else self.units) % count
+        return pack(count * np.bincount(block_of, values - values.mean(), count) / len(values))
+
+    def sampling(self, data: Data, n_train: int) -> Sampling:
+        """Return the counts that verdicts need, still without blocks."""
+        _, class_counts = np.unique(self.labels, return_counts=True)
+        training_keys = _training_keys(data)
+        # A few copies between the splits do not make it cross-validation.
+        is_crossed = bool(np.isin(self.items, training_keys).mean() > 0.2)
+        pool = len(np.union1d(self.items, training_keys)) if is_crossed else len(data.train)
+        as_if_balanced = len(class_counts) * int(class_counts.min())
         sampling = Sampling(
-            items=min(n_items, len(np.unique(self.units)), len(counts) * int(counts.min())),
-            classes=len(counts),
-            share=round(min(1, n_train / pool), 4),
-            blocks=blocks,
+            items=min(len(np.unique(self.items)), len(np.unique(self.units)), as_if_balanced),
+            classes=len(class_counts),
+            share=round(min(1, n_train / max(1, pool)), 4),
+            blocks={},
         )
-        sampling |= {"crossed": True} if crossed else {}
-        return sampling if episodes is None else sampling | {"episodes": len(names)}
-
-    def _adding_up(
-        self, metrics: Mapping[str, float], declared: Mapping[str, Metric]
-    ) -> Iterator[tuple[str, Array]]:
-        """Yield each metric that these answers add up to, with its values by item."""
-        for name, value in metrics.items():
-            # An error's blocks follow from the accuracy's, and need no room.
-            is_complement = name == "error" and abs(value + metrics.get("accuracy", np.nan) - 1) < 1e-8
-            if not (is_complement or name == "ece" or name.startswith("validation_")):
-                values = self.by_item(name, declared)
-                if values is None or not _is_close(values.mean(), value):
-                    values = self._guess(name, value)
-                if values is not None:
-                    yield name, values
-
-    def _guess(self, name: str, value: float) -> Array | None:
-        """Match an undeclared metric to the accuracy, the error or the log loss, by its value."""
-        ways = [(self.by_item("log_loss", {}), True, False)]
-        for is_balanced, of in ((False, "accuracy"), (True, "balanced_accuracy")):
-            hits = np.asarray(self.by_item(of, {}))
-            for scale in (1, 100, len(hits)):  # a share, a percentage or a count
-                ways += [(scale * hits, False, is_balanced), (scale * (1 - hits), True, is_balanced)]
-        fitting = [way for way in ways if way[0] is not None and _is_close(way[0].mean(), value)]
-        # At 50%, or with classes that score alike, only the name can tell which way it was.
-        fitting.sort(key=lambda way: (way[1] != ("err" in name), way[2] != ("balanced" in name)))
-        return fitting[0][0] if fitting else None
+        if is_crossed:
+            sampling["crossed"] = True
+        return sampling
 
 
 def _is_close(mean: float, value: float) -> bool:

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 from filelock import FileLock
 
-from dataeff_core.base.clock import ledger, run_folder, shared_work
+from dataeff_core.base.clock import Time, ledger, run_folder, shared_work
 from dataeff_core.base.digests import fingerprint
 from dataeff_core.base.errors import ContractError
 from dataeff_core.base.files import replace_file
@@ -19,6 +19,7 @@ from dataeff_core.contract.samples import Array, Observer, Samples
 from dataeff_core.execution.answers import Answers
 from dataeff_core.fitting.fitter import Candidate, FitRequest, Fitter
 from dataeff_core.fitting.model import Classified, TrainedModel
+from dataeff_core.fitting.prior import Prior
 from dataeff_core.fitting.selecting import SelectorRunner
 
 MAX_TRACE_LENGTH = 200
@@ -46,17 +47,23 @@ class Bench:
     """Names the trials of a run that differ only in their point. They share the selector's rounds."""
     drawn_from: int = attrs.field(default=0, init=False)
     """A protocol that draws from only a part of the training set gives its size here, for verdicts."""
-    shared_seconds: float = attrs.field(default=0.0, init=False)
-    """The part of `seconds` for work that other trials use too."""
-    _shared_by_rounds: float = attrs.field(default=0.0, init=False)
+    prior: Prior = attrs.field(default=Prior(), init=False)
+    """The dataset's descriptions, columns and guesses."""
+    time: Time = attrs.field(default=Time(), init=False)
+    """The time of all fits and predictions."""
+    _counted_by_rounds: Time = attrs.field(default=Time(), init=False)
     tuned: list[Mapping[str, Any]] = attrs.field(factory=list, init=False)
     answers: list[Answers] = attrs.field(factory=list, init=False)
     fits: "list[Fitted]" = attrs.field(factory=list, init=False)
     traces: dict[str, list[float]] = attrs.field(factory=dict, init=False)
-    seconds: float = attrs.field(default=0.0, init=False)
     n_test: int = attrs.field(default=0, init=False)
     _sizes: list[tuple[int, int, int]] = attrs.field(factory=list, init=False)
     _drawn: list[str] = attrs.field(factory=list, init=False)
+
+    @property
+    def seconds(self) -> float:
+        """The time of all fits and predictions, with cached work at its recorded cost."""
+        return self.time.own + self.time.shared
 
     def random(self, *key: int | str) -> np.random.RandomState:
         """A stream fixed by the seed, the repeat and the key: the same for every learner and point."""
@@ -75,8 +82,12 @@ class Bench:
         trajectory that all points of the curve share.
         """
         seed = int(self.random("selector").randint(2**31 - 1))
-        runner = SelectorRunner(self.selector, self._fitter(), pool.items, self._names(n_classes), seed)
+        runner = SelectorRunner(
+            self.selector, self._fitter(), pool.items, self._names(n_classes), seed, self.prior
+        )
         rows = np.empty(0, np.int64)
+        if not count:
+            return pool.select(rows)
 
         def grow(total: int) -> Array:
             return np.asarray(np.r_[rows, runner.choose(rows, pool.select(rows), total - len(rows))])
@@ -96,13 +107,16 @@ class Bench:
         file = folder / fingerprint(self.curve, key)
         with shared_work() as charge, FileLock(f"{file}.lock"):
             if not file.exists():
-                started, worth = ledger.now(), ledger.worth
-                rows, shared = grow(total).tolist(), ledger.worth - worth
-                replace_file(file, json.dumps([rows, ledger.now() - started - shared, shared]).encode())
-            rows, own, shared = json.loads(file.read_bytes())
+                started = ledger.now()
+                rows = grow(total).tolist()
+                replace_file(file, json.dumps([rows, attrs.astuple(ledger.now() - started)]).encode())
+            rows, seconds = json.loads(file.read_bytes())
+            taken, counted = Time(*seconds), self._counted_by_rounds
             # Rounds that different trials ran have each counted the pool's encoding.
-            charge(own + max(0, shared - self._shared_by_rounds))
-            self._shared_by_rounds = max(shared, self._shared_by_rounds)
+            self._counted_by_rounds = Time(
+                shared=max(taken.shared, counted.shared), encoding=max(taken.encoding, counted.encoding)
+            )
+            charge(Time(shared=taken.own_cpu) + self._counted_by_rounds - counted)
         return np.array(rows, np.int64)
 
     def fit(
@@ -127,9 +141,20 @@ class Bench:
         if validation:
             self._note("validation", validation)
         classes = classes or self._names(n_classes or int(train.labels.max()) + 1)
-        request = FitRequest(train, classes, seed, validation, unlabelled, observer, renumber)
+        request = FitRequest(
+            train, classes, seed, validation, unlabelled, observer, renumber, prior=self.prior
+        )
         trained = self.timed(self._fitter().fit, request, self.random("tuning", len(self._sizes)))
-        fitted = Fitted(self, trained.model, train, validation, len(classes), trained.known_classes, trained)
+        fitted = Fitted(
+            self,
+            trained.model,
+            train,
+            validation,
+            len(classes),
+            trained.known_classes,
+            trained,
+            len(self._sizes),
+        )
         if self.candidates:
             self.tuned.append(trained.settings)
         if self.keep:
@@ -148,7 +173,7 @@ class Bench:
 
     def note_answers(self, samples: Samples, predictions: Array) -> None:
         """Note labels that the protocol derived itself, as from features, so that verdicts can use them."""
-        self.answers.append(Answers.of(samples, predictions))
+        self.answers.append(Answers.of(samples, predictions, fit=len(self._sizes)))
 
     def trace(self, name: str, series: Iterable[float]) -> None:
         """Keep a series in the record. A long one is thinned to the means of equal stretches."""
@@ -159,12 +184,12 @@ class Bench:
         self.traces[name] = [float(f"{stretch.mean():.5g}") for stretch in stretches]
 
     def timed(self, call: Callable[..., Any], *arguments: Any) -> Any:
-        started, worth = ledger.now(), ledger.worth
+        """Make a call, and count its time as the method's."""
+        started = ledger.now()
         try:
             return call(*arguments)
         finally:
-            self.shared_seconds += ledger.worth - worth
-            self.seconds += max(ledger.now() - started, ledger.worth - worth)
+            self.time += ledger.now() - started
 
     def note_test(self, samples: Samples) -> None:
         self.n_test += len(samples)
@@ -192,6 +217,7 @@ class Fitted:
     known_classes: Array | None = None
     """The class that each of the model's numbers stands for, where it was shown only some."""
     _trained: TrainedModel = attrs.field()
+    _number: int = 0
     tested: list[tuple[Samples, Array]] = attrs.field(factory=list, init=False)
     """Each set that was scored, with its predictions or features."""
 
@@ -202,7 +228,7 @@ class Fitted:
 
     def predict(self, samples: Samples) -> Array:
         predictions, probabilities = self.classify(samples.items)
-        self._bench.answers.append(Answers.of(samples, predictions, probabilities))
+        self._bench.answers.append(Answers.of(samples, predictions, probabilities, fit=self._number))
         return self._noted(samples, predictions)
 
     def features(self, samples: Samples) -> Array:

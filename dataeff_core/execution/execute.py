@@ -1,5 +1,6 @@
 """Runs one trial in the current process."""
 
+import functools
 import importlib.metadata
 import math
 import numbers
@@ -10,15 +11,16 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from typing import Any
 
-import numpy as np
-
 from dataeff_core.base.clock import ledger
 from dataeff_core.base.digests import canonical
 from dataeff_core.base.errors import ContractError
+from dataeff_core.base.seeding import load_torch_for
+from dataeff_core.catalog.dev import dev_split
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.traits import Traits
-from dataeff_core.execution.answers import Answers
 from dataeff_core.execution.bench import Bench
+from dataeff_core.execution.scoring import Scoring
+from dataeff_core.fitting.prior import Prior
 from dataeff_core.planning.calls import candidates_of, load
 from dataeff_core.planning.trial import Combination, Outcome, Trial
 from dataeff_core.store.record import Sampling
@@ -30,20 +32,30 @@ _VERSION = importlib.metadata.version("dataeff")
 
 
 def data_for(combination: Combination) -> Data:
-    """The trial's data, loaded once per process and checked against the planned fingerprint."""
+    """Return the trial's data, loaded once per process and checked against the planned fingerprint."""
     dataset = combination.dataset
     key = canonical([dataset.identity, dataset.entry.origin.digest, combination.fingerprint])
     if key not in _loaded:
         data = load(dataset)
-        if (found := data.info().fingerprint) != combination.fingerprint:
+        found = data.info().fingerprint
+        if found != combination.fingerprint:
             raise ContractError(
                 f"The data of {dataset} has the fingerprint {found}, not the planned "
                 f"{combination.fingerprint}: its files differ, or load() is not deterministic."
             )
-        if len(_loaded) >= _DATASETS_KEPT:
-            del _loaded[next(iter(_loaded))]
-        _loaded[key] = data
-    return _loaded[key]
+        _keep(key, data)
+    if not combination.protocol.is_dev:
+        return _loaded[key]
+    dev_key = canonical([key, combination.protocol.identity, combination.protocol.entry.origin.digest])
+    if dev_key not in _loaded:
+        _keep(dev_key, dev_split(_loaded[key], combination.protocol.traits))
+    return _loaded[dev_key]
+
+
+def _keep(key: str, data: Data) -> None:
+    if len(_loaded) >= _DATASETS_KEPT:
+        del _loaded[next(iter(_loaded))]
+    _loaded[key] = data
 
 
 def bench_for(trial: Trial, device: str, *, keep: bool = False) -> Bench:
@@ -55,6 +67,8 @@ def bench_for(trial: Trial, device: str, *, keep: bool = False) -> Bench:
     bench.curve = canonical([entries.identity(), trial.seed, trial.repeat])
     if entries.selector:
         bench.selector = entries.selector.instance
+    for choice in filter(None, (entries.learner, *entries.learner.parts, entries.selector)):
+        load_torch_for(choice.instance)  # here, it is no part of the trial's time
     return bench
 
 
@@ -64,33 +78,27 @@ def measure(trial: Trial, bench: Bench, data: Data) -> dict[str, float]:
 
 def run_protocol(protocol: Any, data: Data, point: Mapping[str, Any], bench: Bench) -> dict[str, float]:
     """Return the protocol's checked metrics, with those that the bench computes from the answers."""
-    bench.classes, bench.inputs = data.classes, data.inputs
+    bench.classes, bench.inputs, bench.prior = data.classes, data.inputs, _prior_of(data)
     metrics = protocol.run(data, dict(point), bench)
     if bench.answers and isinstance(metrics, Mapping):
-        metrics = Answers.joined(bench.answers).metrics(
-            Traits.of(protocol, "protocol").summary.metrics, metrics
-        )
+        metrics = Scoring(bench.answers, Traits.of(protocol, "protocol").summary, metrics).metrics()
     return checked_metrics(protocol, metrics)
+
+
+_prior_of = functools.lru_cache(maxsize=1)(Prior.of)
 
 
 def _sampling(trial: Trial, bench: Bench, data: Data, metrics: Mapping[str, float]) -> Sampling | None:
     if not bench.answers:
         return None
-    answers, summary, episodes = (
-        Answers.joined(bench.answers),
-        trial.combination.protocol.traits.summary,
-        None,
-    )
-    if summary.episodic:  # episodes share items, and each counts once
-        episodes = np.repeat(range(len(bench.answers)), [len(part.labels) for part in bench.answers])
-        bench.n_test = len(np.unique(answers.items))
+    scoring = Scoring(bench.answers, trial.combination.protocol.traits.summary, metrics)
+    if scoring.summary.episodic:  # episodes share items, and each counts once
+        bench.n_test = scoring.n_items
     n_train = bench.tally()["n_train"]
-    sampling = answers.sampling(
-        metrics, data, n_train, shared_test=summary.shared_test, declared=summary.metrics, episodes=episodes
-    )
-    return (
-        sampling | {"share": round(min(1, n_train / bench.drawn_from), 4)} if bench.drawn_from else sampling
-    )
+    sampling = scoring.sampling(data, n_train)
+    if bench.drawn_from:
+        sampling["share"] = round(min(1, n_train / bench.drawn_from), 4)
+    return sampling
 
 
 def _tuned(choices: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
@@ -116,7 +124,9 @@ def execute(trial: Trial, device: str, on_error: Callable[[BaseException], None]
     ledger.pretraining = _pretraining_seen.setdefault(
         canonical([trial.combination.identity(), trial.combination.sources()]), []
     )
-    ledger.forced_by, spent = trial.forced_by, ledger.spent
+    ledger.forced_by = trial.forced_by
+    ledger.provenance.clear()
+    correction = ledger.correction
     ledger.encoded.clear()
     bench = bench_for(trial, device)
     metrics, sampling, error = {}, None, None
@@ -134,13 +144,15 @@ def execute(trial: Trial, device: str, on_error: Callable[[BaseException], None]
         metrics=metrics,
         traces=bench.traces,
         seconds=bench.seconds,
-        shared_seconds=round(bench.shared_seconds, 4),
+        shared_seconds=round(bench.time.shared, 4),
+        encoding_seconds=round(bench.time.encoding, 4),
+        cpu_seconds=round(max(bench.time.own_cpu, 0.0001), 4) if device == "cpu" else 0.0,
         pretrained=", ".join(name for name in seen if isinstance(name, str)) or bool(seen),
-        waited=ledger.spent - spent,
+        waited=(correction - ledger.correction).own,
         error=error,
         sampling=sampling,
         tuned=_tuned(bench.tuned),
-        environment=_environment(device),
+        environment=ledger.provenance | _environment(device),
         **bench.tally(),
     )
 

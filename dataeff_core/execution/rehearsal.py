@@ -12,6 +12,8 @@ import attrs
 import numpy as np
 
 from dataeff_core.base.digests import canonical
+from dataeff_core.base.text import duration
+from dataeff_core.catalog.dev import dev_split
 from dataeff_core.catalog.entries import Choice
 from dataeff_core.contract.dataset import Data, DataInfo
 from dataeff_core.contract.items import item_keys, prepared
@@ -21,7 +23,6 @@ from dataeff_core.execution.engines.local import default_jobs, one_thread
 from dataeff_core.frozen.cache import FeatureCache, encoder_key
 from dataeff_core.planning.calls import ask, load
 from dataeff_core.planning.trial import Trial
-from dataeff_core.render.scale import duration
 
 _TIMED_ITEMS = 16
 
@@ -111,7 +112,7 @@ def _stand_in(info: DataInfo, data: Data | None) -> Data:
         return Data(
             info.classes, train, Samples(numbers(info.n_test), np.arange(info.n_test) % n_classes) or None
         )
-    splits = {name: attrs.evolve(split, images=numbers(len(split))) for name, split in data.splits().items()}
+    splits = {name: attrs.evolve(split, items=numbers(len(split))) for name, split in data.splits().items()}
     extras = {name: splits.pop(name) for name in data.extras}
     pool = None if data.unlabelled is None else numbers(len(data.unlabelled))
     return attrs.evolve(data, **splits, extras=extras, unlabelled=pool, inputs=None)  # type: ignore[arg-type]
@@ -156,7 +157,9 @@ def _touched(trials: Sequence[Trial], stand_in: Data) -> Array:
         onlooker = _Onlooker(uses_pool, 255 if stand_in.inputs == "images" else 1)
         with suppress(Exception):  # a protocol may look at its items; the run itself reports what fails
             bench = Bench(onlooker, seed=trial.seed, repeat=trial.repeat)
-            trial.combination.protocol.instance.run(stand_in, dict(trial.point), bench)
+            protocol = trial.combination.protocol
+            data = dev_split(stand_in, protocol.traits) if protocol.is_dev else stand_in
+            protocol.instance.run(data, dict(trial.point), bench)
         touched = np.union1d(touched, np.concatenate([touched, *onlooker.seen]))
     return touched
 

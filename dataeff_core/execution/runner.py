@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 import attrs
 
 from dataeff_core.base.errors import InputError
+from dataeff_core.catalog.discovery import installed_hooks
 from dataeff_core.execution.engines import Finished
 from dataeff_core.execution.engines.devices import available_devices, visible_devices
 from dataeff_core.planning.calls import load
@@ -64,9 +65,12 @@ def run_plan(plan: Plan, registry: Registry, options: Options) -> dict[str, Reco
 
 def start_engine(trials: list[Trial], options: Options) -> Finished:
     if options.scheduler:
-        from dataeff_core.execution.engines.cluster import on_cluster
-
-        return on_cluster(trials, options.scheduler, options.device, options.timeout)
+        finished: Finished | None = installed_hooks().dataeff_scheduler(
+            address=options.scheduler, trials=trials, device=options.device, timeout=options.timeout
+        )
+        if finished is None:
+            raise InputError(f"No installed plugin can run trials on {options.scheduler}.")
+        return finished
     from dataeff_core.execution.engines import local
 
     for combination in datasets_of(trials):

@@ -13,6 +13,7 @@ from dataeff_core.contract.samples import Array, Observer, Samples, Task
 from dataeff_core.contract.traits import Traits
 from dataeff_core.data.groups import deal_folds
 from dataeff_core.fitting.model import TrainedModel
+from dataeff_core.fitting.prior import Prior
 
 _MOST_FOLDS = 5
 
@@ -29,6 +30,7 @@ class FitRequest:
     observer: Observer | None = None
     renumber: bool = False
     weights: Mapping[str, Array] | None = None
+    prior: Prior = Prior()
 
 
 @attrs.frozen(eq=False)
@@ -50,18 +52,27 @@ class Fitter:
 
     def fit(self, request: FitRequest, random: np.random.RandomState | None = None) -> TrainedModel:
         """Tune on the validation set, or else on folds dealt by `random`. Of equals, the first wins."""
-        best, quiet = self.candidates[0], attrs.evolve(request, observer=None)  # a trace is of one fit alone
-        if len(self.candidates) > 1 and (held_out := request.validation):
-            fits = ((self._fit(candidate, quiet), candidate) for candidate in self.candidates)
-            trained, best = max(
-                fits, key=lambda fit: np.sum(fit[0].classify(held_out.items)[0] == held_out.labels)
-            )
+        best = self.candidates[0]
+        if len(self.candidates) == 1:
+            return self._fit(best, request)
+
+        unobserved = attrs.evolve(request, observer=None)  # a trace is of one fit alone
+        folds = min(_MOST_FOLDS, _fewest_groups(request.train))
+        if request.validation:
+            best, trained = self._best_on(request.validation, unobserved)
             if not request.observer:
                 return trained
-        elif len(self.candidates) > 1 and (folds := min(_MOST_FOLDS, _fewest_groups(request.train))) > 1:
+        elif folds > 1:
             fold_of = deal_folds(request.train, folds, random or np.random.RandomState(request.seed))
-            best = max(self.candidates, key=lambda candidate: self._cross_validate(candidate, quiet, fold_of))
+            best = max(self.candidates, key=lambda each: self._cross_validate(each, unobserved, fold_of))
         return self._fit(best, request)
+
+    def _best_on(self, validation: Samples, request: FitRequest) -> tuple[Candidate, TrainedModel]:
+        def hits(fit: tuple[Candidate, TrainedModel]) -> int:
+            predictions, _ = fit[1].classify(validation.items)
+            return int(np.sum(predictions == validation.labels))
+
+        return max(((candidate, self._fit(candidate, request)) for candidate in self.candidates), key=hits)
 
     def _cross_validate(self, candidate: Candidate, request: FitRequest, fold_of: Array) -> float:
         train, predictions = request.train, np.empty_like(request.train.labels)
@@ -73,35 +84,50 @@ class Fitter:
         return round(balanced_accuracy(train.labels, predictions), 12)
 
     def _fit(self, candidate: Candidate, request: FitRequest) -> TrainedModel:
-        train, validation, n_classes = request.train, request.validation, len(request.classes)
-        known = np.unique(train.labels) if request.renumber else np.arange(n_classes)
-        if request.renumber:
+        traits = Traits.of(candidate.learner, "learner")
+        train, validation = request.train, request.validation
+        known = np.arange(len(request.classes))
+        # A learner that can do without labels also learns the classes that have none.
+        renumbers = request.renumber and traits.needs_labels
+        if renumbers:
+            known = np.unique(train.labels)
             train = train.renumbered()
-            if validation := validation and validation.select(np.isin(validation.labels, known)):
+            if validation:
+                validation = validation.select(np.isin(validation.labels, known))
                 validation = attrs.evolve(validation, labels=np.searchsorted(known, validation.labels))
+        classes = tuple(request.classes[number] for number in known.tolist())
         task = Task(
-            train.for_learner(self.inputs),
-            validation.for_learner(self.inputs) if validation else None,
-            len(known),
-            request.seed,
-            self.device,
-            candidate.regularizer,
-            request.observer,
-            None if request.unlabelled is None else prepared(request.unlabelled, self.inputs),
-            tuple(request.classes[number] for number in known.tolist()),
-            request.weights,
+            train=train.for_learner(self.inputs),
+            validation=validation.for_learner(self.inputs) if validation else None,
+            n_classes=len(known),
+            seed=request.seed,
+            device=self.device,
+            regularizer=candidate.regularizer,
+            observer=request.observer,
+            unlabelled=None if request.unlabelled is None else prepared(request.unlabelled, self.inputs),
+            classes=classes,
+            weights=request.weights,
+            descriptions=request.prior.descriptions_of(classes),
+            guesses=request.prior.guesses_for(request.unlabelled, classes),
+            columns=request.prior.columns,
         )
-        seed_globals(request.seed)
-        model = _OneClass() if request.renumber and len(known) == 1 else candidate.learner.fit(task)
-        transductive = Traits.of(candidate.learner, "learner").transductive
+        seed_globals(request.seed, candidate.learner)
+        model = _OneClass() if renumbers and len(known) == 1 else candidate.learner.fit(task)
         return TrainedModel(
-            model, request.train, n_classes, known, self.inputs, transductive, candidate.settings
+            model,
+            train=request.train,
+            n_classes=len(request.classes),
+            known_classes=known,
+            inputs=self.inputs,
+            transductive=traits.transductive,
+            settings=candidate.settings,
         )
 
 
 def _fewest_groups(train: Samples) -> int:
     groups = np.arange(len(train)) if train.groups is None else train.groups
-    return min(len(np.unique(groups[train.labels == label])) for label in np.unique(train.labels))
+    counts = (len(np.unique(groups[train.labels == label])) for label in np.unique(train.labels))
+    return min(counts, default=0)
 
 
 class _OneClass:

@@ -16,6 +16,7 @@ from dataeff_core.contract.samples import Array, Samples
 from dataeff_core.contract.traits import Traits
 from dataeff_core.fitting.fitter import FitRequest, Fitter
 from dataeff_core.fitting.model import TrainedModel
+from dataeff_core.fitting.prior import Prior
 from dataeff_core.fitting.probe import fit_probe
 
 
@@ -28,10 +29,13 @@ class SelectorRunner:
     pool: Array
     classes: Sequence[str]
     seed: int
+    prior: Prior = Prior()
 
     def choose(self, labelled: Array, known: Samples, count: int) -> Array:
         """Return `count` further rows of the pool. `known` are the samples in the rows `labelled`."""
-        request = FitRequest(known, self.classes, self.seed, unlabelled=self.pool, renumber=True)
+        request = FitRequest(
+            known, self.classes, self.seed, unlabelled=self.pool, renumber=True, prior=self.prior
+        )
         untuned = attrs.evolve(self.fitter, candidates=self.fitter.candidates[:1])
         trained = functools.cache(lambda: untuned.fit(request) if known else None)
         query = Query(
@@ -45,7 +49,7 @@ class SelectorRunner:
             features=functools.cache(lambda: self._features(trained)),
             probabilities=functools.cache(lambda: self._probabilities(trained())),
         )
-        seed_globals(self.seed)
+        seed_globals(self.seed, self.selector)
         return _checked(np.asarray(self.selector.choose(query)), labelled, count, len(self.pool))
 
     @cached_property

@@ -17,7 +17,7 @@ import attrs
 import numpy as np
 from filelock import FileLock, Timeout
 
-from dataeff_core.base.clock import ledger, report_progress, shared_work
+from dataeff_core.base.clock import Time, cpu_time, ledger, report_progress, shared_work
 from dataeff_core.base.code import class_digest, package_digest, planned_code, value_digest
 from dataeff_core.base.digests import fingerprint
 from dataeff_core.base.errors import ContractError, InputError
@@ -43,7 +43,9 @@ def once_per_pool(build: Callable[..., Mapping[str, Array]], pool: Array, *setti
 
     def timed_build() -> dict[str, Array]:
         started = ledger.now()
-        return {**build(pool, *settings), "seconds taken": np.array([ledger.now() - started])}
+        arrays = build(pool, *settings)
+        taken = ledger.now() - started
+        return {**arrays, "seconds taken": np.array([taken.own_cpu + taken.shared])}
 
     with shared_work() as charge:
         function = getattr(build, "func", build)
@@ -55,7 +57,7 @@ def once_per_pool(build: Callable[..., Mapping[str, Array]], pool: Array, *setti
             _closure(build),
         ]
         arrays = cached_arrays("pool", key, timed_build, code=build)
-        charge(float(arrays["seconds taken"][0]))
+        charge(Time(shared=float(arrays["seconds taken"][0])))
     return Arrays({k: v for k, v in arrays.by_name.items() if k != "seconds taken"}, arrays.fingerprint)
 
 
@@ -128,7 +130,7 @@ class FeatureCache:
             for _ in range(3):  # a shard may turn out to be damaged, or have been cleared
                 self._fill(keys, compute)
                 if (features := self._read(keys)) is not None:
-                    charge(self._seconds_to_count(keys))
+                    charge(self._cost(keys))
                     return features
         raise InputError(f"What is written to {self.folder} (DATAEFF_CACHE) cannot be read back.")
 
@@ -136,7 +138,7 @@ class FeatureCache:
         """Compute what is missing, and read nothing."""
         with shared_work() as charge:
             self._fill(keys, compute)
-            charge(self._seconds_to_count(keys))
+            charge(self._cost(keys))
 
     def missing(self, keys: Sequence[bytes]) -> dict[bytes, int]:
         """Return the keys that have no features yet, each with its place."""
@@ -159,11 +161,12 @@ class FeatureCache:
         seconds, counts = np.array(sorted([(0, 0), *self._shards.values()])).T
         return float(seconds[np.searchsorted(counts.cumsum(), counts.sum() / 2)])
 
-    def _seconds_to_count(self, keys: Sequence[bytes]) -> float:
+    def _cost(self, keys: Sequence[bytes]) -> Time:
         """Return the time of encoding these items, less those that the trial has met before."""
         new = set(keys) - ledger.encoded[self.folder]
         ledger.encoded[self.folder] |= new
-        return len(new) * self.seconds_per_item() if new else 0.0
+        seconds = len(new) * self.seconds_per_item() if new else 0.0
+        return Time(shared=seconds, encoding=seconds)
 
     def _fill(self, keys: Sequence[bytes], compute: Compute) -> None:
         self._open()
@@ -213,9 +216,9 @@ class FeatureCache:
         return claimed
 
     def _write(self, wanted: Mapping[bytes, int], compute: Compute) -> None:
-        started = time.perf_counter()
+        started = cpu_time()
         features = compute(np.array(list(wanted.values())))
-        seconds = (time.perf_counter() - started) / len(wanted)
+        seconds = (cpu_time() - started) / len(wanted)
         keys = np.frombuffer(b"".join(wanted), np.uint8).reshape(len(wanted), -1)
         np.savez(content := io.BytesIO(), keys=keys, features=features, seconds=seconds)
         # Named by a bucket whose lock is held, so that what a killed worker leaves is overwritten.

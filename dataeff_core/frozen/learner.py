@@ -57,7 +57,7 @@ class FrozenLearner:
         encoding = Encoding.of(self, task.device, task.train.items if pool is None else pool)
 
         def encoded(samples: Samples) -> Samples:
-            return attrs.evolve(samples, images=encoding.features(samples.items))
+            return attrs.evolve(samples, items=encoding.features(samples.items))
 
         on_features = attrs.evolve(
             task,
@@ -144,7 +144,7 @@ class FrozenModel(Pipeline):
     @cached_property
     def _trained(self) -> TrainedModel:
         task, transductive = self.task, Traits.of(self.head, "learner").transductive
-        seed_globals(task.seed)
+        seed_globals(task.seed, self.head)
         model = self.head.fit(attrs.evolve(task, train=task.train.for_learner()))
         return TrainedModel(
             model, task.train, task.n_classes, np.arange(task.n_classes), "vectors", transductive

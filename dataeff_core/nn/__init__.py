@@ -1,16 +1,14 @@
 """Toolkit for networks: the one training loop, for any `nn.Module`, with any regularizer."""
 
-from dataeff_core.contract.recipe import Recipe
+from dataeff_core.contract.recipe import Recipe, Setup
 from dataeff_core.nn.distortions import random_affine
-from dataeff_core.nn.effect import Effect, Setup, as_probabilities
+from dataeff_core.nn.effect import Effect, as_probabilities
 from dataeff_core.nn.kernel_ridge import KernelRidge
-from dataeff_core.nn.layers import ConvPool
 from dataeff_core.nn.loop import fit_network
 from dataeff_core.nn.model import NetworkModel, in_batches, logits_of
 from dataeff_core.nn.precision import exact_float32
 
 __all__ = [
-    "ConvPool",
     "Effect",
     "KernelRidge",
     "NetworkModel",

@@ -3,23 +3,8 @@
 from collections.abc import Mapping
 from typing import Literal
 
-import attrs
 from torch import Tensor, nn
 from torch.nn.functional import one_hot
-
-
-@attrs.frozen
-class Setup:
-    """What a regularizer learns when it starts. `widths` has each layer's units, input side first."""
-
-    widths: Mapping[str, int]
-    n_classes: int
-    seed: int
-    device: str
-
-    @property
-    def last_layer(self) -> str:
-        return list(self.widths)[-1]
 
 
 class Effect(nn.Module):

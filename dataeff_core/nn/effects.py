@@ -7,8 +7,9 @@ from torch import Tensor, nn
 
 from dataeff_core.base.errors import ContractError
 from dataeff_core.contract.interfaces import Regularizer
+from dataeff_core.contract.recipe import Setup
 from dataeff_core.contract.traits import Traits
-from dataeff_core.nn.effect import Effect, Setup
+from dataeff_core.nn.effect import Effect
 
 _SEED_SPACING = 1_000_003  # parts that share a seed would draw the same numbers
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.optim.adam import adam
 
 from dataeff_core.contract.recipe import Recipe
 
@@ -15,82 +14,64 @@ _BLOCK = 2**16
 
 
 class Optimizer:
-    """SGD and AdamW are torch.optim's. Adam and AdaDelta, whose trials are short, work on the tensors.
-
-    torch.optim's classes import its compiler, which takes a second in every worker.
-    """
+    """Takes a step on a loss, with the optimizer that a recipe names."""
 
     def __init__(self, parameters: Iterable[Tensor], recipe: Recipe) -> None:
         self._parameters = [parameter for parameter in parameters if parameter.requires_grad]
-        self._rate, self._decay = recipe.learning_rate, recipe.weight_decay
-        self._torch = _torch_optimizer(self._parameters, recipe)
-        self._update = self._adam if recipe.optimizer == "adam" else self._adadelta
-        start = 0.0 if recipe.optimizer == "adam" else EPSILON
-        self._state = [
-            (torch.full_like(p, start), torch.full_like(p, start), torch.zeros((), device=p.device))
-            for p in ([] if self._torch else self._parameters)
-        ]
+        self._rate = recipe.learning_rate
+        self._optimizer = _optimizer_for(self._parameters, recipe)
 
     def step(self, loss: Tensor, rate: float | None = None) -> None:
-        """A `rate` holds from this step on."""
-        self._rate = self._rate if rate is None else rate
-        if self._torch:
-            self._torch.param_groups[0]["lr"] = self._rate
-            loss.backward(inputs=self._parameters)
-            self._torch.step()
-            self._torch.zero_grad()
-            return
-        gradients = torch.autograd.grad(loss, self._parameters, allow_unused=True)
-        with torch.no_grad():
-            used = [
-                (parameter, _laid_out_like(parameter, self._decayed(parameter, gradient)), *state)
-                for parameter, gradient, state in zip(self._parameters, gradients, self._state, strict=True)
-                if gradient is not None
-            ]
-            self._update(used)
-
-    def _decayed(self, parameter: Tensor, gradient: Tensor) -> Tensor:
-        return gradient.add(parameter, alpha=self._decay) if self._decay else gradient
-
-    def _adam(self, used: list[Any]) -> None:
-        weights, gradients, means, squares, steps = map(list, zip(*used, strict=True))
-        adam(
-            *(weights, gradients, means, squares, [], steps),
-            fused=True,
-            amsgrad=False,
-            beta1=0.9,
-            beta2=0.999,
-            lr=self._rate,
-            weight_decay=0.0,
-            eps=EPSILON,
-            maximize=False,
-        )
-
-    def _adadelta(self, used: list[Any]) -> None:
-        """Both running means are held with ε added, which saves passes and keeps them from going denormal."""
-        for *tensors, _ in used:
-            epsilon = tensors[0].new_tensor(EPSILON)
-            size = tensors[0].numel()
-            block = _BLOCK if tensors[0].is_cpu else size  # all passes over a block run within the cache
-            blocks = (tensor.as_strided((size,), (1,)).split(block) for tensor in tensors)
-            for weight, gradient, squares, moves in zip(*blocks, strict=True):
-                work = torch.addcmul(epsilon, gradient, gradient)
-                squares.lerp_(work, 1 - RHO)
-                torch.div(squares, moves, out=work).rsqrt_().mul_(gradient)
-                weight.sub_(work, alpha=self._rate)
-                moves.lerp_(torch.addcmul(epsilon, work, work, out=work), 1 - RHO)
+        """Take one step. A `rate` holds from this step on."""
+        if rate is not None:
+            self._rate = rate
+        self._optimizer.param_groups[0]["lr"] = self._rate
+        loss.backward(inputs=self._parameters)
+        self._optimizer.step()
+        self._optimizer.zero_grad()
 
 
-def _torch_optimizer(parameters: list[Tensor], recipe: Recipe) -> torch.optim.Optimizer | None:
-    rate, momentum, decay = recipe.learning_rate, recipe.momentum, recipe.weight_decay
+def _optimizer_for(parameters: list[Tensor], recipe: Recipe) -> torch.optim.Optimizer:
+    rate, decay = recipe.learning_rate, recipe.weight_decay
     if recipe.optimizer == "sgd":
-        nesterov = recipe.nesterov and momentum > 0
-        return torch.optim.SGD(parameters, rate, momentum, weight_decay=decay, nesterov=nesterov)
-    return torch.optim.AdamW(parameters, rate, weight_decay=decay) if recipe.optimizer == "adamw" else None
+        nesterov = recipe.nesterov and recipe.momentum > 0
+        return torch.optim.SGD(parameters, rate, recipe.momentum, weight_decay=decay, nesterov=nesterov)
+    if recipe.optimizer == "adamw":
+        return torch.optim.AdamW(parameters, rate, weight_decay=decay)
+    if recipe.optimizer == "adam":
+        return torch.optim.Adam(parameters, rate, eps=EPSILON, weight_decay=decay, fused=True)
+    return _Adadelta(parameters, {"lr": rate, "weight_decay": decay})
 
 
-def _laid_out_like(parameter: Tensor, gradient: Tensor) -> Tensor:
-    """Both updates walk raw memory, so a gradient must be stored in its parameter's order."""
-    return (
-        gradient if gradient.stride() == parameter.stride() else torch.empty_like(parameter).copy_(gradient)
-    )
+class _Adadelta(torch.optim.Optimizer):
+    """AdaDelta in fewer passes over memory than torch's, which has no fused form.
+
+    Both running means are held with ε added, which saves passes and keeps them from going denormal.
+    """
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        [group] = self.param_groups
+        for parameter in group["params"]:
+            if parameter.grad is None:
+                continue
+            if group["weight_decay"]:
+                parameter.grad.add_(parameter, alpha=group["weight_decay"])
+            state = self.state[parameter]
+            if not state:
+                state.update({name: torch.full_like(parameter, EPSILON) for name in ("squares", "moves")})
+            _update([parameter, parameter.grad, state["squares"], state["moves"]], group["lr"])
+
+
+def _update(tensors: list[Tensor], rate: float) -> None:
+    """Walk the raw memory of a weight, its gradient and its two means, which torch lays out alike."""
+    epsilon = tensors[0].new_tensor(EPSILON)
+    size = tensors[0].numel()
+    block = _BLOCK if tensors[0].is_cpu else size  # all passes over a block run within the cache
+    blocks = (tensor.as_strided((size,), (1,)).split(block) for tensor in tensors)
+    for weight, gradient, squares, moves in zip(*blocks, strict=True):
+        work = torch.addcmul(epsilon, gradient, gradient)
+        squares.lerp_(work, 1 - RHO)
+        torch.div(squares, moves, out=work).rsqrt_().mul_(gradient)
+        weight.sub_(work, alpha=rate)
+        moves.lerp_(torch.addcmul(epsilon, work, work, out=work), 1 - RHO)

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 
 from dataeff_core.base.errors import ContractError
 from dataeff_core.base.seeding import stream
-from dataeff_core.contract.recipe import LOGITS, Recipe
+from dataeff_core.contract.recipe import LOGITS, Recipe, Setup
 from dataeff_core.contract.samples import Task
-from dataeff_core.nn.effect import Effect, Setup
+from dataeff_core.nn.effect import Effect
 from dataeff_core.nn.effects import Effects, one_value, total
 from dataeff_core.nn.model import inference_batch_size, logits_of, output_sizes, tapped
 from dataeff_core.nn.optimizers import Optimizer

@@ -2,7 +2,6 @@
 
 import copy
 import heapq
-import importlib
 import math
 
 import attrs
@@ -41,8 +40,6 @@ class Validation:
         self._rises = self._checks = 0
         self._candidates: list[_Candidate] = []
         test = recipe.rise_test
-        if recipe.quick_rises:  # the flag of an earlier release, for a test that has moved
-            test = importlib.import_module("dataeff_core.nn.quick_rises").QuickRises
         self._quick = test(network, images, labels, self._batch_size) if test else None
 
     def says_stop(self) -> bool:

@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 import uuid
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
 
@@ -14,11 +14,12 @@ from dataeff_core.base.limits import MAX_TRIALS
 from dataeff_core.base.spec import parse
 from dataeff_core.base.values import plain
 from dataeff_core.catalog import Catalog
+from dataeff_core.catalog.dev import dev_info, on_dev
 from dataeff_core.catalog.entries import Choice
 from dataeff_core.catalog.heads import takes_head
 from dataeff_core.contract.dataset import DataInfo
 from dataeff_core.contract.query import RandomSelector
-from dataeff_core.contract.suite import Advise, Block, Suite
+from dataeff_core.contract.suite import Block, Suite
 from dataeff_core.planning.calls import Descriptions, ask, obstacle, points_of
 from dataeff_core.planning.points import with_all_counted
 from dataeff_core.planning.trial import Combination, Trial
@@ -33,8 +34,6 @@ class Plan:
     trials: list[Trial]
     pending: list[Trial]
     skipped: list[str]
-    conclude: Callable[[Sequence[Record]], str] | None = attrs.field(default=None, repr=False)
-    advise: Advise | None = attrs.field(default=None, repr=False)
 
 
 def make_plan(
@@ -45,11 +44,13 @@ def make_plan(
     force: bool = False,
     fetch: bool = True,
     heads: Sequence[str] = (),
+    dev: bool = False,
 ) -> Plan:
     """Plan a suite. With `fetch` off nothing is downloaded, so some data may stay unidentified."""
     described = Descriptions(fetch)
     suite = tailored(catalog, suite, described)
     suite = _with_heads(catalog, suite, heads) if heads else suite
+    suite = on_dev(suite) if dev else suite
     _require_within_limit(catalog, suite)
     suite = _at_hand(catalog, suite) if suite.benchmark and fetch else suite
     last_fingerprints: dict[str, str | None] = {}
@@ -63,11 +64,17 @@ def make_plan(
             fingerprint = info.fingerprint if info else last_fingerprints[str(dataset)]
             chooser = None if selector.entry.cls is RandomSelector else selector
             combination = Combination(dataset, learner, regularizer, protocol, fingerprint, chooser)
+            if info and protocol.is_dev:
+                info = dev_info(info)
             if reason := obstacle(combination, info):
                 skipped[f"{combination}: {reason}"] = None
-            else:
-                combination = attrs.evolve(combination, learner=with_weights(learner))
-                trials |= {trial.id: trial for trial in _trials(combination, info, block)}
+                continue
+            combination = attrs.evolve(combination, learner=with_weights(learner))
+            for trial in _trials(combination, info, block):
+                if not _lacks_labels(trial):
+                    trials[trial.id] = trial
+                elif not suite.benchmark:  # there, the size 0 is an extra for those that can do it
+                    skipped[f"{learner} at size 0: it needs labels"] = None
     if not trials:
         raise InputError("\n  ".join(["Nothing can run; every combination is skipped:", *skipped]))
     # Whole repeats finish first, so an interrupted run has comparable rows.
@@ -75,9 +82,7 @@ def make_plan(
     if force:
         run = uuid.uuid4().hex
         ordered = [attrs.evolve(trial, forced_by=run) for trial in ordered]
-    return Plan(
-        ordered, ordered if force else not_done(ordered, stored), list(skipped), suite.conclude, suite.advise
-    )
+    return Plan(ordered, ordered if force else not_done(ordered, stored), list(skipped))
 
 
 def _with_heads(catalog: Catalog, suite: Suite, texts: Sequence[str]) -> Suite:
@@ -159,7 +164,7 @@ def _last_fingerprint(dataset: Choice, stored: Mapping[str, Record]) -> str | No
 def _choose(catalog: Catalog, block: Block, stored: Mapping[str, Record]) -> list[list[Choice]]:
     def of_kind(kind: Kind) -> list[Choice]:
         choices = [choice for text in block.entries(kind) for choice in catalog.choose(kind, text)]
-        if all(choice.entry.origin.installed for choice in choices):
+        if all(choice.entry.origin.bundled for choice in choices):
             return choices
         identities = (identity_in(record, kind) for record in samples_of(stored))
         shared = {(identity["name"], identity["package"]) for identity in identities if "source" in identity}
@@ -179,6 +184,14 @@ def _trials(combination: Combination, info: DataInfo | None, block: Block) -> It
             yield Trial(trial_id, combination, point, block.seed, repeat)
 
 
+def _lacks_labels(trial: Trial) -> bool:
+    """Return whether the trial has no label, and a learner that needs some."""
+    axis = trial.combination.protocol.traits.summary.axis
+    if axis is None or trial.point.get(axis) != 0:
+        return False
+    return any(learner.traits.needs_labels for _, learner in trial.combination.learner.candidates())
+
+
 def datasets_of(trials: Iterable[Trial]) -> list[Combination]:
     """One combination for each distinct dataset."""
     combinations = {trial.combination: None for trial in trials}
@@ -186,7 +199,10 @@ def datasets_of(trials: Iterable[Trial]) -> list[Combination]:
 
 
 def not_done(trials: list[Trial], stored: Mapping[str, Record]) -> list[Trial]:
-    """Failed trials are retried, and so are those whose plugin file or script has changed."""
+    """Return the trials that are new, have failed, or have an entry that was edited.
+
+    An edit to a bundled entry does not count: tests tie its results to its `revision`.
+    """
     remarks: dict[str, None] = {}
 
     @functools.cache
@@ -194,11 +210,9 @@ def not_done(trials: list[Trial], stored: Mapping[str, Record]) -> list[Trial]:
         now, then = entries.sources(), dict(recorded)
         changed = {key for key in {*now, *then} if now.get(key) not in ("", then.get(key))}
         origins = {kind: choice.entry.origin for kind, choice in entries.choices.items()}
-        if any(key not in origins or not origins[key].installed for key in changed):
+        if any(key not in origins or not origins[key].bundled for key in changed):
             return False
-        for kind, origin in origins.items():
-            if kind in changed and not origin.bundled:
-                remarks[f"The source of {origin.package} has changed, and its revision has not"] = None
+        for origin in origins.values():
             for doubt in origin.doubts:
                 remarks[f"A change to {doubt} would go unnoticed"] = None
         return True

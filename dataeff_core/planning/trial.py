@@ -90,6 +90,8 @@ class Outcome:
     tuned: dict[str, Any] = attrs.Factory(dict)
     n_unlabelled: int = 0
     shared_seconds: float = 0.0
+    encoding_seconds: float = 0.0
+    cpu_seconds: float = 0.0
     waited: float = 0.0
     """The seconds that it really spent on shared work. No record holds them."""
     pretrained: bool | str = False
@@ -115,6 +117,7 @@ class Trial:
         learner = entries.learner.entry
         origins = [origin for choice in entries.choices.values() for origin in choice.origins]
         places = {origin.package: origin.install_from for origin in origins if origin.install_from}
+        third_party = [kind for kind, choice in entries.choices.items() if choice.entry.origin.is_third_party]
         place = {"point": self.point, "seed": self.seed, "repeat": self.repeat}
         found = attrs.asdict(
             outcome, recurse=False, filter=lambda field, _: field.name not in ("environment", "waited")
@@ -138,6 +141,7 @@ class Trial:
                 "date": datetime.datetime.now(datetime.UTC).date().isoformat(),
                 "packages": {origin.package: origin.version for origin in origins},
                 "sources": entries.sources(),
+                **({"third_party": third_party} if third_party else {}),
                 **({"install_from": places} if places else {}),
                 # Nothing else would tell, say, a wrapped estimator's settings.
                 **({} if learner.origin.installed else {"learner": _without_folders(learner.summary)}),

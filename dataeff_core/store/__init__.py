@@ -1,5 +1,41 @@
 """The registry: records in a TinyDB file that survives crashes and concurrent runs."""
 
-from dataeff_core.store.registry import DEFAULT_REGISTRY, Registry, reference_registry
+from typing import TYPE_CHECKING
 
-__all__ = ["DEFAULT_REGISTRY", "Registry", "reference_registry"]
+from dataeff_core.base.lazy import import_on_first_use
+
+if TYPE_CHECKING:
+    from dataeff_core.store.naming import (
+        command_for as command_for,
+        command_to_enter as command_to_enter,
+        method_of as method_of,
+        method_text as method_text,
+        point_text as point_text,
+        spec_of as spec_of,
+    )
+    from dataeff_core.store.output import require_replaceable as require_replaceable
+    from dataeff_core.store.reading import (
+        blocks_of as blocks_of,
+        sampling_of as sampling_of,
+        setting_of as setting_of,
+    )
+    from dataeff_core.store.record import (
+        ALL_KINDS as ALL_KINDS,
+        DEFAULTS as DEFAULTS,
+        METHOD_KINDS as METHOD_KINDS,
+        EntryIdentity as EntryIdentity,
+        Kind as Kind,
+        StoredEntry as StoredEntry,
+        entry_in as entry_in,
+        identity_in as identity_in,
+        kinds_in as kinds_in,
+    )
+    from dataeff_core.store.registry import (
+        DEFAULT_REGISTRY as DEFAULT_REGISTRY,
+        Registry as Registry,
+        collector_paused as collector_paused,
+        reference_registry as reference_registry,
+    )
+    from dataeff_core.store.snapshot import Test as Test
+else:
+    __getattr__, __dir__, __all__ = import_on_first_use(__name__)

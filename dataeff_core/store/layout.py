@@ -19,9 +19,12 @@ _TRAITS = ("uses_unlabelled", "transductive", "uses_class_names")
 _SETTING = ("dataset", "protocol", "summary")
 _METHOD = (*METHOD_KINDS, "pretrained", *_TRAITS)
 _POINT = ("point", "seed", "n_train", "n_validation", "n_test", "n_unlabelled", "sampling")
-_TRIAL = ("status", "repeat", "metrics", "traces", "draw", "seconds", "error", "tuned", "shared_seconds")
+_COSTS = ("shared_seconds", "encoding_seconds", "cpu_seconds")
+_TRIAL = ("status", "repeat", "metrics", "traces", "draw", "seconds", "error", "tuned", *_COSTS)
 _TRIAL_NOTES = ("contributor", "rerun")
 _KNOWN = {"id", *_SETTING, *_METHOD, *_POINT, *_TRIAL, *_TRIAL_NOTES, "identity", "provenance"}
+OWN_FIELDS = frozenset({"id", "sampling", *_TRIAL, *_TRIAL_NOTES})
+"""The fields of a record that its trial has a part in. The others come from shared documents alone."""
 _SETTING_IDENTITY = ("dataset", "protocol", "fingerprint")
 _SHARED_IDENTITY = {*_SETTING_IDENTITY, *METHOD_KINDS}
 _PLACE = ("point", "seed", "repeat")
@@ -79,7 +82,7 @@ def join(
     if "sampling" in point:
         blocks = dict(zip(setting["blocks"], trial["blocks"], strict=True))
         record["sampling"] = {**point["sampling"], "blocks": blocks}
-    for key, document in (("tuned", trial), ("n_unlabelled", point), ("shared_seconds", trial)):
+    for key, document in (("tuned", trial), ("n_unlabelled", point), *((key, trial) for key in _COSTS)):
         if key in document:
             record[key] = document[key]
     for key in _TRAITS:

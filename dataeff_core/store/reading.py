@@ -1,11 +1,13 @@
 """What a record says, where it takes more than reading a field."""
 
+from collections.abc import Iterable
+
 import attrs
 
-from dataeff_core.contract.metrics import FRACTION, STANDARD_METRICS, Metric, standard_metric
+from dataeff_core.contract.metrics import STANDARD_METRICS, Metric, standard_metric
 from dataeff_core.contract.samples import Array
 from dataeff_core.store.blocks import unpack
-from dataeff_core.store.record import EntryIdentity, Record, Sampling, StoredSummary, kinds_in
+from dataeff_core.store.record import METHOD_KINDS, EntryIdentity, Record, Sampling, StoredSummary, kinds_in
 
 # What the first release left unsaid in its records, which have only the names to go by.
 _AXIS_UNITS = {"per_class": "labels per class", "size": "labels"}
@@ -25,10 +27,6 @@ def metric_of(summary: StoredSummary, name: str) -> Metric:
     return metric
 
 
-def is_fraction(metric: str) -> bool:
-    return (standard_metric(metric) or Metric(unit="")).unit == FRACTION
-
-
 def axis_unit(summary: StoredSummary) -> str:
     axis = str(summary["axis"])
     return summary.get("axis_unit") or _AXIS_UNITS.get(axis, axis)
@@ -41,10 +39,27 @@ def setting_of(record: Record, protocol: EntryIdentity | None = None) -> list[ob
 
 
 def unrevised_sources(record: Record) -> dict[str, str]:
-    """Digests of what no `revision` vouches for: plugin files, scripts, and folders that entries read."""
-    packages, identity = record["provenance"]["packages"], record["identity"]
-    installed = {kind for kind in kinds_in(record) if packages.get(identity[kind]["package"]) is not None}
-    return {key: digest for key, digest in record["provenance"]["sources"].items() if key not in installed}
+    """Return digests of what no test ties to a revision: code that is not bundled, and outside files."""
+    provenance, identity = record["provenance"], record["identity"]
+    bundled = {
+        kind
+        for kind in kinds_in(record)
+        if provenance["packages"].get(identity[kind]["package"]) is not None
+        if kind not in provenance.get("third_party", ())
+    }
+    return {key: digest for key, digest in provenance["sources"].items() if key not in bundled}
+
+
+def mixes_versions(records: Iterable[Record], *, across_tasks: bool = False) -> bool:
+    """Return whether these trials of one method ran different versions of some code, weights or files.
+
+    `across_tasks` compares only the code of the method, since each task has its own data and encoder.
+    """
+    distinct = {id(record["provenance"]): record for record in records if record["status"] == "ok"}.values()
+    keys = {key for record in distinct for key in unrevised_sources(record)}
+    if across_tasks:
+        keys &= set(METHOD_KINDS)
+    return any(len({record["provenance"]["sources"].get(key) for record in distinct}) > 1 for key in keys)
 
 
 def sampling_of(record: Record) -> Sampling:

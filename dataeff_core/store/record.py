@@ -7,6 +7,8 @@ KINDS: tuple[Kind, ...] = ("dataset", "learner", "regularizer", "protocol")
 """The entries that every record has. It has a selector only where that is not the default."""
 ALL_KINDS: tuple[Kind, ...] = (*KINDS, "selector")
 DEFAULTS: dict[Kind, str] = {"regularizer": "none", "selector": "random"}
+DEV = "dev"
+"""The parameter of any protocol that makes it score on a part of the training set."""
 METHOD_KINDS: tuple[Kind, ...] = ("learner", "regularizer", "selector")
 """The entries that make a row."""
 
@@ -96,6 +98,8 @@ class Provenance(TypedDict):
     packages: dict[str, Any]
     sources: dict[str, str]
     install_from: NotRequired[dict[str, str]]
+    third_party: NotRequired[list[str]]
+    """The kinds of entries whose code is in an installed package that is not bundled."""
 
 
 class Rerun(TypedDict):
@@ -130,6 +134,11 @@ class Record(Place):
     sampling: NotRequired[Sampling]
     tuned: NotRequired[dict[str, Any]]
     shared_seconds: NotRequired[float]
+    """The part of `seconds` for cached work that other trials use too, at its recorded cost."""
+    encoding_seconds: NotRequired[float]
+    """The part of `shared_seconds` that encoded items."""
+    cpu_seconds: NotRequired[float]
+    """The CPU time of fitting and predicting, without the shared work. A trial on a GPU has none."""
     n_unlabelled: NotRequired[int]
     uses_unlabelled: NotRequired[bool]
     transductive: NotRequired[bool]
@@ -151,3 +160,8 @@ def identity_in(record: Record, kind: Kind) -> EntryIdentity:
     if kind in record:
         return record["identity"][kind]
     return EntryIdentity(name=DEFAULTS[kind], params={}, package="dataeff_core", revision=1)
+
+
+def is_dev(record: Record) -> bool:
+    """Return whether the trial was scored on a held-out part of the training set."""
+    return record["identity"]["protocol"]["params"].get(DEV) is True

@@ -2,11 +2,12 @@
 
 import types
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any, Literal, cast
 
 from dataeff_core.base.digests import canonical, hash_json
 from dataeff_core.contract.metrics import FRACTION
+from dataeff_core.store.layout import OWN_FIELDS
 from dataeff_core.store.reading import metric_of
 from dataeff_core.store.record import Record, kinds_in
 
@@ -51,9 +52,11 @@ def _of_items(container: Any, check: Checker) -> Checker:
     return check_items
 
 
-def _of_fields(shape: Any) -> Checker:
+def _of_fields(shape: Any, only: Container[str] | None = None) -> Checker:
     hints, optional = typing.get_type_hints(shape), shape.__optional_keys__
-    fields = [(key, _plain_types(hint), checker(hint)) for key, hint in hints.items()]
+    fields = [
+        (key, _plain_types(hint), checker(hint)) for key, hint in hints.items() if not only or key in only
+    ]
 
     def check_fields(value: Any) -> str:
         if type(value) is not dict:
@@ -79,39 +82,16 @@ _COUNTS: tuple[Literal["seed", "repeat", "n_train", "n_validation", "n_test", "s
     "seconds",
 )
 _PLACE: tuple[Literal["point", "seed", "repeat"], ...] = ("point", "seed", "repeat")
-_PLAIN_FIELDS = {"id", "setting", "method", "point", "provenance", "repeat", "metrics", "draw"}
-_PLAIN_FIELDS |= {"seconds", "shared_seconds", "blocks", "contributor"}
-_is_mistyped = checker(Record)
+_check_all = checker(Record)
+_check_own_fields = _of_fields(Record, only=OWN_FIELDS)
 
 
-def malformed(record: Any) -> str | None:
-    """The first field that is wrong, and how."""
+def malformed(record: Any, *, shared_are_sound: bool = False) -> str | None:
+    """Return the first field that is wrong, and how. What records share need be checked only once."""
     if type(record) is not dict:
         return "it is not an object"
-    return _is_mistyped(record)[1:] or _out_of_range(cast(Record, record))
-
-
-def is_plain_result(trial: dict[str, Any], setting: dict[str, Any]) -> bool:
-    """Return whether a trial of format 2 has only the usual fields of its own, and those are sound.
-
-    It is many times quicker than `malformed`, which judges whatever does not pass here.
-    """
-    metrics, blocks = trial.get("metrics"), trial.get("blocks", [])
-    return (
-        trial.keys() <= _PLAIN_FIELDS
-        and type(trial.get("repeat")) is int
-        and type(trial.get("seconds")) is type(trial.get("shared_seconds", 0.0)) is float
-        and type(trial.get("draw")) is type(trial.get("contributor", "")) is str
-        and type(metrics) is list
-        and type(blocks) is list
-        and trial["repeat"] >= 0 <= trial["seconds"]
-        and setting["summary"]["metric"] in setting["metrics"]
-        and len(metrics) == len(setting["metrics"])
-        and len(blocks) == len(setting.get("blocks", ()))
-        and {float}.issuperset(map(type, metrics))
-        and {str}.issuperset(map(type, blocks))
-        and max(map(abs, metrics)) <= _LARGEST
-    )
+    check = _check_own_fields if shared_are_sound else _check_all
+    return check(record)[1:] or _out_of_range(cast(Record, record))
 
 
 def _out_of_range(record: Record) -> str | None:

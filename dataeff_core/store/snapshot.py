@@ -20,7 +20,7 @@ from dataeff_core.store.layout import SHARED_TABLES, Document
 from dataeff_core.store.read_only import read_only
 from dataeff_core.store.reading import unrevised_sources
 from dataeff_core.store.record import Record
-from dataeff_core.store.schema import is_plain_result, malformed
+from dataeff_core.store.schema import malformed
 from dataeff_core.store.storage import FORMAT_VERSION, Tables, damaged
 
 Test = Callable[[Record], bool]
@@ -88,8 +88,7 @@ class Snapshot(Mapping[str, Record]):
     def check(self) -> None:
         """Check every record, and not only those that were asked for."""
         for trial in self._trials.values():
-            if not self._is_plainly_sound(trial):
-                self._checked(trial)
+            self._checked(trial)
 
     def add_finished(self, journal: Path, records: Iterable[Any]) -> None:
         """Check and add the journal's records. This comes before any query."""
@@ -142,45 +141,33 @@ class Snapshot(Mapping[str, Record]):
             trial[SHARED_TABLES[table.name]] = table.add(document)
         return trial | own
 
-    def _joined(self, trial: Document) -> Record:
-        settings, methods, points, provenances = self._shared
-        shared = settings[trial["setting"]], methods[trial["method"]], points[trial["point"]]
-        return layout.join(trial, *shared, provenances[trial["provenance"]])
-
-    def _is_plainly_sound(self, trial: Document) -> bool:
-        """Pass a plain result whose shared documents were checked before. Most take this quick way."""
-        settings, methods, points, provenances = self._shared
-        return (
-            trial["setting"] in settings.sound
-            and trial["method"] in methods.sound
-            and trial["point"] in points.sound
-            and trial["provenance"] in provenances.sound
-            and is_plain_result(trial, settings[trial["setting"]])
-            and ("blocks" in trial)
-            == ("blocks" in settings[trial["setting"]])
-            == ("sampling" in points[trial["point"]])
-        )
-
     def _checked(self, trial: Document) -> Record:
-        if self._is_plainly_sound(trial):
-            return self._joined(trial)
         numbers = [(table, trial[SHARED_TABLES[table.name]]) for table in self._shared]
-        for table, number in numbers:
-            if number not in table.documents:
-                advice = "if git merged this file, unite its two sides with `dataeff merge` instead"
-                self._require(trial, f"the table {table.name!r} lacks its document {number} ({advice})")
+        # Fields that a trial holds in place of the shared ones could hide a flaw of those, or add one.
+        overrides_shared = "identity" in trial or "more" in trial
+        is_sound = not overrides_shared and all(number in table.sound for table, number in numbers)
+        if not is_sound:
+            for table, number in numbers:
+                if number not in table.documents:
+                    advice = "if git merged this file, unite its two sides with `dataeff merge` instead"
+                    self._require(trial, f"the table {table.name!r} lacks its document {number} ({advice})")
+            self._joined(trial, [table.documents[number] for table, number in numbers], is_sound=False)
+        if not is_sound and not overrides_shared:
+            for table, number in numbers:
+                table.sound.add(number)
+        return self._joined(trial, [table[number] for table, number in numbers], is_sound=True)
+
+    def _joined(self, trial: Document, shared: list[Document], *, is_sound: bool) -> Record:
+        """Join a trial with its shared documents, and check the record."""
         try:
-            record = layout.join(trial, *(table.documents[number] for table, number in numbers))
-            problem = malformed(record)
+            record = layout.join(trial, *shared)
+            problem = malformed(record, shared_are_sound=is_sound)
         except KeyError as error:
             problem = f"{error.args[0]} is missing"
         except (TypeError, ValueError):
             problem = "it does not fit its shared documents"
         self._require(trial, problem)
-        if not trial.keys() & {"identity", "more"}:  # those could hide a flaw of a shared document
-            for table, number in numbers:
-                table.sound.add(number)
-        return self._joined(trial)
+        return record
 
     def _require(self, trial: Any, problem: str | None) -> None:
         if problem:

@@ -3,7 +3,9 @@
 import codecs
 import io
 import json
+import math
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -64,58 +66,49 @@ class AtomicStorage(Storage):
         replace_file(self._path, text.getvalue())
 
 
-def _sections(text: bytes) -> _Sections | None:
-    """Parse the file. None stands for JSON that is not made of tables."""
-    if not text or text.isspace():
-        return []
-    require_room_to_parse(text)
-    with suppress(ValueError):
-        return _by_line(text)
-    return _in_any_layout(text)
-
-
-def _by_line(text: bytes) -> _Sections:
-    """Parse a file as `write` lays it out. Parsing it whole would take twice the memory."""
-    if text[-20:].split()[-2:] != [b"}", b"}"]:
-        raise ValueError
-    sections: _Sections = []
-    for line in io.BytesIO(text):
-        key, _, value = line.rstrip(b",\r\n").partition(b'": ')
-        if (name := key[1:]).isdigit() and sections:
-            _add(sections, name.decode(), orjson.loads(value))
-        elif value == b"{" and name.isalpha():
-            sections.append((name.decode(), {}))
-        elif value or key not in (b"{", b"}", b""):
-            raise ValueError
-    return sections
-
-
-class _Object(dict[str, Any]):
-    """A JSON object that also keeps the values of repeated keys."""
+class _WithRepeats(dict[str, Any]):
+    """A JSON object in which a key occurs twice. It keeps all its pairs."""
 
     def __init__(self, pairs: list[tuple[str, Any]]) -> None:
         super().__init__(pairs)
         self.pairs = pairs
 
 
-def _in_any_layout(text: bytes) -> _Sections | None:
-    """Parse a file that an editor or another program has laid out anew."""
-    tables = json.loads(text.decode(), object_pairs_hook=_Object)
-    if not isinstance(tables, _Object) or not all(isinstance(table, _Object) for _, table in tables.pairs):
+def _as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    plain = dict(pairs)
+    return plain if len(plain) == len(pairs) else _WithRepeats(pairs)
+
+
+def _pairs(value: dict[str, Any]) -> Iterable[tuple[str, Any]]:
+    return value.pairs if isinstance(value, _WithRepeats) else value.items()
+
+
+def _finite(text: str) -> float:
+    number = float(text)
+    if not math.isfinite(number):
+        raise ValueError(f"{text} is not a finite number")
+    return number
+
+
+def _sections(text: bytes) -> _Sections | None:
+    """Parse the file. None stands for JSON that is not made of tables."""
+    if not text or text.isspace():
+        return []
+    # Where both sides of a git conflict were kept, a comma is missing between their documents.
+    text = re.sub(rb'\}(?=\r?\n")', b"},", text)
+    tables = json.loads(
+        text.decode(), object_pairs_hook=_as_object, parse_float=_finite, parse_constant=_finite
+    )
+    if not isinstance(tables, dict) or not all(isinstance(table, dict) for _, table in _pairs(tables)):
         return None
     sections: _Sections = []
-    for name, table in tables.pairs:
+    for name, table in _pairs(tables):
         sections.append((name, {}))
-        for key, document in table.pairs:
-            # orjson refuses what it could not write back, such as NaN.
-            _add(sections, key, orjson.loads(json.dumps(document)))
+        for key, document in _pairs(table):
+            if key in sections[-1][1]:
+                sections.append((name, {}))
+            sections[-1][1][key] = document
     return sections
-
-
-def _add(sections: _Sections, key: str, document: Any) -> None:
-    name, documents = sections[-1]
-    if documents.setdefault(key, document) is not document:
-        sections.append((name, {key: document}))
 
 
 def _united(sections: _Sections) -> Tables:

@@ -1,7 +1,6 @@
-"""Datasets: scikit-learn's digits, MNIST and its relatives, and CIFAR-10."""
+"""Datasets: scikit-learn's digits, and MNIST with its relatives."""
 
 from dataeff_core import Dataset, hookimpl
-from dataeff_mnist.cifar import Cifar10
 from dataeff_mnist.digits import Digits
 from dataeff_mnist.mnist import FashionMnist, Kmnist, Mnist
 from dataeff_mnist.variants import MnistImg, MnistNoise
@@ -16,5 +15,4 @@ def dataeff_datasets() -> dict[str, type[Dataset]]:
         "mnist-img": MnistImg,
         "fashion-mnist": FashionMnist,
         "kmnist": Kmnist,
-        "cifar10": Cifar10,
     }

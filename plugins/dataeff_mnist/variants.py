@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 from attrs.validators import ge, le
 
+from dataeff_cifar.cifar import ALL_BATCHES, cifar_source
 from dataeff_core import Array, Data, DataInfo, InputError, Samples
 from dataeff_core.data import (
     Arrays,
@@ -19,7 +20,6 @@ from dataeff_core.data import (
     read_npz,
     stream,
 )
-from dataeff_mnist.cifar import ALL_BATCHES, cifar_source
 from dataeff_mnist.mnist import DIGITS, MNIST, Mnist
 
 _COPIES = {"train": 2, "validation": 2, "test": 5}

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from torch import nn
 
-from dataeff_core.nn import ConvPool
+from dataeff_nets.conv_pool import ConvPool
 
 Layer = TypeVar("Layer", nn.Linear, ConvPool)
 _ACTIVATIONS = {"sigmoid": nn.Sigmoid, "tanh": nn.Tanh, "relu": nn.ReLU}

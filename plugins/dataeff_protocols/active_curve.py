@@ -19,8 +19,8 @@ class ActiveCurve:
 
     selects = True
 
-    labels: Sizes | None = points_field(None)
-    per_class: Sizes | None = points_field(None)
+    labels: Sizes | None = points_field(None, least=0)
+    per_class: Sizes | None = points_field(None, least=0)
     start: int | None = attrs.field(default=None, validator=optional(ge(1)))
     step: int | None = attrs.field(default=None, validator=optional(ge(1)))
     pool: PoolSize = pool_field("all", least=1)

@@ -19,7 +19,7 @@ class BudgetCurve:
     summary: ClassVar[Summary] = Summary(axis="labels", also=("balanced_accuracy",))
     selects: ClassVar[bool] = True
 
-    labels: Sizes = points_field((10, 20, 50))
+    labels: Sizes = points_field((10, 20, 50), least=0)
     pool: PoolSize = pool_field("all", least=1)
     rounds: int = attrs.field(default=1, validator=attrs.validators.ge(1))
 

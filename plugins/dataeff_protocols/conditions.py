@@ -1,4 +1,4 @@
-"""Unkind data for `learning-curve`. A condition is the same for every learner, and changes no test label."""
+"""Corrupts the data of `learning-curve`, alike for every learner. No test label changes."""
 
 import attrs
 import numpy as np

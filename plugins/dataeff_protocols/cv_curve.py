@@ -36,7 +36,7 @@ class CvCurve:
         metric="balanced_accuracy", axis="size", axis_unit="labels", also=("accuracy",), pool="unlabelled"
     )
 
-    sizes: Sizes = points_field((25, 50, 100, 200), key="size")
+    sizes: Sizes = points_field((25, 50, 100, 200), key="size", least=0)
     folds: int = attrs.field(default=5, validator=attrs.validators.ge(2))
     unlabelled: PoolSize = pool_field(0)
 
@@ -55,7 +55,7 @@ class CvCurve:
                 f"all of the class {name!r} lies in the group {group!r}, so it is never both learned and "
                 "tested; add items from another group, or leave the class out"
             )
-        if point["size"] < len(info.classes):
+        if 0 < point["size"] < len(info.classes):
             return f"size {point['size']} is less than one image for each of the {len(info.classes)} classes"
         if point["size"] > available:
             return f"{self.folds} folds of {total} images leave {available} to train on, not {point['size']}"

@@ -37,7 +37,7 @@ class LearningCurve:
 
     `unlabelled` also gives the learner that many training items, or "all", without their labels.
 
-    The conditions make the data unkind. `noise` is the share of wrong labels. With `tail`, the pool's classes
+    The conditions corrupt the data. `noise` is the share of wrong labels. With `tail`, the pool's classes
     fall off to that many times fewer. `strangers` is the share of the classes that only the pool has. With
     `copies`, the pool has that many times fewer items, each that many times.
     """
@@ -49,9 +49,9 @@ class LearningCurve:
         pool="unlabelled",
         conditions=CLEAN,
     )
-    _needs_all: ClassVar[bool] = True
+    _allows_fewer: ClassVar[bool] = False
 
-    per_class: Sizes = points_field((1, 2, 5, 10, 20, 50))
+    per_class: Sizes = points_field((1, 2, 5, 10, 20, 50), least=0)
     validation: int = attrs.field(default=0, validator=ge(0))
     unlabelled: PoolSize = pool_field(0)
     noise: float = attrs.field(default=0.0, validator=[ge(0), lt(1)])
@@ -87,7 +87,7 @@ class LearningCurve:
             known = known_classes(self.strangers, len(classes), bench)
             train, validation, test = (among(samples, known) for samples in (train, validation, test))
             classes = tuple(classes[label] for label in known)
-        if self.noise:
+        if self.noise and train:
             train = with_wrong_labels(train, self.noise, len(classes), bench)
             validation = validation and with_wrong_labels(validation, self.noise, len(classes), bench)
         # Wrong labels can leave a class without any.
@@ -121,7 +121,7 @@ class LearningCurve:
             is_free = ~np.isin(groups, groups[validation])
             orders = [order[is_free[order]] for order in orders]
         for name, order in zip(data.classes, orders, strict=True):
-            if len(order) < per_class and self._needs_all:
+            if len(order) < per_class and not self._allows_fewer:
                 raise InputError(
                     f"Class {name!r} has {len(order)} items outside the validation set's groups, "
                     f"and per_class={per_class} needs {per_class}."

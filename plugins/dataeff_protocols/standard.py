@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import attrs
 import numpy as np
 
-from dataeff_core import Bench, Data, DataInfo, Point, Samples, Summary, points_field
+from dataeff_core import Array, Bench, Data, DataInfo, Point, Samples, Summary, points_field
 from dataeff_core.data import stream
 from dataeff_protocols.active_curve import ActiveCurve
 from dataeff_protocols.conditions import CLEAN
@@ -21,8 +21,8 @@ def _like(name: str) -> Any:
     return attrs.field(default=field.default, validator=field.validator)
 
 
-class _GivingWhatItHas(LearningCurve):
-    _needs_all = False
+class _CurveAllowingFewer(LearningCurve):
+    _allows_fewer = True
 
 
 @attrs.frozen
@@ -36,17 +36,20 @@ class StandardCurve:
     revision: ClassVar[int] = VERSION
     summary: ClassVar[Summary] = attrs.evolve(_SUMMARY, conditions=CLEAN)
 
-    per_class: tuple[int, ...] = points_field(_SIZES)
+    per_class: tuple[int, ...] = points_field(_SIZES, least=0)
     noise: float = _like("noise")
     tail: float = _like("tail")
     strangers: float = _like("strangers")
     copies: int = _like("copies")
 
     def _curve(self) -> LearningCurve:
-        return _GivingWhatItHas(unlabelled="all", **{name: getattr(self, name) for name in CLEAN})
+        return _CurveAllowingFewer(unlabelled="all", **{name: getattr(self, name) for name in CLEAN})
 
     def cannot_take(self, info: DataInfo) -> str | None:
         return self._curve().cannot_take(info)
+
+    def training_sample(self, data: Data) -> Array:
+        return _training_rows(data)
 
     def run(self, data: Data, point: Point, bench: Bench) -> dict[str, float]:
         return _balanced(self._curve().run(_sample_of(data, bench), point, bench))
@@ -60,28 +63,34 @@ class StandardActiveCurve:
     summary: ClassVar[Summary] = _SUMMARY
     selects: ClassVar[bool] = True
 
-    per_class: tuple[int, ...] = points_field(_SIZES)
+    per_class: tuple[int, ...] = points_field(_SIZES, least=0)
 
     def cannot_take(self, info: DataInfo) -> str | None:
         return info.lacks_test_set()
+
+    def training_sample(self, data: Data) -> Array:
+        return _training_rows(data)
 
     def run(self, data: Data, point: Point, bench: Bench) -> dict[str, float]:
         return _balanced(ActiveCurve().run(_sample_of(data, bench), point, bench))
 
 
+def _fixed_rows(samples: Samples, name: str, count: int) -> Array:
+    return np.sort(stream("standard", VERSION, name).permutation(len(samples))[:count])
+
+
+def _training_rows(data: Data) -> Array:
+    count = 1400 if data.inputs == "images" else max(4000, 130 * len(data.classes))
+    return _fixed_rows(data.train, "pool", count)
+
+
 def _sample_of(data: Data, bench: Bench) -> Data:
     """Return the benchmark's part of a dataset, which no seed changes."""
-
-    def part(samples: Samples | None, name: str, count: int) -> Samples:
-        assert samples is not None
-        return samples.select(np.sort(stream("standard", VERSION, name).permutation(len(samples))[:count]))
-
-    pool, test = (1400, 600) if data.inputs == "images" else (max(4000, 130 * len(data.classes)), 2000)
-    sample = Data(
-        data.classes, part(data.train, "pool", pool), part(data.test, "test", test), inputs=data.inputs
-    )
-    bench.drawn_from = len(sample.train)
-    return sample
+    assert data.test is not None
+    train = data.train.select(_training_rows(data))
+    test = data.test.select(_fixed_rows(data.test, "test", 600 if data.inputs == "images" else 2000))
+    bench.drawn_from = len(train)
+    return Data(data.classes, train, test, inputs=data.inputs)
 
 
 def _balanced(metrics: dict[str, float]) -> dict[str, float]:

@@ -3,7 +3,7 @@
 import attrs
 
 from dataeff_core import Suite, hookimpl
-from dataeff_suites import assess, belharbi, domains, hlynsson, leaderboards, standard
+from dataeff_suites import belharbi, domains, hlynsson, leaderboards, standard
 from dataeff_suites.published import FIGURES
 
 _MAIN = (
@@ -20,14 +20,7 @@ _MAIN = (
 
 @hookimpl
 def dataeff_suites() -> dict[str, Suite]:
-    suites = (
-        standard.SUITES
-        | leaderboards.SUITES
-        | domains.SUITES
-        | hlynsson.SUITES
-        | belharbi.SUITES
-        | assess.SUITES
-    )
+    suites = standard.SUITES | leaderboards.SUITES | domains.SUITES | hlynsson.SUITES | belharbi.SUITES
     return {
         name: attrs.evolve(suite, published=(*suite.published, *FIGURES.get(name, ())), main=name in _MAIN)
         for name, suite in suites.items()

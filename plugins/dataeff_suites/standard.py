@@ -1,4 +1,4 @@
-"""The standard benchmark: twelve tasks and one score, for heads, for selectors, and on unkind data."""
+"""The standard benchmark: twelve tasks and one score, for heads, for selectors, and on corrupted data."""
 
 from collections.abc import Sequence
 
@@ -17,8 +17,22 @@ _DATASETS = {
     "texts": {"Banking77": "banking77", "TREC": "trec", "SST-2": "sst2", "AG News": "ag-news"},
     "tables": {"Letter": "letter", "Adult": "adult", "Car": "car", "Heart": "heart"},
 }
+_FINGERPRINTS = {
+    "MNIST": "71a3116369afb0f0",
+    "CIFAR-10": "31b8f71a90ce24e8",
+    "EuroSAT": "739b34b42698a14b",
+    "pneumonia": "2192639bb084977f",
+    "Banking77": "dca1ca517396f46d",
+    "TREC": "4501532305a4797c",
+    "SST-2": "872b53418a2b24d6",
+    "AG News": "c2b18e4b04897b8c",
+    "Letter": "f244f0d428f01b4f",
+    "Adult": "409eb15fe8ce0822",
+    "Car": "215a25d3275e5bf1",
+    "Heart": "212e4cc1e49f518d",
+}
 _TASKS = tuple(
-    BenchmarkTask(title, kind, dataset, _ENCODERS[kind])
+    BenchmarkTask(title, kind, dataset, _ENCODERS[kind], fingerprint=_FINGERPRINTS[title], encoder_revision=1)
     for kind, tasks in _DATASETS.items()
     for title, dataset in tasks.items()
 )
@@ -77,7 +91,9 @@ def _blocks(
     selectors: Sequence[str] = ("random",),
     sizes: Sequence[int] = (),
 ) -> list[Block]:
-    per_class = f"per_class={list(sizes or benchmark.sizes)}"
+    # Zero labels is a further point for the learners that can do without, and no part of the score.
+    zero = [0] if benchmark is _STANDARD else []
+    per_class = f"per_class={list(sizes or [*zero, *benchmark.sizes])}"
     settings = [
         per_class,
         *(f"{per_class}, {setting}" for setting in _CONDITIONS.values() if benchmark.conditions),

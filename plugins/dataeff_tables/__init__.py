@@ -3,12 +3,13 @@
 from dataeff_core import Block, Dataset, Learner, Suite, hookimpl
 from dataeff_tables.datasets import Adult, Car, Heart
 from dataeff_tables.forest import Forest
+from dataeff_tables.letter import Letter
 from dataeff_tables.sparse_logistic import SparseLogistic
 
 
 @hookimpl
 def dataeff_datasets() -> dict[str, type[Dataset]]:
-    return {"adult": Adult, "car": Car, "heart": Heart}
+    return {"adult": Adult, "car": Car, "heart": Heart, "letter": Letter}
 
 
 @hookimpl

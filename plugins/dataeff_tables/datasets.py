@@ -60,7 +60,6 @@ class _PublicTable:
             classes=tuple(self.classes.values()),
             train_counts=self.train_counts,
             n_test=self.n_test,
-            carved_test=True,
         )
 
     def load(self) -> Data:
@@ -68,7 +67,7 @@ class _PublicTable:
         train, test = (
             Samples(raw["vectors"][rows], raw["labels"][rows]) for rows in (~raw["is_test"], raw["is_test"])
         )
-        return Data(raw["classes"], train, test, carved_test=True, fingerprint=raw.fingerprint)
+        return Data(raw["classes"], train, test, fingerprint=raw.fingerprint)
 
 
 @attrs.frozen

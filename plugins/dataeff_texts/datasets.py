@@ -55,7 +55,6 @@ class _PublicTexts:
     """Texts from published files. Each split is shuffled in a fixed order, and classes go by the alphabet."""
 
     sources: ClassVar[tuple[Source]]
-    carved_test: ClassVar[bool] = False
 
     def describe(self) -> DataInfo | None:
         [source] = self.sources
@@ -70,7 +69,6 @@ class _PublicTexts:
             train_counts=tuple(counts["train"].values()),
             n_test=counts["test"],
             n_validation=counts.get("validation", 0),
-            carved_test=self.carved_test,
             extras=(_OUT_OF_SCOPE,) if _OUT_OF_SCOPE in counts else (),
         )
 
@@ -86,7 +84,6 @@ class _PublicTexts:
         train, test, validation = splits.pop("train"), splits.pop("test"), splits.pop("validation", None)
         return Data(
             *(classes, train, test, validation),
-            carved_test=self.carved_test,
             extras=splits,
             fingerprint=raw.fingerprint,
         )
@@ -160,7 +157,6 @@ class AgNews(_PublicTexts):
     Both parts are cut from the publisher's test file. A text is the title, then the summary.
     """
 
-    carved_test = True
     sources = _source(
         "ag-news",
         readers.ag_news,

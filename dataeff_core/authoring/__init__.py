@@ -1,1 +1,0 @@
-"""Tools for the authors of plugins."""

@@ -1,0 +1,130 @@
+"""Tests entries against the plugin contract, on tiny built-in data."""
+
+import difflib
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import attrs
+
+from dataeff_authoring.checks import datasets, learners, protocols, regularizers, selectors
+from dataeff_authoring.checks.findings import Finding, attempt
+from dataeff_core import ContractError, Data, InputError, Traits
+from dataeff_core.base import Spec, parse, unknown
+from dataeff_core.catalog import Catalog, Entry, Given, parameters, register, takes_head
+from dataeff_core.contract import KNOWN_KINDS, REQUIRED_METHOD
+from dataeff_core.frozen import FrozenLearner
+from dataeff_core.planning import load
+
+_CHECKS = {
+    "dataset": datasets.CHECKS,
+    "learner": learners.CHECKS,
+    "regularizer": regularizers.CHECKS,
+    "protocol": protocols.CHECKS,
+    "selector": selectors.CHECKS,
+}
+
+
+def check(*entries: str | dict[str, type], plugins: Iterable[str | Path] = ()) -> list[Finding]:
+    """Check entries, given by name or as `{"name": cls}`. Raises ContractError with all that broke."""
+    catalog = Catalog(plugins)
+    names = [text for entry in entries for text in register(catalog, _kind_of(entry), entry)]
+    findings = list(run_checks(catalog, names))
+    if broken := [str(finding) for finding in findings if finding.status == "failed"]:
+        raise ContractError("\n".join(broken))
+    return findings
+
+
+def _kind_of(entry: Given) -> str:
+    classes = list(entry.values()) if isinstance(entry, dict) else []
+    return next(
+        (kind for kind, method in REQUIRED_METHOD.items() if classes and hasattr(classes[0], method)),
+        "learner",
+    )
+
+
+def run_checks(catalog: Catalog, names: Iterable[str]) -> Iterator[Finding]:
+    """Without names: the entries of the plugin files, or else all entries."""
+    from dataeff_core.execution import one_thread
+
+    known = [
+        entry for of_kind in catalog.entries.values() for entry in of_kind.values() if entry.name != "none"
+    ]
+    chosen: list[tuple[Entry, Spec]] = []
+    for text in names:
+        for spec in parse(text, {entry.name for entry in known}):
+            named = [catalog.entry(entry.kind, entry.name) for entry in known if entry.name == spec.name]
+            if not named:
+                raise unknown("entry", spec.name, (entry.name for entry in known))
+            chosen += [(entry, spec) for entry in named]
+    has_files = any(plugin.origin.file for plugin in catalog.plugins)
+    for plugin in catalog.plugins:
+        if plugin.origin.file or not (chosen or has_files):
+            yield from (
+                Finding(f"plugin {plugin.name}", "loads", "failed", problem) for problem in plugin.problems
+            )
+    chosen = chosen or [(entry, Spec(entry.name)) for entry in known if entry.origin.file or not has_files]
+    for entry, spec in chosen:
+        with one_thread():
+            findings = list(_check_entry(catalog, entry, spec))
+        yield from findings
+
+
+def _examples(catalog: Catalog, kinds: Collection[str] = ()) -> Iterator[Data]:
+    """Yield the datasets' miniatures; for `kinds` that are not built in, also the plugins' own data."""
+    datasets = []
+    for entry in catalog.entries["dataset"].values():
+        with suppress(InputError):  # it has a required parameter
+            datasets.append(entry.choose(Spec(entry.name)))
+    yield from filter(None, (dataset.traits.miniature() for dataset in datasets))
+    for dataset in datasets if kinds and not set(kinds) & set(KNOWN_KINDS) else ():
+        if not dataset.entry.origin.bundled and not any(s.missing() for s in dataset.traits.sources or ()):
+            with suppress(InputError):  # its own check says so
+                yield load(dataset)
+
+
+def _misspelt_traits(subject: str, entry: Entry) -> Iterator[Finding]:
+    traits = [
+        name for name in Traits.names(entry.kind) if not hasattr(entry.cls, name) or takes_head(entry.cls)
+    ]
+    for name in sorted(set(dir(entry.cls)) - attrs.fields_dict(Traits).keys()):
+        is_own = not name.startswith("_") and not hasattr(FrozenLearner, name)
+        # A parameter or a helper may well be called `layer` or `point`.
+        cutoff = 0.92 if name in parameters(entry.cls) or callable(getattr(entry.cls, name, None)) else 0.84
+        if is_own and (near := difflib.get_close_matches(name, traits, 1, cutoff)):
+            yield Finding(
+                subject, "traits", "warning", f"{name} means nothing to dataeff. Did you mean {near[0]}?"
+            )
+
+
+def _check_entry(catalog: Catalog, entry: Entry, spec: Spec) -> Iterator[Finding]:
+    subject, known = f"{entry.kind} {spec}", parameters(entry.cls)
+    if required := [
+        name for name, parameter in known.items() if parameter.required and name not in spec.params
+    ]:
+        yield Finding(
+            subject, "all", "skipped", f"give its parameter, as in '{entry.name}({required[0]}=...)'"
+        )
+        return
+    try:
+        choice = catalog.choice(entry.kind, spec)
+    except InputError as error:
+        if spec.params:
+            raise
+        yield Finding(subject, "declarations", "failed", str(error))
+        return
+    with suppress(InputError):  # a subclass may have changed the parameters that these name
+        choice = catalog.choice(
+            entry.kind, Spec(spec.name, {**choice.traits.params_for_check, **spec.params})
+        )
+    yield from _misspelt_traits(subject, entry)
+    kinds = choice.traits.inputs if entry.kind == "learner" else ()
+    context = [list(_examples(catalog, kinds))] if entry.kind in ("protocol", "learner") else []
+    for index, test in enumerate(_CHECKS[entry.kind]):
+        finding = attempt(subject, test, choice.instance, *context)
+        yield finding
+        if index == 0 and finding.status != "passed":  # the others would only repeat it
+            return
+
+
+__all__ = ["Finding", "check", "run_checks"]

@@ -1,0 +1,64 @@
+"""The result of one check."""
+
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any, Literal
+
+import attrs
+
+from dataeff_core import ContractError, InputError, Samples
+from dataeff_core.contract import item_bytes
+
+Check = Callable[..., None]
+"""Takes an entry's instance. Its name is shown, and its docstring says how to mend an exception."""
+
+
+class Unmet(Exception):
+    """The check cannot run here."""
+
+
+@attrs.frozen
+class Finding:
+    subject: str
+    check: str
+    status: Literal["passed", "failed", "skipped", "warning"]
+    message: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.check}: {self.status}{'. ' if self.message else ''}{self.message}"
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise ContractError(message)
+
+
+def attempt(subject: str, check: Check, instance: Any, *context: Any) -> Finding:
+    name = check.__name__.replace("_", " ")
+    try:
+        with redirect_stdout(sys.stderr):
+            check(instance, *context)
+    except Unmet as reason:
+        return Finding(subject, name, "skipped", str(reason))
+    except (ContractError, InputError) as error:
+        return Finding(subject, name, "failed", str(error))
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [
+            f for f in frames if not {"site-packages", "dataeff_core"} & set(Path(f.filename).parts)
+        ] or frames
+        place = f"{Path(own[-1].filename).name}, line {own[-1].lineno}"
+        return Finding(
+            subject,
+            name,
+            "failed",
+            f"{type(error).__name__}: {error} ({place}). {check.__doc__ or ''}".strip(),
+        )
+    return Finding(subject, name, "passed")
+
+
+def image_set(samples: Samples) -> set[int]:
+    return {hash(item_bytes(item)) for item in samples.items}

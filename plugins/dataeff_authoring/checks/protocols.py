@@ -1,0 +1,183 @@
+"""The contract of a protocol, tried with a learner that only looks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from dataeff_authoring.checks.findings import Check, Unmet, image_set, require
+from dataeff_core import Array, Bench, Data, Fitted, Samples, Task, Traits
+from dataeff_core.contract import as_vectors
+from dataeff_core.data import toy_data
+from dataeff_core.execution import run_protocol
+from dataeff_core.planning import list_points, with_all_counted
+
+_SHAPE = (1, 8, 8)
+
+
+@attrs.frozen
+class _Onlooker:
+    """Its own model. Two of them with other `answer`s stand for two different learners."""
+
+    answer: int = 0
+    pools: list[Array | None] = attrs.Factory(list)
+
+    def fit(self, task: Task) -> "_Onlooker":
+        self.pools.append(task.unlabelled)
+        np.random.rand(1 + self.answer)  # a protocol that shares this stream now draws otherwise
+        return self
+
+    def predict(self, images: Array) -> Array:
+        return np.full(len(images), self.answer)
+
+    def features(self, images: Array) -> Array:
+        return images.reshape(len(images), -1)[:, self.answer :]
+
+
+@attrs.frozen
+class _NearestMean:
+    """A learner that does learn."""
+
+    def fit(self, task: Task) -> "_Means":
+        flat, classes = as_vectors(task.train.items), np.unique(task.train.labels)
+        return _Means(classes, np.array([flat[task.train.labels == c].mean(0) for c in classes]))
+
+
+@attrs.frozen(eq=False)
+class _Means:
+    classes: Array
+    means: Array
+
+    def predict(self, items: Array) -> Array:
+        centred = self.means - self.means.mean(1, keepdims=True)
+        return np.asarray(self.classes[(as_vectors(items) @ centred.T).argmax(1)])
+
+    def features(self, items: Array) -> Array:
+        return as_vectors(items)
+
+
+def _sorted_toys() -> Data:
+    """Sorted by class and in groups, which a careless pool would give away."""
+    data = toy_data(10, 200, _SHAPE)
+    train = data.train.select(np.argsort(data.train.labels, kind="stable"))
+    return attrs.evolve(data, train=Samples(train.images, train.labels, np.arange(len(train)) // 2))
+
+
+def _run(protocol: Any, miniatures: Sequence[Data], learner: Any = None) -> tuple[Bench, dict[str, float]]:
+    reason: str | None = "it lists no point"
+    traits = Traits.of(protocol, "protocol")
+    for data in (_sorted_toys(), toy_data(10, 200, _SHAPE), *miniatures):
+        info = data.info()
+        if refusal := traits.cannot_take(info):
+            reason = refusal
+            continue
+        for point in (with_all_counted(traits, info, point) for point in list_points(protocol)):
+            if not (reason := traits.cannot_draw(info, point)):
+                bench = Bench(learner or _Onlooker(), keep=True)
+                return bench, run_protocol(protocol, data, point, bench)
+    raise Unmet(f"it cannot run on the built-in data: {reason}")
+
+
+def gives_its_metrics(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
+    """run(data, point, bench) returns a dict of finite numbers."""
+    summary = Traits.of(protocol, "protocol").summary
+    points = list_points(protocol)
+    require(points, "It lists no point. Return [{}] from points() for a single trial.")
+    require(
+        summary.axis is None or all(summary.axis in point for point in points),
+        f"Its summary's axis {summary.axis!r} is not a key of its points, such as {points[0]}.",
+    )
+    bench, _ = _run(protocol, miniatures)
+    require(
+        bench.n_test,
+        "It never scores a model. Call bench.fit(train), then score, predict or features on that.",
+    )
+
+
+def same_draws_for_every_learner(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
+    (first, metrics), (again, metrics_again), (other, _) = (
+        _run(protocol, miniatures, _Onlooker(answer)) for answer in (0, 0, 1)
+    )
+    mend = "Take all randomness from bench.random(...), and let no draw depend on a prediction."
+    require(first.tally() == again.tally() and metrics == metrics_again, f"Two runs draw differently. {mend}")
+    require(first.tally() == other.tally(), f"Two learners get different samples. {mend}")
+
+
+def ranks_a_learner_above_a_constant(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
+    traits = Traits.of(protocol, "protocol")
+    if traits.needs or not (constant := _run(protocol, miniatures))[0].answers:
+        return
+    summary, learned = traits.summary, _run(protocol, miniatures, _NearestMean())
+    hits = [
+        np.mean([np.mean(a.labels == a.predictions) for a in bench.answers])
+        for bench, _ in (constant, learned)
+    ]
+    gain = (learned[1][summary.metric] - constant[1][summary.metric]) * (
+        1 if summary.higher_is_better else -1
+    )
+    require(
+        gain >= 0 or hits[1] < hits[0] + 0.1,
+        f"By {summary.metric}, a constant answer ranks above a learner that learns. "
+        f"Give its Summary higher_is_better={not summary.higher_is_better}.",
+    )
+
+
+def no_leak(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
+    for fitted in _run(protocol, miniatures)[0].fits:
+        trained = image_set(fitted.train)
+        held_out = image_set(fitted.validation) if fitted.validation else set()
+        require(not trained & held_out, "Training and validation share images. Draw them from disjoint rows.")
+        for samples, output in fitted.tested:
+            # Matching the features of trained images is a task of its own; predicting their labels is a leak.
+            require(
+                output.ndim > 1 or not (trained | held_out) & image_set(samples),
+                "It scores predictions on images that fit() was given. Score on held-out images only.",
+            )
+
+
+def no_leak_through_the_pool(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
+    if (parameter := Traits.of(protocol, "protocol").summary.pool) and not getattr(protocol, parameter):
+        plain, protocol = protocol, attrs.evolve(protocol, **{parameter: 500})
+        draws = {_run(each, miniatures)[0].tally()["draw"] for each in (plain, protocol)}
+        require(len(draws) == 1, "The pool changes the labelled draws. Give it a random stream of its own.")
+    bench = _run(protocol, miniatures)[0]
+    for fitted, pool in zip(bench.fits, bench.learner.pools, strict=False):
+        if pool is not None:
+            _check_pool(pool, fitted)
+
+
+def _check_pool(pool: Array, fitted: Fitted) -> None:
+    toys = _sorted_toys().train.for_learner()
+    row_of = {image.tobytes(): row for row, image in enumerate(toys.images)}
+
+    def known(images: Array) -> Samples:
+        return toys.select(
+            np.array([row_of[key] for image in images if (key := image.tobytes()) in row_of], int)
+        )
+
+    pooled = known(pool)
+    for held_out in filter(None, [fitted.validation, *(samples for samples, _ in fitted.tested)]):
+        images = held_out.for_learner().images
+        require(
+            not {image.tobytes() for image in pool} & {image.tobytes() for image in images}
+            and not np.isin(np.asarray(pooled.groups), np.asarray(known(images).groups)).any(),
+            "The pool holds test or validation images, or others of their groups. Leave those out.",
+        )
+    # In a shuffled pool, the class of the image some places on is no likelier to be the same.
+    labels = pooled.labels
+    chance = np.square(np.bincount(labels) / max(1, len(labels))).sum()
+    alike = [np.mean(labels[lag:] == labels[:-lag]) for lag in range(1, 21) if len(labels) >= 30 + lag]
+    require(
+        max(alike, default=0) < (1 + chance) / 2,
+        "The order of the pool tells its labels. Shuffle it, with bench.fixed_random(...).",
+    )
+
+
+CHECKS: list[Check] = [
+    gives_its_metrics,
+    same_draws_for_every_learner,
+    ranks_a_learner_above_a_constant,
+    no_leak,
+    no_leak_through_the_pool,
+]

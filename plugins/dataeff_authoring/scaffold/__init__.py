@@ -1,0 +1,52 @@
+"""Writes a new plugin package with a working entry and a passing test."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from dataeff_core import InputError
+from dataeff_core.base import unknown
+from dataeff_core.catalog import Catalog
+from dataeff_core.contract import REQUIRED_METHOD
+
+
+def write_plugin(folder: Path, kind: str) -> str:
+    """Returns a command that runs the new entry, which is named after the folder."""
+    if kind not in (kinds := [*REQUIRED_METHOD, "head"]):
+        raise unknown("kind", kind, kinds)
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists and is not an empty folder. Nothing was written.")
+    words = re.findall("[a-z0-9]+", re.sub("^dataeff[-_]", "", folder.resolve().name.lower()))
+    name, package = "-".join(words), "_".join(["dataeff", *words])
+    if not words:
+        raise InputError(
+            f"The entry is named after the folder, and {folder.name!r} has no letter from a to z."
+        )
+    catalog = Catalog()
+    if name in catalog.entries["learner" if kind == "head" else kind] or package in {
+        "dataeff_core",
+        *(p.origin.package for p in catalog.plugins),
+    }:
+        raise InputError(
+            f"The {kind} {name!r} or the package {package} exists already. Choose another folder name."
+        )
+    values = {"name": name, "package": package, "kind": kind, "Class": f"My{kind.capitalize()}"}
+    commands = tomllib.loads(_filled("commands.toml", values))[kind].splitlines()
+    values["command"] = "\n    ".join(commands)
+    targets = {
+        "pyproject.toml": "pyproject.toml",
+        "README.md": "README.md",
+        f"{kind}.py": f"src/{package}/__init__.py",
+        "test.py": f"tests/test_{package}.py",
+    }
+    for template, target in targets.items():
+        (folder / target).parent.mkdir(parents=True, exist_ok=True)
+        (folder / target).write_text(_filled(template, values), "utf-8")
+    return "\n  ".join(commands)
+
+
+def _filled(template: str, values: Mapping[str, str]) -> str:
+    return Template((files(__package__) / f"{template}.template").read_text("utf-8")).substitute(values)

@@ -1,0 +1,1 @@
+"""The datasets that read a user's own files."""

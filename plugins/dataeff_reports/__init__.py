@@ -1,0 +1,31 @@
+"""Reports on the records: leaderboards, comparisons, plots, forecasts, exports and the web page."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from dataeff_core import hookimpl
+
+if TYPE_CHECKING:
+    from dataeff_core import RunResult
+    from dataeff_reports.render.leaderboard import Leaderboard
+
+
+@hookimpl
+def dataeff_commands() -> dict[str, Callable[..., int | None]]:
+    from dataeff_reports import commands
+
+    return {
+        "leaderboard": commands.leaderboard,
+        "compare": commands.compare,
+        "plot": commands.plot,
+        "forecast": commands.forecast,
+        "reproduce": commands.reproduce,
+        "export": commands.export,
+    }
+
+
+@hookimpl(trylast=True)
+def dataeff_leaderboard(result: "RunResult") -> "Leaderboard":
+    from dataeff_reports.api import leaderboard_of_run
+
+    return leaderboard_of_run(result)

@@ -1,0 +1,1 @@
+"""Records to ranked boards, comparisons and forecasts. It writes no text."""
