@@ -13,7 +13,7 @@ from dataeff_core.catalog.selection import Entries, Selection
 from dataeff_core.contract.suite import Block, Suite
 from dataeff_core.execution.engines.devices import available_devices
 from dataeff_core.execution.rerun import Replay, replay_trial, trial_of
-from dataeff_core.execution.runner import Options, run_plan
+from dataeff_core.execution.runner import RunOptions, run_plan
 from dataeff_core.planning.planner import Plan, make_plan
 from dataeff_core.store import DEFAULT_REGISTRY, Registry, reference_registry
 from dataeff_core.store.read_only import editable
@@ -133,7 +133,7 @@ def run(
     **work: Unpack[Work],
 ) -> RunResult:
     """Run the trials that the registry does not have yet. A failed trial is a record, not an exception."""
-    options = Options(
+    options = RunOptions(
         jobs=jobs,
         device=device,
         timeout=timeout,

@@ -6,7 +6,11 @@ from dataeff_core.base.lazy import import_on_first_use
 
 if TYPE_CHECKING:
     from dataeff_core.base.code import package_digest as package_digest
-    from dataeff_core.base.digests import fingerprint as fingerprint, hash_json as hash_json
+    from dataeff_core.base.digests import (
+        canonical as canonical,
+        fingerprint as fingerprint,
+        hash_json as hash_json,
+    )
     from dataeff_core.base.errors import notices as notices, printable as printable, unknown as unknown
     from dataeff_core.base.files import replace_file as replace_file
     from dataeff_core.base.limits import (

@@ -14,5 +14,7 @@ if TYPE_CHECKING:
         origins_of as origins_of,
     )
     from dataeff_core.execution.execute import data_for as data_for, run_protocol as run_protocol
+    from dataeff_core.execution.rerun import trial_of as trial_of
+    from dataeff_core.execution.runner import RunOptions as RunOptions, start_engine as start_engine
 else:
     __getattr__, __dir__, __all__ = import_on_first_use(__name__)

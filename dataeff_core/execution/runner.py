@@ -17,7 +17,7 @@ from dataeff_core.store.record import Record
 
 
 @attrs.frozen(kw_only=True)
-class Options:
+class RunOptions:
     jobs: int | None = None
     device: str = "cpu"
     timeout: float | None = None
@@ -38,7 +38,7 @@ class Options:
             visible_devices(self.device)
 
 
-def run_plan(plan: Plan, registry: Registry, options: Options) -> dict[str, Record]:
+def run_plan(plan: Plan, registry: Registry, options: RunOptions) -> dict[str, Record]:
     """The new records, by id."""
     if not plan.pending:
         with suppress(InputError):  # a registry that is read-only still answers
@@ -63,7 +63,7 @@ def run_plan(plan: Plan, registry: Registry, options: Options) -> dict[str, Reco
     return records
 
 
-def start_engine(trials: list[Trial], options: Options) -> Finished:
+def start_engine(trials: list[Trial], options: RunOptions) -> Finished:
     if options.scheduler:
         finished: Finished | None = installed_hooks().dataeff_scheduler(
             address=options.scheduler, trials=trials, device=options.device, timeout=options.timeout

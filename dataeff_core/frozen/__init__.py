@@ -3,7 +3,7 @@
 from dataeff_core.base.clock import note_pretraining, note_provenance
 from dataeff_core.contract.items import item_keys
 from dataeff_core.fitting.probe import fit_probe
-from dataeff_core.frozen.cache import FeatureCache, encoder_key, once_per_pool
+from dataeff_core.frozen.cache import FeatureCache, encoder_key, once_per_pool, shard_name
 from dataeff_core.frozen.learner import Encoding, FrozenLearner, FrozenModel
 
 __all__ = [
@@ -17,4 +17,5 @@ __all__ = [
     "note_pretraining",
     "note_provenance",
     "once_per_pool",
+    "shard_name",
 ]

@@ -8,7 +8,7 @@ from typing import Any, cast
 import attrs
 
 from dataeff_core.base.values import plain
-from dataeff_core.catalog.entries import Choice, NoRegularizer
+from dataeff_core.catalog.entries import Choice
 from dataeff_core.contract.protocol import Point, point_keys
 from dataeff_core.contract.traits import joint_pretraining
 from dataeff_core.store.naming import method_text
@@ -34,10 +34,6 @@ class Combination:
     def choices(self) -> dict[str, Choice]:
         entries = self.dataset, self.learner, self.regularizer, self.protocol, self.selector
         return {choice.entry.kind: choice for choice in entries if choice}
-
-    @property
-    def is_regularized(self) -> bool:
-        return self.regularizer.entry.cls is not NoRegularizer
 
     @property
     def method(self) -> str:

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from dataeff_core.store.naming import (
         command_for as command_for,
         command_to_enter as command_to_enter,
+        describe as describe,
         method_of as method_of,
         method_text as method_text,
         point_text as point_text,
@@ -16,8 +17,10 @@ if TYPE_CHECKING:
     from dataeff_core.store.output import require_replaceable as require_replaceable
     from dataeff_core.store.reading import (
         blocks_of as blocks_of,
+        metric_of as metric_of,
         sampling_of as sampling_of,
         setting_of as setting_of,
+        unrevised_sources as unrevised_sources,
     )
     from dataeff_core.store.record import (
         ALL_KINDS as ALL_KINDS,

@@ -5,10 +5,7 @@ import typing
 from collections.abc import Callable, Container
 from typing import Any, Literal, cast
 
-from dataeff_core.base.digests import canonical, hash_json
-from dataeff_core.contract.metrics import FRACTION
 from dataeff_core.store.layout import OWN_FIELDS
-from dataeff_core.store.reading import metric_of
 from dataeff_core.store.record import Record, kinds_in
 
 Checker = Callable[[Any], str]
@@ -81,7 +78,6 @@ _COUNTS: tuple[Literal["seed", "repeat", "n_train", "n_validation", "n_test", "s
     "n_test",
     "seconds",
 )
-_PLACE: tuple[Literal["point", "seed", "repeat"], ...] = ("point", "seed", "repeat")
 _check_all = checker(Record)
 _check_own_fields = _of_fields(Record, only=OWN_FIELDS)
 
@@ -117,26 +113,4 @@ def _out_of_range(record: Record) -> str | None:
     for kind in kinds_in(record):
         if "paths" in record[kind] and not record[kind]["params"].keys() >= set(record[kind]["paths"]):
             return f"{kind}.paths must list parameters"
-    return None
-
-
-def inconsistent(record: Record) -> str | None:
-    """Where a well-formed record contradicts its id or itself. Slower, so only `verify` and `merge` ask."""
-    identity = record["identity"]
-    if hash_json(identity) != record["id"]:
-        return "id is not the hash of identity"
-    for key in _PLACE:
-        if canonical(record[key]) != canonical(identity[key]):
-            return f"{key} differs from identity.{key}"
-    for kind in kinds_in(record):
-        if record[kind]["name"] != identity[kind]["name"]:
-            return f"{kind}.name differs from identity.{kind}.name"
-        for name, value in identity[kind]["params"].items():
-            if name not in record[kind].get("paths", ()) and record[kind]["params"].get(name, ...) != value:
-                return f"{kind}.params.{name} differs from identity.{kind}.params.{name}"
-    for name, value in record["metrics"].items():
-        if metric_of(record["summary"], name).unit == FRACTION and not 0 <= value <= 1:
-            return f"metrics.{name} must lie between 0 and 1"
-    if record["status"] == "ok" and (record["error"] or not record["draw"]):
-        return "status is 'ok', so error must be null and draw must be set"
     return None

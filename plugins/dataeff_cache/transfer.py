@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from dataeff_core.base.errors import InputError
-from dataeff_core.base.files import replace_file
-from dataeff_core.frozen.cache import FeatureCache, shard_name
+from dataeff_core import InputError
+from dataeff_core.base import replace_file
+from dataeff_core.frozen import FeatureCache, shard_name
 
 _INDEX = "dataeff-features.json"
 _LARGEST_SHARD = 2**30

@@ -8,17 +8,23 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from dataeff_core.base.errors import InputError, notices, printable
-from dataeff_core.catalog import Catalog
-from dataeff_core.catalog.selection import Selection
-from dataeff_core.cli import options
-from dataeff_core.cli.options import ALL_RESULTS, EVERYTHING, Filters, RegistryFile, Results, Tolerance
-from dataeff_core.cli.output import show
-from dataeff_core.execution.runner import Options
-from dataeff_core.execution.verify import note_verdicts, rerun_sample
-from dataeff_core.store import DEFAULT_REGISTRY, Registry, merge as merging
-from dataeff_core.store.naming import describe, method_of, spec_of
-from dataeff_core.store.record import Record
+from dataeff_core import InputError, Record
+from dataeff_core.base import notices, printable
+from dataeff_core.catalog import Catalog, Selection
+from dataeff_core.cli import (
+    ALL_RESULTS,
+    EVERYTHING,
+    Device,
+    Filters,
+    Jobs,
+    RegistryFile,
+    Results,
+    Tolerance,
+    show,
+)
+from dataeff_core.execution import RunOptions
+from dataeff_core.store import DEFAULT_REGISTRY, Registry, describe, merge as merging, method_of, spec_of
+from dataeff_registries.verify import note_verdicts, rerun_sample
 
 
 def merge(
@@ -54,8 +60,8 @@ def verify(
     rerun: int = 0,
     seed: int | None = None,
     tolerance: Tolerance = merging.TOLERANCE,
-    jobs: options.Jobs = None,
-    device: options.Device = "cpu",
+    jobs: Jobs = None,
+    device: Device = "cpu",
 ) -> int:
     """Check every record's schema and id, and retrain a sample if asked.
 
@@ -80,7 +86,7 @@ def verify(
         return 1 if flaws else 0
     verdicts = []
     located = {"dataset": results.datasets[0]} if len(results.datasets) == 1 else {}
-    engine, catalog = Options(jobs=jobs, device=device), Catalog(results.plugins)
+    engine, catalog = RunOptions(jobs=jobs, device=device), Catalog(results.plugins)
     for verdict in rerun_sample(catalog, records, rerun, seed, tolerance, engine, located):
         verdicts.append(verdict)
         show(f"{verdict.status}: {verdict.record['id'][:12]} ({describe(verdict.record)}): {verdict.detail}")

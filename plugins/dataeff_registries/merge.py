@@ -4,14 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from dataeff_core.base.digests import hash_json
-from dataeff_core.base.errors import InputError, notices
-from dataeff_core.store.name_collisions import told_apart
-from dataeff_core.store.naming import describe
-from dataeff_core.store.reading import metric_of
-from dataeff_core.store.record import METHOD_KINDS, Record
-from dataeff_core.store.registry import Registry
-from dataeff_core.store.schema import inconsistent
+from dataeff_core import InputError, Record
+from dataeff_core.base import hash_json, notices
+from dataeff_core.store import METHOD_KINDS, Registry, describe, metric_of
+from dataeff_registries.consistency import inconsistent
+from dataeff_registries.name_collisions import told_apart
 
 TOLERANCE = 0.01
 """A CPU and a GPU round differently, and training can turn that into a point of accuracy."""

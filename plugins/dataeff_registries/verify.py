@@ -7,13 +7,11 @@ from contextlib import closing
 
 import attrs
 
-from dataeff_core.base.errors import InputError
-from dataeff_core.catalog.discovery import Catalog
-from dataeff_core.execution.rerun import trial_of
-from dataeff_core.execution.runner import Options, start_engine
+from dataeff_core import InputError, Record
+from dataeff_core.catalog import Catalog
+from dataeff_core.execution import RunOptions, start_engine, trial_of
 from dataeff_core.store import Registry
-from dataeff_core.store.merge import disagreement
-from dataeff_core.store.record import Record
+from dataeff_registries.merge import disagreement
 
 
 @attrs.frozen
@@ -30,7 +28,7 @@ def rerun_sample(
     count: int,
     seed: int | None,
     tolerance: float,
-    options: Options,
+    options: RunOptions,
     given: Mapping[str, str],
 ) -> Iterator[Verdict]:
     finished = sorted(

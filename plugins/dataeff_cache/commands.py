@@ -9,17 +9,14 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from dataeff_core.base.errors import InputError, notices
-from dataeff_core.catalog import Catalog
-from dataeff_core.catalog.entries import Choice
-from dataeff_core.catalog.heads import takes_head
-from dataeff_core.catalog.params import parameters
-from dataeff_core.cli.options import Datasets, Learners, Plugins
-from dataeff_core.cli.output import show
-from dataeff_core.data.cache import cached_folders, megabytes
-from dataeff_core.frozen.cache import encoder_key
-from dataeff_core.frozen.transfer import export_features, import_features, is_features_file
-from dataeff_core.planning.calls import load
+from dataeff_cache.transfer import export_features, import_features, is_features_file
+from dataeff_core import InputError
+from dataeff_core.base import notices
+from dataeff_core.catalog import Catalog, Choice, parameters, takes_head
+from dataeff_core.cli import Datasets, Learners, Plugins, show
+from dataeff_core.data import cached_folders, megabytes
+from dataeff_core.frozen import encoder_key
+from dataeff_core.planning import load
 
 
 def _datasets(names: Sequence[str], plugins: Plugins) -> list[Choice]:

@@ -4,10 +4,9 @@ import copy
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from dataeff_core.base.digests import hash_json
-from dataeff_core.base.errors import notices
-from dataeff_core.store.reading import unrevised_sources
-from dataeff_core.store.record import Kind, Record, kinds_in
+from dataeff_core import Record
+from dataeff_core.base import hash_json, notices
+from dataeff_core.store import Kind, kinds_in, unrevised_sources
 
 _Name = tuple[Kind, str, str]
 

@@ -1,0 +1,12 @@
+"""The commands for whoever keeps a registry: `merge`, `verify` and `remove`."""
+
+from collections.abc import Callable
+
+from dataeff_core import hookimpl
+
+
+@hookimpl
+def dataeff_commands() -> dict[str, Callable[..., int | None]]:
+    from dataeff_registries import commands
+
+    return {"merge": commands.merge, "verify": commands.verify, "remove": commands.remove}
