@@ -23,7 +23,8 @@ from dataeff_core.cli import (
     show,
 )
 from dataeff_core.execution import RunOptions
-from dataeff_core.store import DEFAULT_REGISTRY, Registry, describe, merge as merging, method_of, spec_of
+from dataeff_core.store import DEFAULT_REGISTRY, Registry, describe, method_of, spec_of
+from dataeff_registries import merge as merging
 from dataeff_registries.verify import note_verdicts, rerun_sample
 
 
