@@ -8,7 +8,7 @@ import attrs
 
 from dataeff_core.base.errors import InputError, notices
 from dataeff_core.catalog import Catalog
-from dataeff_core.catalog.discovery import Given, register
+from dataeff_core.catalog.given import Given, register
 from dataeff_core.catalog.selection import Entries, Selection
 from dataeff_core.contract.suite import Block, Suite
 from dataeff_core.execution.engines.devices import available_devices

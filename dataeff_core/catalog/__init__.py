@@ -5,13 +5,9 @@ from typing import TYPE_CHECKING
 from dataeff_core.base.lazy import import_on_first_use
 
 if TYPE_CHECKING:
-    from dataeff_core.catalog.discovery import (
-        Catalog as Catalog,
-        Given as Given,
-        Plugin as Plugin,
-        register as register,
-    )
+    from dataeff_core.catalog.discovery import Catalog as Catalog, Plugin as Plugin
     from dataeff_core.catalog.entries import Choice as Choice, Entry as Entry
+    from dataeff_core.catalog.given import Given as Given, register as register
     from dataeff_core.catalog.heads import takes_head as takes_head
     from dataeff_core.catalog.origins import third_party_digest as third_party_digest
     from dataeff_core.catalog.params import parameters as parameters

@@ -4,7 +4,6 @@ import functools
 import importlib.metadata
 import importlib.util
 import json
-import os
 import re
 import sys
 import traceback
@@ -17,7 +16,6 @@ from typing import Any
 import attrs
 import pluggy
 
-from dataeff_core.adapters import sklearn_learner
 from dataeff_core.base.errors import InputError, near_matches, notices, unknown
 from dataeff_core.base.spec import Spec, parse
 from dataeff_core.catalog.combining import combined
@@ -27,7 +25,6 @@ from dataeff_core.catalog.heads import takes_head, with_head
 from dataeff_core.catalog.origins import Origin, PluginFile, forget_if_edited
 from dataeff_core.catalog.suite_file import read_suite
 from dataeff_core.contract import hooks
-from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.interfaces import REQUIRED_METHOD
 from dataeff_core.contract.suite import Suite
 
@@ -243,7 +240,7 @@ def installed_hooks(*, first: object = None) -> pluggy.HookRelay:
         manager.register(first)
     for point in _entry_points():
         with suppress(Exception, SystemExit), redirect_stdout(sys.stderr):
-            manager.register(point.load())
+            manager.register(point.load(), point.name)
     return manager.hook
 
 
@@ -276,54 +273,3 @@ def _describe(error: BaseException) -> str:
     inside_core = Path(frames[-1].filename).is_relative_to(Path(__file__).parents[1])
     place = "" if inside_core else f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
     return f"{type(error).__name__}: {error}{place}"
-
-
-Given = str | Mapping[str, type | Data] | Iterable[str | Mapping[str, type | Data]]
-"""Entries as text, and classes of one's own by name: `["cnn1", {"mine": Mine, "mine(k=3)": Mine}]`.
-
-A dataset may also be `Data` itself, as from `as_data`."""
-
-
-def register(catalog: Catalog, kind: str, given: Given) -> list[str]:
-    """Add the classes among these entries to the catalog, and return all entries as text."""
-    texts = []
-    for item in [given] if isinstance(given, str | Path | Mapping | type | Data) else given:
-        if isinstance(item, str | Path):
-            texts.append(as_dataset(catalog, item) if kind == "dataset" else str(item))
-        elif isinstance(item, Mapping):
-            for text, cls in item.items():
-                if hasattr(cls, "get_params") and not isinstance(cls, type):
-                    cls = sklearn_learner(cls)
-                catalog.add(
-                    kind, text.partition("(")[0].strip(), _holding(cls) if isinstance(cls, Data) else cls
-                )
-                texts.append(text)
-        else:
-            raise InputError(
-                f'Give your own {kind} a name: {kind}s={{"mine": {getattr(item, "__name__", "...")}}}.'
-            )
-    return texts
-
-
-def as_dataset(catalog: Catalog, given: str | Path) -> str:
-    """Return the entry that reads a file or a folder, if that is what is given, and else the text itself."""
-    path = os.path.expanduser(given)
-    if given in catalog.entries["dataset"] or not (
-        os.path.exists(path) or str(given).endswith((".csv", ".npz"))
-    ):
-        return str(given)
-    entry = catalog.dataset_for(Path(path))
-    return str(Spec(entry.name, {"path": str(given)})) if entry else str(given)
-
-
-def _holding(data: Data) -> type:
-    @attrs.frozen
-    class InMemory:
-        """Data that a program holds."""
-
-        sources = ()
-
-        def load(self) -> Data:
-            return data
-
-    return InMemory

@@ -20,7 +20,8 @@ from dataeff_core.analysis.tracks import key_of
 from dataeff_core.base.errors import InputError, notices
 from dataeff_core.base.spec import Spec, parse
 from dataeff_core.catalog.dev import on_dev
-from dataeff_core.catalog.discovery import Catalog, as_dataset
+from dataeff_core.catalog.discovery import Catalog
+from dataeff_core.catalog.given import as_dataset
 from dataeff_core.contract.protocol import point_keys
 from dataeff_core.contract.suite import Suite, as_entries
 from dataeff_core.store import DEFAULT_REGISTRY, Registry, reference_registry

@@ -173,6 +173,23 @@ SUITES = {
             if cell.point["size"] == 1000 and cell.regularizer in ("none", "sed")
         ),
     ),
+    "hint-variants-1000": Suite(
+        "hint-variants' SED cells at 1,000 images, with the paper's 400 epochs.",
+        (
+            Block(
+                datasets=("mnist-noise", MNIST_IMG),
+                learners="lenet",
+                regularizers="sed",
+                protocols=_AT_1000,
+                repeats=7,
+            ),
+        ),
+        tuple(
+            cell
+            for cell in _published(_TABLE_3, "Table 3", 100_000)
+            if cell.point["size"] == 1000 and cell.regularizer == "sed"
+        ),
+    ),
     "hint-ablations": Suite(
         "Belharbi et al. (2017), beyond the tables: SED with ReLU, on lower layers, and with batch norm.",
         (

@@ -120,3 +120,40 @@ def test_every_bundled_suite_plans_without_data(cli):
     for name in ("standard", "lake-runs", "letter"):
         assert "to run, 0 already done" in cli("run", name, "--dry-run").stdout
     assert list(Path().iterdir()) == []
+
+
+BENCHMARK = """
+repeats = 2
+[benchmark]
+protocol = "learning-curve(per_class=[1, 2])"
+[[benchmark.tasks]]
+title = "Digits"
+kind = "images"
+dataset = "digits"
+encoder = "raw"
+"""
+
+
+def test_a_suite_file_defines_a_benchmark(cli):
+    Path("mine.toml").write_text(BENCHMARK)
+    for flags in ([], ["--dev"]):
+        table = cli("run", "mine.toml", "--head", "probe", "--head", "nearest-mean", *flags)
+        assert "8 trained" in table.stderr
+        assert "The mine benchmark" in table.stdout and "nearest-mean" in table.stdout
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("(per_class=[1, 2])", "", "with its sizes"),
+        ("[1, 2]", "['all']", "with its sizes"),
+        ('encoder = "raw"', "", "needs the line encoder"),
+        ("encoder", "encodr", "Did you mean 'encoder'"),
+        ('"Digits"', '"images"', "title of its own"),
+        ("repeats = 2", 'datasets = ["mnist"]', "leave out datasets"),
+        ("[[benchmark.tasks]]", "[benchmark.tasks]", "[[benchmark.tasks]]"),
+    ],
+)
+def test_a_mistake_in_a_benchmark_file_is_named(old, new, message, cli):
+    Path("mine.toml").write_text(BENCHMARK.replace(old, new))
+    assert message in cli("run", "mine.toml", status=2).stderr

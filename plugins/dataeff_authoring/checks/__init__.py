@@ -36,38 +36,44 @@ def check(*entries: str | dict[str, type], plugins: Iterable[str | Path] = ()) -
 
 
 def _kind_of(entry: Given) -> str:
-    classes = list(entry.values()) if isinstance(entry, dict) else []
-    return next(
-        (kind for kind, method in REQUIRED_METHOD.items() if classes and hasattr(classes[0], method)),
-        "learner",
-    )
+    """Return the kind of entry that a class is, as its methods tell."""
+    if isinstance(entry, dict):
+        for kind, method in REQUIRED_METHOD.items():
+            if any(hasattr(cls, method) for cls in entry.values()):
+                return kind
+    return "learner"
 
 
 def run_checks(catalog: Catalog, names: Iterable[str]) -> Iterator[Finding]:
-    """Without names: the entries of the plugin files, or else all entries."""
+    """Check the named entries. Without names, check those of the plugin files, or else all."""
     from dataeff_core.execution import one_thread
 
-    known = [
-        entry for of_kind in catalog.entries.values() for entry in of_kind.values() if entry.name != "none"
-    ]
-    chosen: list[tuple[Entry, Spec]] = []
-    for text in names:
-        for spec in parse(text, {entry.name for entry in known}):
-            named = [catalog.entry(entry.kind, entry.name) for entry in known if entry.name == spec.name]
-            if not named:
-                raise unknown("entry", spec.name, (entry.name for entry in known))
-            chosen += [(entry, spec) for entry in named]
+    entries = [entry for of_kind in catalog.entries.values() for entry in of_kind.values()]
+    entries = [entry for entry in entries if entry.name != "none"]
+    chosen = [pair for text in names for pair in _named(catalog, entries, text)]
     has_files = any(plugin.origin.file for plugin in catalog.plugins)
+    checks_all = not chosen and not has_files
     for plugin in catalog.plugins:
-        if plugin.origin.file or not (chosen or has_files):
-            yield from (
-                Finding(f"plugin {plugin.name}", "loads", "failed", problem) for problem in plugin.problems
-            )
-    chosen = chosen or [(entry, Spec(entry.name)) for entry in known if entry.origin.file or not has_files]
+        if plugin.origin.file or checks_all:
+            for problem in plugin.problems:
+                yield Finding(f"plugin {plugin.name}", "loads", "failed", problem)
+    if not chosen:
+        chosen = [(entry, Spec(entry.name)) for entry in entries if entry.origin.file or checks_all]
     for entry, spec in chosen:
         with one_thread():
             findings = list(_check_entry(catalog, entry, spec))
         yield from findings
+
+
+def _named(catalog: Catalog, entries: list[Entry], text: str) -> Iterator[tuple[Entry, Spec]]:
+    """Yield the entries of any kind that a text names."""
+    names = {entry.name for entry in entries}
+    for spec in parse(text, names):
+        if spec.name not in names:
+            raise unknown("entry", spec.name, names)
+        for entry in entries:
+            if entry.name == spec.name:
+                yield catalog.entry(entry.kind, entry.name), spec
 
 
 def _examples(catalog: Catalog, kinds: Collection[str] = ()) -> Iterator[Data]:
@@ -77,7 +83,9 @@ def _examples(catalog: Catalog, kinds: Collection[str] = ()) -> Iterator[Data]:
         with suppress(InputError):  # it has a required parameter
             datasets.append(entry.choose(Spec(entry.name)))
     yield from filter(None, (dataset.traits.miniature() for dataset in datasets))
-    for dataset in datasets if kinds and not set(kinds) & set(KNOWN_KINDS) else ():
+    if not kinds or set(kinds) & set(KNOWN_KINDS):
+        return
+    for dataset in datasets:
         if not dataset.entry.origin.bundled and not any(s.missing() for s in dataset.traits.sources or ()):
             with suppress(InputError):  # its own check says so
                 yield load(dataset)
@@ -99,12 +107,10 @@ def _misspelt_traits(subject: str, entry: Entry) -> Iterator[Finding]:
 
 def _check_entry(catalog: Catalog, entry: Entry, spec: Spec) -> Iterator[Finding]:
     subject, known = f"{entry.kind} {spec}", parameters(entry.cls)
-    if required := [
-        name for name, parameter in known.items() if parameter.required and name not in spec.params
-    ]:
-        yield Finding(
-            subject, "all", "skipped", f"give its parameter, as in '{entry.name}({required[0]}=...)'"
-        )
+    missing = [name for name, parameter in known.items() if parameter.required and name not in spec.params]
+    if missing:
+        advice = f"give its parameter, as in '{entry.name}({missing[0]}=...)'"
+        yield Finding(subject, "all", "skipped", advice)
         return
     try:
         choice = catalog.choice(entry.kind, spec)

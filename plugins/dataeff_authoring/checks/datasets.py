@@ -5,18 +5,20 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dataeff_authoring.checks.findings import Check, Unmet, image_set, require
+from dataeff_authoring.checks.findings import Check, Unmet, item_hashes, require
 from dataeff_core import Data, Traits
 from dataeff_core.data import blankness
 
 
 def range_and_shape(dataset: Any) -> None:
     """load() takes no arguments and returns dataeff_core.Data."""
-    if missing := [source.name for source in Traits.of(dataset, "dataset").sources or () if source.missing()]:
-        raise Unmet(f"the files of {missing[0]} are not here; `dataeff data fetch` downloads them")
+    for source in Traits.of(dataset, "dataset").sources or ():
+        if source.missing():
+            raise Unmet(f"the files of {source.name} are not here; `dataeff data fetch` downloads them")
     data = dataset.load()
     require(isinstance(data, Data), f"load() returned {type(data).__name__}. Return dataeff_core.Data.")
-    require(not (flaw := blankness(data)), f"{flaw}.")
+    flaw = blankness(data)
+    require(not flaw, f"{flaw}.")
     if data.inputs != "images" or not data.train:
         return
     full = 255 if data.train.images.dtype == np.uint8 else 1
@@ -42,8 +44,11 @@ def deterministic(dataset: Any) -> None:
 
 
 def description_matches(dataset: Any) -> None:
-    declared, found = Traits.of(dataset, "dataset").describe(), dataset.load().info()
-    for name, value in attrs.asdict(declared, recurse=False).items() if declared else ():
+    declared = Traits.of(dataset, "dataset").describe()
+    if declared is None:
+        return
+    found = dataset.load().info()
+    for name, value in attrs.asdict(declared, recurse=False).items():
         actual = getattr(found, name)
         require(value in (None, actual), f"describe() declares {name}={value}, and the data has {actual}.")
 
@@ -54,7 +59,7 @@ def no_test_image_in_training(dataset: Any) -> None:
         return
     for name, known in (("training", data.train), ("validation", data.validation)):
         if known is not None:
-            shared = len(image_set(known) & image_set(data.test))
+            shared = len(item_hashes(known) & item_hashes(data.test))
             if known.groups is not None and data.test.groups is not None:
                 groups = np.intersect1d(known.groups, data.test.groups).tolist()
                 require(not groups, f"The groups {groups[:3]} are in both {name} and test. Split by group.")

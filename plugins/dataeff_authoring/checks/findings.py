@@ -47,10 +47,10 @@ def attempt(subject: str, check: Check, instance: Any, *context: Any) -> Finding
         return Finding(subject, name, "failed", str(error))
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
-        own = [
-            f for f in frames if not {"site-packages", "dataeff_core"} & set(Path(f.filename).parts)
-        ] or frames
-        place = f"{Path(own[-1].filename).name}, line {own[-1].lineno}"
+        libraries = {"site-packages", "dataeff_core", "dataeff_authoring"}
+        own = [frame for frame in frames if libraries.isdisjoint(Path(frame.filename).parts)]
+        last = (own or frames)[-1]
+        place = f"{Path(last.filename).name}, line {last.lineno}"
         return Finding(
             subject,
             name,
@@ -60,5 +60,5 @@ def attempt(subject: str, check: Check, instance: Any, *context: Any) -> Finding
     return Finding(subject, name, "passed")
 
 
-def image_set(samples: Samples) -> set[int]:
+def item_hashes(samples: Samples) -> set[int]:
     return {hash(item_bytes(item)) for item in samples.items}

@@ -29,10 +29,10 @@ def _data(learner: Any, examples: Sequence[Data]) -> Data:
         for shape in shapes
     )
     reason: str | None = f"no dataset that is here gives {' or '.join(traits.inputs)}"
-    for data in itertools.chain(
-        toys, (_cut_down(d) for d in examples if d.inputs in traits.inputs and d.test)
-    ):
-        if not (reason := traits.cannot_take(data.info())):
+    others = (_cut_down(data) for data in examples if data.inputs in traits.inputs and data.test)
+    for data in itertools.chain(toys, others):
+        reason = traits.cannot_take(data.info())
+        if not reason:
             _require_weights(traits)
             return data
     raise Unmet(f"it takes none of the built-in data: {reason}")

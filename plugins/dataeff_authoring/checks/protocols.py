@@ -1,4 +1,4 @@
-"""The contract of a protocol, tried with a learner that only looks."""
+"""The contract of a protocol, tried with a learner that gives a constant answer."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dataeff_authoring.checks.findings import Check, Unmet, image_set, require
+from dataeff_authoring.checks.findings import Check, Unmet, item_hashes, require
 from dataeff_core import Array, Bench, Data, Fitted, Samples, Task, Traits
 from dataeff_core.contract import as_vectors
 from dataeff_core.data import toy_data
@@ -17,13 +17,13 @@ _SHAPE = (1, 8, 8)
 
 
 @attrs.frozen
-class _Onlooker:
-    """Its own model. Two of them with other `answer`s stand for two different learners."""
+class _ConstantLearner:
+    """A learner that always gives one answer, and notes its pools. It is its own model."""
 
     answer: int = 0
     pools: list[Array | None] = attrs.Factory(list)
 
-    def fit(self, task: Task) -> "_Onlooker":
+    def fit(self, task: Task) -> "_ConstantLearner":
         self.pools.append(task.unlabelled)
         np.random.rand(1 + self.answer)  # a protocol that shares this stream now draws otherwise
         return self
@@ -69,12 +69,14 @@ def _run(protocol: Any, miniatures: Sequence[Data], learner: Any = None) -> tupl
     traits = Traits.of(protocol, "protocol")
     for data in (_sorted_toys(), toy_data(10, 200, _SHAPE), *miniatures):
         info = data.info()
-        if refusal := traits.cannot_take(info):
+        refusal = traits.cannot_take(info)
+        if refusal:
             reason = refusal
             continue
         for point in (with_all_counted(traits, info, point) for point in list_points(protocol)):
-            if not (reason := traits.cannot_draw(info, point)):
-                bench = Bench(learner or _Onlooker(), keep=True)
+            reason = traits.cannot_draw(info, point)
+            if not reason:
+                bench = Bench(learner or _ConstantLearner(), keep=True)
                 return bench, run_protocol(protocol, data, point, bench)
     raise Unmet(f"it cannot run on the built-in data: {reason}")
 
@@ -96,9 +98,9 @@ def gives_its_metrics(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
 
 
 def same_draws_for_every_learner(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
-    (first, metrics), (again, metrics_again), (other, _) = (
-        _run(protocol, miniatures, _Onlooker(answer)) for answer in (0, 0, 1)
-    )
+    first, metrics = _run(protocol, miniatures, _ConstantLearner(answer=0))
+    again, metrics_again = _run(protocol, miniatures, _ConstantLearner(answer=0))
+    other, _ = _run(protocol, miniatures, _ConstantLearner(answer=1))
     mend = "Take all randomness from bench.random(...), and let no draw depend on a prediction."
     require(first.tally() == again.tally() and metrics == metrics_again, f"Two runs draw differently. {mend}")
     require(first.tally() == other.tally(), f"Two learners get different samples. {mend}")
@@ -106,38 +108,44 @@ def same_draws_for_every_learner(protocol: Any, miniatures: Sequence[Data] = ())
 
 def ranks_a_learner_above_a_constant(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
     traits = Traits.of(protocol, "protocol")
-    if traits.needs or not (constant := _run(protocol, miniatures))[0].answers:
+    if traits.needs:
         return
-    summary, learned = traits.summary, _run(protocol, miniatures, _NearestMean())
-    hits = [
-        np.mean([np.mean(a.labels == a.predictions) for a in bench.answers])
-        for bench, _ in (constant, learned)
-    ]
-    gain = (learned[1][summary.metric] - constant[1][summary.metric]) * (
-        1 if summary.higher_is_better else -1
-    )
+    constant, constant_metrics = _run(protocol, miniatures)
+    if not constant.answers:
+        return
+    learner, learner_metrics = _run(protocol, miniatures, _NearestMean())
+    summary = traits.summary
+    gain = learner_metrics[summary.metric] - constant_metrics[summary.metric]
+    if not summary.higher_is_better:
+        gain = -gain
+    has_learned = _accuracy(learner) >= _accuracy(constant) + 0.1
     require(
-        gain >= 0 or hits[1] < hits[0] + 0.1,
+        gain >= 0 or not has_learned,
         f"By {summary.metric}, a constant answer ranks above a learner that learns. "
         f"Give its Summary higher_is_better={not summary.higher_is_better}.",
     )
 
 
+def _accuracy(bench: Bench) -> float:
+    return float(np.mean([np.mean(answers.labels == answers.predictions) for answers in bench.answers]))
+
+
 def no_leak(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
     for fitted in _run(protocol, miniatures)[0].fits:
-        trained = image_set(fitted.train)
-        held_out = image_set(fitted.validation) if fitted.validation else set()
+        trained = item_hashes(fitted.train)
+        held_out = item_hashes(fitted.validation) if fitted.validation else set()
         require(not trained & held_out, "Training and validation share images. Draw them from disjoint rows.")
         for samples, output in fitted.tested:
             # Matching the features of trained images is a task of its own; predicting their labels is a leak.
             require(
-                output.ndim > 1 or not (trained | held_out) & image_set(samples),
+                output.ndim > 1 or not (trained | held_out) & item_hashes(samples),
                 "It scores predictions on images that fit() was given. Score on held-out images only.",
             )
 
 
 def no_leak_through_the_pool(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
-    if (parameter := Traits.of(protocol, "protocol").summary.pool) and not getattr(protocol, parameter):
+    parameter = Traits.of(protocol, "protocol").summary.pool
+    if parameter and not getattr(protocol, parameter):
         plain, protocol = protocol, attrs.evolve(protocol, **{parameter: 500})
         draws = {_run(each, miniatures)[0].tally()["draw"] for each in (plain, protocol)}
         require(len(draws) == 1, "The pool changes the labelled draws. Give it a random stream of its own.")
@@ -152,9 +160,8 @@ def _check_pool(pool: Array, fitted: Fitted) -> None:
     row_of = {image.tobytes(): row for row, image in enumerate(toys.images)}
 
     def known(images: Array) -> Samples:
-        return toys.select(
-            np.array([row_of[key] for image in images if (key := image.tobytes()) in row_of], int)
-        )
+        keys = [image.tobytes() for image in images]
+        return toys.select(np.array([row_of[key] for key in keys if key in row_of], int))
 
     pooled = known(pool)
     for held_out in filter(None, [fitted.validation, *(samples for samples, _ in fitted.tested)]):

@@ -14,8 +14,9 @@ from dataeff_core.contract import REQUIRED_METHOD
 
 
 def write_plugin(folder: Path, kind: str) -> str:
-    """Returns a command that runs the new entry, which is named after the folder."""
-    if kind not in (kinds := [*REQUIRED_METHOD, "head"]):
+    """Write a package whose entry is named after the folder, and return the commands that run it."""
+    kinds = [*REQUIRED_METHOD, "head"]
+    if kind not in kinds:
         raise unknown("kind", kind, kinds)
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} exists and is not an empty folder. Nothing was written.")
@@ -26,10 +27,9 @@ def write_plugin(folder: Path, kind: str) -> str:
             f"The entry is named after the folder, and {folder.name!r} has no letter from a to z."
         )
     catalog = Catalog()
-    if name in catalog.entries["learner" if kind == "head" else kind] or package in {
-        "dataeff_core",
-        *(p.origin.package for p in catalog.plugins),
-    }:
+    entries = catalog.entries["learner" if kind == "head" else kind]
+    packages = {"dataeff_core", *(plugin.origin.package for plugin in catalog.plugins)}
+    if name in entries or package in packages:
         raise InputError(
             f"The {kind} {name!r} or the package {package} exists already. Choose another folder name."
         )
