@@ -10,21 +10,31 @@ import dataeff_core
 from dataeff_core import analysis, api, data, frozen, nn
 from dataeff_core.execution.rerun import Replay
 from dataeff_core.planning.planner import Plan
-from dataeff_own_data import reading as ingest
+from dataeff_own_data import LabellableData
 from dataeff_own_data.applying import setting
 from dataeff_reports.boards.forecast import Forecast
 from dataeff_reports.boards.reproduction import Reproduced
 from dataeff_reports.render.comparison import Comparison
 from dataeff_reports.render.leaderboard import Leaderboard
 
-_FOR_USERS = ("api", "applying", "authoring", "catalog", "ingest")
+_FOR_USERS = (
+    "dataeff_core.api",
+    "dataeff_core.catalog",
+    "dataeff_own_data",
+    "dataeff_reports",
+    "dataeff_authoring",
+)
+# Of these toolkits' names, the others serve only the bundled plugins, and may change.
+_KEPT = {
+    analysis: "Estimate Row Share Term Track Unsupported curve_of fit_power_law level_among measure spec_of tracks_of",
+}
 _TELLING_DECORATORS = ("property", "classmethod", "staticmethod", "contextmanager")
 _BETWEEN = "\n# next\n"
 
 
 def exported(module):
     """Its functions and classes. Type aliases and constants have no docstring to show."""
-    found = (getattr(module, name) for name in module.__all__)
+    found = (getattr(module, name) for name in _KEPT.get(module, "").split() or module.__all__)
     return [
         x
         for x in dict.fromkeys(filter(callable, found))
@@ -35,7 +45,7 @@ def exported(module):
 
 def sections():
     core = exported(dataeff_core)
-    for_users = [x for x in core if x.__module__.split(".")[1] in _FOR_USERS]
+    for_users = [x for x in core if x.__module__.startswith(_FOR_USERS)]
     results = [
         *filter(inspect.isclass, for_users),
         Plan,
@@ -49,10 +59,10 @@ def sections():
         "Functions": list(filter(inspect.isfunction, for_users)),
         "Their keyword arguments": [api.Work, api.Scope, setting.Options],
         "Their results": results,
-        "For plugins": [x for x in core if x not in for_users],
+        "For plugins": [x for x in core if x not in for_users] + [LabellableData],
         **{
             f"`{kit.__name__}`": [x for x in exported(kit) if x not in core]
-            for kit in (nn, data, frozen, ingest, analysis)
+            for kit in (nn, data, frozen, analysis)
         },
     }
 

@@ -12,13 +12,14 @@ from pathlib import Path
 import pytest
 from conftest import DATAEFF, REAL_DATA, ROOT, shell, stored
 
+pytestmark = pytest.mark.slow
 PIP = [sys.executable, "-m", "pip"]
 OFFLINE = ["--quiet", "--no-deps", "--no-build-isolation", "--no-index"]
 
 
-def install(project):
-    """The environment in which the project is installed."""
-    shell(*PIP, "install", *OFFLINE, "--target", "site", project)
+def install(*projects):
+    """The environment in which the projects are installed."""
+    shell(*PIP, "install", *OFFLINE, "--target", "site", *projects)
     return os.environ | {"PYTHONPATH": str(Path("site").resolve())}
 
 
@@ -37,22 +38,32 @@ def test_a_wheel_runs_the_quickstart_and_ships_the_reference():
     assert min(r["metrics"]["accuracy"] for r in stored() if r["point"]["per_class"] == 20) > 0.7
 
 
-@pytest.mark.parametrize("kind", ["learner", "head", "dataset", "regularizer", "protocol", "selector"])
-def test_a_new_plugin_installs_lists_passes_its_test_and_runs(cli, kind):
-    command = cli("new-plugin", "My Idea", "--kind", kind).stdout.splitlines()[-1]
-    assert "not an empty folder" in cli("new-plugin", "My Idea", status=2).stderr
-    environment = install("./My Idea")
-    listed = json.loads(shell(*DATAEFF, "list", f"{kind}s", "--json", env=environment).stdout)
-    assert "my-idea" in [entry["name"] for entry in listed]
-    assert "1 passed" in shell(sys.executable, "-m", "pytest", "My Idea", env=environment).stdout
-    shell(*DATAEFF, *shlex.split(command)[1:-2], env=environment)
-    assert "dataeff_my_idea" in {package for r in stored() for package in r["provenance"]["packages"]}
-    assert "my-idea" in cli("leaderboard").stdout  # here the plugin is not installed
-    if kind == "learner":
-        source = Path("site/dataeff_my_idea/__init__.py")
-        source.write_text(source.read_text() + "# edited")
-        again = shell(*DATAEFF, *shlex.split(command)[1:-1], "2", env=environment)
-        assert " 0 already in" in again.stderr and "(!)" not in again.stdout
+def test_a_new_plugin_of_each_kind_installs_lists_passes_its_test_and_runs(cli):
+    kinds = ["learner", "head", "dataset", "regularizer", "protocol", "selector"]
+    folders = [f"./My {kind}" for kind in kinds]
+    commands = [
+        cli("new-plugin", folder, "--kind", kind).stdout.splitlines()[-1]
+        for folder, kind in zip(folders, kinds, strict=True)
+    ]
+    assert "not an empty folder" in cli("new-plugin", folders[0], status=2).stderr
+    environment = install(*folders)
+    listed = json.loads(shell(*DATAEFF, "list", "--json", env=environment).stdout)
+    assert all(f"my-{kind}" in [entry["name"] for entry in listed[f"{kind}s"]] for kind in kinds)
+    assert "6 passed" in shell(sys.executable, "-m", "pytest", *folders, env=environment).stdout
+
+    # One interpreter runs all the commands, each with one repeat.
+    runs = [[*shlex.split(command)[1:-2], "--in-process"] for command in commands]
+    program = f"from dataeff_core.cli import run_command; assert not any(map(run_command, {runs!r}))"
+    shell(sys.executable, "-c", program, env=environment)
+    packages = {package for record in stored() for package in record["provenance"]["packages"]}
+    assert {f"dataeff_my_{kind}" for kind in kinds} <= packages
+    table = cli("leaderboard").stdout  # here the plugins are not installed
+    assert all(f"my-{kind}" in table for kind in kinds)
+
+    source = Path("site/dataeff_my_learner/__init__.py")
+    source.write_text(source.read_text() + "# edited")
+    again = shell(*DATAEFF, *runs[0][:-1], env=environment)  # in real workers
+    assert "6 trained, 0 failed, 6 already in" in again.stderr and "(!)" not in again.stdout
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,16 @@
 """Random streams that depend on nothing but their key."""
 
-import importlib
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import TypeVar
 
 import numpy as np
 
 from dataeff_core.base.digests import hash_json
-from dataeff_core.base.local_modules import is_bundled
+
+_Result = TypeVar("_Result")
 
 
 def stream(*key: int | str) -> np.random.RandomState:
@@ -18,15 +19,27 @@ def stream(*key: int | str) -> np.random.RandomState:
     return np.random.RandomState(np.frombuffer(bytes.fromhex(hash_json(plain_key)), "<u4").astype(np.uint32))
 
 
-def load_torch_for(entry: object) -> None:
-    """Import torch for an entry that is not bundled: it might import torch in its fit, and find no seed."""
-    if not is_bundled(type(entry).__module__):
-        importlib.import_module("torch")
+def call_seeded(seed: int, call: Callable[[], _Result]) -> _Result:
+    """Make a call with the global generators of Python, NumPy and torch seeded.
+
+    torch is not imported just to be seeded, which takes seconds. So a call that is the first to import it,
+    and draws from it unseeded, is made again.
+    """
+    had_torch = "torch" in sys.modules
+    _seed_globals(seed)
+    result = call()
+    torch = sys.modules.get("torch")
+    if had_torch or torch is None or torch.initial_seed() == seed:
+        return result
+    untouched = torch.Generator().manual_seed(torch.initial_seed()).get_state()
+    if torch.equal(torch.get_rng_state(), untouched) and not torch.cuda.is_initialized():
+        torch.manual_seed(seed)
+        return result
+    _seed_globals(seed)
+    return call()
 
 
-def seed_globals(seed: int, entry: object) -> None:
-    """Seed the generators that an entry may use without thinking of it."""
-    load_torch_for(entry)
+def _seed_globals(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed)
     if torch := sys.modules.get("torch"):

@@ -14,7 +14,6 @@ from typing import Any
 from dataeff_core.base.clock import ledger
 from dataeff_core.base.digests import canonical
 from dataeff_core.base.errors import ContractError
-from dataeff_core.base.seeding import load_torch_for
 from dataeff_core.catalog.dev import dev_split
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.traits import Traits
@@ -67,8 +66,6 @@ def bench_for(trial: Trial, device: str, *, keep: bool = False) -> Bench:
     bench.curve = canonical([entries.identity(), trial.seed, trial.repeat])
     if entries.selector:
         bench.selector = entries.selector.instance
-    for choice in filter(None, (entries.learner, *entries.learner.parts, entries.selector)):
-        load_torch_for(choice.instance)  # here, it is no part of the trial's time
     return bench
 
 

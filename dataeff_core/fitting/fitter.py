@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dataeff_core.base.seeding import seed_globals
+from dataeff_core.base.seeding import call_seeded
 from dataeff_core.contract.items import prepared
 from dataeff_core.contract.metrics import balanced_accuracy
 from dataeff_core.contract.samples import Array, Observer, Samples, Task
@@ -96,23 +96,26 @@ class Fitter:
                 validation = validation.select(np.isin(validation.labels, known))
                 validation = attrs.evolve(validation, labels=np.searchsorted(known, validation.labels))
         classes = tuple(request.classes[number] for number in known.tolist())
-        task = Task(
-            train=train.for_learner(self.inputs),
-            validation=validation.for_learner(self.inputs) if validation else None,
-            n_classes=len(known),
-            seed=request.seed,
-            device=self.device,
-            regularizer=candidate.regularizer,
-            observer=request.observer,
-            unlabelled=None if request.unlabelled is None else prepared(request.unlabelled, self.inputs),
-            classes=classes,
-            weights=request.weights,
-            descriptions=request.prior.descriptions_of(classes),
-            guesses=request.prior.guesses_for(request.unlabelled, classes),
-            columns=request.prior.columns,
-        )
-        seed_globals(request.seed, candidate.learner)
-        model = _OneClass() if renumbers and len(known) == 1 else candidate.learner.fit(task)
+
+        def fit() -> Any:
+            task = Task(
+                train=train.for_learner(self.inputs),
+                validation=validation.for_learner(self.inputs) if validation else None,
+                n_classes=len(known),
+                seed=request.seed,
+                device=self.device,
+                regularizer=candidate.regularizer,
+                observer=request.observer,
+                unlabelled=None if request.unlabelled is None else prepared(request.unlabelled, self.inputs),
+                classes=classes,
+                weights=request.weights,
+                descriptions=request.prior.descriptions_of(classes),
+                guesses=request.prior.guesses_for(request.unlabelled, classes),
+                columns=request.prior.columns,
+            )
+            return candidate.learner.fit(task)
+
+        model = _OneClass() if renumbers and len(known) == 1 else call_seeded(request.seed, fit)
         return TrainedModel(
             model,
             train=request.train,

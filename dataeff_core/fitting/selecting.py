@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from dataeff_core.base.errors import ContractError
-from dataeff_core.base.seeding import seed_globals
+from dataeff_core.base.seeding import call_seeded
 from dataeff_core.contract.items import as_vectors, prepared
 from dataeff_core.contract.query import Query
 from dataeff_core.contract.samples import Array, Samples
@@ -49,8 +49,8 @@ class SelectorRunner:
             features=functools.cache(lambda: self._features(trained)),
             probabilities=functools.cache(lambda: self._probabilities(trained())),
         )
-        seed_globals(self.seed, self.selector)
-        return _checked(np.asarray(self.selector.choose(query)), labelled, count, len(self.pool))
+        rows = call_seeded(self.seed, lambda: self.selector.choose(query))
+        return _checked(np.asarray(rows), labelled, count, len(self.pool))
 
     @cached_property
     def _prepared_pool(self) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from dataeff_core.base.clock import note_pretraining
 from dataeff_core.base.errors import ContractError
-from dataeff_core.base.seeding import seed_globals
+from dataeff_core.base.seeding import call_seeded
 from dataeff_core.catalog import Catalog
 from dataeff_core.catalog.heads import NamedHead
 from dataeff_core.contract.interfaces import Learner
@@ -144,8 +144,9 @@ class FrozenModel(Pipeline):
     @cached_property
     def _trained(self) -> TrainedModel:
         task, transductive = self.task, Traits.of(self.head, "learner").transductive
-        seed_globals(task.seed, self.head)
-        model = self.head.fit(attrs.evolve(task, train=task.train.for_learner()))
+        model = call_seeded(
+            task.seed, lambda: self.head.fit(attrs.evolve(task, train=task.train.for_learner()))
+        )
         return TrainedModel(
             model, task.train, task.n_classes, np.arange(task.n_classes), "vectors", transductive
         )
