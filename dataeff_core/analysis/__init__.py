@@ -48,6 +48,7 @@ if TYPE_CHECKING:
         independent_sum as independent_sum,
         sampling_margin as sampling_margin,
         trimmed_count as trimmed_count,
+        wilson_interval as wilson_interval,
     )
     from dataeff_core.analysis.tracks import (
         NO_POOL as NO_POOL,

@@ -143,6 +143,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def wilson_interval(share: float, n_items: float, z: float = _Z) -> tuple[float, float]:
+    """Return Wilson's interval for a share of `n_items`, with each end `z` standard errors away."""
     centre = (share * n_items + z**2 / 2) / (n_items + z**2)
     margin = z * math.sqrt(max(0, share * (1 - share)) * n_items + z**2 / 4) / (n_items + z**2)
     return max(0.0, centre - margin), min(1.0, centre + margin)
