@@ -69,7 +69,7 @@ if TYPE_CHECKING:
     from dataeff_own_data.applying.saving import load_model as load_model
     from dataeff_own_data.applying.suggesting import suggest as suggest
     from dataeff_own_data.applying.trust import HeldOut as HeldOut
-    from dataeff_own_data.reading.in_memory import as_data as as_data
+    from dataeff_own_data.in_memory import as_data as as_data
     from dataeff_own_data.reading.new_items import Items as Items
     from dataeff_reports.api import (
         compare as compare,

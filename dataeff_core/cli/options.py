@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from dataeff_core.api import Scope
 from dataeff_core.cli.output import prepare_output, show
-from dataeff_core.store import DEFAULT_REGISTRY
+from dataeff_core.store import DEFAULT_REGISTRY, write_output
 
 _ENTRY = "as name or name(key=value, ...). Repeat the flag for several."
 Datasets = Annotated[
@@ -82,4 +82,4 @@ def emit(text: str, out: Path | None, registry: Path) -> None:
         show(text)
     else:
         prepare_output(out, registry)
-        out.write_text(text + "\n", encoding="utf-8")
+        write_output(out, f"{text}\n".encode())

@@ -14,7 +14,11 @@ if TYPE_CHECKING:
         point_text as point_text,
         spec_of as spec_of,
     )
-    from dataeff_core.store.output import require_replaceable as require_replaceable
+    from dataeff_core.store.output import (
+        is_as_written as is_as_written,
+        require_replaceable as require_replaceable,
+        write_output as write_output,
+    )
     from dataeff_core.store.reading import (
         blocks_of as blocks_of,
         metric_of as metric_of,

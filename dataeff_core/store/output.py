@@ -1,37 +1,50 @@
-"""The one rule for every file that a command writes: it never replaces labels, data or a registry."""
+"""The one rule for every file that a command writes: no input is replaced, and nobody's work is lost."""
 
-import csv
-import re
+import hashlib
+import itertools
+import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from dataeff_core.base.errors import InputError
+from dataeff_core.base.errors import InputError, notices
+from dataeff_core.base.files import replace_file
+from dataeff_core.data.cache import cache_folder
 from dataeff_core.store.storage import looks_like_registry
 
-_DATA_SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xls", ".ods", ".parquet", ".npz")
 
-
-def require_replaceable(out: Path, inputs: Iterable[Path] = (), *, by_predictions: bool = False) -> None:
-    """Refuse to overwrite a registry, one of the command's `inputs`, or a file that may hold labels.
-
-    Of tables, these may be replaced: a list that nobody filled in, a report, and predictions by predictions.
-    """
+def require_replaceable(out: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a registry, one of the `inputs`, or a file in an input folder that dataeff did not write."""
     if out.suffix == ".journal" or looks_like_registry(out):
         raise InputError(f"--out {out} would overwrite a registry. Choose another file.")
-    if not out.is_file() or not out.stat().st_size:
+    for path in inputs if out.is_file() else ():
+        is_inside = path.is_dir() and out.resolve().is_relative_to(path.resolve())
+        if (path.exists() and path.samefile(out)) or (is_inside and not is_as_written(out)):
+            raise InputError(f"--out {out} would overwrite an input of this command. Choose another file.")
+
+
+def write_output(out: Path, content: bytes, inputs: Iterable[Path] = ()) -> None:
+    """Write a file atomically. An earlier one is kept as NAME.1.bak, unless it is as dataeff wrote it."""
+    require_replaceable(out, inputs)
+    if out.exists() and not out.is_file():  # such as /dev/stdout
+        out.write_bytes(content)
         return
-    with out.open(encoding="utf-8-sig", errors="replace") as file:
-        first = file.readline(100_000)
-        header = re.split(r'["\s]*[,;\t|]["\s]*', first.replace("\0", "").casefold().strip('"\n\ufffd'))
-        with suppress(csv.Error):
-            is_list = first.startswith("item,label") and header[1] == "label"
-            if is_list and not any("".join(row[1:2]).strip() for row in csv.reader(file)):
-                return
-    is_table = out.suffix.lower() in _DATA_SUFFIXES or "label" in header
-    has_entries = {"dataset", "learner", "protocol"} <= set(header) and "label" not in header
-    is_report = has_entries or first in ("[\n", "[]\n") or first.startswith('{"id":')
-    is_predictions = header[:2] == ["item", "label"] and header[2:3] in (["confidence"], ["unfamiliar"])
-    is_input = any(path.exists() and path.samefile(out) for path in inputs)
-    if is_input or (is_table and not is_report and not (is_predictions and by_predictions)):
-        raise InputError(f"{out} exists, and may hold labels of yours. Choose another name, or delete it.")
+    if out.exists() and not is_as_written(out) and out.read_bytes() not in (b"", content):
+        names = (out.with_name(f"{out.name}.{number}.bak") for number in itertools.count(1))
+        backup = shutil.copy2(out, next(name for name in names if not name.exists()))
+        notices.warning("%s may hold work of yours, so it is kept as %s.", out, backup)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    replace_file(out.resolve(), content)
+    with suppress(OSError):  # without its receipt, the file only gets a needless backup
+        receipt = _receipt(content)
+        receipt.parent.mkdir(parents=True, exist_ok=True)
+        receipt.touch()
+
+
+def is_as_written(path: Path) -> bool:
+    """Return whether a command wrote exactly this file, by the receipt that it left in the cache."""
+    return _receipt(path.read_bytes()).exists()
+
+
+def _receipt(content: bytes) -> Path:
+    return cache_folder() / "written" / hashlib.sha256(content).hexdigest()

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from dataeff_cache.transfer import export_features, import_features, is_features_file
+from dataeff_cache.transfer import export_features, import_features
 from dataeff_core import InputError
 from dataeff_core.base import notices
 from dataeff_core.catalog import Catalog, Choice, parameters, takes_head
@@ -17,6 +17,7 @@ from dataeff_core.cli import Datasets, Learners, Plugins, show
 from dataeff_core.data import cached_folders, megabytes
 from dataeff_core.frozen import encoder_key
 from dataeff_core.planning import load
+from dataeff_core.store import require_replaceable
 
 
 def _datasets(names: Sequence[str], plugins: Plugins) -> list[Choice]:
@@ -96,8 +97,7 @@ def export(
         for e in entries
         if takes_head(e.cls) and not any(p.required for p in parameters(e.cls).values())
     ]
-    if out.exists() and not is_features_file(out):
-        raise InputError(f"{out} exists, and holds something else than features. Choose another name.")
+    require_replaceable(out, plugins)
     count = export_features(_encoders(catalog, learners or frozen), out)
     show(f"Wrote the features of {count:,} items to {out}.", file=sys.stderr)
 

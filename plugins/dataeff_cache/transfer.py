@@ -13,13 +13,10 @@ import numpy as np
 from dataeff_core import InputError
 from dataeff_core.base import replace_file
 from dataeff_core.frozen import FeatureCache, shard_name
+from dataeff_core.store import write_output
 
 _INDEX = "dataeff-features.json"
 _LARGEST_SHARD = 2**30
-
-
-def is_features_file(path: Path) -> bool:
-    return zipfile.is_zipfile(path) and zipfile.Path(path, _INDEX).exists()
 
 
 def export_features(keys: Mapping[str, str], out: Path) -> int:
@@ -27,11 +24,13 @@ def export_features(keys: Mapping[str, str], out: Path) -> int:
     caches = {text: cache for text, key in keys.items() if (cache := FeatureCache.of(key)).count()}
     if not caches:
         raise InputError(f"No features of {', '.join(keys)} are cached here. Run something with it first.")
-    with zipfile.ZipFile(out, "w") as archive:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
         archive.writestr(_INDEX, json.dumps({text: cache.folder.name for text, cache in caches.items()}))
         for folder in {cache.folder for cache in caches.values()}:
             for shard in sorted(folder.glob("*.npz")):
                 archive.write(shard, f"{folder.name}/{shard.name}")
+    write_output(out, content.getvalue())
     return sum(cache.count() for cache in set(caches.values()))
 
 

@@ -229,7 +229,7 @@ def test_a_dry_run_counts_what_is_to_encode_and_features_move_between_caches(cli
     assert encoded() == 550
     assert "Nothing is left to encode" in cli(*COUNTED, "counted(head=kernel)", "--dry-run").stdout
     assert "550 items" in cli("data", "export", "-l", "counted", *plugin).stderr
-    assert "something else" in cli("data", "export", *plugin, "--out", "results.json", status=2).stderr
+    assert "a registry" in cli("data", "export", *plugin, "--out", "results.json", status=2).stderr
     monkeypatch.setenv("DATAEFF_CACHE", "elsewhere")
     content = bytearray(Path("features.zip").read_bytes())
     content[len(content) // 2] ^= 1

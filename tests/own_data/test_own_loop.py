@@ -52,7 +52,7 @@ def test_a_folder_goes_from_no_labels_to_predictions(cli):
         assert "The selector" in cli(*command, out).stderr
         items = fill_in(out, lambda item: "'=1+1" if "flat" in item else "tall")
         assert all(item.startswith("'=") for item in items) and not seen & set(items)
-        assert "labels of yours" in cli(*command, out, status=2).stderr
+        assert "overwrite an input" in cli(*command, out, status=2).stderr
         files.append(out), seen.update(items)
     sheet = np.asarray(Image.open("x/round1.png").convert("L"))
     assert [sheet[124, 20 + 200 * place] > 128 for place in range(4)] == ["flat" in item for item in items]
@@ -66,7 +66,7 @@ def test_a_folder_goes_from_no_labels_to_predictions(cli):
     )
     put("new/deeper/a.png", np.kron(bar("tall", 99), np.ones((3, 3), np.uint8)))
     assert cli(*command, "--on", "new").stdout.splitlines()[1].startswith("deeper/a.png,tall,0.9")
-    assert "labels of yours" in cli(*command, "--out", files[0], status=2).stderr
+    assert "overwrite an input" in cli(*command, "--out", files[0], status=2).stderr
     assert not Path("results.json").exists()
 
 

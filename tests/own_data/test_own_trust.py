@@ -34,47 +34,6 @@ def write_bars(count=12):
         put(f"x/{kind if n < 8 else 'unlabelled'}/{n}.png", bar(kind, n))
 
 
-@pytest.mark.parametrize(
-    "command",
-    [["predict", "-l", "raw"], ["suggest", "-l", "raw"], ["review"], ["fit"], ["export"], ["leaderboard"]],
-)
-def test_no_command_overwrites_labels(command, cli):
-    write_table()
-    cli("run", "-d", "t.csv", "-l", "nearest-neighbour", "-p", "cv-curve(sizes=6)")
-    write("l.csv", "item,label,confidence\n20,b,0.5\n"), write("m.csv", "Item;Label\n21;c\n")
-    Path("n.txt").write_text("item\tlabel\n22\ta\n", "utf-16")
-    data = [] if command[0] in ("export", "leaderboard") else ["-d", "table(path='t.csv', labels='l.csv')"]
-    for name in ("t.csv", "l.csv", "m.csv", "n.txt", "results.json"):
-        before = Path(name).read_bytes()
-        cli(*command, *data, "--out", name, status=2)
-        assert Path(name).read_bytes() == before
-    cli(*command, *data, "--out", "new.csv")
-    cli(*command, *data, "--out", "new.csv", status=2 * (command[0] in ("review", "fit")))
-
-
-def test_labels_that_are_saved_during_a_fit_are_kept():
-    @attrs.frozen
-    class Slow:
-        def choose(self, query):
-            write("l.csv", "item,label\n30,a\n")
-            return query.unlabelled[: query.count]
-
-    write_table(), write("l.csv", "item,label\n30,\n")
-    with pytest.raises(InputError, match="labels of yours"):
-        dataeff.suggest("t.csv", "raw", Slow, out="l.csv")
-    assert rows_of("l.csv") == [{"item": "30", "label": "a"}]
-
-
-def test_predictions_that_were_corrected_by_hand_are_kept():
-    write_table()
-    for _ in range(2):
-        dataeff.predict("t.csv", "raw", out="p.csv")
-    assert not list(Path().glob("*.bak"))
-    write("p.csv", edited := Path("p.csv").read_text().replace("19,a", "19,b"))
-    dataeff.predict("t.csv", "raw", out="p.csv")
-    assert Path("p.csv.1.bak").read_text() == edited != Path("p.csv").read_text()
-
-
 @pytest.mark.parametrize("selector", [None, "random", "margin", "coreset"])
 @pytest.mark.parametrize("kind", ["images", "rows", "texts"])
 def test_no_list_has_two_copies_of_one_item(kind, selector):

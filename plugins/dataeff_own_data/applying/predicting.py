@@ -55,7 +55,7 @@ def predict(
     setting = None if dataset is None else Setting.of(dataset, learner, options)
     inputs = [*(setting.files if setting else ()), *([Path(on)] if isinstance(on, Path) else ())]
     if out is not None:
-        require_list_name(Path(out), inputs, by_predictions=True)
+        require_list_name(Path(out), inputs)
     if setting:
         on = NewItems.of(setting).read(on)  # bad input shows before the wait
         setting.require_classes()
@@ -69,7 +69,7 @@ def predict(
             "%d of %d items are unlike anything labelled: see `unfamiliar`.", unfamiliar, len(rows)
         )
     if out is not None:
-        write_rows(Path(out), rows, inputs, by_predictions=True)
+        write_rows(Path(out), rows, inputs)
     return rows
 
 

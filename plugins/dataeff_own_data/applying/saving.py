@@ -16,7 +16,7 @@ import cattrs
 import numpy as np
 
 from dataeff_core import Array, InputError, Samples, Task
-from dataeff_core.base import Spec, notices, parse, replace_file
+from dataeff_core.base import Spec, notices, parse
 from dataeff_core.catalog import Catalog, Choice
 from dataeff_core.contract import as_items, kind_of
 from dataeff_core.data import read_npz
@@ -24,7 +24,7 @@ from dataeff_core.execution import available_devices
 from dataeff_core.fitting import FitRequest, TrainedModel
 from dataeff_core.frozen import Encoding, FrozenModel
 from dataeff_core.planning import ask
-from dataeff_core.store import require_replaceable
+from dataeff_core.store import write_output
 from dataeff_own_data.applying.predictor import NewItems, Predictor
 from dataeff_own_data.applying.setting import LearnerLike, Method, choose_one, guarded
 from dataeff_own_data.applying.trust import HeldOut
@@ -125,9 +125,7 @@ def save_model(predictor: Predictor, path: Path) -> None:
         FORMAT, *entries, method.inputs, predictor.classes, seed, kind, attrs.asdict(new.reader)
     )
     np.savez_compressed(content := io.BytesIO(), model=_as_json(attrs.asdict(description)), **arrays)
-    require_replaceable(path, new.setting.files if new.setting else ())
-    path.parent.mkdir(parents=True, exist_ok=True)
-    replace_file(path, content.getvalue())
+    write_output(path, content.getvalue(), new.setting.files if new.setting else ())
     if new.read_new:
         notices.warning(
             "%s does not hold how this dataset reads new inputs. Give it items like its own.", path

@@ -16,6 +16,7 @@ from attrs.validators import ge, le, optional
 
 from dataeff_core import Array, Data, InputError
 from dataeff_core.data import MAX_IMAGE_SIDE, cached_arrays, file_stamp, notices, require_array_fits
+from dataeff_own_data.files.class_list import ClassList, named_classes
 from dataeff_own_data.files.folder_labels import folder_groups, folder_labels
 from dataeff_own_data.files.label_files import LabelReader, by_name
 from dataeff_own_data.files.layout import Found, find_images, images_below
@@ -73,6 +74,8 @@ class Folder:
     levels: tuple[float, ...] | None = attrs.field(default=None, validator=_check_levels)
     no_label: tuple[str | int, ...] | None = None
     skip_missing: bool = False
+    classes: ClassList = ()
+    guesses: Path | None = None
 
     @staticmethod
     def opens(path: Path) -> bool:
@@ -94,7 +97,7 @@ class Folder:
         found = find_images(self.path)
         require_array_fits(f"The images of {self.path}", (len(found), 3, self.size, self.size))
         names = [item.item(self.path) for item in found]
-        locate = by_name(names if self.labels else [])
+        locate = by_name(names if self.labels or self.guesses else [])
         lists = LabelReader(locate, self.file, self.label, self.groups, self.encoding, self.skip_missing)
         files = lists.read_all(path if path.exists() else self.path / path for path in self.labels)
         labels, chosen = folder_labels(self.path, found, files, self.no_label)
@@ -122,6 +125,8 @@ class Folder:
             keys=arrays["keys"],
             groups=groups,
             chosen=chosen,
+            classes=named_classes(self.classes, self.encoding),
+            guesses=lists.read_guesses(self.guesses, len(names)),
         ).as_data(
             PictureReader((self.size, self.size), look, self.page),
             self.read_file,

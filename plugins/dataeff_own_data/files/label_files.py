@@ -63,6 +63,16 @@ class LabelReader:
         each = (self._sheets_in(path) if path.is_dir() else [self._sheet(path)] for path in paths)
         return [self._read(sheet) for sheets in each for sheet in sheets]
 
+    def read_guesses(self, path: Path | None, count: int) -> Array | None:
+        """Return the weak label that a file gives each of `count` items, or ""."""
+        if path is None:
+            return None
+        guesses = [""] * count
+        for file in self.read_all([path]):
+            for row, label in zip(file.rows, file.labels, strict=True):
+                guesses[row] = label
+        return np.array(guesses, str)
+
     def _sheets_in(self, folder: Path) -> list[Sheet]:
         """Return its lists by name, round2 before round10, and those of `review` last, since they correct."""
         paths = [

@@ -10,6 +10,7 @@ from attrs.validators import gt, optional
 
 from dataeff_core import Array, Data, InputError
 from dataeff_core.data import cached_arrays, file_stamp, fingerprint, notices, read_npz
+from dataeff_own_data.files.class_list import ClassList, named_classes
 from dataeff_own_data.files.label_files import LabelReader, by_key, with_labels
 from dataeff_own_data.files.npz_names import ALL_NAMES, array_names, inputs_name
 from dataeff_own_data.reading import (
@@ -49,6 +50,8 @@ class Npz:
     labels: tuple[Path, ...] = ()
     no_label: tuple[str | int, ...] | None = None
     skip_missing: bool = False
+    classes: ClassList = ()
+    guesses: Path | None = None
 
     @staticmethod
     def opens(path: Path) -> bool:
@@ -70,15 +73,18 @@ class Npz:
         names = _names(splits)
         known = without_marks(arrays["labels"], self.no_label, str(self.path)).tolist()
         lists = LabelReader(
-            by_key(names if self.labels else ()), skip_missing=self.skip_missing, parameter=""
+            by_key(names if self.labels or self.guesses else ()), skip_missing=self.skip_missing, parameter=""
         )
         labels, chosen = np.array(known), np.zeros(len(known), bool)
         if files := lists.read_all(self.labels):
             labels, chosen = with_labels({str(self.path): known}, known, files, self.no_label)
         if any(isinstance(name, str) for name in names[labels == ""]):
             raise InputError(f"In {self.path}, some labels are missing. Move those items to x_unlabelled.")
-        is_numbers = self._has_numbers() and all(re.fullmatch(r"(-?\d+)?", c) for c in set(labels.tolist()))
-        data = Collection(
+        classes = named_classes(self.classes)
+        is_numbers = self._has_numbers() and all(
+            re.fullmatch(r"(-?\d+)?", c) for c in {*labels.tolist(), *classes}
+        )
+        return Collection(
             where=str(self.path),
             names=names,
             images=arrays["images"],
@@ -87,13 +93,15 @@ class Npz:
             keys=arrays["keys"],
             groups=arrays.by_name.get("groups"),
             chosen=chosen,
+            classes=classes,
+            guesses=lists.read_guesses(self.guesses, len(names)),
+            digest=fingerprint(arrays.fingerprint, labels),
         ).as_data(
             ArrayReader(arrays["images"].shape[1:], self.channels, levels, self.invert),
             self.read_file,
             keep_order=True,
             label_type="int" if is_numbers else "str",
         )
-        return attrs.evolve(data, fingerprint=fingerprint(arrays.fingerprint, labels))
 
     def _has_numbers(self) -> bool:
         name = array_names(self.path, read_npz(self.path, ())[1])["train"][1]

@@ -13,6 +13,7 @@ import numpy as np
 
 from dataeff_core import Array, Data, InputError
 from dataeff_core.data import cached_arrays, file_stamp, notices
+from dataeff_own_data.files.class_list import ClassList, named_classes
 from dataeff_own_data.files.label_files import LabelReader, by_key, with_labels
 from dataeff_own_data.files.sheet import Sheet, read_sheet, text_of
 from dataeff_own_data.reading import (
@@ -62,6 +63,8 @@ class Table:
     dayfirst: bool | None = None
     no_label: tuple[str | int, ...] | None = None
     skip_missing: bool = False
+    classes: ClassList = ()
+    guesses: str | None = None
 
     @staticmethod
     def opens(path: Path) -> bool:
@@ -84,7 +87,7 @@ class Table:
         if not self.path.is_file():
             raise InputError(f"There is no file {self.path}.")
         settings = attrs.asdict(
-            self, filter=attrs.filters.exclude("path", "labels", "no_label", "skip_missing")
+            self, filter=attrs.filters.exclude("path", "labels", "no_label", "skip_missing", "classes")
         )
         arrays = cached_arrays("table", [file_stamp([self.path]), settings], self._decode)
         found, count = json.loads(arrays["json"].tobytes()), len(arrays["keys"])
@@ -104,6 +107,8 @@ class Table:
             keys=arrays["keys"],
             groups=arrays.by_name.get("groups"),
             chosen=chosen,
+            classes=named_classes(self.classes, self.encoding),
+            guesses=arrays.by_name.get("guesses"),
         ).as_data(reader, self.read_file, cells=functools.partial(self._cells, "texts" in found))
 
     def _labels(self, cells: Array, lines: Array, names: Array) -> tuple[Array, Array]:
@@ -131,7 +136,7 @@ class Table:
 
     def _decode(self) -> dict[str, Array]:
         sheet = self._sheet(bool(self.text))
-        roles = {"label": self.label, "groups": self.groups, "id": self.id}
+        roles = {"label": self.label, "groups": self.groups, "id": self.id, "guesses": self.guesses}
         named = {role: sheet.require(name, role) for role, name in roles.items() if name}
         reader, remarks = self._reader(sheet, [*named.values()])
         reader = attrs.evolve(reader, encoding=self.encoding, id=self.id)

@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,14 @@ import numpy as np
 from dataeff_core import Array, InputError, Samples
 from dataeff_core.base import fingerprint, notices
 from dataeff_core.data import all_alike
+from dataeff_own_data.reading.classes import Classes
 from dataeff_own_data.reading.holdout import carve
-from dataeff_own_data.reading.labels import LabelType, class_names, warn_of_misspellings
+from dataeff_own_data.reading.labels import LabelType, warn_of_misspellings
 from dataeff_own_data.reading.new_items import Items, LabellableData
 from dataeff_own_data.reading.readers import Reader
 
 ReadFile = Callable[[Path, Reader], Items]
+_LABELLED_SPLITS = ("train", "validation", "test")
 
 
 @attrs.frozen(eq=False, kw_only=True, repr=False)
@@ -34,15 +36,19 @@ class UserData(LabellableData):
     """The index of the DataFrame or Series whose rows are the items."""
     cells: Callable[[Sequence[Any]], list[dict[str, Any]]] | None = None
     """Gives the named items' rows of the table, as a list shows them."""
+    cautions: tuple[str, ...] = ()
+    """Reasons why a score on this data may be too high, such as a column that repeats the label."""
 
 
 @attrs.frozen(eq=False, kw_only=True)
 class Collection:
-    """Each array has one entry for each item. Vectors may hold NaN for what is missing."""
+    """A user's items before they are split. Each array has one entry for each item."""
 
     where: str
+    """Names the data in messages."""
     names: Array
     images: Array
+    """The items, of any kind. Vectors may hold NaN for what is missing."""
     labels: Array
     """Class names; "" for none."""
     splits: Array
@@ -52,6 +58,12 @@ class Collection:
     groups: Array | None = None
     chosen: Array | None = None
     """Whether a selector picked the item to be labelled."""
+    classes: Mapping[str, str] = attrs.Factory(dict)
+    """The classes that the user has named, each with its description or ""."""
+    guesses: Array | None = None
+    """Weak labels: class names, or "" for none."""
+    digest: str | None = None
+    """Identifies the items and their labels. By default it follows from `keys`."""
 
     def as_data(
         self, reader: Reader, read_file: ReadFile | None = None, *, keep_order: bool = False, **extras: Any
@@ -60,83 +72,135 @@ class Collection:
 
         They are ordered by content by default, so that names and places change no draw, and the classes mix.
         """
-        classes, labelled = class_names(self.labels), self.labels != ""
-        if len(classes) < 2 and labelled.all():
-            raise InputError(f"{self.where} needs two or more classes, and has only {classes}.")
-        if all_alike(self.images):
-            raise InputError(f"All {len(self.images):,} items of {self.where} come out alike, or blank.")
-        warn_of_misspellings(self.labels, self.where)
-        number_of = {name: number for number, name in enumerate(classes)}
-        numbers = np.array([number_of.get(label, -1) for label in self.labels.tolist()], np.int64)
-        groups, splits = self._groups(labelled), np.where(labelled, self.splits, "unlabelled")
-        order = np.lexsort((*([] if groups is None else [groups]), numbers, self.keys))
-        order = np.arange(len(order)) if keep_order else order
-        if carved := "test" not in splits:
+        classes = Classes.of(self.labels, named=self.classes, guesses=self.guesses, where=self.where)
+        labels = classes.number_labels(self.labels)
+        self._check_content(classes, labels)
+        has_copies = self._has_copies()
+        groups = self._groups(has_copies)
+
+        splits = np.where(labels >= 0, self.splits, "unlabelled")
+        copies_test_items = has_copies and self._remove_copies_of_test_items(splits, labels)
+        if self.groups is not None and groups is not None:
+            self._check_groups(groups, splits)
+
+        sort_keys = [labels, self.keys] if groups is None else [groups, labels, self.keys]
+        order = np.arange(len(labels)) if keep_order else np.lexsort(sort_keys)
+        carves_test = "test" not in splits
+        if carves_test:
             rows = order[splits[order] == "train"]
-            units = _told_apart(self.keys[rows]) if groups is None else groups[rows]
-            splits[rows[carve(numbers[rows], units)]] = "test"
-        self._check_classes(classes, splits, groups, carved)
-        images = self.images
-        if images.ndim == 2:
-            reader = attrs.evolve(reader, fillers=_medians(images[(splits == "train") | ~labelled]))
-            images = reader.filled(images)
+            units = _numbered_copies(self.keys[rows]) if groups is None else groups[rows]
+            splits[rows[carve(labels[rows], units)]] = "test"
+        self._check_classes(classes, labels, splits, groups, carves_test)
+
+        items = self.images
+        if items.ndim == 2:
+            reader = reader.with_fillers(items[np.isin(splits, ("train", "unlabelled"))])
+            items = reader.filled(items)
+
+        rows_of = {split: order[splits[order] == split] for split in (*_LABELLED_SPLITS, "unlabelled")}
+        labelled = np.concatenate([rows_of[split] for split in _LABELLED_SPLITS])
+        unlabelled = rows_of["unlabelled"]
+        guesses = None if self.guesses is None else classes.number_guesses(self.guesses[unlabelled])
 
         def samples(split: str) -> Samples:
-            rows = order[splits[order] == split]
-            return Samples(images[rows], numbers[rows], None if groups is None else groups[rows])
+            rows = rows_of[split]
+            return Samples(items[rows], labels[rows], None if groups is None else groups[rows])
 
-        rest = order[~labelled[order]]
-        known = np.concatenate([order[splits[order] == split] for split in ("train", "validation", "test")])
-        content = [self.keys, numbers, splits, *([] if groups is None else [groups])]
+        # Decoders differ in the last bit, so the keys identify images, and not their pixels.
+        content = [self.keys, labels, splits] if groups is None else [self.keys, labels, splits, groups]
+        digest = self.digest or fingerprint(*classes.names, str(items.shape), *(p[order] for p in content))
+        if self.classes or guesses is not None or copies_test_items:
+            digest = fingerprint(digest, repr(classes), splits[order], "" if guesses is None else guesses)
+
         return UserData(
-            classes,
-            samples("train"),
-            samples("test") or None,
-            samples("validation") or None,
-            carved_test=carved,
-            # Decoders differ in the last bit, so the keys identify images, and not their pixels.
-            fingerprint=fingerprint(*classes, str(images.shape), *(part[order] for part in content)),
-            unlabelled=images[rest] if len(rest) else None,
-            unlabelled_names=np.array(self.names[rest].tolist()),
-            unlabelled_groups=None if groups is None else groups[rest],
+            classes=classes.names,
+            train=samples("train"),
+            test=samples("test") or None,
+            validation=samples("validation") or None,
+            carved_test=carves_test,
+            fingerprint=digest,
+            unlabelled=items[unlabelled] if len(unlabelled) else None,
+            unlabelled_names=np.array(self.names[unlabelled].tolist()),
+            unlabelled_groups=None if groups is None else groups[unlabelled],
+            descriptions=classes.descriptions,
+            guesses=guesses if len(unlabelled) else None,
             read_new=functools.partial(_read_new, reader, read_file),
             reader=reader,
-            labelled_names=self.names[known],
-            chosen=np.zeros(len(known), bool) if self.chosen is None else self.chosen[known],
+            labelled_names=self.names[labelled],
+            chosen=np.zeros(len(labelled), bool) if self.chosen is None else self.chosen[labelled],
             **extras,
         )
 
-    def _groups(self, labelled: Array) -> Array | None:
-        distinct = len(np.unique(self.keys))
+    def _check_content(self, classes: Classes, labels: Array) -> None:
+        if len(classes.names) < 2 and np.all(labels >= 0):
+            raise InputError(f"{self.where} needs two or more classes, and has only {list(classes.names)}.")
+        if all_alike(self.images):
+            raise InputError(f"All {len(self.images):,} items of {self.where} come out alike, or blank.")
+        if not self.classes:
+            warn_of_misspellings(self.labels, self.where)
+
+    def _has_copies(self) -> bool:
+        n_distinct = len(np.unique(self.keys))
+        n_copies = len(self.keys) - n_distinct
         # In a table of a few coarse columns, equal rows are different cases.
-        has_copies = distinct < len(self.keys) and (self.images.ndim != 2 or 2 * distinct >= len(self.keys))
-        if has_copies:
-            count = len(self.keys) - distinct
-            notices.warning("%d items of %s are exact copies, which can flatter a score.", count, self.where)
+        is_coarse = self.images.ndim == 2 and n_copies > n_distinct
+        if not n_copies or is_coarse:
+            return False
+        notices.warning("%d items of %s are exact copies, which can flatter a score.", n_copies, self.where)
+        return True
+
+    def _groups(self, has_copies: bool) -> Array | None:
         if self.groups is None:
-            return self.keys if has_copies else None  # no split made here parts them
-        if len(lone := self.names[labelled & (self.groups == "")]):
-            notices.warning("%d items have no group, such as %s. Each counts as one.", len(lone), lone[0])
-        groups, first = np.where(self.groups == "", self.keys, self.groups), dict[str, int]()
-        for row in np.flatnonzero(labelled).tolist():
-            if self.splits[other := first.setdefault(groups[row], row)] != self.splits[row]:
+            return self.keys if has_copies else None  # so that no split made here parts the copies
+        ungrouped = self.names[(self.labels != "") & (self.groups == "")]
+        if len(ungrouped):
+            notices.warning(
+                "%d items have no group, such as %s. Each counts as one.", len(ungrouped), ungrouped[0]
+            )
+        return np.where(self.groups == "", self.keys, self.groups)
+
+    def _remove_copies_of_test_items(self, splits: Array, labels: Array) -> bool:
+        """Change `splits` so that no test item is also trained on, and return whether any was."""
+        is_test = splits == "test"
+        is_copy = np.isin(splits, ("train", "validation")) & np.isin(self.keys, self.keys[is_test])
+        if not is_copy.any():
+            return False
+        splits[is_copy] = "left out"
+        remedy = "They are left out."
+        if not np.isin(labels[is_test], labels[splits == "train"]).all():
+            splits[is_test] = "train"
+            remedy = "Too few others are left, so a new test set is cut from all items."
+        notices.warning("%d training items of %s are also test items. %s", is_copy.sum(), self.where, remedy)
+        return True
+
+    def _check_groups(self, groups: Array, splits: Array) -> None:
+        first_of_group: dict[str, int] = {}
+        for row in np.flatnonzero(np.isin(splits, _LABELLED_SPLITS)).tolist():
+            first = first_of_group.setdefault(groups[row], row)
+            if splits[first] != splits[row]:
                 raise InputError(
                     f"The group {str(groups[row])!r} is on both sides of a split: "
-                    f"{self.names[other]} and {self.names[row]}."
+                    f"{self.names[first]} and {self.names[row]}."
                 )
-        return groups
 
-    def _check_classes(self, classes: list[str], splits: Array, groups: Array | None, carved: bool) -> None:
-        trained, tested = (set(self.labels[splits == split].tolist()) for split in ("train", "test"))
-        if untrained := [name for name in classes if name not in trained]:
-            raise InputError(f"The class {untrained[0]!r} has no training image.")
-        if carved and tested and (untested := [name for name in classes if name not in tested]):
-            rows = np.flatnonzero(self.labels == untested[0])
-            why = "has a single item"
-            if groups is not None and len(rows) > 1:
-                why = f"lies in too few groups ({', '.join(np.unique(groups[rows])[:3])})"
-            others = f", and so do {len(untested) - 1} more" if len(untested) > 1 else ""
-            notices.warning("The class %r %s%s. No test can show it learned.", untested[0], why, others)
+    def _check_classes(
+        self, classes: Classes, labels: Array, splits: Array, groups: Array | None, carves_test: bool
+    ) -> None:
+        trained = set(labels[splits == "train"].tolist())
+        tested = set(labels[splits == "test"].tolist())
+        untrained = set(labels[labels >= 0].tolist()) - trained
+        if untrained and not self.classes:
+            raise InputError(f"The class {classes.names[min(untrained)]!r} has no training image.")
+        untested = sorted(trained - tested)
+        if not (carves_test and tested and untested):
+            return
+        rows = np.flatnonzero(labels == untested[0])
+        reason = "has a single item"
+        if groups is not None and len(rows) > 1:
+            reason = f"lies in too few groups ({', '.join(np.unique(groups[rows])[:3])})"
+        if len(untested) > 1:
+            reason += f", and so do {len(untested) - 1} more"
+        notices.warning("The class %r %s. No test can show it learned.", classes.names[untested[0]], reason)
 
 
 def _read_new(reader: Reader, read_file: ReadFile | None, source: Any) -> Items:
@@ -145,14 +209,11 @@ def _read_new(reader: Reader, read_file: ReadFile | None, source: Any) -> Items:
     return reader.read(source)
 
 
-def _told_apart(keys: Array) -> Array:
-    seen, units = Counter[str](), []
+def _numbered_copies(keys: Array) -> Array:
+    """Return the keys, with a number after each that came before."""
+    seen: Counter[str] = Counter()
+    units = []
     for key in keys.tolist():
         units.append(f"{key} {seen[key]}" if seen[key] else key)
         seen[key] += 1
     return np.array(units, str)
-
-
-def _medians(vectors: Array) -> tuple[float, ...]:
-    known = (column[~np.isnan(column)] for column in vectors.T)
-    return tuple(float(np.median(values)) if len(values) else 0.0 for values in known)

@@ -131,12 +131,6 @@ def label_type(values: Any, labels: Array) -> LabelType:
     return "bool" if types <= {bool, np.bool_} and given.shape[1] == 1 else "int"
 
 
-def class_names(labels: Array) -> list[str]:
-    """Return the distinct labels in order: by value if all are integers."""
-    names = sorted(set(labels.tolist()) - {""})
-    return sorted(names, key=int) if all(re.fullmatch("-?[0-9]{1,18}", name) for name in names) else names
-
-
 def warn_of_misspellings(labels: Array, where: str) -> None:
     """Give a notice for each class whose name is one slip of the finger away from a much commoner one's."""
     counts, alike = Counter(labels[labels != ""].tolist()), dict[str, str]()

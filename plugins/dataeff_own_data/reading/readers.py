@@ -5,7 +5,7 @@ A reader is plain data, so that a saved model can hold it. The reader of tables 
 
 import unicodedata
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import attrs
 import numpy as np
@@ -31,6 +31,12 @@ class Reader:
     def encode(self, inputs: Any, what: str) -> Array:
         """Return the items, with NaN in any gaps. `what` names the inputs in messages."""
         return as_items(inputs)
+
+    def with_fillers(self, vectors: Array) -> Self:
+        """Return the reader that fills each column's gaps with its median in these vectors."""
+        known = (column[~np.isnan(column)] for column in vectors.T)
+        medians = tuple(float(np.median(values)) if len(values) else 0.0 for values in known)
+        return attrs.evolve(self, fillers=medians)
 
     def filled(self, items: Array) -> Array:
         return np.where(np.isnan(items), np.array(self.fillers, np.float32), items) if self.fillers else items

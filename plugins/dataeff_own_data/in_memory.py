@@ -10,6 +10,7 @@ import numpy as np
 from dataeff_core import Array, Data, InputError
 from dataeff_core.base import MAX_IMAGE_SIDE, fingerprint, notices, require_array_fits
 from dataeff_core.contract import to_unit_floats
+from dataeff_own_data.files.class_list import named_classes
 from dataeff_own_data.reading.arrays import Channels, arranged, usual_levels
 from dataeff_own_data.reading.collection import Collection
 from dataeff_own_data.reading.columns import TableReader, reader_for_table, warn_of_groups
@@ -34,6 +35,8 @@ def as_data(
     dayfirst: bool | None = None,
     no_label: NoLabel = None,
     chosen_by: Any = None,
+    classes: Any = (),
+    guesses: Any = None,
 ) -> Data:
     """Make a dataset for `run(datasets={"mine": ...})`, `fit`, `predict` and `suggest`.
 
@@ -45,6 +48,8 @@ def as_data(
     """
     if is_frame(x) and isinstance(chosen_by, str):
         x, chosen_by, _ = unpack(x, chosen_by)
+    if is_frame(x) and isinstance(guesses, str):
+        x, guesses, _ = unpack(x, guesses)
     inputs, answers, of_items = unpack(x, y, groups)
     count, no_label = len(inputs), [no_label] if isinstance(no_label, str | int) else no_label
     labels = without_marks(array_labels(answers, count, "y"), no_label, "y")
@@ -78,6 +83,10 @@ def as_data(
         keys=keys,
         groups=of_items,
         chosen=chosen,
+        classes=named_classes(classes),
+        guesses=None
+        if guesses is None
+        else np.r_[array_labels(list(guesses), count, "guesses"), [""] * (len(items) - count)],
     ).as_data(reader, None, keep_order=False, **extras)
     cells = functools.partial(_cells, inputs.copy()) if is_frame(inputs) else None
     return attrs.evolve(
