@@ -26,7 +26,10 @@ _FOR_USERS = (
 )
 # Of these toolkits' names, the others serve only the bundled plugins, and may change.
 _KEPT = {
-    analysis: "Estimate Row Share Term Track Unsupported curve_of fit_power_law level_among measure spec_of tracks_of",
+    analysis: (
+        "Estimate Row Share Term Track Unsupported curve_of fit_power_law level_among measure spec_of "
+        "tracks_of"
+    ),
 }
 _TELLING_DECORATORS = ("property", "classmethod", "staticmethod", "contextmanager")
 _BETWEEN = "\n# next\n"
