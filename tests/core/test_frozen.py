@@ -48,7 +48,9 @@ def test_each_image_is_encoded_once_for_all_heads_sizes_workers_and_runs(cli):
     Path("results.json").unlink()
     cli(*run)
     assert encoded() == 0 and {r["id"]: r["metrics"] for r in stored()} == first
-    assert min(r["seconds"] for r in stored()) > 0.002 * 500  # what it would cost without the cache
+    assert all(
+        r["seconds"] >= r["encoding_seconds"] > 0 for r in stored()
+    )  # as it would cost without the cache
 
 
 @pytest.mark.workers

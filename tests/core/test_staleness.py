@@ -123,9 +123,8 @@ def test_an_edit_to_anything_that_a_script_class_uses(edit):
 
 def test_a_digest_is_the_same_in_another_process():
     script = "import json, test_staleness as t; print(json.dumps([t.digest_with(e, 1) for e in t.EDITS]))"
-    printed = shell(
-        sys.executable, "-c", f"import sys; sys.path.append({str(PLUGINS.parent)!r}); {script}"
-    ).stdout
+    folders = [str(PLUGINS.parent), str(Path(__file__).parent)]
+    printed = shell(sys.executable, "-c", f"import sys; sys.path += {folders!r}; {script}").stdout
     assert json.loads(printed) == [digest_with(edit, 1) for edit in EDITS]
 
 
