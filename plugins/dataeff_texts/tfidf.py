@@ -1,6 +1,7 @@
 """Word and character n-grams under a linear classifier: the baseline for texts, with no pre-training."""
 
 import warnings
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import attrs
@@ -10,27 +11,22 @@ from attrs.validators import gt
 from dataeff_core import Array, Likeliest, Task
 from dataeff_core.data import stream
 from dataeff_core.frozen import once_per_pool
+from dataeff_texts.ngrams import Counts, Vocabulary, count_ngrams
 
-_LARGEST_VOCABULARY = 200_000
 _MOST_POOL_TEXTS = 20_000
 _TOPICS, _SKETCH_LENGTH = 100, 256
 _SHARPNESS = 2.5
 """Times the log of the number of classes, it turns the margins into probabilities."""
+_KINDS = ("words", "characters")
+"""The kinds of n-grams, in the order of `count_ngrams`."""
 
 
-def _fit_vectorizer(texts: list[str]) -> Any:
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.pipeline import make_union
-
-    shared = {"sublinear_tf": True, "max_features": _LARGEST_VOCABULARY}
-    words = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]", **shared)
-    characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), **shared)
-    return make_union(words, characters).fit([*texts, "_"])  # the vocabulary must not be empty
-
-
-def _vectors(vectorizer: Any, texts: Array) -> Any:
+def _vectors(vocabularies: Sequence[Vocabulary], counts: Sequence[Counts]) -> Any:
     """Return sparse rows of unit length, in which words and characters weigh the same."""
-    return vectorizer.transform(list(texts)).tocsr() / np.sqrt(2)
+    from scipy.sparse import hstack
+
+    parts = [vocabulary.vectors(each) for vocabulary, each in zip(vocabularies, counts, strict=True)]
+    return hstack(parts, format="csr") / np.sqrt(len(parts))
 
 
 def _topics(pool: Array) -> dict[str, Array]:
@@ -38,7 +34,8 @@ def _topics(pool: Array) -> dict[str, Array]:
     from sklearn.preprocessing import normalize
     from sklearn.utils.extmath import randomized_svd
 
-    vectors = _vectors(_fit_vectorizer(list(pool[:_MOST_POOL_TEXTS])), pool)
+    counts = count_ngrams(list(pool))
+    vectors = _vectors([Vocabulary.of(each) for each in counts], counts)
     left, strengths, _ = randomized_svd(vectors, min(_TOPICS, *vectors.shape), n_iter=3, random_state=0)
     return {"topics": normalize(left * strengths).astype(np.float32)}
 
@@ -47,7 +44,7 @@ def _topics(pool: Array) -> dict[str, Array]:
 class NgramModel(Likeliest):
     """`weights` (columns, classes) are for the `columns` that occur in the labelled texts."""
 
-    vectorizer: Any
+    vocabularies: Sequence[Vocabulary]
     columns: Array
     weights: Array
     biases: Array
@@ -55,19 +52,36 @@ class NgramModel(Likeliest):
     def probabilities(self, texts: Array) -> Array:
         from scipy.special import softmax
 
-        return np.asarray(
-            softmax(_vectors(self.vectorizer, texts)[:, self.columns] @ self.weights + self.biases, axis=1)
-        )
+        vectors = _vectors(self.vocabularies, count_ngrams(list(texts)))
+        return np.asarray(softmax(vectors[:, self.columns] @ self.weights + self.biases, axis=1))
 
     def features(self, texts: Array) -> Array:
         """Return a dense sketch that keeps cosines: each n-gram is added to one place, with a random sign."""
         from scipy.sparse import csr_array
 
-        vectors = _vectors(self.vectorizer, texts)
+        vectors = _vectors(self.vocabularies, count_ngrams(list(texts)))
         width, random = vectors.shape[1], stream("tfidf sketch")
         places = np.arange(width), random.randint(_SKETCH_LENGTH, size=width)
         sketch = csr_array((random.choice([-1, 1], width), places), (width, _SKETCH_LENGTH))
         return np.asarray((vectors @ sketch).toarray(), np.float32)
+
+    def state(self) -> dict[str, Array]:
+        """Return the model without the n-grams that only the pool has."""
+        state = {"biases": self.biases}
+        weights = []
+        start = 0
+        for kind, vocabulary in zip(_KINDS, self.vocabularies, strict=True):
+            stop = start + len(vocabulary.keys)
+            rows = np.flatnonzero((start <= self.columns) & (self.columns < stop))
+            # In the order of the hashes, since the alphabet's would tell of the texts.
+            rows = rows[vocabulary.keys[self.columns[rows] - start].argsort()]
+            narrowed = vocabulary.narrowed_to(self.columns[rows] - start)
+            state[f"{kind}_keys"] = narrowed.keys
+            state[f"{kind}_idf"] = narrowed.idf
+            state[f"{kind}_other_idf"] = np.array(narrowed.other_idf)
+            weights.append(self.weights[rows])
+            start = stop
+        return state | {"weights": np.concatenate(weights, dtype=np.float32)}
 
 
 @attrs.frozen
@@ -86,9 +100,16 @@ class Tfidf:
         from sklearn.svm import LinearSVC
 
         pool = () if task.unlabelled is None else task.unlabelled[:_MOST_POOL_TEXTS]
-        vectorizer = _fit_vectorizer(list(dict.fromkeys([*task.train.items, *pool])))
-        vectors, seen = _vectors(vectorizer, task.train.items), np.unique(task.train.labels)
-        columns = np.unique(vectors.indices)
+        # The last text keeps the vocabulary from being empty.
+        texts = [*dict.fromkeys([*task.train.items, *pool]), "_"]
+        counts = count_ngrams(texts)
+        vocabularies = [Vocabulary.of(each) for each in counts]
+        row_of = {text: row for row, text in enumerate(texts)}
+        rows = [row_of[text] for text in task.train.items]
+        vectors = _vectors(vocabularies, [Counts(each.matrix[rows], each.keys) for each in counts])
+
+        seen = np.unique(task.train.labels)
+        columns = np.flatnonzero(np.bincount(vectors.indices))
         weights, biases = np.zeros((len(columns), task.n_classes)), np.full(task.n_classes, -np.inf)
         biases[seen] = 0
         if len(seen) > 1 and len(columns):
@@ -99,7 +120,15 @@ class Tfidf:
             # Of two classes, only the second has a margin.
             factors = _SHARPNESS * np.log(len(seen)) * (np.array([-1, 1]) if len(seen) == 2 else 1)
             weights[:, seen], biases[seen] = svm.coef_.T * factors, svm.intercept_ * factors
-        return NgramModel(vectorizer, columns, weights, biases)
+        return NgramModel(vocabularies, columns, weights, biases)
+
+    @staticmethod
+    def restore(state: Mapping[str, Array]) -> NgramModel:
+        vocabularies = [
+            Vocabulary(state[f"{kind}_keys"], state[f"{kind}_idf"], state[f"{kind}_other_idf"])
+            for kind in _KINDS
+        ]
+        return NgramModel(vocabularies, np.arange(len(state["weights"])), state["weights"], state["biases"])
 
     def pool_features(self, pool: Array, n_classes: int, device: str) -> Array:
         return once_per_pool(_topics, pool)["topics"]
