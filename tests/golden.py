@@ -13,7 +13,7 @@ import made_up
 import numpy as np
 
 from dataeff_baselines import Raw
-from dataeff_core import Bench, Samples
+from dataeff_core import Bench, Samples, Task
 from dataeff_core.base.digests import fingerprint
 from dataeff_core.catalog import Catalog
 from dataeff_core.contract.items import as_vectors
@@ -30,6 +30,7 @@ SETTINGS = {
     "mlp": "(epochs=3, batch_size=10)",
     "lenet": "(epochs=2, batch_size=10)",
     "resnet": "(epochs=2, min_steps=0, batch_size=10, width=1, learning_rate=0.003)",
+    "clap": "(epochs=5, learning_rate=0.01)",
     "fixmatch": "(threshold=0, ratio=2)",
     "contour": "(copies=200)",
     "backbone": '(model="tiny-model", size=28)',
@@ -100,6 +101,8 @@ def with_noise(images):
 
 def of_learner(learner, regularizer=None, *, noisy_test=False):
     """Test images of several classes blended, so that many lie near a border and small changes show."""
+    if getattr(learner, "needs_class_features", False):
+        return of_head_with_names(learner)
     if "images" not in (inputs := getattr(learner, "inputs", ["images"])):
         return of_learner(Raw(head=learner)) if "vectors" in inputs else of_text_learner(learner)
     digits = choose("dataset", "digits").instance.load()
@@ -117,6 +120,21 @@ def of_learner(learner, regularizer=None, *, noisy_test=False):
         features = fitted.features(test.select(slice(7)))
         found["distances"] = np.linalg.norm(features[1:] - features[0], axis=1).tolist()
     return found
+
+
+def of_head_with_names(head):
+    """The mean of a few other digits stands for each class's encoded name."""
+    digits = choose("dataset", "digits").instance.load().train
+    vectors, labels = np.float32(digits.images[:400].reshape(400, -1) / 255), digits.labels[:400]
+    names = np.array([vectors[30:60][labels[30:60] == digit].sum(0) for digit in range(10)]) + 1
+    task = Task(
+        Samples(vectors[:30], labels[:30]), None, 10, unlabelled=vectors[60:240], class_features=names
+    )
+    probabilities = head.fit(task).probabilities(vectors[240:])
+    return {
+        "predictions": "".join(map(str, probabilities.argmax(1))),
+        "log loss": [-np.log(probabilities[range(160), labels[240:]]).mean()],
+    }
 
 
 def of_text_learner(learner):

@@ -9,6 +9,7 @@ import attrs
 from dataeff_core.base.errors import ContractError, InputError, notices
 from dataeff_core.base.limits import MAX_TRIALS
 from dataeff_core.catalog.entries import Choice, NoRegularizer
+from dataeff_core.catalog.heads import takes_head
 from dataeff_core.contract.dataset import Data, DataInfo
 from dataeff_core.contract.protocol import Point
 from dataeff_core.contract.recipe import LOGITS
@@ -111,13 +112,17 @@ def method_obstacle(learner: Choice, regularizer: Choice, info: DataInfo | None)
     """Return why this learner cannot be fitted to this data with this regularizer, if it cannot."""
     for (_, one), (_, other) in itertools.product(learner.candidates(), regularizer.candidates()):
         name, layers = one.entry.name, one.traits.layers
+        has_head = takes_head(one.entry.cls)
         if info and info.inputs not in one.traits.inputs:
             return f"{name} takes only {' and '.join(one.traits.inputs)}, and the data is {info.inputs}"
         if other.entry.cls is not NoRegularizer and not layers:
-            return f"{name} has no layers for a regularizer to act on"
+            advice = "; the head adapter has" if has_head else ""
+            return f"{name} has no layers for a regularizer to act on{advice}"
         if missing := [layer for layer in other.traits.layers if layer not in (*layers, LOGITS)]:
             return f"{name} has no layer {missing[0]!r}, only {', '.join(layers)}"
-        if reason := _refusal(info, one) or _refusal(info, other):
+        # Under a frozen learner, a regularizer acts on the head, which gets vectors.
+        network_info = attrs.evolve(info, inputs="vectors") if info and has_head else info
+        if reason := _refusal(info, one) or _refusal(network_info, other):
             return reason
     return None
 

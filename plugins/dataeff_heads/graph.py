@@ -8,9 +8,10 @@ import numpy as np
 
 from dataeff_core import Array, Task
 from dataeff_core.frozen import once_per_pool
-from dataeff_heads.kernel import Kernel, fit_kernel_head
+from dataeff_heads.kernel import Kernel, fit_kernel_ridge, products_of
+from dataeff_heads.models import KernelModel, Sphere, row_batches, seen_class_biases
 from dataeff_heads.pool_graph import PoolGraph, normalized, sparse_rows
-from dataeff_heads.vectors import Scoring, unit
+from dataeff_heads.vectors import Scoring, lift_for, softmax, unit
 
 _MOST_EIGENVECTORS = 500
 
@@ -23,13 +24,24 @@ class GraphHead:
     uses_unlabelled: ClassVar[bool] = True
     revision: ClassVar[int] = 2
 
-    def fit(self, task: Task) -> Scoring:
-        if (graph := PoolGraph.of(task.unlabelled)) is None:
+    def fit(self, task: Task) -> Scoring | KernelModel:
+        graph = PoolGraph.of(task.unlabelled)
+        if graph is None:
             return Kernel().fit(task)
         nodes, train = _coordinates(graph, task.n_classes), task.train
-        views = [train.items, unit(graph.place(train.items) @ nodes)]
-        classify = fit_kernel_head(views, train.labels, task.n_classes)
-        return Scoring(lambda new: classify(new, unit(graph.place(new, recurring=True) @ nodes)))
+        sphere = Sphere(centre=train.items.mean(0), lift=lift_for(train.items))
+        labelled = [sphere.points(train.items), unit(graph.place(train.items) @ nodes)]
+        setting, dual_weights = fit_kernel_ridge(labelled, train.labels, task.n_classes)
+
+        def probabilities(new: Array) -> Array:
+            places = unit(graph.place(new, recurring=True) @ nodes)
+            logits = np.empty((len(new), task.n_classes))
+            for rows in row_batches(len(new), max(labelled[0].shape)):
+                views = [sphere.points(new[rows]), places[rows]]
+                logits[rows] = setting.kernel(products_of(views, labelled)) @ dual_weights
+            return softmax(logits + seen_class_biases(train.labels, task.n_classes))
+
+        return Scoring(probabilities)
 
     def pool_features(self, pool: Array, n_classes: int, device: str) -> Array | None:
         if (graph := PoolGraph.of(pool)) is None:

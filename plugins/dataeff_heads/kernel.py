@@ -1,15 +1,20 @@
-"""Kernel ridge regression, tuned by leave-one-out, on features and on their places in the pool's graph."""
+"""Kernel ridge regression, tuned by leave-one-out, on features and on their places in the pool's graph.
+
+A view is one description of the items, as unit vectors. The first holds their features, and the second, if
+there is a graph, their places in it.
+"""
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 import attrs
 import numpy as np
 
 from dataeff_core import Array, Task
-from dataeff_heads.vectors import Scoring, directions, fitted_sharpness, lift_for, softmax
+from dataeff_heads.models import KernelModel, Sphere, restore, seen_class_biases
+from dataeff_heads.vectors import fitted_sharpness, lift_for
 
 LARGEST_SYSTEM = 4000
 _MOST_TO_TUNE_ON = 600
@@ -27,8 +32,22 @@ class Kernel:
 
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
 
-    def fit(self, task: Task) -> Scoring:
-        return Scoring(fit_kernel_head([task.train.items], task.train.labels, task.n_classes))
+    restore = staticmethod(restore)
+
+    def fit(self, task: Task) -> KernelModel:
+        features, labels = task.train.items, task.train.labels
+        sphere = Sphere(centre=features.mean(0), lift=lift_for(features))
+        points = sphere.points(features)
+        setting, dual_weights = fit_kernel_ridge([points], labels, task.n_classes)
+        dual_weights, biases = setting.for_exponential_kernel(dual_weights)
+        return KernelModel(
+            sphere=sphere,
+            weights=np.zeros((points.shape[1], task.n_classes), np.float32),
+            biases=biases + seen_class_biases(labels, task.n_classes),
+            labelled=points,
+            sharpness=setting.sharpness,
+            dual_weights=dual_weights,
+        )
 
 
 @attrs.frozen
@@ -45,43 +64,40 @@ class KernelSetting:
             own += self.graph_share * (np.exp(_GRAPH_SHARPNESS * (products[1] - 1)) - own)
         return np.asarray(own)
 
-
-def fit_kernel_head(views: Sequence[Array], labels: Array, n_classes: int) -> Callable[..., Array]:
-    """`views` are the features and, with a graph, the places in it. So are the arguments of the result."""
-    centre, lift = views[0].mean(0), lift_for(views[0])
-
-    def prepared(features: Array, *places: Array) -> list[Array]:
-        return [directions(features - centre, lift), *places]
-
-    known, targets = prepared(*views), np.eye(n_classes)[labels]
-    targets -= targets.mean(0)
-    setting, factor = tuned_setting(known, labels, n_classes)
-    parts = []
-    for rows in _dealt(labels, LARGEST_SYSTEM):
-        part = [view[rows] for view in known]
-        gram = setting.kernel(_products(part, part)).astype(float) + setting.ridge * np.eye(len(rows))
-        parts.append((part, np.linalg.solve(gram, targets[rows]).astype(np.float32)))
-    absent = np.where(np.bincount(labels, minlength=n_classes), 0, -np.inf)
-
-    def probabilities(*new: Array) -> Array:
-        scores = np.zeros((len(new[0]), n_classes))
-        for start in range(0, len(scores), 2048):
-            batch = prepared(*(view[start : start + 2048] for view in new))
-            for part, weights in parts:
-                scores[start : start + 2048] += setting.kernel(_products(batch, part)) @ weights
-        return softmax(factor * scores / len(parts) + absent)
-
-    return probabilities
+    def for_exponential_kernel(self, dual_weights: Array) -> tuple[Array, Array]:
+        """Return the dual weights and biases that give the same scores under `exponential_kernel`."""
+        scaled = dual_weights / math.expm1(self.sharpness)
+        return scaled * math.exp(self.sharpness), -scaled.sum(0, dtype=float)
 
 
-def tuned_setting(known: Sequence[Array], labels: Array, n_classes: int) -> tuple[KernelSetting, float]:
-    """Return the setting for these views of unit length, and the factor that turns its scores into logits."""
-    sample, targets = _dealt(labels, _MOST_TO_TUNE_ON)[0], np.eye(n_classes)[labels]
-    return _tuned([view[sample] for view in known], labels[sample], (targets - targets.mean(0))[sample])
+def fit_kernel_ridge(views: Sequence[Array], labels: Array, n_classes: int) -> tuple[KernelSetting, Array]:
+    """Return the tuned setting, and the dual weights (items, classes) that turn its kernel into logits."""
+    targets = _centred_targets(labels, n_classes)
+    setting, factor = tuned_setting(views, labels, n_classes)
+    parts = _dealt(labels, LARGEST_SYSTEM)
+    dual_weights = np.empty(targets.shape, np.float32)
+    for rows in parts:
+        part = [view[rows] for view in views]
+        gram = setting.kernel(products_of(part, part)).astype(float) + setting.ridge * np.eye(len(rows))
+        dual_weights[rows] = np.linalg.solve(gram, targets[rows]) * factor / len(parts)
+    return setting, dual_weights
 
 
-def _products(first: Sequence[Array], second: Sequence[Array]) -> list[Array]:
+def tuned_setting(views: Sequence[Array], labels: Array, n_classes: int) -> tuple[KernelSetting, float]:
+    """Return the setting for these views, and the factor that turns its scores into logits."""
+    sample = _dealt(labels, _MOST_TO_TUNE_ON)[0]
+    targets = _centred_targets(labels, n_classes)
+    return _tuned([view[sample] for view in views], labels[sample], targets[sample])
+
+
+def products_of(first: Sequence[Array], second: Sequence[Array]) -> list[Array]:
+    """Return the products of two sets of items, in each view."""
     return [ours @ theirs.T for ours, theirs in zip(first, second, strict=True)]
+
+
+def _centred_targets(labels: Array, n_classes: int) -> Array:
+    targets = np.eye(n_classes)[labels]
+    return np.asarray(targets - targets.mean(0))
 
 
 def _dealt(labels: Array, most: int) -> list[Array]:
@@ -100,13 +116,14 @@ class _Tried:
     errors: int
 
 
-def _tuned(known: Sequence[Array], labels: Array, targets: Array) -> tuple[KernelSetting, float]:
-    counts, has_graph = np.bincount(labels), len(known) > 1
+def _tuned(views: Sequence[Array], labels: Array, targets: Array) -> tuple[KernelSetting, float]:
+    counts, has_graph = np.bincount(labels), len(views) > 1
     per_class = len(labels) / np.count_nonzero(counts)
     kernels, ridges = _options(has_graph, per_class)
-    if not (testable := counts[labels] > 1).any():
+    testable = counts[labels] > 1
+    if not testable.any():
         return KernelSetting(*kernels[0], ridges[0]), _USUAL_FACTOR
-    products = _products(known, known)
+    products = products_of(views, views)
 
     def tried(sharpness: float, share: float, ridges: Sequence[float]) -> Iterator[_Tried]:
         values, vectors = np.linalg.eigh(KernelSetting(sharpness, share, 0).kernel(products).astype(float))
@@ -132,8 +149,10 @@ def _tuned(known: Sequence[Array], labels: Array, targets: Array) -> tuple[Kerne
 
 
 def _options(has_graph: bool, per_class: float) -> tuple[list[tuple[float, float]], Sequence[float]]:
-    """Sharpness with the graph's share; and ridges. studies/tune_heads.py scores changes to them."""
+    """Return the kernels to try, each a sharpness with the graph's share, and the ridges to try."""
     if per_class >= _ENOUGH_TO_TUNE:
         return list(itertools.product(_SHARPNESS, _GRAPH_SHARES if has_graph else [0.0])), _RIDGES
     # With fewer labels, leave-one-out chooses worse than this rule: the fewer, the more the graph counts.
-    return [(_SHARPNESS[0], has_graph * min(1, _ONLY_THE_GRAPH / per_class))], [0.3 if has_graph else 0.03]
+    if has_graph:
+        return [(_SHARPNESS[0], min(1, _ONLY_THE_GRAPH / per_class))], [0.3]
+    return [(_SHARPNESS[0], 0.0)], [0.03]

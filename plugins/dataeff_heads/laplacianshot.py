@@ -10,6 +10,9 @@ from dataeff_heads.neighbours import distinct_neighbours, nearest
 from dataeff_heads.pool_graph import normalized, sparse_rows
 from dataeff_heads.vectors import Scoring, closeness, one_hot, softmax, sphere_of, unit
 
+_SHARPNESS = 10.0
+"""The factor on the cosines by which the rectification weighs each item."""
+
 
 @attrs.frozen
 class LaplacianShot:
@@ -17,6 +20,7 @@ class LaplacianShot:
 
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     transductive: ClassVar[bool] = True
+    revision: ClassVar[int] = 2
 
     weight: float = attrs.field(default=0.7, validator=[attrs.validators.ge(0), attrs.validators.le(2)])
     """That of the neighbours. Up to 2, each step is sure to lower the objective."""
@@ -55,4 +59,4 @@ def rectified(support: Array, members: Array, queries: Array) -> Array:
     points = np.concatenate([support, queries])
     cosines = np.where(members.any(0), points @ unit(members.T @ support).T, -np.inf)
     assigned = np.concatenate([members, np.eye(members.shape[1])[cosines[len(support) :].argmax(1)]])
-    return unit((assigned * softmax(cosines)).astype(np.float32).T @ points)
+    return unit((assigned * softmax(_SHARPNESS * cosines)).astype(np.float32).T @ points)

@@ -6,6 +6,7 @@ import numpy as np
 from dataeff_core import Array
 from dataeff_core.data import Arrays
 from dataeff_core.frozen import once_per_pool
+from dataeff_heads.models import Sphere
 from dataeff_heads.vectors import directions, lift_for, unit
 
 _MOST_AXES = 384
@@ -23,9 +24,10 @@ class PoolSpace:
     def of(cls, pool: Array) -> "PoolSpace":
         return cls(once_per_pool(_principal_axes, pool))
 
-    def points(self, features: Array) -> Array:
-        lift = float(self.arrays["lift"][0])
-        return directions((features if lift else unit(features)) - self.arrays["centre"], lift)
+    @property
+    def sphere(self) -> Sphere:
+        lift = self.arrays["lift"][0]
+        return Sphere(normalizes=not lift, centre=np.asarray(self.arrays["centre"]), lift=lift)
 
     def leading(self, points: Array, count: int) -> Array:
         """Return unit vectors in which the axes after the first `count` fade with their variance."""
@@ -61,8 +63,10 @@ def _principal_axes(pool: Array) -> dict[str, Array]:
 
     lift = lift_for(pool)
     features = pool if lift else unit(pool)
-    points = directions(features - (centre := features.mean(0)), lift)
-    points -= (mean := points.mean(0))
+    centre = features.mean(0)
+    points = directions(features - centre, lift)
+    mean = points.mean(0)
+    points -= mean
     _, values, axes = randomized_svd(points, min(_MOST_AXES, *points.shape), n_iter=2, random_state=0)
     return {
         "centre": centre,

@@ -6,7 +6,7 @@ import attrs
 
 from dataeff_core import Task
 from dataeff_core.frozen import fit_probe
-from dataeff_heads.vectors import Scoring
+from dataeff_heads.models import LinearModel, restore, seen_class_biases
 
 
 @attrs.frozen
@@ -15,5 +15,9 @@ class Probe:
 
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
 
-    def fit(self, task: Task) -> Scoring:
-        return Scoring(fit_probe(task.train.items, task.train.labels, task.n_classes).probabilities)
+    restore = staticmethod(restore)
+
+    def fit(self, task: Task) -> LinearModel:
+        labels = task.train.labels
+        weights, biases = fit_probe(task.train.items, labels, task.n_classes).linear_map()
+        return LinearModel(weights=weights.T, biases=biases + seen_class_biases(labels, task.n_classes))

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 import attrs
 from attrs.validators import ge, le, lt
 
-from dataeff_core import Protocol, Regularizer, hookimpl
+from dataeff_core import DataInfo, Protocol, Regularizer, hookimpl
 from dataeff_hints.invariance import Invariance
 
 
@@ -59,6 +59,11 @@ class Augment:
     shear: float = attrs.field(default=10.0, validator=[ge(0), lt(90)])
     scale: float = attrs.field(default=0.1, validator=[ge(0), lt(1)])
     shift: float = attrs.field(default=0.07, validator=[ge(0), le(1)])
+
+    def cannot_take(self, info: DataInfo) -> str | None:
+        if info.inputs == "images":
+            return None
+        return f"augment distorts images, and the network gets {info.inputs}"
 
     def start(self, setup: Any) -> Any:
         from dataeff_hints.distortion import Distortion

@@ -43,8 +43,19 @@ _CONDITIONS = {
     "copies": "copies=12",
 }
 
+_ON_MNIST = "a graph whose constants were picked with MNIST's test set in view"
+_DISCLOSURES = {
+    "consensus": f"It was developed on these tasks' pools, with one rule for Car, and uses {_ON_MNIST}.",
+    **dict.fromkeys(["graph", "spreading", "poisson"], f"It uses {_ON_MNIST}."),
+}
+
 _STANDARD = Benchmark(
-    name="standard", version=1, tasks=_TASKS, protocol="standard-curve", sizes=(1, 2, 4, 8, 16)
+    name="standard",
+    version=1,
+    tasks=_TASKS,
+    protocol="standard-curve",
+    sizes=(1, 2, 4, 8, 16),
+    disclosures=_DISCLOSURES,
 )
 _ACTIVE = attrs.evolve(_STANDARD, name="standard-active", protocol="standard-active-curve")
 _ROBUST = attrs.evolve(

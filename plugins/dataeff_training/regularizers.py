@@ -10,7 +10,7 @@ from dataeff_core import DataInfo
 
 
 def _needs_images(name: str, info: DataInfo) -> str | None:
-    return None if info.inputs == "images" else f"{name} distorts images, and the data is {info.inputs}"
+    return None if info.inputs == "images" else f"{name} distorts images, and the network gets {info.inputs}"
 
 
 @attrs.frozen

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import laplacian
 from scipy.spatial.distance import cdist
 from scipy.special import softmax, xlogy
 from sklearn.datasets import make_moons
+from sklearn.metrics import average_precision_score
 from sklearn.semi_supervised import LabelSpreading
 
 import dataeff_heads
@@ -19,6 +20,7 @@ from dataeff_heads import (
     Kernel,
     LaplacianShot,
     Poisson,
+    Probe,
     SimpleShot,
     SoftKMeans,
     Spreading,
@@ -29,7 +31,11 @@ from dataeff_heads.graph import _spectrum
 from dataeff_heads.neighbours import distinct_neighbours, nearest
 from dataeff_heads.pool_graph import PoolGraph, normalized, sparse_rows
 
-HEADS = dataeff_heads.dataeff_learners()
+HEADS = {
+    name: head
+    for name, head in dataeff_heads.dataeff_learners().items()
+    if name != "adapter" and not getattr(head, "needs_class_features", False)
+}
 ON_GRAPHS = ["graph", "spreading", "poisson", "consensus"]
 
 
@@ -218,6 +224,17 @@ def test_each_step_of_laplacianshot_lowers_its_objective(seed, n_classes, weight
     assert np.diff(objectives).max() < 1e-12 and objectives[-1] < objectives[0]
 
 
+def test_laplacianshot_rectifies_its_prototypes_with_ten_times_the_cosines():
+    support, queries = sphere(X[:6], X[:6]), sphere(NEW, X[:6])
+    points = np.vstack([support, queries])
+    cosines = 1 - cdist(points, class_means(support, Y[:6]), "cosine")
+    assigned = np.r_[Y[:6], cosines[6:].argmax(1)]
+    weights = softmax(10 * cosines, 1)
+    prototypes = [weights[assigned == c, c] @ points[assigned == c] for c in range(3)]
+    expected = softmax(-2 * cdist(queries, prototypes, "cosine"), 1)
+    np.testing.assert_allclose(fit(LaplacianShot(steps=0), slice(6)).probabilities(NEW), expected, atol=1e-5)
+
+
 def test_laplacianshot_gains_from_neighbours_and_ignores_copies():
     model, alone = (fit(LaplacianShot(weight), slice(3)) for weight in (2, 0))
     assert np.mean(model.predict(NEW) == NEW_Y) > np.mean(alone.predict(NEW) == NEW_Y)
@@ -229,7 +246,7 @@ def test_laplacianshot_gains_from_neighbours_and_ignores_copies():
 @pytest.mark.parametrize("count", [30, 300])
 def test_the_discriminant_is_that_of_the_shrunk_covariance_within_classes(count):
     space = pool_space.PoolSpace.of(X[:count])
-    points, labels = space.points(X[:count]), Y[:count]
+    points, labels = space.sphere.points(X[:count]), Y[:count]
     means = class_means(points, labels)
     within = np.cov((points - means[labels]).T, bias=True)
     inverse = np.linalg.inv(within + 2 * np.trace(within) / 40 * np.eye(40))
@@ -270,5 +287,21 @@ def test_consensus_takes_many_labels_and_many_items_in_parts(monkeypatch):
     whole = fit(Consensus(), slice(150)).probabilities(NEW)
     monkeypatch.setattr("dataeff_heads.consensus._BATCH", 7)
     np.testing.assert_allclose(fit(Consensus(), slice(150)).probabilities(NEW), whole, atol=1e-5)
-    monkeypatch.setattr("dataeff_heads.consensus._MOST_TO_LEARN_FROM", 100)
+    monkeypatch.setattr("dataeff_heads.committee.MOST_TO_LEARN_FROM", 100)
     assert np.mean(fit(Consensus(), slice(150)).predict(NEW) == NEW_Y) > 0.9
+
+
+def test_consensus_ranks_a_rare_class_that_is_no_cluster_nearly_as_well_as_the_probe(monkeypatch):
+    random = np.random.RandomState(0)
+    x = np.float32(3 * random.randn(6, 40)[random.randint(6, size=3000)] + random.randn(3000, 40))
+    risk = x[:, :5].sum(1) + random.randn(3000)
+    y = 1 * (risk > np.quantile(risk, 0.95))
+
+    def precision(head):
+        model = fit(head, slice(300), x[:600], 2, x, y)
+        return average_precision_score(y[1000:], model.probabilities(x[1000:])[:, 1])
+
+    ours = precision(Consensus())
+    assert ours > 0.9 * precision(Probe())  # the risk is linear, so the probe is hard to beat
+    monkeypatch.setattr("dataeff_heads.committee._UNEVEN_RATIO", np.inf)
+    assert ours > 1.1 * precision(Consensus())

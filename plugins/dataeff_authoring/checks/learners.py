@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from dataeff_authoring.checks.findings import Check, Unmet, require
-from dataeff_core import Array, Bench, Data, Fitted, InputError, Samples, Traits
+from dataeff_core import Array, Bench, Data, Fitted, InputError, Samples, Task, Traits
 from dataeff_core.data import toy_data
 
 _SHAPES: dict[str, list[tuple[int, ...]]] = {
@@ -60,7 +60,23 @@ def _require_weights(traits: Traits) -> None:
         raise Unmet(str(error)) from None
 
 
+@attrs.frozen
+class _WithClassFeatures:
+    """Gives a head made-up class features, which otherwise come from its encoder."""
+
+    head: Any
+
+    def __getattr__(self, trait: str) -> Any:
+        return getattr(self.head, trait)
+
+    def fit(self, task: Task) -> Any:
+        class_features = np.eye(task.n_classes, task.train.items.shape[1], dtype=np.float32)
+        return self.head.fit(attrs.evolve(task, class_features=class_features))
+
+
 def _fit(learner: Any, data: Data, regularizer: Any = None) -> Fitted:
+    if getattr(learner, "needs_class_features", False):
+        learner = _WithClassFeatures(learner)
     pool = None
     if Traits.of(learner, "learner").uses_unlabelled and data.validation:  # so one check runs with neither
         pool = np.concatenate([data.train.items, data.validation.items])
