@@ -93,9 +93,7 @@ def files_named_in(module: LocalModule) -> tuple[list[str], list[str]]:
 
 def _files_named_in(code: types.CodeType, where: str, *folders: Path) -> tuple[list[str], list[str]]:
     """Digest the files that texts name in code that makes a Path, unless that code also writes."""
-    codes = [code]
-    for each in codes:
-        codes += [inner for inner in each.co_consts if isinstance(inner, types.CodeType)]
+    codes = _codes_in(code)
     names = {name for each in codes for name in each.co_names}
     texts = {text for each in codes for text in each.co_consts if isinstance(text, str)}
     if "Path" not in names:
@@ -115,6 +113,32 @@ def value_digest(value: Any) -> str:
 
 def class_digest(cls: type) -> str:
     return code_of(cls).digest
+
+
+@functools.cache
+def mentions(cls: type, name: str) -> bool:
+    """Return whether a name occurs in a class's methods, or in what they use of their own modules."""
+    reached: list[Any] = list(cls.__mro__[:-1])
+    for value in reached:  # it grows
+        found: list[Any] = []
+        if isinstance(value, type):
+            found = [member for member in vars(value).values() if isinstance(member, types.FunctionType)]
+        elif isinstance(value, types.FunctionType):
+            names = {word for code in _codes_in(value.__code__) for word in (*code.co_names, *code.co_consts)}
+            if name in names:
+                return True
+            used = (value.__globals__.get(word) for word in names)
+            found = [each for each in used if getattr(each, "__module__", None) == value.__module__]
+        reached += [each for each in found if not any(each is known for known in reached)]
+    return False
+
+
+def _codes_in(code: types.CodeType) -> list[types.CodeType]:
+    """Return this code, and that of the functions nested in it."""
+    codes = [code]
+    for each in codes:  # it grows
+        codes += [inner for inner in each.co_consts if isinstance(inner, types.CodeType)]
+    return codes
 
 
 def function_digest(function: Callable[..., Any]) -> str:

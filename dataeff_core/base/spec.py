@@ -6,6 +6,7 @@ import json
 import math
 import re
 from collections.abc import Container, Mapping
+from contextlib import suppress
 from typing import Any
 
 import attrs
@@ -101,8 +102,16 @@ def literal(value: Any) -> str:
     if values := tuned_values(value):
         return f"tune({', '.join(map(literal, values))})"
     if isinstance(value, list | tuple):
-        return f"[{','.join(map(literal, value))}]"
+        return f"[{','.join(item if _is_entry(item) else literal(item) for item in value)}]"
     return repr(value)
+
+
+def _is_entry(item: Any) -> bool:
+    """Return whether an item of a list is an entry with parameters, which reads back without quotes."""
+    if isinstance(item, str) and re.fullmatch(r"[\w-]+\(\w+=.+\)", item):
+        with suppress(InputError):
+            return parse(f"f(items=[{item}])")[0].params == {"items": [item]}
+    return False
 
 
 def parse(text: str, names: Container[str] = ()) -> list[Spec]:
@@ -178,18 +187,18 @@ def _options(key: str, node: ast.expr, *, in_grid: bool = False) -> list[dict[st
         case ast.Call(func=ast.Name(id="grid"), args=[_, *_] as values, keywords=[]) if not in_grid:
             return [option for value in values for option in _options(key, value, in_grid=True)]
         case ast.Call(func=ast.Name(id="tune"), args=[_, *_] as values, keywords=[]) if not in_grid:
-            return [{key: {TUNE: [_tuned_value(value) for value in values]}}]
+            return [{key: {TUNE: [_single_value(value) for value in values]}}]
         case ast.Call(func=ast.Name(id=word), args=[]) if word not in ("grid", "tune"):
             name = word.replace(_HYPHEN, "-")
             return [_nested(key, name, params) for params in _settings(name, node)]
     return [{key: _value(node)}]
 
 
-def _tuned_value(node: ast.expr) -> Any:
-    """Read one value of `tune(...)`. An entry with parameters is held as its text."""
+def _single_value(node: ast.expr) -> Any:
+    """Read one value of a list or of `tune(...)`. An entry with parameters is held as its text."""
     [option, *more] = _options("value", node, in_grid=True)
     if more:
-        raise ValueError("tune(...) cannot hold a grid")
+        raise ValueError("a list or a tune(...) cannot hold a grid")
     inner = Spec("", option).inner("value")
     return str(Spec(option["value"], inner)) if inner else option["value"]
 
@@ -199,7 +208,7 @@ def _value(node: ast.expr) -> Any:
         case ast.Name(id=word):  # shells strip quotes, so a bare word is text
             return _WORDS.get(word, word.replace(_HYPHEN, "-"))
         case ast.List(elts=items) | ast.Tuple(elts=items):
-            return [_value(item) for item in items]
+            return [_single_value(item) for item in items]
         case ast.Dict(keys=keys, values=values) if all(keys):
             return {str(_value(k)): _value(v) for k, v in zip(keys, values, strict=True) if k}
         case ast.Constant() | ast.UnaryOp(operand=ast.Constant()):

@@ -107,7 +107,7 @@ class Catalog:
         entry = self.entry(kind, spec.name)
         if kind == "protocol":
             return choose_protocol(entry, spec)
-        return with_head(entry, spec, self.head) if takes_head(entry.cls) else entry.choose(spec)
+        return with_head(entry, spec, self) if takes_head(entry.cls) else entry.choose(spec)
 
     def dataset_for(self, path: Path) -> Entry | None:
         """Return the dataset whose class says, by `opens(path)`, that it reads such a file or folder."""
@@ -128,7 +128,7 @@ class Catalog:
         entry, spec = heads[spec.name], Spec(spec.name, {**spec.params, **(params or {})})
         if not entry.origin.bundled:
             self._require("learner", spec.name, heads)
-        return with_head(entry, spec, self.head) if takes_head(entry.cls) else entry.choose(spec)
+        return with_head(entry, spec, self) if takes_head(entry.cls) else entry.choose(spec)
 
     def heads(self) -> dict[str, Entry]:
         """Return the learners that take vectors, by name."""

@@ -119,12 +119,15 @@ class Choice:
     """Digests of the folders that its parameters name by default, and of its outside weights."""
     tried: Sequence[tuple[Mapping[str, Any], "Choice"]] = ()
     parts: Sequence["Choice"] = ()
-    """The regularizers that it combines; or a frozen learner, and its head."""
+    """The regularizers that it combines; a frozen learner and its head; or the encoders in an encoder."""
 
     def note_code(self) -> None:
         """Tell the feature cache the code that this entry had at planning. A head has no part in that."""
-        entry = (self.parts[0] if self.parts else self).entry
+        encoder = self.parts[0] if self.parts else self
+        entry = encoder.entry
         planned_code[entry.cls] = entry.name, entry.origin.class_digest or entry.origin.digest
+        for part in encoder.parts:
+            part.note_code()
 
     @property
     def origins(self) -> list[Origin]:

@@ -79,6 +79,9 @@ def _register_instance(catalog: Catalog, kind: str, name: str, instance: Any) ->
         if key == "head" and _is_instance(value):
             [text] = register(catalog, "learner", value)
             spec = spec.holding(key, parse(text, catalog.entries["learner"])[0])
+        elif key in getattr(cls, "encoder_parameters", ()) and value is not None:
+            texts = register(catalog, "learner", value)
+            spec = Spec(name, {**spec.params, key: texts if isinstance(value, list | tuple) else texts[0]})
         elif not all(map(_can_be_typed, leaves(value))):
             raise InputError(
                 f"{name}: a record cannot hold {key}={value!r:.60}. Make it the default of a subclass."

@@ -1,34 +1,41 @@
 """A frozen learner with its head as one entry. The head's parameters are named `head.key`."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+import functools
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
+from dataeff_core.base.code import mentions
 from dataeff_core.base.errors import InputError
 from dataeff_core.base.spec import Spec, literal, tuned_values
 from dataeff_core.catalog.combining import joint_origin
 from dataeff_core.catalog.entries import Choice, Entry
 from dataeff_core.catalog.params import parameters
+from dataeff_core.catalog.parts import NamedLearner, with_parts
 from dataeff_core.contract.dataset import DataInfo
 from dataeff_core.contract.traits import Traits, joint_pretraining
 
+if TYPE_CHECKING:
+    from dataeff_core.catalog.discovery import Catalog
+
 _NOMINAL_FEATURES = (512,)
-
-
-class NamedHead(str):
-    """A head's name that carries the learner. An encoder can thus compare its `head` with text."""
-
-    learner: Any
 
 
 def takes_head(cls: type) -> bool:
     return hasattr(cls, "head_learner")
 
 
-def with_head(entry: Entry, spec: Spec, find_head: Callable[[str, dict[str, Any]], Choice]) -> Choice:
+def reads_class_features(head: Any) -> bool:
+    """Return whether a head reads `task.class_features`: as it declares, or else as its code shows."""
+    if hasattr(head, "uses_class_features"):
+        return bool(head.uses_class_features)
+    return Traits.of(head, "learner").needs_class_features or mentions(type(head), "class_features")
+
+
+def with_head(entry: Entry, spec: Spec, catalog: "Catalog") -> Choice:
     """Choose a frozen learner, with the head that its parameter names."""
-    whole = entry.choose(spec, lambda fixed: _joined(entry, fixed, find_head))
+    whole = entry.choose(spec, lambda fixed: _with_fixed_head(entry, fixed, catalog))
     if tuned_values(spec.params.get("head")):  # the parameters of the first head say nothing of the others
 
         def as_typed(params: Mapping[str, Any]) -> dict[str, Any]:
@@ -44,14 +51,13 @@ def with_head(entry: Entry, spec: Spec, find_head: Callable[[str, dict[str, Any]
     return _revised_with(whole, list(heads.values()))
 
 
-def _joined(entry: Entry, spec: Spec, find_head: Callable[[str, dict[str, Any]], Choice]) -> Choice:
+def _with_fixed_head(entry: Entry, spec: Spec, catalog: "Catalog") -> Choice:
     text = spec.params.get("head", parameters(entry.cls)["head"].default)
     if not isinstance(text, str):
         raise InputError(f"{spec.name}: head must name a learner that takes vectors, not {literal(text)}.")
-    head = find_head(text, spec.inner("head"))
-    name = NamedHead(head.entry.name)
-    name.learner = head.instance
-    encoder = entry.choose(spec.holding("head", Spec(name)))
+    head = catalog.head(text, spec.inner("head"))
+    spec = spec.holding("head", Spec(NamedLearner.of(head.entry.name, head.instance)))
+    encoder = with_parts(entry, spec, functools.partial(catalog.choose, "learner"))
 
     def dotted(values: Any) -> dict[str, Any]:
         return {f"head.{key}": value for key, value in values.items()}

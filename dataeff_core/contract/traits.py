@@ -77,6 +77,13 @@ class Traits:
     """Whether the entry reads `task.unlabelled`, on the tracks that have a pool."""
     uses_class_names: bool = _flag(False, of=["learner"])
     """Whether the learner also learns from the classes' names. Such rows get a table of their own."""
+    uses_class_features: bool = _flag(False, of=["learner"])
+    """Whether a head reads `task.class_features`. If it does not say, dataeff looks for that in its code.
+
+    Under an encoder that gives them it uses the class names, and needs no labels unless it says so.
+    """
+    needs_class_features: bool = _flag(False, of=["learner"])
+    """Whether a head cannot do without `task.class_features`. It is skipped where there are none."""
     transductive: bool = _flag(False, of=["learner"])
     """Whether the model adapts to the batch that it predicts.
 

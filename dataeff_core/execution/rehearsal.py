@@ -1,7 +1,5 @@
 """Tells what a plan would download and encode, by running its protocols on stand-ins for the items."""
 
-import functools
-import time
 import timeit
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -18,13 +16,15 @@ from dataeff_core.catalog.entries import Choice
 from dataeff_core.contract.dataset import Data, DataInfo
 from dataeff_core.contract.items import item_keys, prepared
 from dataeff_core.contract.samples import Array, Samples, Task
+from dataeff_core.contract.traits import Traits
 from dataeff_core.execution.bench import Bench
 from dataeff_core.execution.engines.local import default_jobs, one_thread
-from dataeff_core.frozen.cache import FeatureCache, encoder_key
+from dataeff_core.frozen.cache import FeatureCache
 from dataeff_core.planning.calls import ask, load
-from dataeff_core.planning.trial import Trial
+from dataeff_core.planning.trial import Combination, Trial
 
 _TIMED_ITEMS = 16
+_TIMED_TEXTS = 128
 
 
 def preparations(trials: Sequence[Trial]) -> Iterator[str]:
@@ -36,53 +36,63 @@ def preparations(trials: Sequence[Trial]) -> Iterator[str]:
     for source in sources.values():
         if missing := source.missing():
             yield f"To download into {source.folder}: {', '.join(file.name for file in missing)}."
-    by_encoder = defaultdict(list)
+    encoders: dict[str, tuple[str, Any]] = {}
+    users: dict[str, set[Combination]] = defaultdict(set)
     for combination in dict.fromkeys(trial.combination for trial in trials):
         learner = combination.learner
-        if learner.parts and (learner.instance.keeps_features or learner.parts[0].traits.pretrained):
-            combination.learner.note_code()
-            encoder = combination.learner.parts[0]
-            own = {
-                k: v
-                for k, v in encoder.identity["params"].items()
-                if k not in encoder.instance.head_parameters
-            }
-            by_encoder[encoder.entry.name, canonical(own)].append(combination)
-    for (name, _), combinations in by_encoder.items():
-        yield from _encoding(name, [trial for trial in trials if trial.combination in combinations])
-
-
-def _encoding(name: str, trials: Sequence[Trial]) -> Iterator[str]:
-    learner = trials[0].combination.learner.instance
-    cache, count, examples, traits = None, 0, [], trials[0].combination.learner.parts[0].traits
-    if traits.weights_digest(False) == "":
-        yield f"To download: the model {learner.pretrained}."
-    else:
-        cache = FeatureCache.of(encoder_key(learner, without=learner.head_parameters))
-    for dataset in {str(trial.combination.dataset): trial.combination.dataset for trial in trials}.values():
-        data = _data_at_hand(dataset)
-        if not (info := data.info() if data else ask(dataset, dataset.traits.describe)):
+        if not learner.parts:
             continue
-        rows = _touched(
-            [t for t in trials if str(t.combination.dataset) == str(dataset)], _stand_in(info, data)
-        )
-        if data and cache and not trials[0].forced_by:
-            items = prepared(np.concatenate(_parts(data))[rows], data.inputs)
-            rows = np.array(list(cache.missing(item_keys(items)).values()), int)
-            examples += [items[rows[:_TIMED_ITEMS]]] if len(rows) else []
-        count += len(rows)
+        learner.note_code()
+        for text, encoder in learner.instance.cached_encoders().items():
+            settings = attrs.asdict(encoder, recurse=False)
+            key = repr([type(encoder), *(v for k, v in settings.items() if k not in encoder.head_parameters)])
+            encoders.setdefault(key, (text or learner.entry.name, encoder))
+            users[key].add(combination)
+    for key, (name, encoder) in encoders.items():
+        yield from _encoding(name, encoder, [trial for trial in trials if trial.combination in users[key]])
+
+
+def _encoding(name: str, encoder: Any, trials: Sequence[Trial]) -> Iterator[str]:
+    cache = None
+    if Traits.of(encoder, "learner").weights_digest(False) == "":
+        yield f"To download: the model {encoder.pretrained}."
+    else:
+        cache = FeatureCache.of(encoder.cache_key())
+    count, seconds, loading = 0, 0.0, 0.0
+    for text, dataset in {str(t.combination.dataset): t.combination.dataset for t in trials}.items():
+        data = _data_at_hand(dataset)
+        info = data.info() if data else ask(dataset, dataset.traits.describe)
+        if not info:
+            continue
+        rows = _touched([t for t in trials if str(t.combination.dataset) == text], _stand_in(info, data))
+        items = prepared(np.concatenate(_parts(data))[rows], data.inputs) if data else None
+        if items is not None and cache and not trials[0].forced_by:
+            items = items[list(cache.missing(item_keys(items)).values())]
+        left = len(rows if items is None else items)
+        if not left:
+            continue
+        # Each dataset is timed on its own, since texts differ in length.
+        per_item = cache.seconds_per_item() if cache else 0
+        if (
+            cache
+            and items is not None
+            and not trials[0].forced_by
+            and (info.inputs != "images" or not per_item)
+        ):
+            first_call, per_item = _timed(encoder, items, info.inputs)
+            loading = max(loading, first_call)
+        with one_thread():
+            seconds += left * (per_item or encoder.estimated_seconds(items))
+        count += left
+
+    jobs = default_jobs(["cpu"])
     if not count:
         yield f"Nothing is left to encode with {name}."
-        return
-    seconds = (cache.seconds_per_item() if cache else 0) or (_timed(learner, examples[0]) if examples else 0)
-    seconds = seconds or (traits.flops_per_item and traits.flops_per_item / _flops_per_second())
-    jobs = default_jobs(["cpu"])
-    estimate = (
-        f"about {duration(count * seconds / jobs)} on {jobs} cores"
-        if seconds
-        else "timed once the downloads are here"
-    )
-    yield f"To encode with {name}: {count:,} items, {estimate}."
+    elif seconds:
+        estimate = duration(loading + seconds / jobs)
+        yield f"To encode with {name}: {count:,} items, about {estimate} on {jobs} cores."
+    else:
+        yield f"To encode with {name}: {count:,} items, timed once the downloads are here."
 
 
 def _data_at_hand(dataset: Choice) -> Data | None:
@@ -164,18 +174,11 @@ def _touched(trials: Sequence[Trial], stand_in: Data) -> Array:
     return touched
 
 
-def _timed(learner: Any, items: Array) -> float:
-    """Return the seconds that one item takes on one core, after a first call that loads the encoder."""
+def _timed(encoder: Any, items: Array, inputs: str) -> tuple[float, float]:
+    """Return the seconds of a first call, which loads the encoder, and then of one item on one core."""
+    count = _TIMED_TEXTS if inputs == "texts" else _TIMED_ITEMS
+    sample = items[np.random.RandomState(0).permutation(len(items))[: count + 1]]
     with one_thread():
-        learner.encode(items[:1], "cpu")
-        started = time.perf_counter()
-        learner.encode(items, "cpu")
-    return (time.perf_counter() - started) / len(items)
-
-
-@functools.cache
-def _flops_per_second() -> float:
-    """Return about what a network gets from one core here, which is half the speed of a matrix product."""
-    matrix = np.ones((512, 512), np.float32)
-    with one_thread():
-        return len(matrix) ** 3 / min(timeit.repeat(lambda: matrix @ matrix, number=1, repeat=20))
+        first_call = timeit.timeit(lambda: encoder.encode(sample[-1:], "cpu"), number=1)
+        sample = sample[:count]
+        return first_call, timeit.timeit(lambda: encoder.encode(sample, "cpu"), number=1) / len(sample)

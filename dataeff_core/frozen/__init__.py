@@ -4,7 +4,7 @@ from dataeff_core.base.clock import note_pretraining, note_provenance
 from dataeff_core.contract.items import item_keys
 from dataeff_core.fitting.probe import fit_probe
 from dataeff_core.frozen.cache import FeatureCache, encoder_key, once_per_pool, shard_name
-from dataeff_core.frozen.learner import Encoding, FrozenLearner, FrozenModel
+from dataeff_core.frozen.learner import Encoding, FrozenLearner, FrozenModel, named_learner
 
 __all__ = [
     "Encoding",
@@ -14,6 +14,7 @@ __all__ = [
     "encoder_key",
     "fit_probe",
     "item_keys",
+    "named_learner",
     "note_pretraining",
     "note_provenance",
     "once_per_pool",

@@ -17,7 +17,7 @@ import attrs
 import numpy as np
 from filelock import FileLock, Timeout
 
-from dataeff_core.base.clock import Time, cpu_time, ledger, report_progress, shared_work
+from dataeff_core.base.clock import Time, cpu_time, ledger, note_provenance, report_progress, shared_work
 from dataeff_core.base.code import class_digest, package_digest, planned_code, value_digest
 from dataeff_core.base.digests import fingerprint
 from dataeff_core.base.errors import ContractError, InputError
@@ -67,10 +67,10 @@ def _closure(build: Any) -> str:
     return value_digest([cells, *(getattr(build, name, None) for name in ("__self__", "args", "keywords"))])
 
 
-def encoder_key(encoder: Any, *, without: Container[str] = ()) -> str:
+def encoder_key(encoder: Any, *, without: Container[str] = (), variant: str = "") -> str:
     """Return the key of an attrs instance's `FeatureCache`, from its code, its parameters and its weights.
 
-    The parameters in `without` have no part in its features.
+    The parameters in `without` have no part in its features. Each `variant` has a cache of its own.
     """
     cls = type(encoder)
     packages = [base.__module__.partition(".")[0] for base in cls.__mro__[:-1]]
@@ -84,6 +84,8 @@ def encoder_key(encoder: Any, *, without: Container[str] = ()) -> str:
     values = [
         (f.name, getattr(encoder, f.name)) for f in attrs.fields(cls) if f.init and f.name not in without
     ]
+    if variant:
+        values.append(("variant", variant))
     traits = Traits.of(encoder, "learner")
     weights, content = traits.weights_digest(True) or "", value_digest(map_leaves(_with_content, values))
     state = fingerprint(cls.__qualname__, *code, str(traits.revision), content, weights)
@@ -116,6 +118,8 @@ class FeatureCache:
     """Each key's shard, and its row there."""
     _shards: dict[str, tuple[float, int]] = attrs.field(factory=dict, init=False)
     """The seconds that each shard took for an item, and its number of items."""
+    _precisions: dict[str, str] = attrs.field(factory=dict, init=False)
+    """The precision that the encoder noted while it computed each shard."""
     _in_memory: dict[str, Array] = attrs.field(factory=dict, init=False)
     _opened_by: str | None = attrs.field(default=None, init=False)
 
@@ -131,6 +135,7 @@ class FeatureCache:
                 self._fill(keys, compute)
                 if (features := self._read(keys)) is not None:
                     charge(self._cost(keys))
+                    self._note_precision(keys)
                     return features
         raise InputError(f"What is written to {self.folder} (DATAEFF_CACHE) cannot be read back.")
 
@@ -149,6 +154,7 @@ class FeatureCache:
             if shard := self._load(name):
                 self._places |= {key.tobytes(): (name, row) for row, key in enumerate(shard["keys"])}
                 self._shards[name] = float(shard["seconds"]), len(shard["keys"])
+                self._precisions[name] = str(shard.get("precision", ""))
         return {key: place for place, key in enumerate(keys) if key not in self._places}
 
     def count(self) -> int:
@@ -160,6 +166,13 @@ class FeatureCache:
         """Return the median, since a worker's first shard also paid for loading the encoder."""
         seconds, counts = np.array(sorted([(0, 0), *self._shards.values()])).T
         return float(seconds[np.searchsorted(counts.cumsum(), counts.sum() / 2)])
+
+    def _note_precision(self, keys: Sequence[bytes]) -> None:
+        """Let the trial's record say in what precision its features were computed, whenever that was."""
+        precisions = {self._precisions[self._places[key][0]] for key in keys}
+        precisions.update(ledger.provenance.get("precision", "").split(", "))
+        if precisions - {""}:
+            note_provenance("precision", ", ".join(sorted(precisions - {""})))
 
     def _cost(self, keys: Sequence[bytes]) -> Time:
         """Return the time of encoding these items, less those that the trial has met before."""
@@ -216,11 +229,16 @@ class FeatureCache:
         return claimed
 
     def _write(self, wanted: Mapping[bytes, int], compute: Compute) -> None:
+        noted_before = ledger.provenance.pop("precision", "")
         started = cpu_time()
         features = compute(np.array(list(wanted.values())))
         seconds = (cpu_time() - started) / len(wanted)
         keys = np.frombuffer(b"".join(wanted), np.uint8).reshape(len(wanted), -1)
-        np.savez(content := io.BytesIO(), keys=keys, features=features, seconds=seconds)
+        precision = ledger.provenance.pop("precision", "")
+        if noted_before:
+            note_provenance("precision", noted_before)
+        content = io.BytesIO()
+        np.savez(content, keys=keys, features=features, seconds=seconds, precision=precision)
         # Named by a bucket whose lock is held, so that what a killed worker leaves is overwritten.
         temporary = self.folder / f"{keys[0, 0] % _BUCKETS}.part"
         self.folder.mkdir(parents=True, exist_ok=True)

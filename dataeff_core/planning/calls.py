@@ -118,6 +118,9 @@ def method_obstacle(learner: Choice, regularizer: Choice, info: DataInfo | None)
         if other.entry.cls is not NoRegularizer and not layers:
             advice = "; the head adapter has" if has_head else ""
             return f"{name} has no layers for a regularizer to act on{advice}"
+        if one.traits.needs_class_features:
+            needy = one.parts[1].entry.name if one.parts else name
+            return f"{needy} needs an encoder that embeds the classes' names, as names=True asks for"
         if missing := [layer for layer in other.traits.layers if layer not in (*layers, LOGITS)]:
             return f"{name} has no layer {missing[0]!r}, only {', '.join(layers)}"
         # Under a frozen learner, a regularizer acts on the head, which gets vectors.

@@ -10,12 +10,11 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from dataeff_cache.transfer import export_features, import_features
-from dataeff_core import InputError
+from dataeff_core import InputError, Traits
 from dataeff_core.base import notices
 from dataeff_core.catalog import Catalog, Choice, parameters, takes_head
 from dataeff_core.cli import Datasets, Learners, Plugins, show
 from dataeff_core.data import cached_folders, megabytes
-from dataeff_core.frozen import encoder_key
 from dataeff_core.planning import load
 from dataeff_core.store import require_replaceable
 
@@ -77,9 +76,10 @@ def _encoders(catalog: Catalog, texts: Iterable[str]) -> dict[str, str]:
     for learner in (choice for text in texts for choice in catalog.choose("learner", text)):
         if not learner.parts:
             raise InputError(f"{learner} is no frozen learner, so it has no features to move.")
-        if learner.parts[0].traits.weights_digest(False) != "":
-            learner.note_code()
-            keys[str(learner)] = encoder_key(learner.instance, without=learner.instance.head_parameters)
+        learner.note_code()
+        for text, encoder in learner.instance.cached_encoders().items():
+            if Traits.of(encoder, "learner").weights_digest(False) != "":
+                keys[text or str(learner)] = encoder.cache_key()
     return keys
 
 

@@ -15,6 +15,8 @@ ALL_BATCHES = 5
 _FOLDER = "cifar-10-batches-bin"
 _RECORD_BYTES = 1 + 3 * 32 * 32
 _CLASSES = ("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck")
+_DESCRIPTIONS = {name: f"a photo of an {name}." for name in ("airplane", "automobile")}
+"""The other classes get the usual caption, "a photo of a bird."."""
 _COUNTS_IN_FIRST_BATCH = (1005, 974, 1032, 1016, 999, 937, 1030, 1001, 1025, 981)
 
 
@@ -78,4 +80,4 @@ class Cifar10:
     def load(self) -> Data:
         raw = self.sources[0].arrays()
         train, test = (Samples(raw[f"{split}_images"], raw[f"{split}_labels"]) for split in ("train", "test"))
-        return Data(_CLASSES, train, test, fingerprint=raw.fingerprint)
+        return Data(_CLASSES, train, test, fingerprint=raw.fingerprint, descriptions=_DESCRIPTIONS)

@@ -11,18 +11,20 @@ import numpy as np
 from dataeff_core import Array, Data, DataInfo, Samples
 from dataeff_core.data import RemoteFile, Source, fingerprint
 
-_CLASSES = (
-    "AnnualCrop",
-    "Forest",
-    "HerbaceousVegetation",
-    "Highway",
-    "Industrial",
-    "Pasture",
-    "PermanentCrop",
-    "Residential",
-    "River",
-    "SeaLake",
-)
+_LAND_COVERS = {
+    "AnnualCrop": "annual crop land",
+    "Forest": "a forest",
+    "HerbaceousVegetation": "brushland or shrubland",
+    "Highway": "a highway or road",
+    "Industrial": "industrial or commercial buildings",
+    "Pasture": "pasture land",
+    "PermanentCrop": "permanent crop land",
+    "Residential": "residential buildings or homes",
+    "River": "a river",
+    "SeaLake": "a lake or the sea",
+}
+_CLASSES = tuple(_LAND_COVERS)
+_DESCRIPTIONS = {name: f"a centered satellite photo of {cover}." for name, cover in _LAND_COVERS.items()}
 _SIDE = 64
 _POOL_PER_CLASS, _TEST_PER_CLASS = 250, 150
 # The classes take turns, so that the first N images are a balanced set.
@@ -100,4 +102,4 @@ class EuroSat:
         raw, cut = EUROSAT.arrays(), _POOL_PER_CLASS * len(_CLASSES)
         images, labels = raw["images"], np.arange(len(_TILES)) % len(_CLASSES)
         train, test = Samples(images[:cut], labels[:cut]), Samples(images[cut:], labels[cut:])
-        return Data(_CLASSES, train, test, fingerprint=str(raw["jpeg_digest"][0]))
+        return Data(_CLASSES, train, test, fingerprint=str(raw["jpeg_digest"][0]), descriptions=_DESCRIPTIONS)

@@ -124,3 +124,28 @@ LISTINGS = {
 UNSUITABLE = {"chest": "gives an image several labels"} | dict.fromkeys(
     ("adrenal3d", "fracture3d", "nodule3d", "organ3d", "synapse3d", "vessel3d"), "holds 3-D volumes"
 )
+
+_CAPTIONS = {
+    "blood": "a microscope image of a blood smear, showing a cell of the type {}.",
+    "breast": "a breast ultrasound image that is {}.",
+    "derma": "a dermatoscopic image of {}.",
+    "oct": "an optical coherence tomography scan of a retina: {}.",
+    "organa": "an axial CT slice of the {}.",
+    "organc": "a coronal CT slice of the {}.",
+    "organs": "a sagittal CT slice of the {}.",
+    "path": "a histology image of colon tissue, showing {}.",
+    "pneumonia": "a chest X-ray showing {}.",
+    "retina": "a fundus photo showing {} diabetic retinopathy.",
+    "tissue": "a microscope image of kidney cells: {}.",
+}
+_IN_WORDS = {
+    "pneumonia": ("normal, healthy lungs", "pneumonia"),
+    "retina": ("no", "mild", "moderate", "severe", "proliferative"),
+}
+
+
+def descriptions(name: str) -> dict[str, str]:
+    """Return a caption for each class of a set."""
+    classes = LISTINGS[name].classes
+    words = _IN_WORDS.get(name, classes)
+    return {each: _CAPTIONS[name].format(word) for each, word in zip(classes, words, strict=True)}

@@ -9,7 +9,7 @@ import numpy as np
 
 from dataeff_core import Array, Data, DataInfo, Samples
 from dataeff_core.data import RemoteFile, Source, fingerprint, read_npz
-from dataeff_medmnist.listings import LISTINGS, UNSUITABLE, Listing
+from dataeff_medmnist.listings import LISTINGS, UNSUITABLE, Listing, descriptions
 
 _SPLITS = ("train", "val", "test")
 _SIDE = 28
@@ -92,4 +92,7 @@ class MedMnist:
         if self.disjoint:
             train, validation = _without_copies(train, validation, test), _without_copies(validation, test)
             identity = fingerprint(identity, "disjoint")
-        return Data(LISTINGS[self.name].classes, train, test, validation, fingerprint=identity)
+        classes = LISTINGS[self.name].classes
+        return Data(
+            classes, train, test, validation, fingerprint=identity, descriptions=descriptions(self.name)
+        )

@@ -7,7 +7,7 @@ import numpy as np
 
 from dataeff_core import Array, Data, DataInfo, Samples
 from dataeff_core.data import cached_arrays, fingerprint, stream
-from dataeff_mnist.mnist import DIGITS
+from dataeff_mnist.mnist import DIGIT_DESCRIPTIONS, DIGITS
 
 _TEST_PER_CLASS = 50
 _COUNTS = (178, 182, 177, 183, 181, 182, 181, 179, 174, 180)
@@ -38,7 +38,7 @@ class Digits:
             is_test[stream("digits", label).permutation(members)[:_TEST_PER_CLASS]] = True
         raw = fingerprint(arrays["raw"], arrays["labels"])
         train, test = everything.select(~is_test), everything.select(is_test)
-        return Data(DIGITS, train, test, carved_test=True, fingerprint=raw)
+        return Data(DIGITS, train, test, carved_test=True, fingerprint=raw, descriptions=DIGIT_DESCRIPTIONS)
 
 
 def _enlarged() -> dict[str, Array]:

@@ -1,5 +1,6 @@
 """MNIST, and the two datasets made as drop-in replacements for it."""
 
+from collections.abc import Mapping
 from typing import ClassVar
 
 import attrs
@@ -9,6 +10,7 @@ from dataeff_core.data import Source
 from dataeff_mnist.idx import idx_source
 
 DIGITS = tuple("0123456789")
+DIGIT_DESCRIPTIONS = {digit: f'a photo of the number: "{digit}".' for digit in DIGITS}
 
 MNIST = idx_source(
     "mnist",
@@ -50,6 +52,7 @@ class _IdxDataset:
 
     sources: ClassVar[tuple[Source]]
     classes: ClassVar[tuple[str, ...]]
+    descriptions: ClassVar[Mapping[str, str]]
     train_counts: ClassVar[tuple[int, ...]] = (6000,) * 10
 
     def describe(self) -> DataInfo | None:
@@ -71,7 +74,13 @@ class _IdxDataset:
         test = Samples(raw["test_images"][:, None], raw["test_labels"])
         validation = train.select(slice(len(train) * 5 // 6, None))
         return Data(
-            self.classes, train, test, validation, validation_in_pool=True, fingerprint=raw.fingerprint
+            self.classes,
+            train,
+            test,
+            validation,
+            validation_in_pool=True,
+            fingerprint=raw.fingerprint,
+            descriptions=self.descriptions,
         )
 
 
@@ -81,6 +90,7 @@ class Mnist(_IdxDataset):
 
     sources = (MNIST,)
     classes = DIGITS
+    descriptions = DIGIT_DESCRIPTIONS
     train_counts = (5923, 6742, 5958, 6131, 5842, 5421, 5918, 6265, 5851, 5949)
 
 
@@ -101,6 +111,7 @@ class FashionMnist(_IdxDataset):
         "Bag",
         "Ankle boot",
     )
+    descriptions: ClassVar[Mapping[str, str]] = {name: f"a grey product photo: {name}." for name in classes}
 
 
 @attrs.frozen
@@ -109,3 +120,6 @@ class Kmnist(_IdxDataset):
 
     sources = (KMNIST,)
     classes = ("o", "ki", "su", "tsu", "na", "ha", "ma", "ya", "re", "wo")
+    descriptions: ClassVar[Mapping[str, str]] = {
+        name: f'the handwritten hiragana "{name}".' for name in classes
+    }

@@ -20,7 +20,7 @@ from dataeff_core.data import (
     read_npz,
     stream,
 )
-from dataeff_mnist.mnist import DIGITS, MNIST, Mnist
+from dataeff_mnist.mnist import DIGIT_DESCRIPTIONS, DIGITS, MNIST, Mnist
 
 _COPIES = {"train": 2, "validation": 2, "test": 5}
 _COUNTS_IN_FIRST_50000 = (4932, 5678, 4968, 5101, 4859, 4506, 4951, 5175, 4842, 4988)
@@ -154,4 +154,11 @@ def _compose(name: str, backgrounds_id: str, backgrounds: Backgrounds) -> Data:
         # A digit's number is its group, which keeps its copies on one side of any split.
         numbers = digits[split].rows + (len(mnist.train) if split == "test" else 0)
         splits[split] = Samples(images[split], np.tile(digits[split].labels, count), np.tile(numbers, count))
-    return Data(DIGITS, splits["train"], splits["test"], splits["validation"], fingerprint=identity)
+    return Data(
+        DIGITS,
+        splits["train"],
+        splits["test"],
+        splits["validation"],
+        fingerprint=identity,
+        descriptions=DIGIT_DESCRIPTIONS,
+    )

@@ -2,7 +2,10 @@
 
 from dataeff_core import Learner, hookimpl
 from dataeff_pretrained.images import Backbone, Finetune
+from dataeff_pretrained.known import MULTILINGUAL, SIGLIP
 from dataeff_pretrained.sentences import Sentences
+
+__all__ = ["MULTILINGUAL", "SIGLIP", "Backbone", "Finetune", "Sentences"]
 
 
 @hookimpl

@@ -13,9 +13,11 @@ import transformers
 from torch import Tensor, nn
 
 from dataeff_core import Array, InputError, Task
-from dataeff_core.frozen import fit_probe
+from dataeff_core.frozen import fit_probe, note_provenance
 from dataeff_core.nn import exact_float32, in_batches
+from dataeff_pretrained.fast_images import speed_up_image_model
 from dataeff_pretrained.loading import OPTIONS, for_inference, loading, require_all_weights
+from dataeff_pretrained.precision import asks_for_float32
 from dataeff_pretrained.preprocessing import preprocessing
 
 _IMAGES_AT_ONCE = {"cpu": 8, "cuda": 128}
@@ -33,8 +35,10 @@ class Encoder(nn.Module):
         self._options = _options(getattr(self.body, self._run), self.body.config, side)
         names = [name for name, _ in self.body.named_parameters()]
         self._has_class_token = any(name.endswith(("cls_token", "class_embedding")) for name in names)
+        self._embeddings = ["image_embeds", "cls_token_value"]
         # The pooler of ViT and DeiT is a further layer, which their makers never trained.
-        self._trusts_pooler = not any(name.startswith("pooler.dense.") for name in names)
+        if not any(name.startswith("pooler.dense.") for name in names):
+            self._embeddings.append("pooler_output")
 
     def train(self, mode: bool = True) -> Self:
         """Stay in evaluation mode: a few small batches would spoil the statistics of batch normalization."""
@@ -53,7 +57,7 @@ class Encoder(nn.Module):
             raise InputError(
                 f"The model cannot take images of {self._side} pixels. Change or leave out size=. ({error})"
             ) from error
-        for name in ("image_embeds", "cls_token_value", *["pooler_output"] * self._trusts_pooler):
+        for name in self._embeddings:
             if name in output:
                 return output[name].flatten(1)
         hidden = output["last_hidden_state"]
@@ -94,9 +98,11 @@ def _load(folder: Path) -> Any:
     return model
 
 
-@functools.lru_cache(maxsize=1)
-def _frozen(folder: Path, _digest: str, side: int | None, device: str) -> Encoder:
-    return for_inference(Encoder(folder, side), device)
+@functools.lru_cache(maxsize=3)
+def _frozen(folder: Path, _digest: str, side: int | None, device: str, exact: bool) -> tuple[Encoder, str]:
+    """Return the encoder, and the name of its precision."""
+    encoder = Encoder(folder, side)
+    return encoder, for_inference(encoder.body, device, speed_up_image_model, exact=exact)
 
 
 def _features(encoder: Encoder, images: Array, device: str) -> Array:
@@ -106,7 +112,9 @@ def _features(encoder: Encoder, images: Array, device: str) -> Array:
 
 
 def frozen_features(folder: Path, digest: str, side: int | None, images: Array, device: str) -> Array:
-    return _features(_frozen(folder, digest, side, device), images, device)
+    encoder, precision = _frozen(folder, digest, side, device, asks_for_float32())
+    note_provenance("precision", precision)
+    return _features(encoder, images, device)
 
 
 def with_classifier(folder: Path, side: int | None, task: Task) -> nn.Module:

@@ -8,6 +8,7 @@ from typing import Any
 
 from dataeff_core import InputError
 from dataeff_pretrained.hub import Store
+from dataeff_pretrained.known import SIGLIP
 
 _WEIGHTS, _INDEX = "model.safetensors", "model.safetensors.index.json"
 _REDIRECTS = {
@@ -20,6 +21,7 @@ _VOCABULARIES = (
     *("sentencepiece.bpe.model", "spiece.model", "spm.model", "tokenizer.model"),
 )
 _TOKENIZER_PARTS = ("special_tokens_map.json", "added_tokens.json", "merges.txt", "chat_template.jinja")
+_WITH_TEXT_TOWER = ("clip", "siglip", "siglip2")
 _MODULE = re.compile(
     r"sentence_transformers\.[\w.]*\b(Transformer|StaticEmbedding|Pooling|Dense|LayerNorm|Normalize)"
 )
@@ -64,13 +66,10 @@ def collect_text_model(store: Store) -> None:
     for kind, prefix in modules:
         if kind == "Transformer":
             _config(store, prefix)
-            for name in ("sentence_bert_config.json", "tokenizer_config.json"):
-                _settings(store, store.find(prefix + name))
-            for name in _TOKENIZER_PARTS:
-                store.find(prefix + name)
-        if kind in ("Transformer", "StaticEmbedding"):
-            if not any([store.find(prefix + name) for name in _VOCABULARIES]):  # noqa: C419 (all are wanted)
-                store.require(prefix + "tokenizer.json", "Is it a model for texts?")
+            _settings(store, store.find(prefix + "sentence_bert_config.json"))
+            _tokenizer(store, prefix)
+        elif kind == "StaticEmbedding":
+            _vocabulary(store, prefix)
         elif kind != "Normalize":
             store.require(prefix + "config.json")
     for kind, prefix in modules:
@@ -78,6 +77,29 @@ def collect_text_model(store: Store) -> None:
             _weights(store, prefix)
         elif kind not in ("Pooling", "Normalize"):
             _single_weights(store, prefix)
+
+
+def collect_text_tower(store: Store) -> None:
+    """Ask for the tokenizer of an image model that can also embed texts."""
+    if _config(store, "").get("model_type") not in _WITH_TEXT_TOWER:
+        raise InputError(
+            f"The model {store.model} cannot embed the classes' names. Leave out names=True, or give a whole "
+            f'CLIP or SigLIP, such as model="{SIGLIP}".'
+        )
+    _tokenizer(store, "")
+
+
+def _tokenizer(store: Store, prefix: str) -> None:
+    _settings(store, store.find(prefix + "tokenizer_config.json"))
+    for name in _TOKENIZER_PARTS:
+        store.find(prefix + name)
+    _vocabulary(store, prefix)
+
+
+def _vocabulary(store: Store, prefix: str) -> None:
+    found = [store.find(prefix + name) for name in _VOCABULARIES]
+    if not any(found):
+        store.require(prefix + "tokenizer.json", "Is it a model for texts?")
 
 
 def _modules(store: Store) -> list[tuple[str, str]]:

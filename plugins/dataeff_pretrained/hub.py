@@ -3,20 +3,15 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import quote
 
 import attrs
 
 from dataeff_core import InputError
+from dataeff_core.base import replace_file
+from dataeff_core.data import cache_folder
+from dataeff_pretrained.known import KNOWN
 
-PINNED = {
-    "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
-    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-    "sentence-transformers/all-mpnet-base-v2": "e8c3b32edf5434bc2275fc9bab85f82640a19130",
-}
-"""The commits of the models that bundled suites use."""
-_OUR_REF = "dataeff"
-"""Names the commit that dataeff first used, in the hub's cache. Any program's download may move `main`."""
-_SECONDS = 20
 Collect = Callable[["Store"], None]
 """Asks a store for each file that a kind of model needs."""
 
@@ -40,9 +35,10 @@ class Store:
         return path
 
     def require(self, name: str, hint: str = "") -> Path:
-        if path := self.find(name):
-            return path
-        raise MissingFile(f"The model {self.model} has no {name}. {hint}".strip())
+        path = self.find(name)
+        if path is None:
+            raise MissingFile(f"The model {self.model} has no {name}. {hint}".strip())
+        return path
 
     def confirm_absent(self, name: str) -> None:
         """Raise MissingFile if the model may have this file, and it was only not downloaded."""
@@ -56,24 +52,19 @@ class _Cached(Store):
     """What any program has downloaded of a commit."""
 
     def confirm_absent(self, name: str) -> None:
-        if not self._absence_mark(name).exists():
-            self.require(name)
+        from huggingface_hub.errors import CachedRepoTreeNotFoundError
 
-    def _absence_mark(self, name: str) -> Path:
-        """Return the place where the hub's client notes that a commit has no such file."""
-        return self.folder.parents[1] / ".no_exist" / self.folder.name / name
+        with suppress(CachedRepoTreeNotFoundError):
+            if name not in _file_names(self.model, self.folder.name):
+                return
+        self.require(name)
 
 
 @attrs.define
-class _Download(_Cached):
+class _Download(Store):
     """A commit on the hub, with the `names` of its files. Each is downloaded when it is asked for."""
 
     names: set[str]
-
-    def confirm_absent(self, name: str) -> None:
-        with _explained(self.model, self.folder.name):
-            self._absence_mark(name).parent.mkdir(parents=True, exist_ok=True)
-            self._absence_mark(name).touch()
 
     def _locate(self, name: str) -> Path | None:
         from huggingface_hub import hf_hub_download
@@ -82,6 +73,64 @@ class _Download(_Cached):
             return None
         with _explained(self.model, self.folder.name):
             return Path(hf_hub_download(self.model, name, revision=self.folder.name))
+
+
+def resolve(model: str, commit: str | None, collect: Collect, download: bool) -> Store | None:
+    """Return the store from which `collect` got all that it needs, or None if that would take a download."""
+    folder = Path(model).expanduser()
+    if folder.is_dir():
+        if commit:
+            raise InputError(f"The model {model} is a folder, and only a model on the hub has a commit.")
+        return _collected(Store(model, folder), collect)
+
+    # Any program's download may move the branch `main`, so dataeff notes the commit that it first used.
+    first_used = cache_folder() / "commits" / quote(model, safe="")
+    if not commit and model in KNOWN:
+        commit = KNOWN[model].commit
+    if not commit and first_used.is_file():
+        commit = first_used.read_text()
+    store = _from_cache(model, commit, collect)
+    if download and not store:
+        store = _downloaded(model, commit, collect)
+    if store and not commit:
+        with suppress(OSError):  # the cache may be read-only
+            first_used.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(first_used, store.folder.name.encode())
+    return store
+
+
+def _from_cache(model: str, commit: str | None, collect: Collect) -> Store | None:
+    from huggingface_hub import errors, snapshot_download
+
+    try:
+        folder = snapshot_download(model, revision=commit, allow_patterns=[], local_files_only=True)
+        return _collected(_Cached(model, Path(folder)), collect)
+    except (errors.LocalEntryNotFoundError, errors.HFValidationError, MissingFile):
+        return None
+
+
+def _downloaded(model: str, commit: str | None, collect: Collect) -> Store:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    # This fetches the list of files and the first settings. Those tell which further files are needed.
+    with _explained(model, commit), disable_progress_bars():
+        folder = Path(
+            snapshot_download(model, revision=commit, allow_patterns=["config.json", "modules.json"])
+        )
+        names = _file_names(model, folder.name)
+    return _collected(_Download(model, folder, names), collect)
+
+
+def _file_names(model: str, commit: str) -> set[str]:
+    from huggingface_hub import get_cached_repo_tree
+
+    return {file.path for file in get_cached_repo_tree(model, revision=commit)}
+
+
+def _collected(store: Store, collect: Collect) -> Store:
+    collect(store)
+    return store
 
 
 @contextmanager
@@ -109,41 +158,3 @@ def _explained(model: str, commit: str | None) -> Iterator[None]:
             f"({type(error).__name__}). Check its name and the network; or copy its files into a folder, "
             'and give model="that/folder".'
         ) from None
-
-
-def resolve(model: str, commit: str | None, collect: Collect, download: bool) -> Store | None:
-    """Return the store from which `collect` got all that it needs, or None if that would take a download."""
-    if (folder := Path(model).expanduser()).is_dir():
-        if commit:
-            raise InputError(f"The model {model} is a folder, and only a model on the hub has a commit.")
-        return _collected(Store(model, folder), collect)
-    from huggingface_hub import constants
-
-    cache = Path(constants.HF_HUB_CACHE, f"models--{model.replace('/', '--')}")
-    ours, main = cache / "refs" / _OUR_REF, cache / "refs" / "main"
-    commit = commit or PINNED.get(model) or _read_ref(ours)
-    store = None
-    if cached := commit or _read_ref(main):
-        with suppress(MissingFile):
-            store = _collected(_Cached(model, cache / "snapshots" / cached), collect)
-    if not store and download:
-        from huggingface_hub import model_info
-
-        with _explained(model, commit):
-            info = model_info(model, revision=commit, timeout=_SECONDS)
-        names = {file.rfilename for file in info.siblings or ()}
-        store = _collected(_Download(model, cache / "snapshots" / str(info.sha), names), collect)
-    if store and not commit:
-        with suppress(OSError):  # the cache may be read-only
-            ours.parent.mkdir(exist_ok=True)
-            ours.write_text(store.folder.name)
-    return store
-
-
-def _collected(store: Store, collect: Collect) -> Store:
-    collect(store)
-    return store
-
-
-def _read_ref(path: Path) -> str | None:
-    return path.read_text() if path.is_file() else None

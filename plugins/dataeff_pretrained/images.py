@@ -1,43 +1,67 @@
 """Learners on a pre-trained image model: frozen, or fine-tuned."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import attrs
 from attrs.validators import ge, gt, le, optional
 
-from dataeff_core import Array, FrozenLearner, Recipe, Task
+from dataeff_core import Array, Recipe, Task
 from dataeff_core.data import MAX_IMAGE_SIDE
-from dataeff_core.frozen import note_pretraining
+from dataeff_core.frozen import Encoding, note_pretraining
+from dataeff_pretrained.files import collect_text_tower
+from dataeff_pretrained.frozen import PretrainedEncoder
+from dataeff_pretrained.hub import Store
+from dataeff_pretrained.known import DINOV2
 from dataeff_pretrained.weights import ImageModel, commit_field
 
 _SIZE = optional([ge(16), le(MAX_IMAGE_SIDE)])
 
 
 @attrs.frozen
-class Backbone(ImageModel, FrozenLearner):
+class Backbone(ImageModel, PretrainedEncoder):
     """Frozen features of a Hugging Face image `model`, by name or in a folder, under any `head`.
 
     `size` is the side of the images that the model gets, rounded up to whole patches; by default its own.
+    With `names`, the text tower of CLIP or SigLIP embeds the classes' names for a head that reads them.
     """
 
     params_for_check: ClassVar[Mapping[str, Any]] = {"size": 28}
 
-    model: str = "facebook/dinov2-small"
+    model: str = DINOV2
     size: int | None = attrs.field(default=None, validator=_SIZE)
+    names: bool = attrs.field(default=False, kw_only=True)
     commit: str | None = commit_field()
 
     @property
     def flops_per_item(self) -> float:
-        """Known for the default model: 21 million weights, each used twice on each of 257 tokens."""
-        return 12e9 * ((self.size or 224) / 224) ** 2 if self.model == "facebook/dinov2-small" else 0
+        return super().flops_per_item * ((self.size or 224) / 224) ** 2
 
     def encode(self, images: Array, device: str) -> Array:
         from dataeff_pretrained.encoder import frozen_features
 
         note_pretraining(self.pretrained)
-        folder = self.folder()
-        return frozen_features(folder, self.weights_digest(True), self.side(folder), images, device)
+        folder, digest = self.folder(), self._of_items().weights_digest(True)
+        return frozen_features(folder, digest, self.side(folder), images, device)
+
+    def class_features(self, task: Task, encoding: Encoding) -> Array | None:
+        """A class without a description gets the caption that these models' makers use."""
+        captions = tuple(
+            f"a photo of a {name.replace('_', ' ')}." if description == name else description
+            for name, description in zip(task.classes, task.descriptions, strict=True)
+        )
+        return super().class_features(attrs.evolve(task, descriptions=captions), encoding)
+
+    def encode_names(self, names: Sequence[str], device: str) -> Array:
+        from dataeff_pretrained.towers import embed_names
+
+        with_tokenizer = attrs.evolve(self, names=True)
+        return embed_names(with_tokenizer.folder(), with_tokenizer.weights_digest(True), names, device)
+
+    def _collect(self, store: Store) -> None:
+        if self.names:
+            collect_text_tower(store)
+        super()._collect(store)
 
 
 @attrs.frozen
@@ -50,7 +74,7 @@ class Finetune(ImageModel):
     layers: ClassVar[tuple[str, ...]] = ("features",)
     params_for_check: ClassVar[Mapping[str, Any]] = {"size": 28, "epochs": 1, "min_steps": 0}
 
-    model: str = "facebook/dinov2-small"
+    model: str = DINOV2
     size: int | None = attrs.field(default=None, validator=_SIZE)
     epochs: int = attrs.field(default=10, validator=ge(1))
     min_steps: int = attrs.field(default=100, validator=ge(0))

@@ -1,17 +1,18 @@
 """Loads any model of the Hugging Face libraries safely, and readies it for inference."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 import transformers
-from torch import Tensor, nn
+from torch import nn
 
 from dataeff_core import InputError
+from dataeff_pretrained.precision import name_of, precision_for, uses_onednn
 
-Module = TypeVar("Module", bound=nn.Module)
+SpeedUp = Callable[[Any, torch.dtype], None]
 OPTIONS: dict[str, Any] = {
     "use_safetensors": True,
     "use_kernels": False,
@@ -47,17 +48,10 @@ def require_all_weights(folder: Path, loading_info: dict[str, Any]) -> None:
         )
 
 
-class _OneDnnLinear(nn.Linear):
-    def forward(self, input: Tensor) -> Tensor:
-        # The public way, through to_mkldnn(), copies each activation twice and loses most of the gain.
-        output: Tensor = torch.ops.mkldnn._linear_pointwise(input, self.weight, self.bias, "none", [], "")
-        return output
-
-
-def for_inference(model: Module, device: str) -> Module:
-    """Freeze a model on its device. On a CPU its linear layers use oneDNN, which is often faster than MKL."""
-    if device == "cpu" and torch.backends.mkldnn.is_available():
-        for module in model.modules():
-            if type(module) is nn.Linear:
-                module.__class__ = _OneDnnLinear
-    return model.to(device).eval().requires_grad_(False)
+def for_inference(model: nn.Module, device: str, speed_up: SpeedUp, *, exact: bool) -> str:
+    """Freeze a model on its device, and speed it up on a CPU. Return the name of its precision."""
+    model.to(device).eval().requires_grad_(False)
+    precision = precision_for(model, device, exact=exact)
+    if uses_onednn(device):
+        speed_up(model, precision)
+    return name_of(precision)

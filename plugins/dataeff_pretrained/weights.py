@@ -15,6 +15,8 @@ from dataeff_pretrained.hub import Store, resolve
 
 _ONE_SIZE = ("levit", "siglip2")
 """Families that cannot take another `size`."""
+_STRETCHED_FROM = 384
+"""From this size on, the processor of ResNet and ConvNeXt crops nothing."""
 
 
 def _check_commit(_: object, __: object, commit: str | None) -> None:
@@ -48,12 +50,19 @@ class HubModel:
         assert store
         return store.folder
 
+    def files(self) -> list[Path]:
+        """Return the files that are read, after downloading them if need be."""
+        store = self._store(download=True)
+        assert store
+        return store.used
+
     def pinned(self) -> dict[str, str]:
         """Return the parameters that give the weights now in use on any machine."""
         return {} if Path(self.model).expanduser().is_dir() else {"commit": self.folder().name}
 
     def weights_digest(self, download: bool) -> str:
-        if not (store := self._store(download)):
+        store = self._store(download)
+        if not store:
             return ""
         return fingerprint(*map(stamped_digest, store.used), *self._method(store.folder))
 
@@ -63,7 +72,8 @@ class HubModel:
         return f'it needs {self.library.replace("_", "-")}: pip install ".[pretrained]" in a clone of dataeff'
 
     def _store(self, download: bool) -> Store | None:
-        if reason := self._lacks_library():
+        reason = self._lacks_library()
+        if reason:
             raise InputError(f"Cannot load {self.model}: {reason}.")
         return resolve(self.model, self.commit, self._collect, download)
 
@@ -94,6 +104,20 @@ class ImageModel(HubModel):
         patch = config.get("patch_size")
         return patch * math.ceil(self.size / patch) if self.size and isinstance(patch, int) else self.size
 
+    def image_side(self) -> int | None:
+        """Return the side to which the model's processor brings an image, before it crops the centre."""
+        folder = self.folder()
+        settings = processor_settings(folder)
+        resized = _largest_side(settings.get("size"))
+        if not resized:
+            return self.side(folder)
+        cropped = resized
+        if settings.get("crop_pct") and resized < _STRETCHED_FROM:
+            resized = int(resized / settings["crop_pct"])
+        elif settings.get("do_center_crop", True):
+            cropped = _largest_side(settings.get("crop_size")) or resized
+        return round(resized * (self.side(folder) or cropped) / cropped)
+
     def _collect(self, store: Store) -> None:
         collect_image_model(store)
 
@@ -101,12 +125,20 @@ class ImageModel(HubModel):
         """Mark all but DINOv2, ViT and ResNet as they were first read, so that only theirs stay finished."""
         config, settings = _image_config(folder), processor_settings(folder)
         processor = settings.get("image_processor_type") or settings.get("feature_extractor_type") or "ViT"
+        first_families = ("dinov2", "vit") if self.size else ("dinov2", "vit", "resnet")
         is_as_first = (
             self.side(folder) == self.size
-            and config.get("model_type") in ("dinov2", "vit", *["resnet"] * (self.size is None))
+            and config.get("model_type") in first_families
             and str(processor).startswith(("Bit", "ViT", "ConvNext"))
         )
         return [] if is_as_first else ["the makers' own preprocessing and embedding"]
+
+
+def _largest_side(size: int | dict[str, int | None] | None) -> int | None:
+    """Read a processor's size, which is a number or has numbers by name."""
+    if not isinstance(size, dict):
+        return size
+    return size.get("shortest_edge") or max(filter(None, size.values()), default=None)
 
 
 def _image_config(folder: Path) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
@@ -55,6 +55,8 @@ class _PublicTexts:
     """Texts from published files. Each split is shuffled in a fixed order, and classes go by the alphabet."""
 
     sources: ClassVar[tuple[Source]]
+    descriptions: ClassVar[Mapping[str, str]] = {}
+    """Intents need none: their names say what they are."""
 
     def describe(self) -> DataInfo | None:
         [source] = self.sources
@@ -86,6 +88,7 @@ class _PublicTexts:
             *(classes, train, test, validation),
             extras=splits,
             fingerprint=raw.fingerprint,
+            descriptions=self.descriptions,
         )
 
 
@@ -132,6 +135,14 @@ class Trec(_PublicTexts):
         },
         "4501532305a4797c",
     )
+    descriptions: ClassVar[Mapping[str, str]] = {
+        "abbreviation": "What does this abbreviation stand for?",
+        "description": "What is the definition, the reason or the explanation? Why, and how?",
+        "entity": "What thing, animal, colour, food, product or work is it?",
+        "location": "Where is it? In what city, country or place?",
+        "number": "How many, how much or how long? When, in what year?",
+        "person": "Who is the person or the group that did it?",
+    }
 
 
 @attrs.frozen
@@ -148,6 +159,10 @@ class Sst2(_PublicTexts):
         },
         "872b53418a2b24d6",
     )
+    descriptions: ClassVar[Mapping[str, str]] = {
+        "negative": "A negative review: this film is bad.",
+        "positive": "A positive review: this film is good.",
+    }
 
 
 @attrs.frozen
@@ -164,3 +179,9 @@ class AgNews(_PublicTexts):
         {"test.csv": "d52ea96a97a2d943681189a97654912d"},
         "c2b18e4b04897b8c",
     )
+    descriptions: ClassVar[Mapping[str, str]] = {
+        "business": "Business news on companies, markets and the economy.",
+        "science and technology": "Science and technology news on research, computers and the internet.",
+        "sports": "Sports news on games, teams and players.",
+        "world": "World news on politics, governments and conflicts.",
+    }
