@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     )
     from dataeff_core.contract.metrics import FRACTION as FRACTION
     from dataeff_core.contract.recipe import LOGITS as LOGITS
+    from dataeff_core.contract.samples import Column as Column
     from dataeff_core.contract.traits import joint_pretraining as joint_pretraining
 else:
     __getattr__, __dir__, __all__ = import_on_first_use(__name__)

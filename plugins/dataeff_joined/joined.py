@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 import attrs
 import numpy as np
 
-from dataeff_core import Array, Column, DataInfo, FrozenLearner, Learner, Task, Traits
+from dataeff_core import Array, DataInfo, FrozenLearner, Learner, Task, Traits
 from dataeff_core.base import Spec, parse
-from dataeff_core.contract import joint_pretraining, kind_of
+from dataeff_core.contract import Column, joint_pretraining, kind_of
 from dataeff_core.frozen import Encoding, named_learner
 
 _NO_SPREAD = 1e-6
