@@ -93,7 +93,7 @@ _SELECTORS = (
     "herding",
     "unsure-herding",
 )
-_WHOLE_LEARNERS = {"images": ("patches", "higsfa-shrunk", "cnn2"), "texts": ("tfidf",)}
+_WHOLE_LEARNERS = {"images": ("patches", "higsfa", "higsfa-shrunk", "cnn1", "cnn2"), "texts": ("tfidf",)}
 
 
 def _blocks(
