@@ -18,7 +18,6 @@ class NeedsClassFeatures:
     __slots__ = ()
 
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
-    needs_labels: ClassVar[bool] = False
     uses_class_features: ClassVar[bool] = True
     needs_class_features: ClassVar[bool] = True
 
