@@ -67,7 +67,8 @@ def test_a_new_plugin_of_each_kind_installs_lists_passes_its_test_and_runs(cli):
 
 
 @pytest.mark.parametrize(
-    ("name", "library"), [("dinov2", "transformers"), ("activeml", "skactiveml"), ("audio", "wave")]
+    ("name", "library"),
+    [("dinov2", "transformers"), ("activeml", "skactiveml"), ("audio", "wave"), ("setfit", "setfit")],
 )
 def test_an_example_package(name, library, monkeypatch):
     monkeypatch.setenv("DATAEFF_DATA", REAL_DATA or "data")

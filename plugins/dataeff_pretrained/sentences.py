@@ -15,7 +15,6 @@ from dataeff_pretrained.files import collect_text_model
 from dataeff_pretrained.frozen import PretrainedEncoder
 from dataeff_pretrained.hub import Store
 from dataeff_pretrained.known import MINILM, makers_prompt
-from dataeff_pretrained.readability import READABLE, bytes_per_token
 from dataeff_pretrained.weights import commit_field
 
 _notices = logging.getLogger("dataeff.sentences")  # workers mute "dataeff" itself, and only they can count
@@ -89,12 +88,6 @@ class Sentences(PretrainedEncoder):
     def encode_names(self, names: Sequence[str], device: str) -> Array:
         features = self.encode(np.array([name.replace("_", " ") for name in names], object), device)
         return np.asarray(features / np.linalg.norm(features, axis=1, keepdims=True).clip(min=1e-12))
-
-    def can_read(self, texts: Sequence[str]) -> bool:
-        """Return whether the model's tokenizer knows the language of these texts. It loads no weights."""
-        tokenizers = [path for path in self.files() if path.name == "tokenizer.json"]
-        rate = bytes_per_token(tokenizers[0], texts) if tokenizers else None
-        return rate is None or rate >= READABLE
 
     def estimated_seconds(self, items: Array | None) -> float:
         length = _USUAL_CHARACTERS if items is None else float(np.mean([len(text) for text in items]))

@@ -50,12 +50,6 @@ class HubModel:
         assert store
         return store.folder
 
-    def files(self) -> list[Path]:
-        """Return the files that are read, after downloading them if need be."""
-        store = self._store(download=True)
-        assert store
-        return store.used
-
     def pinned(self) -> dict[str, str]:
         """Return the parameters that give the weights now in use on any machine."""
         return {} if Path(self.model).expanduser().is_dir() else {"commit": self.folder().name}

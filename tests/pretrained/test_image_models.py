@@ -1,6 +1,7 @@
 """`backbone` and `finetune` against transformers itself, on a tiny random model of each family."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +9,10 @@ import pytest
 import torch
 import transformers as tf
 from hypothesis import given, strategies as st
-from made_up import write_model
+from made_up import write_model, write_text_model
 from PIL import Image
 
-from dataeff_core import Bench, InputError
+from dataeff_core import Bench, InputError, Task
 from dataeff_core.data import fingerprint, stamped_digest, toy_samples
 from dataeff_pretrained import Backbone, Finetune
 from dataeff_pretrained.preprocessing import OnDevice, by_library
@@ -19,7 +20,10 @@ from dataeff_pretrained.preprocessing import OnDevice, by_library
 IMAGES = toy_samples("x", 2, 1, (3, 20, 27)).images
 LAYER = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
 VIT = LAYER | {"image_size": 32, "patch_size": 8}
-TOWERS = {"vision_config": VIT, "text_config": LAYER | {"vocab_size": 9}}
+TOWERS = {
+    "vision_config": VIT,
+    "text_config": LAYER | {"vocab_size": 80, "eos_token_id": 3, "max_position_embeddings": 32},
+}
 STAGES = {"hidden_sizes": [8, 16], "depths": [1, 1]}
 SWIN = {"image_size": 32, "embed_dim": 8, "depths": [2, 2], "num_heads": [1, 2], "window_size": 4}
 SQUARE = {"size": {"height": 32, "width": 32}}
@@ -165,7 +169,10 @@ def test_the_fast_path_gives_the_librarys_pixels_to_rounding(family, shape, side
 @pytest.mark.parametrize(
     "model", ["facebook/dinov2-small", "microsoft/resnet-50", "google/vit-base-patch16-224"]
 )
-def test_a_real_models_features_are_the_librarys_and_its_digest_is_that_of_its_three_files(model):
+def test_a_real_models_features_are_the_librarys_and_its_digest_is_that_of_its_three_files(
+    model, monkeypatch
+):
+    monkeypatch.setenv("DATAEFF_PRECISION", "float32")
     try:
         folder = Backbone(model).folder()
     except InputError as error:
@@ -208,3 +215,43 @@ def test_finetune_starts_as_the_probe_and_improves_on_it(name, n_classes):
     probe, unmoved, trained = (Bench(learner).fit(train) for learner in learners)
     assert unmoved.classify(test.images)[1] == pytest.approx(probe.classify(test.images)[1], abs=1e-3)
     assert trained.score(train)["log_loss"] < probe.score(train)["log_loss"] / 2
+
+
+@pytest.mark.parametrize("name", ["clip", "siglip"])
+def test_zero_shot_scores_are_the_librarys_logits_and_names_share_the_images_cache(name):
+    model, processor = write_family(name)
+    write_text_model("letters")
+    for file in Path("letters").glob("tokenizer*"):
+        shutil.copy(file, name)
+    train = toy_samples("x", 2, 1, (3, 20, 27)).for_learner()
+    task = Task(train, None, 2, classes=("sea_lion", "x"), descriptions=("sea_lion", "A barn"))
+    seen = Backbone(name, names=True).fit(task).task
+
+    tokenizer = tf.AutoTokenizer.from_pretrained(name)
+    tokens = tokenizer(
+        ["a photo of a sea lion.", "a barn"], padding="max_length", max_length=32, return_tensors="pt"
+    )
+    with torch.no_grad():
+        output = model(tokens["input_ids"], **processor(pictures(IMAGES), return_tensors="pt"))
+    cosines = (
+        seen.train.items @ seen.class_features.T / np.linalg.norm(seen.train.items, axis=1, keepdims=True)
+    )
+    assert cosines == pytest.approx((output.image_embeds @ output.text_embeds.T).numpy(), abs=1e-4)
+    assert Backbone(name, names=True).cache_key() == Backbone(name).cache_key()
+    assert Backbone(name).fit(task).task.class_features is None
+    assert not Backbone(name, head="consensus").uses_class_names
+
+
+def test_names_are_refused_for_a_model_without_a_text_tower():
+    write_model("tiny")
+    with pytest.raises(InputError, match="cannot embed the classes' names"):
+        Backbone("tiny", names=True).weights_digest(False)
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "side"),
+    [("dinov2", None, 36), ("dinov2", 64, 72), ("vit", 50, 56), ("resnet", None, 36)],
+)
+def test_a_model_asks_for_images_of_the_side_that_it_crops_from(name, size, side):
+    write_family(name)
+    assert Backbone(name, size).image_side() == side

@@ -39,11 +39,15 @@ class Hub(http.server.BaseHTTPRequestHandler):
             return self.answer(
                 404, b"", {"X-Error-Code": "RevisionNotFound" if "m" in parts else "RepoNotFound"}
             )
+        if "tree" in parts:
+            names = [path.relative_to(folder).as_posix() for path in folder.rglob("*.*")]
+            files = [
+                {"type": "file", "path": name, "size": (folder / name).stat().st_size, "oid": FIRST}
+                for name in names
+            ]
+            return self.answer(200, json.dumps(files).encode(), {})
         if is_listing:
-            files = [{"rfilename": path.relative_to(folder).as_posix()} for path in folder.rglob("*.*")]
-            return self.answer(
-                200, json.dumps({"id": "m", "sha": folder.name, "siblings": files}).encode(), {}
-            )
+            return self.answer(200, json.dumps({"id": "m", "sha": folder.name}).encode(), {})
         body = folder.joinpath(*parts[5:]).read_bytes()
         self.answer(200, body, {"X-Repo-Commit": folder.name, "ETag": hashlib.sha1(body).hexdigest()})
 
@@ -62,6 +66,7 @@ class Hub(http.server.BaseHTTPRequestHandler):
 
 @pytest.fixture
 def hub(monkeypatch, tmp_path):
+    monkeypatch.setenv("DATAEFF_CACHE", str(tmp_path / "cache"))
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.asked, server.main, url = [], FIRST, f"http://127.0.0.1:{server.server_port}"
         template = url + "/{repo_id}/resolve/{revision}/{filename}"
