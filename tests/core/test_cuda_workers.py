@@ -20,7 +20,8 @@ from unittest import mock
 __version__ = "0"
 GPUS = os.environ["GPUS"].split()
 cuda = mock.Mock(device_count=lambda: len(GPUS))
-manual_seed = initial_seed = get_rng_state = equal = Generator = conv2d = mock.Mock()
+manual_seed = conv2d = mock.Mock()
+initial_seed = lambda: mock.ANY  # as if the learner had seeded it
 
 class Tensor:
     item = __matmul__ = mock.Mock()
