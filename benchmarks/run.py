@@ -1,4 +1,4 @@
-"""Measures each row of docs/performance.md beside its peer. Needs MNIST and an idle machine.
+"""Measures each row of docs/performance.md beside its peer. Needs the data, and an idle machine.
 
 Usage: python benchmarks/run.py [ROW ...], with names from `ROWS`. By default it measures all.
 """
@@ -17,13 +17,14 @@ import numpy as np
 from loky import cpu_count
 
 from dataeff_core import load_records
-from dataeff_core.execution.engines.devices import ONE_THREAD
+from dataeff_core.execution.engines.devices import ONE_THREAD, worker_environment
 from dataeff_mnist import Mnist
 
 HERE = Path(__file__).resolve().parent
 CORES, TRIALS = cpu_count(), 8
 RUN = [sys.executable, "-m", "dataeff_core", "run", "--plugin", HERE / "workloads.py"]
 IDLE = [*RUN, "-d", "digits", "-l", "idle", "-p", "learning-curve(per_class=[1,2,3,4,5,6,7,8,9,10])"]
+GROWTH_SCRIPTS = ("many_classes.py", "long_texts.py")
 
 
 def timed(*commands, env=None):
@@ -54,13 +55,26 @@ def stacked():
 
 
 def optimizers():
-    for network, name in (("cnn1", "Adam"), ("mlp", "AdaDelta")):
-        command = [sys.executable, HERE / "optimizers.py", network]
-        ours, peer = (
-            float(subprocess.check_output([*command, whose], env=os.environ | ONE_THREAD))
-            for whose in ("own", "torch")
-        )
-        report(f"{network} with the loop's {name}", ours, peer, 1)
+    command = [sys.executable, HERE / "optimizers.py"]
+    ours, peer = (
+        float(subprocess.check_output([*command, whose], env=os.environ | ONE_THREAD))
+        for whose in ("own", "torch")
+    )
+    report("An MLP with the loop's AdaDelta", ours, peer, 1)
+
+
+def encoders():
+    run_script("encoders.py")
+
+
+def growth():
+    for script in GROWTH_SCRIPTS:
+        run_script(script)
+
+
+def run_script(name):
+    """Run a benchmark that prints its own figures, in the environment of a worker."""
+    subprocess.run([sys.executable, HERE / name], env=os.environ | worker_environment(), check=True)
 
 
 def higsfa():
@@ -135,7 +149,10 @@ def graph():
     )
 
 
-ROWS = {row.__name__: row for row in (cnn, stacked, optimizers, higsfa, hints, overhead, scaling, graph)}
+ROWS = {
+    row.__name__: row
+    for row in (encoders, growth, cnn, stacked, optimizers, higsfa, hints, overhead, scaling, graph)
+}
 
 if __name__ == "__main__":
     data = Mnist().load()

@@ -36,6 +36,7 @@ SETTINGS = {
     "backbone": '(model="tiny-model", size=28)',
     "finetune": '(model="tiny-model", epochs=2, min_steps=0, learning_rate=0.001)',
     "sentences": '(model="tiny-model")',
+    "joined": "(encoders=[raw, outline], head=kernel)",
     "episodes": "(ways=2, queries=3, episodes=10, imbalance=2)",
     "raw": "(head=graph)",
     "outline": "(head=kernel)",

@@ -29,6 +29,7 @@ from dataeff_core.data.cache import Arrays, cache_folder, cached_arrays, stamped
 
 _BUCKETS = 64
 _BATCH = 256
+_QUICK_SECONDS = 0.02
 _BYTES_IN_MEMORY = 2**27
 Compute = Callable[[Array], Array]
 """From the places of some of the keys to their features."""
@@ -218,9 +219,11 @@ class FeatureCache:
         buckets: dict[int, dict[bytes, int]] = defaultdict(dict)
         for key, place in missing.items():
             buckets[key[0] % _BUCKETS][key] = place
+        # A slow encoder takes fewer, so that the workers finish together.
+        enough = _BATCH if 0 < self.seconds_per_item() < _QUICK_SECONDS else _BATCH // 4
         claimed: dict[bytes, int] = {}
         for bucket, members in buckets.items():
-            if len(claimed) >= _BATCH // 4:
+            if len(claimed) >= enough or (claimed and len(claimed) + len(members) > _BATCH):
                 break
             with suppress(Timeout):
                 locks.enter_context(FileLock(self.folder / f"{bucket}.lock", timeout=0))

@@ -12,7 +12,7 @@ from sentence_transformers import SentenceTransformer
 from dataeff_core import Array
 from dataeff_core.frozen import note_provenance
 from dataeff_core.nn import exact_float32
-from dataeff_pretrained.fast_texts import speed_up_text_model
+from dataeff_pretrained.fast_texts import VECTOR_LENGTH, speed_up_text_model
 from dataeff_pretrained.files import read_json
 from dataeff_pretrained.loading import OPTIONS, for_inference, loading, require_all_weights
 from dataeff_pretrained.pieces import Pieces, split_texts
@@ -21,8 +21,6 @@ from dataeff_pretrained.precision import asks_for_float32
 _TEXTS_AT_ONCE = 256
 _TOKENS_AT_ONCE = 1024
 _MOST_PADDING = 0.25
-_FREE_LENGTH = 16
-"""Texts up to this many tokens share a batch: a batch of very few tokens wastes more than padding does."""
 
 
 @functools.lru_cache(maxsize=3)
@@ -113,7 +111,9 @@ def _by_length(lengths: Array) -> Iterator[Array]:
     order = lengths.argsort(kind="stable")
     start = 0
     for end, length in enumerate(lengths[order[1:]], 1):
-        is_longer = length > max(_FREE_LENGTH, (1 + _MOST_PADDING) * lengths[order[start]])
+        # A batch of very few tokens wastes more than padding to a whole vector does.
+        shortest = lengths[order[start]]
+        is_longer = length > max(shortest + -shortest % VECTOR_LENGTH, (1 + _MOST_PADDING) * shortest)
         if is_longer or (end + 1 - start) * length > _TOKENS_AT_ONCE:
             yield order[start:end]
             start = end

@@ -14,7 +14,7 @@ from dataeff_pretrained.blocks import Block, BlockParts, attend
 from dataeff_pretrained.onednn import can_fuse, speed_up_linear_layers
 
 _FAMILIES = ("BertModel", "RobertaModel", "XLMRobertaModel", "MPNetModel")
-_VECTOR_LENGTH = 16
+VECTOR_LENGTH = 16
 """Softmax is several times slower on rows that do not fill whole vector registers."""
 _ROWS_STEP = 16
 """oneDNN compiles a kernel for each number of rows, so that number is rounded up."""
@@ -42,7 +42,7 @@ class _Packing:
     """Moves between the list of a batch's real tokens and the padded grid that attention needs."""
 
     def __init__(self, is_real: Tensor, heads: int) -> None:
-        self.is_real = pad(is_real, (0, -is_real.shape[1] % _VECTOR_LENGTH))
+        self.is_real = pad(is_real, (0, -is_real.shape[1] % VECTOR_LENGTH))
         texts, length = self.is_real.shape
         text_of, place_of = is_real.nonzero().T
         self.count = len(text_of)

@@ -5,6 +5,7 @@ activation twice and loses most of the gain.
 """
 
 import functools
+import time
 import timeit
 from typing import Any
 
@@ -108,5 +109,5 @@ def peak_flops() -> float:
         speed_up_linear_layers(layer, precision_for(layer, "cpu", exact=asks_for_float32()))
     inputs = torch.ones(_USUAL_ROWS, layer.in_features)
     with one_thread():
-        seconds = min(timeit.repeat(lambda: layer(inputs), number=1, repeat=5))
+        seconds = min(timeit.repeat(lambda: layer(inputs), timer=time.process_time, number=1, repeat=5))
     return float(2 * len(inputs) * layer.weight.numel() / seconds)
