@@ -59,7 +59,7 @@ WEAKER_PROBE = functools.partial(sklearn.linear_model.LogisticRegression, C=0.9)
         (
             "dataset folder",
             "dataeff_own_data.files.folder.open_picture",
-            lambda *a: Picture(open_picture(*a).pixels[::-1]),
+            lambda *a, **k: Picture(open_picture(*a, **k).pixels[::-1]),
             "train pixels",
         ),
     ],

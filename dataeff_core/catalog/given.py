@@ -100,11 +100,13 @@ def _can_be_typed(value: Any) -> bool:
 def as_dataset(catalog: Catalog, given: str | Path) -> str:
     """Return the entry that reads a file or a folder, if that is what is given, and else the text itself."""
     path = os.path.expanduser(given)
-    if given in catalog.entries["dataset"] or not (
-        os.path.exists(path) or str(given).endswith((".csv", ".npz"))
-    ):
+    exists = os.path.exists(path)
+    if given in catalog.entries["dataset"] or not (exists or re.fullmatch(r"[^=]*\.\w+", path)):
         return str(given)
     entry = catalog.dataset_for(Path(path))
+    if exists and not entry:
+        example = Spec("table", {"path": str(given)})
+        raise InputError(f"No dataset knows a file like {given} by its ending. Name one, as in {example}.")
     return str(Spec(entry.name, {"path": str(given)})) if entry else str(given)
 
 

@@ -8,12 +8,15 @@ if TYPE_CHECKING:
     from dataeff_core.contract.interfaces import REQUIRED_METHOD as REQUIRED_METHOD
     from dataeff_core.contract.items import (
         KNOWN_KINDS as KNOWN_KINDS,
+        DeferredImage as DeferredImage,
         as_items as as_items,
         as_vectors as as_vectors,
+        is_deferred as is_deferred,
         item_bytes as item_bytes,
         item_keys as item_keys,
         item_shape as item_shape,
         kind_of as kind_of,
+        loaded as loaded,
         to_unit_floats as to_unit_floats,
     )
     from dataeff_core.contract.metrics import FRACTION as FRACTION

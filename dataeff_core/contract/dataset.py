@@ -22,6 +22,8 @@ from dataeff_core.contract.samples import Array, Column, Samples
 if TYPE_CHECKING:
     import pandas as pd
 
+    from dataeff_core.contract.traits import Traits
+
 
 @attrs.frozen
 class Grouping:
@@ -72,10 +74,18 @@ class DataInfo:
     """The groups of the samples that cross-validation takes."""
     inputs: str = attrs.field()
     """The kind of its items. By default it follows from their shape."""
+    other_kinds: Mapping[str, tuple[int, ...]] = attrs.field(factory=dict, eq=False)
+    """Further kinds in which `Data.for_learner` can give the items, each with their shape."""
 
     @inputs.default
     def _kind_by_shape(self) -> str:
         return {0: "texts", 1: "vectors"}.get(len(self.shape), "images")
+
+    def for_learner(self, traits: "Traits") -> "DataInfo":
+        """Describe the data in the first kind that a learner takes, if it has one."""
+        shapes = {self.inputs: self.shape, **self.other_kinds}
+        kind = next((kind for kind in shapes if kind in traits.inputs), self.inputs)
+        return attrs.evolve(self, inputs=kind, shape=shapes[kind])
 
     def lacks_test_set(self) -> str | None:
         """Return the reason to skip the dataset, for a protocol that scores on the test set."""
@@ -160,6 +170,10 @@ class Data:
     def has_own_test(self) -> bool:
         """Whether a test set came with the data."""
         return bool(self.test) and not self.carved_test
+
+    def for_learner(self, traits: "Traits") -> "Data":
+        """Return the same items in the form that a learner needs. A subclass may have several forms."""
+        return self
 
     def splits(self) -> dict[str, Samples]:
         """Return the labelled splits that the dataset has, by name."""

@@ -6,9 +6,10 @@ Items travel as an array with one entry for each. Strings, bytes and arrays of u
 import hashlib
 import math
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import attrs
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,6 +19,27 @@ from dataeff_core.base.errors import ContractError
 Array = NDArray[Any]
 KNOWN_KINDS = ("images", "vectors", "texts")
 _SKETCH_LENGTH = 256
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class DeferredImage:
+    """An image that is `read` only when its pixels are needed, so that a large folder fits in memory."""
+
+    read: Callable[[], Array]
+    key: str
+    """Identifies its content."""
+    shape: tuple[int, ...]
+    thumbnail: Array
+
+
+def is_deferred(items: Array) -> bool:
+    """Return whether these items are deferred images."""
+    return items.dtype.hasobject and any(isinstance(item, DeferredImage) for item in items.flat[:1])
+
+
+def loaded(items: Array) -> Array:
+    """Return the pixels of deferred images as float32, and any other items as they are."""
+    return np.stack([to_unit_floats(item.read()) for item in items]) if is_deferred(items) else items
 
 
 def as_items(values: Any) -> Array:
@@ -38,6 +60,8 @@ def _as_objects(items: Iterable[Any]) -> Array:
 
 def kind_of(items: Array) -> str | None:
     """Return "images", "vectors" or "texts"; or None for a kind that only its dataset can name."""
+    if is_deferred(items):
+        return "images"
     if items.dtype.hasobject:
         begins_with_text = all(isinstance(item, str) for item in items.flat[:1])
         return "texts" if items.ndim == 1 and begins_with_text else None
@@ -71,7 +95,7 @@ def _check_other_kind(name: str, items: Array, kind: str) -> None:
 
 
 def _check_pixels(name: str, images: Array) -> None:
-    if images.dtype == np.uint8:
+    if images.dtype == np.uint8 or is_deferred(images):
         return
     if images.dtype.kind != "f":
         raise ContractError(f"The {name} images are {images.dtype}. Give uint8, or floats in [0, 1].")
@@ -110,7 +134,7 @@ def to_unit_floats(images: Array) -> Array:
 
 def prepared(items: Array, kind: str | None = None) -> Array:
     """Return the copy that a learner gets: float32 for images and vectors, and other kinds as they are."""
-    if (kind or kind_of(items)) in ("images", "vectors"):
+    if (kind or kind_of(items)) in ("images", "vectors") and not is_deferred(items):
         return to_unit_floats(items)
     if items.dtype.hasobject:
         return _as_objects(item.copy() if isinstance(item, np.ndarray) else item for item in items)
@@ -119,6 +143,8 @@ def prepared(items: Array, kind: str | None = None) -> Array:
 
 def item_bytes(item: Any) -> bytes:
     """Return the content of one item."""
+    if isinstance(item, DeferredImage):
+        return item.key.encode()
     if isinstance(item, str):
         return item.encode("utf-8", "surrogatepass")
     return item if isinstance(item, bytes) else bytes(item.tobytes())
@@ -136,6 +162,8 @@ def item_keys(items: Array) -> list[bytes]:
 
 
 def _form_of(item: Any) -> bytes:
+    if isinstance(item, DeferredImage):
+        return f"deferred{item.shape}".encode()
     return b"text" if isinstance(item, str | bytes) else f"{item.dtype}{item.shape}".encode()
 
 
@@ -151,7 +179,7 @@ def items_digest(items: Array) -> str:
 
 def item_shape(items: Array) -> tuple[int, ...]:
     """Return the shape that all items share, which is () for texts and for arrays of unequal shapes."""
-    return tuple(items.shape[1:])
+    return tuple(items[0].shape if is_deferred(items) else items.shape[1:])
 
 
 def values_per_item(items: Array) -> int:
@@ -161,6 +189,8 @@ def values_per_item(items: Array) -> int:
 
 def as_vectors(items: Array, kind: str | None = None) -> Array:
     """Return a plain vector for each item, for want of features: its values, or else a sketch of them."""
+    if is_deferred(items):
+        items = np.stack([item.thumbnail for item in items])
     if items.dtype.hasobject:
         return np.array(list(map(_sketch, items)), np.float32)
     return prepared(items, kind).reshape(len(items), -1).astype(np.float32, copy=False)

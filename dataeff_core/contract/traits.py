@@ -98,6 +98,8 @@ class Traits:
     """
     pinned: Callable[[], Mapping[str, Any] | None] = _method(of=["learner", "regularizer"])
     """Returns the parameters that make a saved model load the same outside weights, such as a commit."""
+    image_side: Callable[[], int | None] = _method(of=["learner"])
+    """Returns the side at which the learner wants images, where a dataset has them in any size."""
     flops_per_item: float = _trait(0, of=["learner"], types=int | float, wanted="a number")
     """The rough cost of encoding one item, so that a dry run can tell the time before it has the weights."""
     pool_features: Callable[[Array, int, str], Array | None] = _method(of=["learner"])

@@ -22,7 +22,7 @@ def blankness(data: Data) -> str | None:
         if all_alike(images):
             return f"All {len(images):,} {name} items are alike"
         sample = images[:: -(-len(images) // _LOOKED_AT)]
-        if data.inputs == "images" and sample[0, 0].size > 1:
+        if data.inputs == "images" and sample.ndim == 4 and sample[0, 0].size > 1:
             share = np.mean(~np.ptp(sample, axis=(2, 3)).any(1))
             if share >= _NOTABLE_SHARE:
                 return f"{share:.0%} of the {name} images are blank"

@@ -43,8 +43,11 @@ def data_for(combination: Combination) -> Data:
                 f"{combination.fingerprint}: its files differ, or load() is not deterministic."
             )
         _keep(key, data)
+    data = _loaded[key].for_learner(combination.learner.traits)
     if not combination.protocol.is_dev:
-        return _loaded[key]
+        return data
+    if data is not _loaded[key]:
+        return dev_split(data, combination.protocol.traits)
     dev_key = canonical([key, combination.protocol.identity, combination.protocol.entry.origin.digest])
     if dev_key not in _loaded:
         _keep(dev_key, dev_split(_loaded[key], combination.protocol.traits))

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from dataeff_core.base.seeding import call_seeded
-from dataeff_core.contract.items import prepared
+from dataeff_core.contract.items import is_deferred, loaded, prepared
 from dataeff_core.contract.metrics import balanced_accuracy
 from dataeff_core.contract.samples import Array, Observer, Samples, Task
 from dataeff_core.contract.traits import Traits
@@ -85,6 +85,8 @@ class Fitter:
 
     def _fit(self, candidate: Candidate, request: FitRequest) -> TrainedModel:
         traits = Traits.of(candidate.learner, "learner")
+        if is_deferred(request.train.items) and not hasattr(candidate.learner, "head_learner"):
+            request = _with_pixels(request)  # only a frozen learner reads them a batch at a time
         train, validation = request.train, request.validation
         known = np.arange(len(request.classes))
         # A learner that can do without labels also learns the classes that have none.
@@ -125,6 +127,16 @@ class Fitter:
             transductive=traits.transductive,
             settings=candidate.settings,
         )
+
+
+def _with_pixels(request: FitRequest) -> FitRequest:
+    train, validation, pool = request.train, request.validation, request.unlabelled
+    return attrs.evolve(
+        request,
+        train=attrs.evolve(train, items=loaded(train.items)),
+        validation=validation and attrs.evolve(validation, items=loaded(validation.items)),
+        unlabelled=None if pool is None else loaded(pool),
+    )
 
 
 def _fewest_groups(train: Samples) -> int:

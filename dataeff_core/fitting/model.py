@@ -10,7 +10,7 @@ import numpy as np
 
 from dataeff_core.base.errors import ContractError
 from dataeff_core.contract.interfaces import Likeliest
-from dataeff_core.contract.items import prepared, values_per_item
+from dataeff_core.contract.items import loaded, prepared, values_per_item
 from dataeff_core.contract.samples import Array, Samples
 from dataeff_core.fitting.probe import Probe, fit_probe
 
@@ -115,7 +115,9 @@ class TrainedModel:
     def _call(self, method: str, items: Array, ndim: int, wanted: str) -> Array:
         outputs = []
         for batch in self._batches(items):
-            output = np.asarray(getattr(self.model, method)(batch))
+            output = np.asarray(
+                getattr(self.model, method)(batch if isinstance(self.model, Pipeline) else loaded(batch))
+            )
             if output.ndim != ndim or len(output) != len(batch) or not output.size:
                 raise ContractError(
                     f"{method}() returned shape {output.shape} for {len(batch)} items. Return {wanted}."

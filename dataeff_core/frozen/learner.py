@@ -16,7 +16,7 @@ from dataeff_core.catalog import Catalog
 from dataeff_core.catalog.heads import reads_class_features
 from dataeff_core.catalog.parts import NamedLearner
 from dataeff_core.contract.interfaces import Learner
-from dataeff_core.contract.items import item_keys, kind_of
+from dataeff_core.contract.items import item_keys, kind_of, loaded
 from dataeff_core.contract.samples import Array, Column, Samples, Task
 from dataeff_core.contract.traits import Traits
 from dataeff_core.fitting.model import Classified, Pipeline, TrainedModel
@@ -213,7 +213,7 @@ class Encoding:
         return ((features - self.centre) / self.scale).astype(np.float32) if is_scaled else features
 
     def _encode(self, items: Array) -> Array:
-        return _checked(self.encoder.encode(items, self.device), len(items), "encode")
+        return _checked(self.encoder.encode(loaded(items), self.device), len(items), "encode")
 
 
 def _checked(output: Any, count: int, method: str) -> Array:

@@ -110,6 +110,7 @@ def obstacle(combination: Combination, info: DataInfo | None) -> str | None:
 
 def method_obstacle(learner: Choice, regularizer: Choice, info: DataInfo | None) -> str | None:
     """Return why this learner cannot be fitted to this data with this regularizer, if it cannot."""
+    info = info and info.for_learner(learner.traits)
     for (_, one), (_, other) in itertools.product(learner.candidates(), regularizer.candidates()):
         name, layers = one.entry.name, one.traits.layers
         has_head = takes_head(one.entry.cls)

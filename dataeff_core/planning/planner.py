@@ -258,7 +258,7 @@ def tailored(catalog: Catalog, suite: Suite, described: Descriptions) -> Suite:
 def _is_here(catalog: Catalog, text: str, info: DataInfo, fetch: bool) -> bool:
     try:
         for learner in catalog.choose("learner", text):
-            if reason := ask(learner, learner.traits.cannot_take, info):
+            if reason := ask(learner, learner.traits.cannot_take, info.for_learner(learner.traits)):
                 raise InputError(f"{reason}.")
             learner.with_weights(fetch=fetch)
     except InputError as error:

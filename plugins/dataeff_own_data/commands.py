@@ -15,7 +15,7 @@ from dataeff_core.cli import Device, Out, Plugins, show
 from dataeff_own_data.applying import predicting, suggesting
 from dataeff_own_data.applying.output_files import Rows
 from dataeff_own_data.applying.setting import Options
-from dataeff_own_data.reading import is_contact_sheet
+from dataeff_own_data.reading.pictures import is_contact_sheet
 
 _DATASET = Parameter(["--dataset", "-d"], help="Your data: a folder, a file, or name(key=value, ...).")
 Dataset = Annotated[str, _DATASET]

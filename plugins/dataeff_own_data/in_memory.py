@@ -1,26 +1,36 @@
 """A dataset from what a Python program holds."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from os import PathLike
 from typing import Any
 
 import attrs
 import numpy as np
 
-from dataeff_core import Array, Data, InputError
+from dataeff_core import Array, Data, InputError, join_items
 from dataeff_core.base import MAX_IMAGE_SIDE, fingerprint, notices, require_array_fits
-from dataeff_core.contract import to_unit_floats
 from dataeff_own_data.files.class_list import named_classes
 from dataeff_own_data.reading.arrays import Channels, arranged, usual_levels
+from dataeff_own_data.reading.cautions import leak_cautions, wild_cells
 from dataeff_own_data.reading.collection import Collection
-from dataeff_own_data.reading.columns import TableReader, reader_for_table, warn_of_groups
+from dataeff_own_data.reading.column_types import ColumnType, reader_for_table
+from dataeff_own_data.reading.columns import TableReader
 from dataeff_own_data.reading.holdout import content_keys
 from dataeff_own_data.reading.labels import NoLabel, array_labels, label_type, without_marks
-from dataeff_own_data.reading.pictures import Look, Picture, warn_of_shrinking
-from dataeff_own_data.reading.readers import ArrayReader, PictureReader, Reader, TextReader
-from dataeff_own_data.reading.unpacking import as_values, index_of, is_frame, is_missing, is_picture, unpack
-
-_USUAL_SIDE = 32
+from dataeff_own_data.reading.pictures import THUMBNAIL_SIZE, Look, Original, Picture
+from dataeff_own_data.reading.quantities import Decimal
+from dataeff_own_data.reading.readers import ArrayReader, PictureReader, Reader, TextReader, cells_of
+from dataeff_own_data.reading.targets import Target, require_supported
+from dataeff_own_data.reading.unpacking import (
+    as_values,
+    index_of,
+    is_frame,
+    is_missing,
+    is_picture,
+    take_column,
+    unpack,
+)
 
 
 def as_data(
@@ -32,119 +42,168 @@ def as_data(
     size: int | None = None,
     channels: Channels = None,
     text: str | Sequence[str] = (),
+    types: Mapping[str, ColumnType] | None = None,
+    decimal: Decimal | None = None,
     dayfirst: bool | None = None,
     no_label: NoLabel = None,
     chosen_by: Any = None,
     classes: Any = (),
     guesses: Any = None,
+    target: Target = None,
 ) -> Data:
     """Make a dataset for `run(datasets={"mine": ...})`, `fit`, `predict` and `suggest`.
 
     `x` is an array of images or vectors, strings, a DataFrame, or anything indexable that gives items,
-    (item, label) pairs or dicts. `y`, `groups` and `chosen_by` have one value per item, or name a column.
-    An item whose label is missing, "" or in `no_label` is unlabelled. `chosen_by` comes from `suggest`.
-    `test` is `(x, y)`, or like `x`; without it, a quarter is cut off. `text` names a DataFrame's texts.
-    PIL images are scaled to squares of `size`; by default they keep their size if they all have one.
+    (item, label) pairs or dicts. `y`, `groups`, `chosen_by` and `guesses`, which are weak labels, have one
+    value per item, or name a column. An item whose label is missing, "" or in `no_label` is unlabelled.
+    `chosen_by` comes from `suggest`. `classes` is a list, a dict with their descriptions, or a file.
+    `test` is `(x, y)`, or like `x`; without it, a quarter is cut off. `text`, `types`, `decimal` and
+    `dayfirst` say how a DataFrame is read. PIL images are scaled to squares of `size`; by default they keep
+    their size if they all have one, and else each learner gets the size that it needs.
     """
-    if is_frame(x) and isinstance(chosen_by, str):
-        x, chosen_by, _ = unpack(x, chosen_by)
-    if is_frame(x) and isinstance(guesses, str):
-        x, guesses, _ = unpack(x, guesses)
-    inputs, answers, of_items = unpack(x, y, groups)
-    count, no_label = len(inputs), [no_label] if isinstance(no_label, str | int) else no_label
-    labels = without_marks(array_labels(answers, count, "y"), no_label, "y")
-    of_items, choosers = _names(of_items, count, "groups"), _names(chosen_by, count, "chosen_by")
-    reader = _reader(inputs, size, channels, (text,) if isinstance(text, str) else tuple(text), dayfirst)
+    require_supported(target)
+    marks = [no_label] if isinstance(no_label, str | int) else no_label
+
+    def labels_of(values: Any, count: int, what: str) -> Array:
+        return without_marks(array_labels(values, count, what, target), marks, what)
+
+    x, chosen_by = take_column(x, chosen_by)
+    x, guesses = take_column(x, guesses)
+    inputs, answers, groups = unpack(x, y, groups)
+    count = len(inputs)
+    labels = labels_of(answers, count, "y")
+    groups = _as_names(groups, count, "groups")
+    choosers = _as_names(chosen_by, count, "chosen_by")
+    if guesses is not None:
+        guesses = labels_of(list(guesses), count, "guesses")
+    described = named_classes(classes)
+
+    reader: Reader
+    cautions = []
+    if is_frame(inputs):
+        text = [text] if isinstance(text, str) else text
+        reader, summary = reader_for_table(
+            inputs, "the DataFrame", decimal, dayfirst, text=text, types=types, is_labelled=labels != ""
+        )
+        notices.warning("%s", summary)
+    else:
+        reader = _reader(inputs, size, channels)
+    if isinstance(reader, TableReader):
+        _, codes = reader.values_and_codes(inputs, "x")
+        cautions = leak_cautions(reader, codes, labels, has_groups=groups is not None)
+        for remark in [*wild_cells(reader, codes, inputs.index, "x"), *cautions]:
+            notices.warning("%s", remark)
     items, keys = _items_and_keys(reader, inputs, "x")
-    if isinstance(reader, TableReader) and groups is None:
-        warn_of_groups(reader.names, reader.vectors_and_values(inputs, "x")[1], labels, "the DataFrame")
-    extras = {"label_type": label_type(answers, labels), "index": index_of(x)}
+    kind_of_labels = label_type(answers, labels)
+    if np.all(labels == "") and not isinstance(classes, str | PathLike):
+        kind_of_labels = label_type(classes, map(str, classes))
+
+    test_inputs: Any = []
     if test is not None:
         is_pair = isinstance(test, tuple) and len(test) == 2
-        more, answers, _ = unpack(*test) if is_pair else unpack(test, y if isinstance(y, str) else None)
-        labels = np.r_[
-            labels, without_marks(array_labels(answers, len(more), "The test set's y"), no_label, "test")
-        ]
-        if np.any(labels[count:] == ""):
+        test_inputs, test_answers, _ = (
+            unpack(*test) if is_pair else unpack(test, y if isinstance(y, str) else None)
+        )
+        test_labels = labels_of(test_answers, len(test_inputs), "The test set's y")
+        if np.any(test_labels == ""):
             raise InputError("Every item of the test set needs a label: give test=(x, y).")
-        more_items, more_keys = _items_and_keys(reader, more, "The test set")
-        if items.dtype != more_items.dtype:
-            items, more_items = to_unit_floats(items), to_unit_floats(more_items)
-        items, keys = np.concatenate([items, more_items]), np.r_[keys, more_keys]
-        of_items = None if of_items is None else np.r_[of_items, more_keys]
-    chosen = np.zeros(len(items), bool)
-    chosen[:count] = choosers is not None and ~np.isin(choosers, ("", "random"))
-    data = Collection(
+        test_items, test_keys = _items_and_keys(reader, test_inputs, "The test set")
+        items = join_items([items, test_items]) if items.ndim == 4 else np.concatenate([items, test_items])
+        keys = np.r_[keys, test_keys]
+        labels = np.r_[labels, test_labels]
+        if groups is not None:
+            groups = np.r_[groups, test_keys]
+
+    def with_test_items(values: Array, filler: Any) -> Array:
+        return np.concatenate([values, np.full(len(test_inputs), filler)])
+
+    collection = Collection(
         where="the data",
         names=np.arange(1, len(items) + 1),
         images=items,
         labels=labels,
-        splits=np.where(np.arange(len(items)) < count, "train", "test"),
+        splits=with_test_items(np.full(count, "train"), "test"),
         keys=keys,
-        groups=of_items,
-        chosen=chosen,
-        classes=named_classes(classes),
-        guesses=None
-        if guesses is None
-        else np.r_[array_labels(list(guesses), count, "guesses"), [""] * (len(items) - count)],
-    ).as_data(reader, None, keep_order=False, **extras)
-    cells = functools.partial(_cells, inputs.copy()) if is_frame(inputs) else None
-    return attrs.evolve(
-        data, fingerprint=fingerprint(str(data.fingerprint), data.content_digest()), cells=cells
+        groups=groups,
+        chosen=None if choosers is None else with_test_items(~np.isin(choosers, ("", "random")), False),
+        classes=described,
+        guesses=None if guesses is None else with_test_items(guesses, ""),
+        target=target,
+        may_be_measured=is_frame(inputs),
     )
+    originals = _originals([*inputs, *test_inputs]) if size is None and _differ_in_size(inputs) else {}
+    data = collection.as_data(
+        reader,
+        label_type=kind_of_labels,
+        index=index_of(x),
+        cells=functools.partial(_cells, inputs.copy()) if is_frame(inputs) else None,
+        cautions=tuple(cautions),
+        originals=originals,
+    )
+    original_keys = sorted(original.key for original in originals.values())
+    digest = fingerprint(str(data.fingerprint), data.content_digest(), *original_keys)
+    return attrs.evolve(data, fingerprint=digest)
 
 
-def _names(values: Any, count: int, what: str) -> Array | None:
+def _as_names(values: Any, count: int, what: str) -> Array | None:
     if values is None:
         return None
-    if len(names := np.array(["" if is_missing(name) else str(name) for name in values], str)) != count:
+    names = np.array(["" if is_missing(name) else str(name) for name in values], str)
+    if len(names) != count:
         raise InputError(f"{what} has {len(names)} values. Give one for each of the {count} items.")
     return names
 
 
-def _reader(
-    inputs: Any, size: int | None, channels: Channels, text: tuple[str, ...], dayfirst: bool | None
-) -> Reader:
-    if is_frame(inputs):
-        if text:
-            return TextReader(text)
-        reader, remarks = reader_for_table(inputs, "the DataFrame", dayfirst=dayfirst)
-        for remark in remarks:
-            notices.warning("%s", remark)
-        return reader
+def _reader(inputs: Any, size: int | None, channels: Channels) -> Reader:
     if isinstance(next((item for item in inputs if not is_missing(item)), None), str):
         return TextReader()
     if is_picture(inputs[0]):
-        sizes = {image.size for image in inputs}
-        sides = sizes.pop() if len(sizes) == 1 and size is None else (size or _USUAL_SIDE,) * 2
-        if not 1 <= max(sides) <= MAX_IMAGE_SIDE:
-            raise InputError(
-                f"The limit for an image's side is {MAX_IMAGE_SIDE}. Give a size, such as size=64."
-            )
-        require_array_fits("The images", (len(inputs), 3, *sides))
-        if size is None and sizes:
-            warn_of_shrinking("the data", [min(image.size) for image in inputs], _USUAL_SIDE)
-        return PictureReader(sides, Look.of([Picture.of(image, sides) for image in inputs]))
+        return _picture_reader(inputs, size)
     if size is not None:
         raise InputError("size= scales PIL images only. Arrays keep their size.")
     values = arranged(as_values(inputs, "x"), "x", channels)
-    return ArrayReader(values.shape[1:], channels, usual_levels([values], "x") if values.ndim == 4 else None)
+    levels = usual_levels([values], "x") if values.ndim == 4 else None
+    return ArrayReader(values.shape[1:], channels, levels)
+
+
+def _differ_in_size(inputs: Any) -> bool:
+    """Return whether these are PIL images of several sizes."""
+    return not is_frame(inputs) and is_picture(inputs[0]) and len({image.size for image in inputs}) > 1
+
+
+def _picture_reader(images: Any, size: int | None) -> PictureReader:
+    sides = THUMBNAIL_SIZE if _differ_in_size(images) else images[0].size
+    if size is not None:
+        sides = (size, size)
+    if not 1 <= max(sides) <= MAX_IMAGE_SIDE:
+        raise InputError(f"The limit for an image's side is {MAX_IMAGE_SIDE}. Give a size, such as size=64.")
+    require_array_fits("The images", (len(images), 3, *sides))
+    return PictureReader(sides, Look.of([Picture.of(image, sides) for image in images]))
+
+
+def _originals(images: Sequence[Any]) -> dict[int, Original]:
+    if not all(map(is_picture, images)):
+        return {}
+    return {name: Original.of(image) for name, image in enumerate(images, 1)}
 
 
 def _items_and_keys(reader: Reader, inputs: Any, what: str) -> tuple[Array, Array]:
     """A key is made of the item as it was given, so that no other item changes it."""
     if isinstance(reader, TableReader):
-        vectors, values = reader.vectors_and_values(inputs, what)
-        return vectors, content_keys(values)
-    if isinstance(reader, PictureReader) and is_picture(inputs[0]):
+        values, codes = reader.values_and_codes(inputs, what)
+        return values, content_keys(codes)
+    are_pictures = not is_frame(inputs) and is_picture(inputs[0])
+    if isinstance(reader, PictureReader) and are_pictures:
         pictures = [Picture.of(image, reader.size) for image in inputs]
-        return reader.look.render(pictures), np.concatenate([content_keys(p.pixels[None]) for p in pictures])
+        return reader.look.render(pictures), content_keys([picture.pixels for picture in pictures])
     items = reader.encode(inputs, what)
-    if isinstance(reader, ArrayReader) and (is_frame(inputs) or not is_picture(inputs[0])):
+    if isinstance(reader, ArrayReader) and not are_pictures:
         return items, content_keys(arranged(as_values(inputs, what), what, reader.channels))
     return items, content_keys(items)
 
 
 def _cells(frame: Any, names: Sequence[int]) -> list[dict[str, Any]]:
-    rows: list[Any] = [frame.iloc[[n - 1]].to_dict("records")[0] if n <= len(frame) else {} for n in names]
-    return [{str(key): "" if is_missing(cell) else cell for key, cell in row.items()} for row in rows]
+    """Return the named rows of the frame. Items of a test set lie beyond it, and have none."""
+    inside = [name for name in names if name <= len(frame)]
+    cells = dict(zip(inside, cells_of(frame.iloc[[name - 1 for name in inside]]), strict=True))
+    return [cells.get(name, {}) for name in names]

@@ -1,6 +1,7 @@
 """Tables: datasets, and learners that suit a few dozen rows."""
 
 from dataeff_core import Block, Dataset, Learner, Suite, hookimpl
+from dataeff_tables.columns import Columns
 from dataeff_tables.datasets import Adult, Car, Heart
 from dataeff_tables.forest import Forest
 from dataeff_tables.letter import Letter
@@ -14,7 +15,7 @@ def dataeff_datasets() -> dict[str, type[Dataset]]:
 
 @hookimpl
 def dataeff_learners() -> dict[str, type[Learner]]:
-    return {"forest": Forest, "sparse-logistic": SparseLogistic}
+    return {"columns": Columns, "forest": Forest, "sparse-logistic": SparseLogistic}
 
 
 @hookimpl

@@ -80,10 +80,8 @@ def test_the_split_is_stratified_or_given_and_keeps_groups_whole():
     data = Folder(Path("pets"), groups=r"^(p\d+)_").load()
     assert not set(data.train.groups) & set(data.test.groups) and set(data.test.labels) == {0, 1}
     pets("given/Train"), pets("given/test", 2)
-    assert [len(split) for split in Folder(Path("given")).load().splits().values()] == [
-        34,
-        6,
-    ]  # two copies leave
+    sizes = [len(split) for split in Folder(Path("given")).load().splits().values()]
+    assert sizes == [34, 6]  # two training images are copies of test images
     with pytest.raises(InputError, match="'p0' is on both sides"):
         Folder(Path("given"), groups=r"p\d+").load()
 

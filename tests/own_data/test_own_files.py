@@ -110,15 +110,15 @@ def test_a_column_that_fixes_the_label_gets_a_notice(name, caplog):
         for _ in "abc"
     ]
     Table(Path(save("t.csv", "patient,x,fever,label", *rows))).load()
-    assert 'groups="patient"' in caplog.text and "'fever'" not in caplog.text
+    assert 'groups="patient"' in caplog.text and "column 'fever'" not in caplog.text
 
 
 def test_an_id_column_names_the_rows_so_that_the_table_can_be_sorted():
     rows = [f"00{n},{point(n)},{tree(n) * (n < 4)}" for n in range(9)]
     save("t.csv", "key,a,b,label", *rows[::-1])
-    save("l.csv", "key,label", "4,oak", "005,elm")
+    save("l.csv", "key,label", "4,oak", "005,elm"), save("m.csv", "name,label", "4,oak")
     with pytest.raises(InputError, match="set id="):
-        predicted("table(path='t.csv', labels='l.csv')")
+        predicted("table(path='t.csv', labels='m.csv')")
     assert predicted("table(path='t.csv', id=key, labels='l.csv')") == {
         "006": "oak",
         "007": "elm",
@@ -153,9 +153,10 @@ def test_dates_become_days(form):
         assert sorted(data.unlabelled[:, 0]) == list(range(19717, 19717 + 36, 3))
 
 
-def test_dates_that_can_be_read_in_two_ways_are_not_guessed(caplog):
+def test_dates_that_can_be_read_in_two_ways_are_not_guessed():
     save("t.csv", "day,x,label", *(f"0{n % 9 + 1}/0{n // 9 + 1}/2024,{n % 3},{tree(n)}" for n in range(14)))
-    assert Table(Path("t.csv")).load().train.items.shape[1] == 1 and "dayfirst=True" in caplog.text
+    with pytest.raises(InputError, match="dayfirst=True"):
+        Table(Path("t.csv")).load()
     data = Table(Path("t.csv"), dayfirst=True).load()
     assert data.read_new(pd.DataFrame({"day": ["02/01/1970"], "x": [0]})).images.tolist() == [[1, 0]]
 
@@ -182,10 +183,9 @@ def test_texts_come_through_a_file_unchanged(text):
     assert sorted(as_data(pd.Series(TEXTS), [0, 1] + [None] * 5).unlabelled) == sorted(TEXTS[2:])
 
 
-def test_free_text_beside_other_columns_is_named_and_a_long_text_refused(caplog):
+def test_free_text_beside_other_columns_is_kept_and_a_long_text_refused():
     rows = (f"{n % 5},please look at case {n} today,{tree(n)}" for n in range(30))
-    assert Table(Path(save("t.csv", "rank,body,label", *rows))).load().inputs == "vectors"
-    assert 'text="body"' in caplog.text
+    assert Table(Path(save("t.csv", "rank,body,label", *rows))).load().inputs == "rows"
     rows = (f"mail,please look at case {n} today" for n in range(30))
     assert Table(Path(save("t.csv", "source,body", *rows)), label=None).load().inputs == "texts"
     with pytest.raises(InputError, match=r"item 2: .* the limit is 100,000"):
@@ -268,15 +268,6 @@ def test_a_white_is_zero_tiff_is_inverted_at_any_depth():
     data = Folder(Path("x"), 4).load()
     found = dict(zip(data.unlabelled_names, data.unlabelled[:, 0].tolist(), strict=True))
     assert found["white.tif"] == found["plain.tif"] == ramp.tolist()
-
-
-def test_shrinking_by_default_gets_a_notice(caplog):
-    for n in range(2):
-        put(f"x/{n}.png", np.full((64, 80), n, np.uint8))
-    Folder(Path("x"), 16).load()
-    assert not caplog.text
-    Folder(Path("x")).load()
-    assert "size=64" in caplog.text
 
 
 def test_a_class_that_looks_misspelt_gets_a_notice(caplog):

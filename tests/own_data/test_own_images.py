@@ -131,7 +131,8 @@ def test_splits_are_found_under_their_usual_names(train, test):
     Path(f"x/{test}/dog").rename(f"x/{test}/Dog ")
     data = Folder(Path("x")).load()
     assert data.classes == ("chat tigré", "dog") and not data.carved_test
-    assert len(data.train) == 9 and sorted(data.test.labels) == [0, 1, 1]
+    assert len(data.train) == 8  # one of the nine is also a test image
+    assert sorted(data.test.labels) == [0, 1, 1]
 
 
 def test_twin_classes_are_named_but_letters_and_vehicles_are_classes():

@@ -35,7 +35,7 @@ def with_mass(change):
 
 def test_a_table_becomes_numbers_and_flags(caplog):
     data = table()
-    assert "'id' looks like an identifier" in caplog.text and data.classes == ("a", "b")
+    assert "'id' (looks like an identifier)" in caplog.text and data.classes == ("a", "b")
     by_row = dict(zip(data.unlabelled_names.tolist(), data.unlabelled.tolist(), strict=True))
     assert by_row == {15: [1074.5, 0, 0, 1], 16: [1333.5, 0, 1, 0]}
     vectors = np.concatenate([data.train.images, data.test.images])

@@ -276,6 +276,6 @@ def test_a_damaged_or_newer_file_is_refused_and_nothing_is_unpickled():
 def test_a_default_learner_is_named_and_results_print_readably(caplog):
     data = as_data(*blobs(12, 9))
     rows = dataeff.predict(data)
-    assert "The learner is raw" in caplog.text and "<td>a</td>" in rows._repr_html_()
+    assert "The learner is columns" in caplog.text and "<td>a</td>" in rows._repr_html_()
     assert repr(data) == "<Data: vectors of shape (3,); 6 train, 3 test, 3 unlabelled; 3 classes: a, b, c>"
     assert data.to_frame()["label"].value_counts().to_dict() == {"a": 3, "b": 3, "c": 3}

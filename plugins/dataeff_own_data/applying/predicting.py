@@ -8,6 +8,7 @@ import numpy as np
 from dataeff_core import InputError
 from dataeff_core.base import notices
 from dataeff_core.store import require_replaceable
+from dataeff_own_data.applying.list_columns import with_details
 from dataeff_own_data.applying.output_files import Rows, require_list_name, write_rows
 from dataeff_own_data.applying.predictor import NewItems, Predictor
 from dataeff_own_data.applying.saving import load_model
@@ -100,7 +101,8 @@ def review(
     worst = np.argsort(scores[is_own] - np.where(is_own, -np.inf, scores).max(1), kind="stable")[:n]
     names = (data.labelled_names if isinstance(data, UserData) else np.arange(1, len(labels) + 1)).tolist()
     found = [{"item": names[r], "label": values[labels[r]], "guess": values[held.guesses[r]]} for r in worst]
-    rows = Rows(setting.with_details(found, request.train.items[worst]))
+    found = [row | {"label_before": row["label"]} for row in found]
+    rows = Rows(with_details(found, data, request.train.items[worst]))
     if out is not None:
         write_rows(Path(out), rows, setting.files)
     return rows

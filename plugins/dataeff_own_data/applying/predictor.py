@@ -25,6 +25,7 @@ from dataeff_own_data.applying.trust import (
     sure_threshold,
     usual_statistics,
 )
+from dataeff_own_data.reading import thumbnails
 from dataeff_own_data.reading.collection import UserData
 from dataeff_own_data.reading.new_items import Items, LabellableData
 from dataeff_own_data.reading.readers import ArrayReader, Reader, TextReader
@@ -147,7 +148,9 @@ class Predictor:
         novelty = self._novelty.measure(self._features(items.images))
         if self._statistics is not None:
             middle, reach = self._statistics
-            novelty = np.maximum(novelty, (abs(image_statistics(items.images) - middle) / reach).max(1))
+            novelty = np.maximum(
+                novelty, (abs(image_statistics(thumbnails(items.images)) - middle) / reach).max(1)
+            )
         columns = {"item": items.names, "label": self.classes_[labels]}
         if probabilities is not None:
             columns["confidence"] = probabilities[np.arange(len(labels)), labels].astype(float).round(4)

@@ -18,7 +18,7 @@ import numpy as np
 from dataeff_core import Array, InputError, Samples, Task
 from dataeff_core.base import Spec, notices, parse
 from dataeff_core.catalog import Catalog, Choice
-from dataeff_core.contract import as_items, kind_of
+from dataeff_core.contract import as_items, kind_of, loaded
 from dataeff_core.data import read_npz
 from dataeff_core.execution import available_devices
 from dataeff_core.fitting import FitRequest, TrainedModel
@@ -106,6 +106,7 @@ def save_model(predictor: Predictor, path: Path) -> None:
     (_, learner), (_, regularizer) = list(pairs)[place]  # what tuning chose
     arrays: dict[str, Any] = {"classes": predictor.classes_}
     is_frozen = type(model) is FrozenModel and model.encoding.encoder is learner.instance
+    is_frozen = is_frozen and type(model.encoding) is Encoding
     if is_frozen and model.head is learner.instance.head_learner:
         train, pool, seed = model.task.train, model.task.unlabelled, model.task.seed
         arrays |= {"centre": model.encoding.centre, "scale": model.encoding.scale}
@@ -210,6 +211,7 @@ def _under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
 
 def _packed(name: str, items: Array) -> Iterator[tuple[str, Any]]:
     """Yield arrays that need no pickle: texts become JSON, and other objects an array each."""
+    items = loaded(items)
     if not items.dtype.hasobject:
         yield name, items
     elif kind_of(items) == "texts":

@@ -1,7 +1,7 @@
 """What the commands on a user's data start from: the dataset with all its labels, and the learner."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +17,6 @@ from dataeff_core.data import blankness
 from dataeff_core.execution import available_devices
 from dataeff_core.fitting import FitRequest, Fitter, Prior, TrainedModel
 from dataeff_core.planning import ask, candidates_of, load, method_obstacle
-from dataeff_own_data.applying.output_files import Row
 from dataeff_own_data.assessing.suite import recommended
 from dataeff_own_data.reading.collection import UserData
 from dataeff_own_data.reading.new_items import Items, LabellableData
@@ -78,6 +77,7 @@ class Setting:
             raise InputError(f"{choice} cannot be used on {source}: {reason}.")
         if flaw := blankness(data):
             notices.warning("%s in %s.", flaw, source)
+        data = data.for_learner(choice.traits)
         device = available_devices(options.get("device", "cpu"))[0]
         method = Method(catalog, choice, regularizer, device, str(data.inputs))
         return cls(source, data, method, options.get("seed", 0))
@@ -149,21 +149,6 @@ class Setting:
         """Each class as the labels gave it: as an integer, a bool or a string."""
         kind, classes = self.data.label_type if isinstance(self.data, UserData) else "str", self.data.classes
         return [name if kind == "str" else int(name) if kind == "int" else name == "1" for name in classes]
-
-    def with_details(self, rows: list[Row], items: Sequence[Any] | Array) -> list[Row]:
-        """Add to each row of a list what a person needs to label its item: the text, or the table's cells."""
-        data, names = self.data, [row["item"] for row in rows]
-        details: list[Row] = [{"text": item} if isinstance(item, str) else {} for item in items]
-        if isinstance(data, UserData):
-            details = data.cells(names) if data.cells else details
-            if data.index is not None:
-                index = dict(enumerate(data.index, 1))
-                rows = [row | {"index": index.get(row["item"])} for row in rows]
-        taken = {*rows[0], "chosen_by", "confidence", "unfamiliar"}
-        return [
-            row | {f"{key} (cell)" if key.casefold() in taken else key: cell for key, cell in cells.items()}
-            for row, cells in zip(rows, details, strict=True)
-        ]
 
 
 def guarded(choice: Choice, call: Callable[..., _Answer], *arguments: Any) -> _Answer:

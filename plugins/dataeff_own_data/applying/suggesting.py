@@ -18,6 +18,7 @@ from dataeff_own_data.applying.contact_sheet import (
     save_contact_sheet,
 )
 from dataeff_own_data.applying.copies import find_copies
+from dataeff_own_data.applying.list_columns import with_details
 from dataeff_own_data.applying.output_files import Rows, require_list_name, write_rows
 from dataeff_own_data.applying.predictor import guesses_for
 from dataeff_own_data.applying.setting import DatasetLike, LearnerLike, Options, Setting, choose_one, guarded
@@ -71,7 +72,7 @@ def suggest(
         {"item": name, "label": "", "guess": guess, "chosen_by": by}
         for name, guess, by in zip(names, guesses, choosers, strict=True)
     ]
-    rows = Rows(setting.with_details(listed, items.images[places]))
+    rows = Rows(with_details(listed, data, items.images[places]))
     if out is not None:
         write_rows(Path(out), rows, setting.files)
     if sheet is not None:

@@ -13,6 +13,7 @@ from dataeff_core.contract import item_keys, to_unit_floats
 from dataeff_core.data import deal_folds, group_members
 from dataeff_core.fitting import FitRequest
 from dataeff_own_data.applying.setting import Method, guarded
+from dataeff_own_data.reading import thumbnails
 
 _FOLDS = 5
 _RISK = 0.05
@@ -156,7 +157,7 @@ def image_statistics(images: Array) -> Array:
 
 def usual_statistics(images: Array) -> Array:
     """Return the middle of these images' statistics, and how far from it those of others may lie."""
-    found = image_statistics(images[:: 1 + len(images) // _MOST_REFERENCES])
+    found = image_statistics(thumbnails(images[:: 1 + len(images) // _MOST_REFERENCES]))
     return np.array([(found.max(0) + found.min(0)) / 2, np.ptp(found, axis=0) + _LEAST_REACH])
 
 

@@ -40,6 +40,8 @@ def _sizes(most: int, info: DataInfo) -> list[int | str]:
 
 
 def _learners(info: DataInfo, count: int) -> list[str]:
+    if info.inputs == "rows":
+        return ["tfidf", "columns(text=sentences)", "columns(text=sentences, head=kernel)"]
     if info.inputs == "texts":
         return ["tfidf", "sentences", "sentences(head=kernel)"]
     plain = ["nearest-neighbour", "raw(head=kernel)"]
@@ -63,9 +65,12 @@ def recommended(info: DataInfo) -> list[str]:
     """Return the learners to use when none is named: the best, and then one that needs no download."""
     if info.inputs == "images":
         return ["backbone(size=112, head=consensus)", "patches", "raw(head=kernel)"]
-    return {"texts": ["sentences(head=consensus)", "tfidf"], "vectors": ["raw(head=consensus)", "raw"]}.get(
-        info.inputs, []
-    )
+    if info.inputs == "rows":
+        return ["columns(text=sentences, head=consensus)", "tfidf"]
+    return {
+        "texts": ["sentences(head=consensus)", "tfidf"],
+        "vectors": ["columns(head=consensus)", "raw"],
+    }.get(info.inputs, [])
 
 
 ASSESS = Suite(

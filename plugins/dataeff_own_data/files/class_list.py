@@ -16,8 +16,8 @@ def named_classes(
 ) -> dict[str, str]:
     """Return each class with its description, or with "". A file has `label`, and maybe `description`."""
     if isinstance(given, str | Path):
-        sheet = read_sheet(Path(given), encoding, ["label"], "")
-        names = [without_zero_fraction(name) for name in sheet.cells(sheet.require("label", ""))]
+        sheet = read_sheet(Path(given), encoding, ["label"])
+        names = [without_zero_fraction(name) for name in sheet.cells(sheet.require("label"))]
         column = sheet.find("description")
         descriptions = sheet.cells(column) if column else [""] * len(names)
     else:

@@ -4,9 +4,7 @@ import functools
 import hashlib
 import json
 import re
-import warnings
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
@@ -17,22 +15,18 @@ from attrs.validators import ge, le, optional
 from dataeff_core import Array, Data, InputError
 from dataeff_core.data import MAX_IMAGE_SIDE, cached_arrays, file_stamp, notices, require_array_fits
 from dataeff_own_data.files.class_list import ClassList, named_classes
+from dataeff_own_data.files.finding_images import ImageFinder
 from dataeff_own_data.files.folder_labels import folder_groups, folder_labels
-from dataeff_own_data.files.label_files import LabelReader, by_name
-from dataeff_own_data.files.layout import Found, find_images, images_below
+from dataeff_own_data.files.label_files import LabelReader
+from dataeff_own_data.files.layout import find_images, images_below
 from dataeff_own_data.files.pictures import SUFFIXES, open_picture
-from dataeff_own_data.reading import (
-    ArrayReader,
-    Collection,
-    Look,
-    Picture,
-    PictureReader,
-    Reader,
-    warn_of_shrinking,
-)
+from dataeff_own_data.reading.collection import Collection
 from dataeff_own_data.reading.new_items import Items
+from dataeff_own_data.reading.pictures import THUMBNAIL_SIZE, Look, Opener, Original, open_all
+from dataeff_own_data.reading.readers import ArrayReader, PictureReader, Reader
+from dataeff_own_data.reading.targets import Target
 
-_NARROW, _USUAL_SIZE = 0.02, 32
+_NARROW_RANGE = 0.02
 
 
 def _check_pattern(_: object, __: object, pattern: str | None) -> None:
@@ -49,20 +43,21 @@ def _check_levels(_: object, __: object, levels: tuple[float, ...] | None) -> No
 
 @attrs.frozen
 class Folder:
-    """Your own images: one sub-folder per class, or `labels` in CSV files. The others are unlabelled.
+    """Your own images: one sub-folder per class, or `labels` in files. The others are unlabelled.
 
     `file` and `label` name those files' columns. `groups` names another, or is a regular expression whose
-    first bracket, or whole match, in a file's name is its group. `grey=None` keeps colour if any image has
-    some. `page` counts from 1. `levels` are black and white in images of more than 8 bits.
-    `no_label` lists the labels that mean none. `skip_missing` goes on without labels of absent images.
+    first bracket, or whole match, in a file's name is its group. Without a `size`, each learner gets the one
+    that it needs. `grey=None` keeps colour if any image has some. `page` counts from 1. `levels` are black
+    and white in images of more than 8 bits. `classes` is a list or a file of them, and `guesses` a file of
+    weak labels. `no_label` lists the labels that mean none. `skip_missing` goes on without absent images.
     """
 
     recorded_package: ClassVar[str] = "dataeff_files"
-    revision: ClassVar[int] = 2
+    revision: ClassVar[int] = 3
     sources: ClassVar[tuple[()]] = ()
 
     path: Path
-    size: int = attrs.field(default=_USUAL_SIZE, validator=[ge(1), le(MAX_IMAGE_SIDE)])
+    size: int | None = attrs.field(default=None, validator=optional([ge(1), le(MAX_IMAGE_SIDE)]))
     grey: bool | None = None
     invert: bool = False
     groups: str | None = attrs.field(default=None, validator=_check_pattern)
@@ -76,6 +71,7 @@ class Folder:
     skip_missing: bool = False
     classes: ClassList = ()
     guesses: Path | None = None
+    target: Target = None
 
     @staticmethod
     def opens(path: Path) -> bool:
@@ -89,73 +85,93 @@ class Folder:
             raise InputError(f"There is no image or folder {path}.")
         reader = reader.for_pictures()
         root, paths = (path, images_below(path)) if path.is_dir() else (path.parent, [path])
-        require_array_fits(f"The images of {path}", (len(paths), 3, *reader.size))
-        names = np.array([path.relative_to(root).as_posix() for path in paths])
-        return Items(names, reader.look.render(_pictures(paths, reader.size, reader.page)))
+        names = np.array([image.relative_to(root).as_posix() for image in paths])
+        openers = [_opener(image, reader.page, reader.drafts) for image in paths]
+        return Items(names, reader.render(openers, map(_file_key, paths), f"The images of {path}"))
 
     def load(self) -> Data:
-        found = find_images(self.path)
-        require_array_fits(f"The images of {self.path}", (len(found), 3, self.size, self.size))
-        names = [item.item(self.path) for item in found]
-        locate = by_name(names if self.labels or self.guesses else [])
-        lists = LabelReader(locate, self.file, self.label, self.groups, self.encoding, self.skip_missing)
-        files = lists.read_all(path if path.exists() else self.path / path for path in self.labels)
-        labels, chosen = folder_labels(self.path, found, files, self.no_label)
-        groups = folder_groups(self.groups, found, files, labels)
-        key = [
-            file_stamp(item.path for item in found),
-            self.size,
-            self.grey,
-            self.invert,
-            self.page,
-            self.levels,
-        ]
-        arrays = cached_arrays("folder", key, lambda: self._decode(found))
+        images = find_images(self.path)
+        paths = [image.path for image in images]
+        names = [image.item(self.path) for image in images]
+        require_array_fits(f"The images of {self.path}", (len(images), 3, *self._item_size))
+        lists = LabelReader(
+            find=ImageFinder(names if self.labels or self.guesses else []),
+            file=self.file,
+            parameter="file",
+            label=self.label,
+            groups=self.groups,
+            encoding=self.encoding,
+            skip_missing=self.skip_missing,
+        )
+        files = lists.read_all(map(self._located, self.labels))
+        labels, chosen = folder_labels(self.path, images, files, self.no_label)
+        class_folders = {image.class_name for image in images} - {""}
+        groups = folder_groups(self.groups, images, files, labels)
+
+        openers = [_opener(path, self.page, drafts=True) for path in paths]
+        key = [file_stamp(paths), self._item_size, self.grey, self.invert, self.page, self.levels]
+        arrays = cached_arrays("folder", key, lambda: self._decode(paths, openers))
         look = Look(**json.loads(arrays["look"][0]))
         self._remark_on(look, arrays["images"])
-        if self.size == _USUAL_SIZE:
-            warn_of_shrinking(str(self.path), arrays["sides"], self.size)
-        paths = dict(zip(names, (item.path for item in found), strict=True))
-        return Collection(
+        keys, sides = arrays["keys"].tolist(), arrays["sides"].tolist()
+        originals = {name: Original(openers[row], keys[row], sides[row]) for row, name in enumerate(names)}
+        collection = Collection(
             where=str(self.path),
             names=np.array(names),
             images=arrays["images"],
             labels=labels,
-            splits=np.array([item.split for item in found]),
+            splits=np.array([image.split for image in images]),
             keys=arrays["keys"],
             groups=groups,
             chosen=chosen,
             classes=named_classes(self.classes, self.encoding),
-            guesses=lists.read_guesses(self.guesses, len(names)),
-        ).as_data(
-            PictureReader((self.size, self.size), look, self.page),
+            guesses=lists.read_guesses(self.guesses and self._located(self.guesses), len(names)),
+            target=self.target,
+            may_be_measured=class_folders.isdisjoint(labels.tolist()),
+        )
+        return collection.as_data(
+            PictureReader(self._item_size, look, self.page, drafts=True),
             self.read_file,
-            preview=functools.partial(self._preview, look, paths),
+            preview=functools.partial(_preview, look, originals),
+            originals={} if self.size else originals,
         )
 
-    def _decode(self, found: list[Found]) -> dict[str, Array]:
-        pictures = _pictures([item.path for item in found], (self.size, self.size), self.page)
+    @property
+    def _item_size(self) -> tuple[int, int]:
+        return (self.size, self.size) if self.size else THUMBNAIL_SIZE
+
+    def _located(self, path: Path) -> Path:
+        """A file of labels may be named as seen from the folder."""
+        return path if path.exists() else self.path / path
+
+    def _decode(self, paths: Sequence[Path], openers: Sequence[Opener]) -> dict[str, Array]:
+        pictures = open_all(openers, self._item_size)
         levels = (self.levels[0], self.levels[1]) if self.levels else None
         look = attrs.evolve(Look.of(pictures, self.grey, levels), invert=self.invert)
         return {
             "images": look.render(pictures),
-            "keys": np.array([hashlib.sha256(item.path.read_bytes()).hexdigest()[:32] for item in found]),
+            "keys": np.array(list(map(_file_key, paths))),
             "sides": np.array([picture.side for picture in pictures]),
             "look": np.array([json.dumps(attrs.asdict(look))]),
         }
 
     def _remark_on(self, look: Look, images: Array) -> None:
-        for low, high in () if self.levels else look.levels.values():
-            notices.warning("In %s, %.10g is taken as black and %.10g as white.", self.path, low, high)
+        if not self.levels:
+            for black, white in look.levels.values():
+                notices.warning("In %s, %.10g is taken as black and %.10g as white.", self.path, black, white)
         sample = images[:: 1 + len(images) // 200]
-        if images.dtype != np.uint8 and np.ptp(np.quantile(sample, (0.01, 0.99))) < _NARROW:
+        if images.dtype != np.uint8 and np.ptp(np.quantile(sample, (0.01, 0.99))) < _NARROW_RANGE:
             notices.warning("Most pixels are then nearly alike. Set levels=[black, white] to see them.")
 
-    def _preview(self, look: Look, paths: dict[str, Path], names: Sequence[str], side: int) -> Array:
-        as_taken = attrs.evolve(look, grey=False, invert=False)
-        return as_taken.render(_pictures([paths[name] for name in names], (side, side), self.page))
+
+def _opener(path: Path, page: int | None, drafts: bool) -> Opener:
+    return functools.partial(open_picture, path, page=page, drafts=drafts)
 
 
-def _pictures(paths: Sequence[Path], sides: tuple[int, int], page: int | None) -> list[Picture]:
-    with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor() as threads:
-        return list(threads.map(lambda path: open_picture(path, sides, page), paths))
+def _file_key(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:32]
+
+
+def _preview(look: Look, originals: Mapping[str, Original], names: Sequence[str], side: int) -> Array:
+    as_taken = attrs.evolve(look, grey=False, invert=False)
+    return as_taken.render(open_all([originals[name].open for name in names], (side, side)))

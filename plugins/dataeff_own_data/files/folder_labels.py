@@ -10,55 +10,60 @@ import numpy as np
 from dataeff_core import Array, InputError
 from dataeff_core.data import notices
 from dataeff_own_data.files.label_files import LabelFile, with_labels
-from dataeff_own_data.files.layout import Found, require_class_folders
-from dataeff_own_data.reading import NoLabel, folded, without_marks
+from dataeff_own_data.files.layout import ImageFile, require_class_folders
+from dataeff_own_data.reading.labels import NoLabel, folded, without_marks
 
 
 def folder_labels(
-    root: Path, found: list[Found], files: Sequence[LabelFile], no_label: NoLabel
+    root: Path, images: list[ImageFile], files: Sequence[LabelFile], no_label: NoLabel
 ) -> tuple[Array, Array]:
     """Return each image's label, and whether a selector chose it."""
-    if not _folders_are_classes(found, files):
-        if any(item.class_name for item in found):
+    if not _folders_are_classes(images, files):
+        if any(image.class_name for image in images):
             notices.warning("The sub-folders of %s are not taken as classes: the files name others.", root)
-        return with_labels({}, [""] * len(found), files, no_label)
-    require_class_folders(root, found)
+        return with_labels({}, [""] * len(images), files, no_label)
+    require_class_folders(root, images)
+    folder_names = np.array([image.class_name for image in images])
     # The name of a folder was chosen on purpose, so the usual marks do not apply.
-    known = without_marks(np.array([item.class_name for item in found]), no_label or (), str(root)).tolist()
+    known = without_marks(folder_names, no_label or (), str(root)).tolist()
     sources: dict[str, list[str]] = defaultdict(list, {str(root): []})
-    for item, label in zip(found, known, strict=True):
-        sources[str(root) if item.split == "train" else f"the {item.split} folder of {root}"].append(label)
+    for image, label in zip(images, known, strict=True):
+        where = str(root) if image.split == "train" else f"the {image.split} folder of {root}"
+        sources[where].append(label)
     return with_labels(sources, known, files, no_label)
 
 
-def _folders_are_classes(found: list[Found], files: Sequence[LabelFile]) -> bool:
+def _folders_are_classes(images: list[ImageFile], files: Sequence[LabelFile]) -> bool:
     """They are, unless the files know of other classes."""
-    folders = {folded(name) for name in {item.class_name for item in found} - {""}}
-    pairs = [pair for file in files for pair in zip(file.rows, file.labels, strict=True) if pair[1]]
-    inside = {folded(label) for row, label in pairs if found[row].class_name}
+    if not files:
+        return True
+    folders = {folded(name) for name in {image.class_name for image in images} - {""}}
+    labelled = [(entry, row) for file in files for entry, row in file.entries if entry.label]
+    labels_in_folders = {folded(entry.label) for entry, row in labelled if images[row].class_name}
     are_lists = all(file.is_list for file in files)
-    if inside and not are_lists:
-        return inside <= folders
-    shares_a_class = any(folded(label) in folders for label in {label for _, label in pairs})
-    return not files or shares_a_class or bool(folders and are_lists and not inside)
+    if labels_in_folders and not are_lists:
+        return labels_in_folders <= folders
+    shares_a_class = any(folded(entry.label) in folders for entry, _ in labelled)
+    return shares_a_class or bool(folders and are_lists and not labels_in_folders)
 
 
 def folder_groups(
-    pattern: str | None, found: list[Found], files: Sequence[LabelFile], labels: Array
+    pattern: str | None, images: list[ImageFile], files: Sequence[LabelFile], labels: Array
 ) -> Array | None:
+    """Return each image's group: from the files' column named `pattern`, or else from the image's name."""
     if pattern is None:
         return None
-    groups = [""] * len(found)
-    if columns := [zip(file.rows, file.groups, strict=True) for file in files if file.groups is not None]:
-        for row, group in (pair for column in columns for pair in column):
-            groups[row] = group or groups[row]
-        return np.array(groups, str)
-    for row, item in enumerate(found):
-        match = re.search(pattern, item.name)
-        groups[row] = (match and match[min(1, match.re.groups)]) or ""
-        if labels[row] and not groups[row]:
-            column = ", and is no column of the labels" if files else ""
+    if any(file.has_groups for file in files):
+        group_of = {row: entry.group for file in files for entry, row in file.entries if entry.group}
+        return np.array([group_of.get(row, "") for row in range(len(images))], str)
+    groups = []
+    for image, label in zip(images, labels, strict=True):
+        match = re.search(pattern, image.name)
+        group = match[min(1, match.re.groups)] if match else ""
+        if label and not group:
+            nor_a_column = ", and is no column of the labels" if files else ""
             raise InputError(
-                f"The groups pattern {pattern!r} finds no group in the name of {item.path}{column}."
+                f"The groups pattern {pattern!r} finds no group in the name of {image.path}{nor_a_column}."
             )
+        groups.append(group or "")
     return np.array(groups, str)

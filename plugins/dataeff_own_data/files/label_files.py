@@ -1,156 +1,199 @@
-"""Files that give labels to items: the user's own, and those of `dataeff suggest`, filled in."""
+"""Files that give labels to items: the user's own, and the lists of `suggest` and `review`, filled in."""
 
-import posixpath
 import re
-import unicodedata
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from urllib.parse import unquote
 
 import attrs
 import numpy as np
 
 from dataeff_core import Array, InputError
 from dataeff_core.data import notices
+from dataeff_core.store import is_as_written
+from dataeff_own_data.files.formats import SUFFIXES
 from dataeff_own_data.files.layout import UNLABELLED
-from dataeff_own_data.files.pictures import SUFFIXES
+from dataeff_own_data.files.list_format import LABEL_BEFORE, Entry
 from dataeff_own_data.files.sheet import Sheet, read_sheet
-from dataeff_own_data.reading import (
-    MULTI_LABEL,
-    NoLabel,
-    spellings,
-    tidy,
-    typed_labels,
-    without_marks,
-    without_zero_fraction,
-)
+from dataeff_own_data.reading.cells import plain_text
+from dataeff_own_data.reading.labels import NoLabel, folded, spellings, tidy, typed_labels, without_marks
+from dataeff_own_data.reading.targets import MULTI_LABEL
 
-Locate = Callable[[str], Sequence[int]]
-"""Gives the items that a cell may stand for."""
+Finder = Callable[[Sequence[Entry]], list[list[int]]]
+"""Gives the places of the items that each entry of a file may stand for."""
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, kw_only=True)
 class LabelFile:
-    """A file of labels, with one entry for each of its lines. `rows` are the items' places in the dataset."""
+    """The entries of a file of labels that say something, each with the place of its item in the dataset."""
 
     path: Path
-    lines: list[int]
-    rows: list[int]
-    labels: list[str]
-    groups: list[str] | None
-    chosen: list[bool]
-    """Whether a selector chose the item. A list that does not say counts as chosen."""
+    entries: list[tuple[Entry, int]]
     is_list: bool
-    """Whether it has the columns of a list from `suggest` or `review`."""
+    """Whether it names its items as the lists of dataeff do."""
+    has_groups: bool
     says_how_chosen: bool
 
 
-@attrs.frozen
+@attrs.frozen(kw_only=True)
 class LabelReader:
     """Reads label files. `file` names the column of items, and `parameter` is what the dataset calls that."""
 
-    locate: Locate
+    find: Finder
     file: str = "item"
+    parameter: str = ""
     label: str = "label"
     groups: str | None = None
     encoding: str = "utf-8"
     skip_missing: bool = False
-    parameter: str = "file"
+    table: Sheet | None = None
+    """The dataset's own file, if it is a table."""
 
     def read_all(self, paths: Iterable[Path]) -> list[LabelFile]:
         """Read these files in order. A folder stands for the lists in it."""
-        each = (self._sheets_in(path) if path.is_dir() else [self._sheet(path)] for path in paths)
-        return [self._read(sheet) for sheets in each for sheet in sheets]
+        files = []
+        last_change = self.table.path.stat().st_mtime if self.table else 0.0
+        for path in paths:
+            for sheet in self._sheets_in(path) if path.is_dir() else [self._sheet(path)]:
+                saved_at = sheet.path.stat().st_mtime
+                files.append(self._read(sheet, is_outdated=saved_at < last_change))
+                last_change = max(last_change, saved_at)
+        return files
 
     def read_guesses(self, path: Path | None, count: int) -> Array | None:
         """Return the weak label that a file gives each of `count` items, or ""."""
         if path is None:
             return None
-        guesses = [""] * count
-        for file in self.read_all([path]):
-            for row, label in zip(file.rows, file.labels, strict=True):
-                guesses[row] = label
-        return np.array(guesses, str)
+        guesses = {row: entry.label for file in self.read_all([path]) for entry, row in file.entries}
+        return without_marks(np.array([guesses.get(row, "") for row in range(count)], str), None, str(path))
 
     def _sheets_in(self, folder: Path) -> list[Sheet]:
         """Return its lists by name, round2 before round10, and those of `review` last, since they correct."""
         paths = [
-            p for p in folder.iterdir() if p.suffix.lower() in (".csv", ".tsv") and p.name[0] not in ".~"
+            path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES and path.name[0] not in ".~"
         ]
         paths.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name.casefold()))
         sheets = []
-        for sheet in map(self._sheet, paths):
-            if (
-                sheet.find("item")
-                and sheet.find("label")
-                and sheet.frame.columns[2:3].isin(["confidence", "unfamiliar"]).any()
-            ):
-                notices.warning("%s holds predictions, and is not taken for labels.", sheet.path)
+        for path in paths:
+            if path.suffix.lower() in (".txt", ".json"):
+                notices.warning("%s is not taken for labels, unless labels= names it.", path)
+                continue
+            sheet = self._sheet(path)
+            if _holds_predictions(sheet):
+                notices.warning("%s holds predictions, and is not taken for labels.", path)
             else:
                 sheets.append(sheet)
-        return sorted(sheets, key=lambda sheet: bool(sheet.find("guess") and not sheet.find("chosen_by")))
+        return sorted(sheets, key=_is_review)
 
     def _sheet(self, path: Path) -> Sheet:
-        wanted = dict.fromkeys([self.file, "item", self.label, "label"])
+        wanted = [self.file, "item", self.label, "label"]
         # `suggest` writes UTF-8, whatever the encoding of the user's own files.
         try:
-            return read_sheet(path, "utf-8", wanted, self.parameter)
+            return read_sheet(path, "utf-8", wanted)
         except InputError:
-            return read_sheet(path, self.encoding, wanted, self.parameter)
+            return read_sheet(path, self.encoding, wanted)
 
-    def _read(self, sheet: Sheet) -> LabelFile:
-        is_list = bool(sheet.find("item") and (sheet.find("label") or sheet.find("chosen_by")))
-        of_items = sheet.find(self.file) or sheet.find("item") or sheet.require(self.file, self.parameter)
-        found = list(map(self.locate, cells := sheet.cells(of_items)))
-        for line, cell, rows in zip(sheet.frame.index, cells, found, strict=True):
+    def _read(self, sheet: Sheet, is_outdated: bool) -> LabelFile:
+        entries = [entry for entry in self._entries(sheet, is_outdated) if entry.label or entry.group]
+        found = list(zip(entries, self.find(entries), strict=True))
+        for entry, rows in found:
             if len(rows) > 1:
-                raise InputError(
-                    f"{sheet.path}, row {line}: {cell!r} fits {len(rows)} images. Add its folder."
-                )
-        if missing := [place for place, rows in enumerate(found) if not rows]:
+                advice = "rows. Keep all of the list's columns" if self.table else "images. Add its folder"
+                raise InputError(f"{sheet.path}, row {entry.line}: {entry} fits {len(rows)} {advice}.")
+        missing = [entry for entry, rows in found if not rows]
+        if missing:
             problem = (
-                f"{sheet.path}, row {sheet.frame.index[missing[0]]}: {cells[missing[0]]!r} is not in the "
-                f"dataset. In all, {len(missing)} of its {len(found)} rows name no item"
+                f"{sheet.path}, row {missing[0].line}: {missing[0]} is not in the dataset, or has changed. "
+                f"In all, {len(missing)} of its {len(entries)} rows with a label name no item"
             )
             if not self.skip_missing:
                 raise InputError(f"{problem}. Mend them, or go on without them by skip_missing=True.")
             notices.warning("%s, and are left out.", problem)
-            sheet = attrs.evolve(sheet, frame=sheet.frame[list(map(bool, found))])
-        of_groups, of_choosers = sheet.find(self.groups) if self.groups else None, sheet.find("chosen_by")
-        choosers = (
-            sheet.cells(of_choosers) if of_choosers else ["" if is_list else "random"] * len(sheet.frame)
-        )
         return LabelFile(
-            sheet.path,
-            sheet.frame.index.tolist(),
-            [rows[0] for rows in found if rows],
-            self._labels(sheet, of_items, is_list),
-            list(map(tidy, sheet.cells(of_groups))) if of_groups else None,
-            [chooser.casefold() != "random" for chooser in choosers],
-            is_list,
-            bool(of_choosers),
+            path=sheet.path,
+            entries=[(entry, rows[0]) for entry, rows in found if rows],
+            is_list=bool(sheet.find("item") and (sheet.find("label") or sheet.find("chosen_by"))),
+            has_groups=bool(self.groups and sheet.find(self.groups)),
+            says_how_chosen=bool(sheet.find("chosen_by")),
         )
 
-    def _labels(self, sheet: Sheet, of_items: str, is_list: bool) -> list[str]:
+    def _entries(self, sheet: Sheet, is_outdated: bool) -> list[Entry]:
+        """Return the file's rows. Of a list from `review`, only those count that the user has changed."""
+
+        def column(name: str | None, default: str = "") -> list[str]:
+            found = sheet.find(name) if name else None
+            return list(map(tidy, sheet.cells(found))) if found else [default] * len(sheet.frame)
+
         lines = sheet.frame.index.tolist()
-        if not (column := sheet.find(self.label) or (is_list and sheet.find("label"))):
-            flags = sheet.frame.drop(columns=[of_items, *filter(None, [sheet.find(self.groups or of_items)])])
-            flags = flags.map(lambda cell: without_zero_fraction(cell.strip()))
-            if flags.shape[1] > 1 and flags.isin(["0", "1"]).all(axis=None):  # as Roboflow exports them
-                classes = flags.columns.to_numpy()
-                marked = [
-                    [c for c in classes[row] if not UNLABELLED.fullmatch(c)]
-                    for row in flags.eq("1").to_numpy()
-                ]
-                for line, names in zip(lines, marked, strict=True):
-                    if len(names) > 1:
-                        raise InputError(
-                            f"{sheet.path}, row {line} marks {' and '.join(names)}. {MULTI_LABEL}"
-                        )
-                return ["".join(names) for names in marked]
-            column = sheet.require(self.label, "label")
-        return list(typed_labels(sheet.cells(column), str(sheet.path), lines).tolist())
+        item_column = self._item_column(sheet)
+        items = sheet.cells(item_column) if item_column else column(None)
+        labels = self._labels(sheet, item_column)
+        labels_before = typed_labels(column(LABEL_BEFORE), str(sheet.path), lines).tolist()
+        # A list of dataeff's that does not say how its items were chosen may not be a random sample.
+        choosers = column("chosen_by", "" if _is_review(sheet) or _holds_predictions(sheet) else "random")
+        groups, guesses = column(self.groups), column("guess")
+        # Until the column label_before came, a review did not note the labels that it found.
+        is_first_format = _is_review(sheet) and not sheet.find(LABEL_BEFORE)
+        if is_first_format and is_as_written(sheet.path):
+            return []
+        headings = [plain_text(heading) for heading in sheet.frame]
+        return [
+            Entry(
+                line=lines[place],
+                item=items[place],
+                label=labels[place],
+                label_before=labels_before[place],
+                group=groups[place],
+                is_chosen=choosers[place].casefold() != "random",
+                may_be_stale=is_first_format and is_outdated and labels[place] != guesses[place],
+                cells=dict(zip(headings, cells, strict=True)),
+            )
+            for place, cells in enumerate(sheet.frame.to_numpy().tolist())
+            if not labels_before[place] or folded(labels[place]) != folded(labels_before[place])
+        ]
+
+    def _item_column(self, sheet: Sheet) -> str | None:
+        """Return the column that names the items. Rows of a table can also be found by their cells alone."""
+        column = sheet.find(self.file) or sheet.find("item")
+        shared = {name for name in sheet.frame if self.table and self.table.find(str(name))}
+        if column or shared - {sheet.find(self.label)}:
+            return column
+        return sheet.require(self.file, self.parameter)
+
+    def _labels(self, sheet: Sheet, item_column: str | None) -> list[str]:
+        column = sheet.find(self.label)
+        if not column and sheet.find("item"):
+            column = sheet.find("label")
+        if not column:
+            others = [
+                name for name in sheet.frame if name not in (item_column, sheet.find(self.groups or ""))
+            ]
+            flags = {
+                str(name): [cell.removesuffix(".0") for cell in sheet.cells(str(name))] for name in others
+            }
+            if len(flags) > 1 and all(set(cells) <= {"0", "1"} for cells in flags.values()):
+                return _flagged_classes(sheet, flags)
+        cells = sheet.cells(column or sheet.require(self.label, "label"))
+        return list(typed_labels(cells, str(sheet.path), sheet.frame.index.tolist()).tolist())
+
+
+def _flagged_classes(sheet: Sheet, flags: dict[str, list[str]]) -> list[str]:
+    """Read labels from a column of 0 and 1 for each class, as Roboflow exports them."""
+    labels = []
+    for place, line in enumerate(sheet.frame.index):
+        marked = [name for name in flags if flags[name][place] == "1" and not UNLABELLED.fullmatch(name)]
+        if len(marked) > 1:
+            raise InputError(f"{sheet.path}, row {line} marks {' and '.join(marked)}. {MULTI_LABEL}")
+        labels.append("".join(marked))
+    return labels
+
+
+def _is_review(sheet: Sheet) -> bool:
+    return bool(sheet.find("item") and sheet.find("guess") and not sheet.find("chosen_by"))
+
+
+def _holds_predictions(sheet: Sheet) -> bool:
+    has_confidence = sheet.frame.columns[2:3].isin(["confidence"]).any()
+    return bool(sheet.find("item") and sheet.find("label") and (has_confidence or sheet.find("unfamiliar")))
 
 
 def with_labels(
@@ -160,93 +203,42 @@ def with_labels(
 
     A class is spelled as in the first of the `sources` that has it.
     """
-    classes = set(known)
-    given = [without_marks(np.array(f.labels, str), no_label, str(f.path), classes).tolist() for f in files]
-    spelled = spellings(sources | {str(file.path): found for file, found in zip(files, given, strict=True)})
-    labels, chosen = [spelled[label] for label in known], np.zeros(len(known), bool)
-    for file, found in zip(files, given, strict=True):
-        first, changes = dict[int, int](), []
-        for line, row, text, is_chosen in zip(file.lines, file.rows, found, file.chosen, strict=True):
-            if not (label := spelled[text]):
-                continue
-            if first.setdefault(row, line) != line and labels[row] != label:
-                raise InputError(
-                    f"{file.path}: row {first[row]} gives an item the label {labels[row]!r}, and row {line} "
-                    f"gives it {label!r}. Keep one. {MULTI_LABEL}"
-                )
-            changes += [f"row {line} turns {labels[row]!r} into {label!r}"] * (labels[row] not in ("", label))
-            # A correction changes the label, and not how the item came to be labelled.
-            chosen[row] |= is_chosen and (not labels[row] or file.says_how_chosen)
-            labels[row] = label
-        if changes:
-            count = "an earlier label" if len(changes) == 1 else f"{len(changes)} earlier labels"
-            notices.warning("%s replaces %s: %s.", file.path, count, ", ".join(changes[:3]))
+    given = []
+    for file in files:
+        typed = np.array([entry.label for entry, _ in file.entries], str)
+        given.append(without_marks(typed, no_label, str(file.path), classes=set(known)).tolist())
+    spelled = spellings(sources | {str(file.path): names for file, names in zip(files, given, strict=True)})
+    labels = [spelled[label] for label in known]
+    chosen = np.zeros(len(known), bool)
+    for file, names in zip(files, given, strict=True):
+        _apply(file, [spelled[name] for name in names], labels, chosen)
     return np.array(labels, str), chosen
 
 
-def by_key(names: Iterable[object]) -> Locate:
-    """Find items by their numbers or ids, also after a spreadsheet has turned 007 into 7 or 7.0."""
-
-    def loosely(name: str) -> str:
-        return without_zero_fraction(name).lstrip("0").casefold()
-
-    exact = {str(name): [row] for row, name in enumerate(names)}
-    loose: dict[str, list[int]] = defaultdict(list)
-    for name, rows in exact.items():
-        loose[loosely(name)] += rows
-
-    def locate(cell: str) -> list[int]:
-        rows = exact.get(tidy(cell)) or loose.get(loosely(tidy(cell)), [])
-        return rows if cell and len(rows) == 1 else []
-
-    return locate
-
-
-def by_name(items: Sequence[str]) -> Locate:
-    """Find files that are named with or without their folders and suffix. The closest match decides."""
-    exact = {item: row for row, item in enumerate(items)}
-    endings: dict[str, list[int]] = defaultdict(list)
-    for row, item in enumerate(items):
-        stem = posixpath.splitext(item)[0]
-        # A spreadsheet turns 007 into 7.
-        number = [f"#{name.lstrip('0')}"] if (name := posixpath.basename(stem)).isdecimal() else []
-        for ending in (*_endings(item), *_endings(stem), *number):
-            endings[ending].append(row)
-
-    def locate(cell: str) -> list[int]:
-        return next(filter(None, map(closest, _readings(cell))), [])
-
-    def closest(cell: str) -> list[int]:
-        name = unicodedata.normalize("NFC", cell).replace("\\", "/").removeprefix("./")
-        if name in exact:
-            return [exact[name]]
-        stem, suffix = posixpath.splitext(name)
-        tries = [*_endings(name), *(_endings(stem) if suffix.lower() in SUFFIXES else [])]
-        tries += [f"#{name.removesuffix('.0').lstrip('0')}"] if name else []
-        for ending in tries:
-            # The cell may begin above the dataset's folder, but must not name another folder inside it.
-            if rows := [row for row in endings.get(ending, ()) if _agrees(items[row], name)]:
-                return rows
-        return []
-
-    return locate
-
-
-def _readings(cell: str) -> list[str]:
-    """Return the names that a cell may stand for, the literal one first."""
-    # Label Studio exports URLs, and puts eight digits before the name of an upload.
-    address = unquote(cell.split("?d=")[-1].partition("?")[0])
-    uploaded = re.sub(r".*upload/(\d+/)?[0-9a-f]{8}-", "", address)
-    folder, _, name = cell.rpartition("/")
-    was_unlabelled = UNLABELLED.fullmatch(folder.partition("/")[0])  # and may be in its class's folder now
-    return [cell, address, uploaded, *([name] if was_unlabelled else [])]
-
-
-def _endings(path: str) -> list[str]:
-    parts = path.casefold().replace(" ", "_").split("/")  # an upload gets underscores for its spaces
-    return ["/".join(parts[start:]) for start in range(len(parts))]
-
-
-def _agrees(item: str, cell: str) -> bool:
-    ours, theirs = (path.casefold().split("/")[-2::-1] for path in (item, cell))
-    return all(a == b for a, b in zip(ours, theirs, strict=False))
+def _apply(file: LabelFile, new_labels: Sequence[str], labels: list[str], chosen: Array) -> None:
+    """Write a file's labels into `labels` and `chosen`."""
+    first_line: dict[int, int] = {}
+    changes = []
+    for (entry, row), label in zip(file.entries, new_labels, strict=True):
+        if not label:
+            continue
+        first_line.setdefault(row, entry.line)
+        if labels[row] not in ("", label):
+            if first_line[row] != entry.line:
+                raise InputError(
+                    f"{file.path}: row {first_line[row]} gives an item the label {labels[row]!r}, and row "
+                    f"{entry.line} gives it {label!r}. Keep one. {MULTI_LABEL}"
+                )
+            if entry.may_be_stale:
+                raise InputError(
+                    f"{file.path}, row {entry.line} gives {entry} the label {label!r}, and a newer file "
+                    f"gives it {labels[row]!r}. Delete that row if it is outdated, or save the list again."
+                )
+            changes.append(f"row {entry.line} turns {labels[row]!r} into {label!r}")
+        # A correction changes the label, and not how the item came to be labelled.
+        if entry.is_chosen and (not labels[row] or file.says_how_chosen):
+            chosen[row] = True
+        labels[row] = label
+    if changes:
+        count = "an earlier label" if len(changes) == 1 else f"{len(changes)} earlier labels"
+        notices.warning("%s replaces %s: %s.", file.path, count, ", ".join(changes[:3]))

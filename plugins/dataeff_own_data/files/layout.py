@@ -10,8 +10,9 @@ import attrs
 
 from dataeff_core import InputError
 from dataeff_core.data import notices
+from dataeff_own_data.files import formats
 from dataeff_own_data.files.pictures import SUFFIXES
-from dataeff_own_data.reading import is_contact_sheet
+from dataeff_own_data.reading.pictures import is_contact_sheet
 
 _SPLITS = {"train": "train|training", "validation": "val|valid|validation|dev", "test": "test|testing"}
 _SPLIT_NAME = r"(.*[-_. ])?({})[-_. ]?(set|data|dataset|images|imgs|dir|split|\d+)?"
@@ -20,7 +21,7 @@ _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
 
 
 @attrs.frozen
-class Found:
+class ImageFile:
     """An image file. `class_name` is the name of its class's folder, or "" if it is in none."""
 
     split: str
@@ -29,6 +30,7 @@ class Found:
     path: Path
 
     def item(self, root: Path) -> str:
+        """Return its name in a list: its path below the dataset's folder."""
         return unicodedata.normalize("NFC", "/".join(self.path.parts[len(root.parts) :]))
 
 
@@ -37,7 +39,8 @@ def _is_clutter(name: str) -> bool:
 
 
 def _subfolders(folder: Path) -> list[Path]:
-    return sorted(folder / e.name for e in os.scandir(folder) if e.is_dir() and not _is_clutter(e.name))
+    names = (entry.name for entry in os.scandir(folder) if entry.is_dir())
+    return sorted(folder / name for name in names if not _is_clutter(name))
 
 
 def _class_folders(folder: Path) -> list[Path]:
@@ -45,14 +48,20 @@ def _class_folders(folder: Path) -> list[Path]:
 
 
 def _split_of(folder: Path) -> str | None:
-    patterns = {split: _SPLIT_NAME.format(words) for split, words in _SPLITS.items()}
-    return next((split for split, p in patterns.items() if re.fullmatch(p, folder.name.lower())), None)
+    for split, words in _SPLITS.items():
+        if re.fullmatch(_SPLIT_NAME.format(words), folder.name.lower()):
+            return split
+    return None
 
 
 def _split_folders(root: Path) -> dict[str, Path]:
     """Return each split's folder; none if the folders are classes, as "train" is beside "truck"."""
     folders = _class_folders(root)
-    splits = {split: folder for folder in folders if (split := _split_of(folder))}
+    splits = {}
+    for folder in folders:
+        split = _split_of(folder)
+        if split:
+            splits[split] = folder
     others = [folder.name for folder in folders if folder not in splits.values()]
     if "train" not in splits:
         return {}
@@ -63,11 +72,17 @@ def _split_folders(root: Path) -> dict[str, Path]:
         raise InputError(
             f"{root} has {others[0]!r} beside its train folder. Only val, test and unlabelled may be there."
         )
-    # An unpacked archive often repeats its name.
-    return {s: f / f.name if _subfolders(f) == [f / f.name] else f for s, f in splits.items()}
+    return {split: _unwrapped(folder) for split, folder in splits.items()}
 
 
-def find_images(root: Path) -> list[Found]:
+def _unwrapped(folder: Path) -> Path:
+    """An unpacked archive often repeats its name."""
+    inner = folder / folder.name
+    return inner if _subfolders(folder) == [inner] else folder
+
+
+def find_images(root: Path) -> list[ImageFile]:
+    """Return all images below a folder, with the splits and classes that their folders give them."""
     if not root.is_dir():
         raise InputError(f"There is no folder {root}.")
     places = {
@@ -79,13 +94,14 @@ def find_images(root: Path) -> list[Found]:
     for path in images_below(root):
         if path.parent not in places:
             places[path.parent] = next((places[p] for p in path.parents if p in places), ("train", ""))
-        found.append(Found(*places[path.parent], unicodedata.normalize("NFC", path.name), path))
+        found.append(ImageFile(*places[path.parent], unicodedata.normalize("NFC", path.name), path))
     return found
 
 
-def require_class_folders(root: Path, found: list[Found]) -> None:
+def require_class_folders(root: Path, found: list[ImageFile]) -> None:
     """Refuse a tree whose folders cannot be the classes."""
-    splits, folders = _split_folders(root), _class_folders(root)
+    splits = _split_folders(root)
+    folders = _class_folders(root)
     if not splits:
         if len(folders) == 1 and len(_class_folders(folders[0])) > 1:
             raise InputError(
@@ -107,7 +123,9 @@ def require_class_folders(root: Path, found: list[Found]) -> None:
 
 
 def images_below(folder: Path) -> list[Path]:
-    images, ignored = [], Counter[str]()
+    """Return the image files below a folder, without contact sheets."""
+    images = []
+    ignored: Counter[str] = Counter()
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = sorted(name for name in folders if not _is_clutter(name))
         beside_lists = (f"{name[:-4]}.png" for name in names if name.lower().endswith(".csv"))
@@ -115,7 +133,7 @@ def images_below(folder: Path) -> list[Path]:
         for path in (Path(parent, name) for name in sorted(set(names) - sheets) if not _is_clutter(name)):
             if path.suffix.lower() in SUFFIXES:
                 images.append(path)
-            elif path.suffix.lower() not in (".csv", ".tsv", ".dataeff"):
+            elif path.suffix.lower() not in (*formats.SUFFIXES, ".dataeff", ".bak"):
                 ignored[path.suffix.lower() or path.name] += 1
     if ignored:
         notices.warning("Files that are not images are left out of %s: %s.", folder, dict(ignored))

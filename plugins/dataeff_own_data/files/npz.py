@@ -1,8 +1,10 @@
 """Images or embeddings in an .npz file, under Keras's or MedMNIST's names."""
 
+import functools
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import attrs
 import numpy as np
@@ -11,23 +13,18 @@ from attrs.validators import gt, optional
 from dataeff_core import Array, Data, InputError
 from dataeff_core.data import cached_arrays, file_stamp, fingerprint, notices, read_npz
 from dataeff_own_data.files.class_list import ClassList, named_classes
-from dataeff_own_data.files.label_files import LabelReader, by_key, with_labels
+from dataeff_own_data.files.finding_rows import RowFinder
+from dataeff_own_data.files.label_files import LabelReader, with_labels
 from dataeff_own_data.files.npz_names import ALL_NAMES, array_names, inputs_name
-from dataeff_own_data.reading import (
-    ArrayReader,
-    Collection,
-    Levels,
-    Reader,
-    arranged,
-    array_labels,
-    content_keys,
-    extent,
-    inverted,
-    scaled,
-    usual_levels,
-    without_marks,
-)
+from dataeff_own_data.reading.arrays import Levels, arranged, extent, inverted, scaled, usual_levels
+from dataeff_own_data.reading.collection import Collection
+from dataeff_own_data.reading.holdout import content_keys
+from dataeff_own_data.reading.labels import array_labels, without_marks
 from dataeff_own_data.reading.new_items import Items
+from dataeff_own_data.reading.readers import ArrayReader, Reader
+from dataeff_own_data.reading.targets import Target
+
+_USUAL_LEVELS = {(0, 1), (0, 255)}
 
 
 @attrs.frozen
@@ -36,7 +33,8 @@ class Npz:
 
     `channels` says where that axis is, if the shape leaves it open. `maximum` is the value of full
     brightness; by default the data's own range decides. `labels` are files from `dataeff suggest`, filled in.
-    `no_label` lists the labels that mean none, such as -1.
+    `classes` is a list or a file of them, and `guesses` a file of weak labels. `no_label` lists the labels
+    that mean none, such as -1.
     """
 
     recorded_package: ClassVar[str] = "dataeff_files"
@@ -52,6 +50,7 @@ class Npz:
     skip_missing: bool = False
     classes: ClassList = ()
     guesses: Path | None = None
+    target: Target = None
 
     @staticmethod
     def opens(path: Path) -> bool:
@@ -59,88 +58,116 @@ class Npz:
 
     @staticmethod
     def read_file(path: Path, reader: Reader) -> Items:
-        name = inputs_name(path, read_npz(path, ())[1])
-        return reader.read(read_npz(path, [name])[0][name], f"In {path}, {name}")
+        _, present = read_npz(path, ())
+        name = inputs_name(path, present)
+        arrays, _ = read_npz(path, [name])
+        return reader.read(arrays[name], f"In {path}, {name}")
 
     def load(self) -> Data:
         if not self.path.is_file():
             raise InputError(f"There is no file {self.path}.")
-        key = [file_stamp([self.path]), self.channels, self.maximum, self.invert]
+        key = [file_stamp([self.path]), self.channels, self.maximum, self.invert, self.target]
         arrays = cached_arrays("npz", key, self._decode)
-        splits, levels = arrays["splits"], (float(arrays["levels"][0]), float(arrays["levels"][1]))
-        if self.maximum is None and levels not in ((0, 1), (0, 255)):
-            notices.warning("In %s, %.10g is taken as black and %.10g as white.", self.path, *levels)
-        names = _names(splits)
-        known = without_marks(arrays["labels"], self.no_label, str(self.path)).tolist()
-        lists = LabelReader(
-            by_key(names if self.labels or self.guesses else ()), skip_missing=self.skip_missing, parameter=""
-        )
-        labels, chosen = np.array(known), np.zeros(len(known), bool)
-        if files := lists.read_all(self.labels):
+        black, white = arrays["levels"].tolist()
+        if self.maximum is None and (black, white) not in _USUAL_LEVELS:
+            notices.warning("In %s, %.10g is taken as black and %.10g as white.", self.path, black, white)
+
+        names = _names(arrays["splits"])
+        # A list carries these, so that its labels stay on their items if the arrays change.
+        digests = {name: f"#{key[:12]}" for name, key in zip(names, arrays["keys"].tolist(), strict=True)}
+        labels = without_marks(arrays["labels"], self.no_label, str(self.path))
+        chosen = np.zeros(len(labels), bool)
+        if self.labels:
+            known = labels.tolist()
+            files = self._label_reader(digests, known).read_all(self.labels)
             labels, chosen = with_labels({str(self.path): known}, known, files, self.no_label)
         if any(isinstance(name, str) for name in names[labels == ""]):
             raise InputError(f"In {self.path}, some labels are missing. Move those items to x_unlabelled.")
+        guesses = None
+        if self.guesses:
+            guesses = self._label_reader(digests, labels.tolist()).read_guesses(self.guesses, len(names))
+
         classes = named_classes(self.classes)
-        is_numbers = self._has_numbers() and all(
-            re.fullmatch(r"(-?\d+)?", c) for c in {*labels.tolist(), *classes}
-        )
-        return Collection(
+        are_integers = all(re.fullmatch(r"(-?\d+)?", name) for name in {*labels.tolist(), *classes})
+        if guesses is not None and not (classes or np.any(labels != "")):
+            are_integers = False
+        collection = Collection(
             where=str(self.path),
             names=names,
             images=arrays["images"],
             labels=labels,
-            splits=np.where(splits == "unlabelled", "train", splits),
+            splits=np.where(arrays["splits"] == "unlabelled", "train", arrays["splits"]),
             keys=arrays["keys"],
             groups=arrays.by_name.get("groups"),
             chosen=chosen,
             classes=classes,
-            guesses=lists.read_guesses(self.guesses, len(names)),
+            guesses=guesses,
+            target=self.target,
             digest=fingerprint(arrays.fingerprint, labels),
-        ).as_data(
-            ArrayReader(arrays["images"].shape[1:], self.channels, levels, self.invert),
+        )
+        return collection.as_data(
+            ArrayReader(arrays["images"].shape[1:], self.channels, (black, white), self.invert),
             self.read_file,
             keep_order=True,
-            label_type="int" if is_numbers else "str",
+            label_type="int" if are_integers and not self._has_text_labels() else "str",
+            cells=functools.partial(_cells, digests),
         )
 
-    def _has_numbers(self) -> bool:
-        name = array_names(self.path, read_npz(self.path, ())[1])["train"][1]
-        return name is None or read_npz(self.path, [name])[0][name].dtype.kind not in "SU"
+    def _label_reader(self, digests: Mapping[Any, str], labels: list[str]) -> LabelReader:
+        import pandas as pd
+
+        finder = RowFinder(pd.DataFrame({"digest": list(digests.values())}), list(digests), labels)
+        return LabelReader(find=finder, skip_missing=self.skip_missing)
+
+    def _has_text_labels(self) -> bool:
+        _, present = read_npz(self.path, ())
+        name = array_names(self.path, present)["train"].labels
+        return name is not None and read_npz(self.path, [name])[0][name].dtype.kind in "SU"
 
     def _decode(self) -> dict[str, Array]:
-        raw, all_names = read_npz(self.path, ALL_NAMES)
-        by_split = array_names(self.path, all_names)
+        stored, present = read_npz(self.path, ALL_NAMES)
+        by_split = array_names(self.path, present)
+
+        def texts(name: str | None, count: int) -> Array:
+            if name is None:
+                return np.full(count, "")
+            return array_labels(stored[name], count, f"In {self.path}, {name}", self.target)
+
         images: dict[str, Array] = {}
-        labels, groups = list[Array](), list[Array]()
-        for split, (of_images, of_labels, of_groups) in by_split.items():
-            like = images["train"].shape[1:] if images else None
-            images[split] = arranged(raw[of_images], f"In {self.path}, {of_images}", self.channels, like)
-            count = len(images[split])
-            for name, found in ((of_labels, labels), (of_groups, groups)):
-                found.append(
-                    array_labels(raw[name], count, f"In {self.path}, {name}") if name else np.full(count, "")
-                )
-        kinds = {raw[name].dtype.kind in "SU" for _, name, _ in by_split.values() if name}
-        if len(kinds) > 1:
+        labels, groups = [], []
+        for split, names in by_split.items():
+            shape = images["train"].shape[1:] if images else None
+            images[split] = arranged(
+                stored[names.inputs], f"In {self.path}, {names.inputs}", self.channels, shape
+            )
+            labels.append(texts(names.labels, len(images[split])))
+            groups.append(texts(names.groups, len(images[split])))
+        if len({stored[names.labels].dtype.kind in "SU" for names in by_split.values() if names.labels}) > 1:
             raise InputError(f"In {self.path}, some splits have numbers as labels and others text.")
-        if unused := [name for name in all_names if name not in raw]:
+        unused = [name for name in present if name not in stored]
+        if unused:
             notices.warning("These arrays of %s are not used: %s.", self.path, ", ".join(unused))
-        levels, joined = self._levels(list(images.values())), np.concatenate(list(images.values()))
-        return {
+
+        parts = list(images.values())
+        levels = self._levels(parts)
+        joined = np.concatenate(parts)
+        arrays = {
             "images": self._in_range(joined, levels),
             "keys": content_keys(joined),
             "labels": np.concatenate(labels),
-            "splits": np.repeat(list(images), [len(part) for part in images.values()]),
+            "splits": np.repeat(list(images), [len(part) for part in parts]),
             "levels": np.array(levels, float),
-            **({"groups": np.concatenate(groups)} if any(np.any(part != "") for part in groups) else {}),
         }
+        if any(np.any(part != "") for part in groups):
+            arrays["groups"] = np.concatenate(groups)
+        return arrays
 
     def _levels(self, parts: list[Array]) -> Levels:
         low, high = extent(parts, str(self.path))
         if parts[0].ndim == 2:
             return 0, 1
         if self.maximum is None:
-            if len({usual_levels([part], "") for part in parts} & {(0, 1), (0, 255)}) > 1:
+            if {usual_levels([part], "") for part in parts} >= _USUAL_LEVELS:
                 raise InputError(
                     f"In {self.path}, some images range to 1 and others to {high:g}. Save them alike."
                 )
@@ -159,7 +186,12 @@ class Npz:
 
 def _names(splits: Array) -> Array:
     """Number the items of the array that holds the unlabelled ones. The others are named like "test 5"."""
-    names, numbered = np.empty(len(splits), object), "unlabelled" if "unlabelled" in splits else "train"
+    names = np.empty(len(splits), object)
+    numbered = "unlabelled" if "unlabelled" in splits else "train"
     for split, count in zip(*np.unique(splits, return_counts=True), strict=True):
         names[splits == split] = [n if split == numbered else f"{split} {n}" for n in range(1, count + 1)]
     return names
+
+
+def _cells(digests: Mapping[Any, str], names: Sequence[Any]) -> list[dict[str, Any]]:
+    return [{"digest": digests[name]} for name in names]

@@ -6,11 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import attrs
 import numpy as np
 
-from dataeff_core import Array, InputError
+from dataeff_core import InputError
 from dataeff_core.data import MAX_FILE_PIXELS
-from dataeff_own_data.reading import Look, Picture
+from dataeff_own_data.reading.pictures import Picture
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -28,33 +29,35 @@ _FORMATS = {
 SUFFIXES = {suffix for suffixes in _FORMATS.values() for suffix in suffixes}
 _PNG = b"\x89PNG\r\n\x1a\n"
 _PNG_METADATA = (b"tEXt", b"zTXt", b"iTXt", b"iCCP")
-_ORIENTATION, _PHOTOMETRIC = 0x0112, 0x0106
+_DRAFT_MARGIN = 2
+"""A draft keeps so many times the wanted side, so that scaling it loses nothing visible."""
+_ORIENTATION, _PHOTOMETRIC, _SUBFILE_TYPE = 0x0112, 0x0106, 0x00FE
 _TURNS = {2: 0, 3: 3, 4: 1, 5: 5, 6: 4, 7: 6, 8: 2}
 """From EXIF's orientation to Pillow's `Transpose`."""
 _OTHER_END = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" else "L"}
 
 
-def read_picture(path: Path, size: int) -> Array:
-    """Read one file on its own, as (3, size, size)."""
-    picture = open_picture(path, (size, size))
-    return np.asarray(Look.of([picture], grey=False).render([picture])[0])
-
-
-def open_picture(path: Path, sides: tuple[int, int], page: int | None = None) -> Picture:
-    """Read a picture upright, and scale it to this width and height."""
+def open_picture(path: Path, size: tuple[int, int], page: int | None = None, drafts: bool = False) -> Picture:
+    """Read a picture upright, and scale it to this width and height. See `PictureReader` for `drafts`."""
     from PIL import Image, UnidentifiedImageError
 
     try:
         with _opened(path, page) as image:
-            if (low_bytes := _low_byte_tiles(image)) is None:
-                return Picture.of(_with_black_lowest(image, _upright(image)), sides)
-            high = np.asarray(_upright(image))
+            low_bytes = _low_byte_tiles(image)
+            if low_bytes is None:
+                side = max(image.size)
+                if drafts:
+                    image.draft(None, (_DRAFT_MARGIN * max(size),) * 2)
+                picture = Picture.of(_with_black_lowest(image, _upright(image)), size)
+                return attrs.evolve(picture, side=side)
+            high_bytes = np.asarray(_upright(image))
         with _opened(path, page) as image:
             image.tile = low_bytes
-            values = high.astype(np.uint16) * 256 + np.asarray(_upright(image))
-        if values.shape[2] == 4 and values[..., 3].min() < 65535:
-            return Picture.of(Image.fromarray(high), sides)
-        return Picture.deep(values.transpose(2, 0, 1)[:3], sides)
+            values = high_bytes.astype(np.uint16) * 256 + np.asarray(_upright(image))
+        has_transparency = values.shape[2] == 4 and values[..., 3].min() < 65535
+        if has_transparency:
+            return Picture.of(Image.fromarray(high_bytes), size)
+        return Picture.deep(values.transpose(2, 0, 1)[:3], size)
     except Image.DecompressionBombError:
         raise InputError(f"The image {path} has more pixels than the limit of {MAX_FILE_PIXELS:,}.") from None
     except UnidentifiedImageError:
@@ -69,7 +72,8 @@ def _opened(path: Path, page: int | None) -> "ImageFile":
     from PIL import Image
 
     image = Image.open(io.BytesIO(_without_metadata(path.read_bytes())), formats=list(_FORMATS))
-    if (pages := _pages(image)) > 1:
+    pages = _count_pages(image)
+    if pages > 1:
         if page is None or page > pages:
             raise InputError(f"The image {path} has {pages} pages. Choose one, from page=1 to page={pages}.")
         image.seek(page - 1)
@@ -78,21 +82,24 @@ def _opened(path: Path, page: int | None) -> "ImageFile":
     return image
 
 
-def _pages(image: "ImageFile") -> int:
+def _count_pages(image: "ImageFile") -> int:
     """A camera's second frame, and a TIFF's smaller copies, are previews and no pages."""
-    count, size = 1 if image.format == "MPO" else getattr(image, "n_frames", 1), image.size
-    if count > 1 and image.format == "TIFF":
-        image.seek(1)
-        count = 1 if image.getexif().get(254, 0) & 1 and image.size < size else count  # NewSubfileType
-        image.seek(0)
-    return count
+    count = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+    if count == 1 or image.format != "TIFF":
+        return count
+    full_size = image.size
+    image.seek(1)
+    is_preview = image.getexif().get(_SUBFILE_TYPE, 0) & 1 and image.size < full_size
+    image.seek(0)
+    return 1 if is_preview else count
 
 
 def _without_metadata(content: bytes) -> bytes:
     """Pillow refuses a whole PNG for a long or damaged comment or colour profile."""
     if not content.startswith(_PNG):
         return content
-    kept, start = [_PNG], len(_PNG)
+    kept = [_PNG]
+    start = len(_PNG)
     while start < len(content):
         end = start + 12 + int.from_bytes(content[start : start + 4])
         if content[start + 4 : start + 8] not in _PNG_METADATA:

@@ -1,11 +1,8 @@
-"""Reads a CSV or TSV file as spreadsheets save it. Every cell stays text."""
+"""A table's named columns, from a file of any format."""
 
-import csv
-import io
-import itertools
 import re
-from collections.abc import Collection, Iterable
-from operator import not_
+from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,153 +10,116 @@ import attrs
 
 from dataeff_core import InputError
 from dataeff_core.data import MAX_TABLE_BYTES, near_matches
-from dataeff_own_data.reading import plain_text, require_table_fits, tidy
+from dataeff_own_data.files import formats
+from dataeff_own_data.files.delimited import read_delimited
+from dataeff_own_data.files.header import Grid, likely_header, named_header
+from dataeff_own_data.reading.cells import Cell, cell_text, plain_text
+from dataeff_own_data.reading.labels import tidy
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN = 30
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?")
 
 
 @attrs.frozen(eq=False)
 class Sheet:
-    """A file's cells. The frame's index holds the rows' numbers in a spreadsheet, for messages."""
+    """A file's cells. The frame's index holds the rows' numbers in the file, for messages."""
 
     path: Path
     frame: "pd.DataFrame"
-    separator: str
+    _with_blank_rows: "pd.DataFrame"
+
+    def for_texts(self) -> "Sheet":
+        """Return the sheet in which a row of empty cells between others is an item: an empty text."""
+        return attrs.evolve(self, frame=self._with_blank_rows)
 
     def find(self, name: str) -> str | None:
-        found = {plain_text(column): str(column) for column in self.frame}
-        return found.get(plain_text(name)) or found.get(plain_text(name.replace("_", " ")))
+        """Return the file's spelling of a column, if it has that."""
+        spelled = {plain_text(column): str(column) for column in self.frame}
+        return spelled.get(plain_text(name)) or spelled.get(plain_text(name.replace("_", " ")))
 
-    def require(self, name: str, parameter: str) -> str:
-        if (found := self.find(name)) is None:
-            raise _no_column(self.path, name, parameter, map(str, self.frame))
-        return found
+    def require(self, name: str, parameter: str = "") -> str:
+        """Return the file's spelling of a column. `parameter` is what the user could name another by."""
+        column = self.find(name)
+        if column is None:
+            advice = f"; set {parameter}=" if parameter else ""
+            raise InputError(
+                f"{self.path} has no column {name!r}{advice}. {near_matches(name, map(str, self.frame))}"
+            )
+        return column
 
     def cells(self, column: str) -> list[str]:
-        """Return the cells without the apostrophe that keeps a spreadsheet from running a formula."""
-        return [re.sub(r"^'(?=[=+@'-])", "", cell.strip()) for cell in self.frame[column].tolist()]
+        """Return a column's cells as text."""
+        return list(map(unguarded, self.frame[column].tolist()))
+
+    def refuse_totals(self) -> None:
+        for cell in self.frame.iloc[-1]:
+            if _TOTAL.fullmatch(plain_text(cell)) and self.frame.eq(cell).to_numpy().sum() == 1:
+                row = self.frame.index[-1]
+                raise InputError(f"{self.path}, row {row}: {cell!r} looks like a row of totals. Remove it.")
 
 
-def _no_column(path: Path, name: str, parameter: str, columns: Iterable[str]) -> InputError:
-    hint = f"; set {parameter}=. {near_matches(name, columns)}" if parameter else "."
-    return InputError(f"{path} has no column {name!r}{hint}")
+def unguarded(cell: Cell) -> str:
+    """Return a cell's text without the apostrophe that keeps a spreadsheet from running a formula."""
+    return re.sub(r"^'(?=[=+@'\t\r-])", "", cell_text(cell).strip()).strip()
 
 
-def read_sheet(
-    path: Path, encoding: str, wanted: Collection[str], parameter: str = "label", *, of_texts: bool = False
-) -> Sheet:
-    """Read the table whose header names one of the `wanted` columns, if any are given.
-
-    Rows of empty cells are left out, except between the rows of a table of texts, where they are empty texts.
-    """
-    import pandas as pd
-
-    text = text_of(path, encoding)
-    skipped, separator, header = _header(path, text, wanted, parameter)
-    lines = text.count("\n") if '"' not in text else re.sub('"[^"]*"', "", text).count("\n")
-    require_table_fits(str(path), lines - skipped - 1, len(header))
-    body = "".join(text.split("\n", skipped)[skipped:]).removesuffix("```\n")
-    try:
-        frame = pd.read_csv(
-            io.StringIO("\n" * skipped + body),
-            sep=separator if len(header) > 1 else "\x1f",
-            skiprows=skipped,
-            header=None,
-            dtype=object,
-            na_filter=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-        )
-    except ValueError as error:
-        cause = str(error).split("error: ")[-1].strip()
-        raise InputError(
-            f"Cannot read {path}: {cause}. Quote a cell that holds {separator!r} or '\"'."
-        ) from None
-    frame.index += skipped + 1
-    if body.count("\n") > len(frame):
-        _refuse_stray_quotes(path, frame, body, separator)
-    filled = frame.map(str.strip).ne("")
-    kept = (filled & frame.ne("-")).any(axis=1)
-    if of_texts and not kept.all():
-        heights = 1 + frame.map(lambda cell: cell.count("\n")).sum(axis=1)
-        first_lines = pd.Series(body.split("\n")).iloc[heights.cumsum() - heights].str.strip().to_numpy()
-        kept |= (first_lines != "") & ((frame.index < kept[::-1].idxmax()) | (len(header) == 1))
-    frame = frame.loc[kept, filled.any(axis=0)]
-    names = [tidy(name) or f"Unnamed: {place}" for place, name in frame.iloc[0].items()]
-    frame = frame.iloc[1:].set_axis(names, axis=1)
-    if len(set(map(plain_text, names))) < len(names):
-        twice = next(name for name in names if list(map(plain_text, names)).count(plain_text(name)) > 1)
-        raise InputError(f"{path} has two columns named {twice!r}. Rename one.")
-    if frame.empty:
-        raise InputError(f"{path} has no rows below its header.")
-    for cell in () if of_texts else frame.iloc[-1]:
-        if _TOTAL.fullmatch(plain_text(cell)) and frame.eq(cell).to_numpy().sum() == 1:
-            raise InputError(
-                f"{path}, row {frame.index[-1]}: {cell!r} looks like a row of totals. Remove it."
-            )
-    return Sheet(path, frame, separator)
-
-
-def _refuse_stray_quotes(path: Path, frame: "pd.DataFrame", body: str, separator: str) -> None:
-    """A ditto mark or an unpaired quote opens a cell that swallows whole rows, up to the next one."""
-    place = 0
-    for row, *cells in frame.itertuples():
-        for cell in (cell for cell in cells if "\n" in cell):
-            found = body.find('"' + cell.replace('"', '""') + '"', place)
-            holds_rows = cell.count(separator) == cell.count("\n") * (len(cells) - 1) > 0
-            stood_alone = {cell[0], cell[-1]} in ({separator}, {separator, "\n"})
-            if found < 0 or (holds_rows and (stood_alone or separator == "\t")):
-                line = row + sum(above.count("\n") for above in frame.loc[: row - 1].to_numpy().flat)
-                raise InputError(
-                    f"{path}, line {line}: a stray quote mark makes one cell of the rows that follow. "
-                    'Remove it, or write that cell in quotes with the mark doubled, as in """".'
-                )
-            place = found
-
-
-def text_of(path: Path, encoding: str) -> str:
+def require_readable(path: Path) -> None:
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json"):
-        raise InputError(f"{path} is not a CSV file. Save it as CSV.")
-    if (size := path.stat().st_size) > MAX_TABLE_BYTES:
+    size = path.stat().st_size
+    if size > MAX_TABLE_BYTES:
         raise InputError(f"{path} has {size:,} bytes; the limit is {MAX_TABLE_BYTES:,}.")
+
+
+def read_sheet(path: Path, encoding: str, wanted: Collection[str], sheet: str | None = None) -> Sheet:
+    """Read a table. Its header is the row that names one of the `wanted` columns, if there is one."""
+    require_readable(path)
+    suffix = path.suffix.lower()
     try:
-        return path.read_text(encoding).removeprefix("\ufeff").replace("\0", "").rstrip("\n") + "\n"
-    except (UnicodeError, LookupError, OSError) as error:
-        raise InputError(
-            f'Cannot read {path} as {encoding}: {error}. Save it as "CSV UTF-8", or give its encoding, '
-            'such as encoding="cp1252" or "utf-16".'
-        ) from error
+        if suffix in formats.WORKBOOKS:
+            rows = formats.read_workbook(path, sheet, wanted)
+            place = named_header(rows, wanted)
+            return _below_header(path, rows, likely_header(rows) if place is None else place)
+        if suffix in formats.PARQUET:
+            return _below_header(path, formats.read_parquet(path), first_number=0)
+        if suffix in formats.JSON:
+            return _below_header(path, formats.read_json(path, encoding), first_number=0)
+    except InputError:
+        raise
+    except Exception as error:  # what a damaged file makes these libraries raise has no bounds
+        raise InputError(f"Cannot read {path}: {error}") from None
+    rows, place, separator = read_delimited(path, encoding, wanted)
+    return _below_header(path, rows, place, separator=separator)
 
 
-def _header(path: Path, text: str, wanted: Collection[str], parameter: str) -> tuple[int, str, list[str]]:
-    """Return the number of lines above the header, its separator, and its cells."""
-    lines = [line[:100_000] for line in itertools.islice(io.StringIO(text), _HEADER_WITHIN)]
-    rows = [
-        (number, separator, cells)
-        for number in range(len(lines))
-        for separator in _SEPARATORS
-        if (cells := _first_row(lines[number:], separator))
-    ]
-    names = set(map(plain_text, wanted))
-    headers = [row for row in rows if names.intersection(map(plain_text, row[2]))] if names else rows[:4]
-    if headers:
-        # A title may hold a column's name too, but is shorter. A row of data may, but comes later.
-        return max(headers, key=lambda row: len(row[2]) - len(list(itertools.takewhile(not_, row[2][::-1]))))
-    if not text.strip():
+def _below_header(
+    path: Path, rows: Grid, place: int = 0, *, first_number: int = 1, separator: str = ","
+) -> Sheet:
+    import pandas as pd
+
+    if not any(rows):
         raise InputError(f"{path} is empty.")
-    widest = max(rows, key=lambda row: len(row[2]))
-    raise _no_column(path, next(iter(wanted)), parameter, widest[2])
+    header = rows[place]
+    width = len(header)
+    body = {
+        number: row if len(row) == width else [*row, *[""] * width][:width]
+        for number, row in enumerate(rows[place + 1 :], place + 1 + first_number)
+        if row and (row != header or width == 1)  # files that were joined repeat their header
+    }
+    filled = [
+        number for number, row in body.items() if any(cell_text(cell).strip("- \t\n\xa0") for cell in row)
+    ]
+    if not filled:
+        raise InputError(f"{path} has no rows below its header.")
 
-
-def _first_row(lines: list[str], separator: str) -> list[str]:
-    try:
-        return next(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-    except csv.Error:  # a cell that is far too long for a heading
-        return []
+    names = [tidy(cell_text(name)) for name in header]
+    frame = pd.DataFrame(list(body.values()), index=list(body), dtype=object)
+    frame = frame[[column for column in frame if names[column] or frame[column].ne("").any()]]
+    frame = frame.set_axis([names[column] or f"Unnamed: {column}" for column in frame], axis=1)
+    for name, count in Counter(map(plain_text, frame.columns)).items():
+        if count > 1:
+            raise InputError(f"{path} has two columns named {name!r}. Rename one.")
+    frame.attrs["separator"] = separator
+    return Sheet(path, frame.loc[filled], with_blank_rows=frame if width == 1 else frame.loc[: filled[-1]])

@@ -40,12 +40,14 @@ def arranged(
 
 
 def _channels_first(images: Array, what: str, channels: Channels) -> Array:
-    first, last = (images.shape[axis] in _USUAL_CHANNELS for axis in (1, 3))
-    if channels is None and first == last:
+    may_be_first = images.shape[1] in _USUAL_CHANNELS
+    may_be_last = images.shape[3] in _USUAL_CHANNELS
+    if channels is None and may_be_first == may_be_last:
         raise InputError(
             f'{what}, which leaves its layout ambiguous. Add channels="first" or channels="last".'
         )
-    return images.transpose(0, 3, 1, 2) if channels == "last" or (channels is None and last) else images
+    are_last = may_be_last if channels is None else channels == "last"
+    return images.transpose(0, 3, 1, 2) if are_last else images
 
 
 Levels = tuple[float, float]
@@ -54,7 +56,8 @@ Levels = tuple[float, float]
 
 def extent(arrays: Sequence[Array], where: str) -> Levels:
     """Return the least and the greatest value, and refuse any that is not finite."""
-    low, high = float(np.min([a.min() for a in arrays])), float(np.max([a.max() for a in arrays]))
+    low = float(np.min([array.min() for array in arrays]))
+    high = float(np.max([array.max() for array in arrays]))
     if not np.isfinite([low, high]).all():
         raise InputError(f"{where} holds NaN or infinity. Give finite values.")
     return low, high

@@ -1,32 +1,48 @@
-"""What the cells of a table hold: numbers and dates as people write them, text, or nothing."""
+"""The cells of a table, and the decimal mark of each column."""
 
+import decimal
+import json
+import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
 from dataeff_core import Array, InputError
+from dataeff_own_data.reading.quantities import Decimal, Quantity, quantity_in
+from dataeff_own_data.reading.unpacking import is_missing
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Decimal = Literal[".", ","]
-_MISSING = re.compile(r"|n/?a|nan|null|<na>|nat|[?.–-]|#(n/a|div/0!|value!|ref!|num!|null!|name\?)")
-_NUMBER = {
-    point: re.compile(
-        rf"[-+]?(\d+|[1-9]\d{{0,2}}([{others} ']\d{{3}})+|(?=[{point}]\d))([{point}]\d*)?(e[-+]?\d+)?"
-    )
-    for point, others in (".,", ",.")
-}
-_UNIT = re.compile(r"^[$€£¥] ?| ?[%$€£¥]$")
-_TIME = r"(,?[ t]\d\d?:\d\d.*|)"
-_YEAR_LAST = re.compile(rf"(\d\d?)[-/.](\d\d?)[-/.](\d{{4}}|\d\d){_TIME}")
-_PLAIN_DATE = re.compile(
-    rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|(\d\d?[- ][a-z]{{3,9}}|[a-z]{{3,9}}\.? \d\d?),?[- ](\d\d)?\d\d){_TIME}"
-)
+Cell = str | int | float
+_MISSING = re.compile(r"n/?a|nan|null|<na>|nat|[?.–-]|#(n/a|div/0!|value!|ref!|num!|null!|name\?)")
+_CELLS_THAT_SETTLE_A_MARK = 2000
+
+
+def as_cell(value: Any) -> Cell:
+    """Return a value as a number if it is one, and else as the text that a CSV file would hold."""
+    if isinstance(value, np.ndarray | np.number | np.bool_):
+        value = value.tolist()
+    if isinstance(value, list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, str | bool):
+        return str(value)
+    if is_missing(value):
+        return ""
+    if isinstance(value, int | float | decimal.Decimal):
+        return value if isinstance(value, int) else float(value)
+    return str(value).removesuffix(" 00:00:00") if hasattr(value, "year") else str(value)
+
+
+def cell_text(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else str(cell).removesuffix(".0")
 
 
 def plain_text(text: object) -> str:
@@ -34,75 +50,88 @@ def plain_text(text: object) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(text)).replace("−", "-").casefold().split())
 
 
-def number_in(text: str, decimal: Decimal) -> float:
-    """Return the number that a plain text spells, or NaN."""
-    if not _NUMBER[decimal].fullmatch(text := _UNIT.sub("", text)):
-        return np.inf if text.lstrip("+-") in ("inf", "infinity") else np.nan
-    return float(re.sub("[, ']", "", text) if decimal == "." else re.sub("[. ']", "", text).replace(",", "."))
+def plain_cell(cell: Cell) -> str:
+    """Return a cell's plain text, or "" if it marks a missing value."""
+    text = plain_text(cell_text(cell))
+    return "" if _MISSING.fullmatch(text) else text
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Cells:
-    """A column, as its distinct `texts` ("" where missing), their `numbers`, and each row's place in them."""
+    """A column, as its distinct `values`, their plain `texts`, and each row's place among them."""
 
+    values: list[Cell]
     texts: list[str]
-    numbers: Array
     places: Array
 
     @classmethod
-    def of(cls, column: "pd.Series[Any]", decimal: Decimal) -> "Cells":
-        places, found = column.factorize(use_na_sentinel=False)
-        values = ["" if value is None else value for value in found.tolist()]
-        texts = ["" if _MISSING.fullmatch(text) else text for text in map(plain_text, values)]
-        marks = (decimal if isinstance(value, str) else "." for value in values)
-        return cls(texts, np.array(list(map(number_in, texts, marks)), float), places)
+    def of(cls, column: "pd.Series[Any]") -> "Cells":
+        import pandas as pd
 
-    @property
-    def is_word(self) -> Array:
-        """Return whether each row holds something other than a number or a gap."""
-        return np.asarray((np.isnan(self.numbers) & np.array(list(map(bool, self.texts)), bool))[self.places])
+        cells = [value if type(value) is str else as_cell(value) for value in column.tolist()]
+        places, distinct = pd.factorize(np.array(cells, object))
+        return cls(distinct.tolist(), list(map(plain_cell, distinct)), places)
+
+    @cached_property
+    def is_filled(self) -> Array:
+        """Whether each row holds something."""
+        return self.by_row([bool(text) for text in self.texts])
+
+    def by_row(self, of_values: Any) -> Array:
+        """Spread something that is known of each distinct value over the rows."""
+        return np.asarray(np.asarray(of_values)[self.places])
 
     def text(self, row: int) -> str:
         return str(self.texts[self.places[row]])
 
-    def as_days(self, dayfirst: bool | None) -> "Cells":
-        """Return these cells with their dates as numbers: days since 1970."""
-        import pandas as pd
+    def quantities(self, mark: Decimal | None) -> list[Quantity]:
+        """Read each distinct value. The numbers of a workbook or a DataFrame need no mark."""
+        return [
+            quantity_in(text, mark or ".") if isinstance(value, str) else Quantity(float(value))
+            for value, text in zip(self.values, self.texts, strict=True)
+        ]
 
-        dates = [_unambiguous(text, dayfirst) for text in self.texts]
-        times = pd.to_datetime(pd.Series(dates, dtype=object), format="mixed", errors="coerce", utc=True)
-        days = (times - pd.Timestamp(0, tz="UTC").as_unit("s")) / pd.Timedelta(days=1)
-        return attrs.evolve(self, numbers=days.to_numpy(float))
+    @cached_property
+    def _readings(self) -> list[tuple[str, float, float]]:
+        """Texts that hold a mark, each with its value under a decimal point and under a decimal comma."""
+        written = (
+            text for value, text in zip(self.values, self.texts, strict=True) if isinstance(value, str)
+        )
+        marked = [text for text in written if "." in text or "," in text][:_CELLS_THAT_SETTLE_A_MARK]
+        return [(text, quantity_in(text, ".").value, quantity_in(text, ",").value) for text in marked]
+
+    @cached_property
+    def own_mark(self) -> Decimal | None:
+        """The decimal mark with which more of its cells are numbers, if there is one."""
+        votes = sum(
+            math.isnan(with_point) - math.isnan(with_comma) for _, with_point, with_comma in self._readings
+        )
+        if not votes:
+            return None
+        return "," if votes > 0 else "."
+
+    @property
+    def ambiguous(self) -> list[str]:
+        """Its texts that are two different numbers, such as 1,234."""
+        return [text for text, with_point, with_comma in self._readings if abs(with_point - with_comma) > 0]
 
 
-def looks_like_date(text: str) -> bool:
-    return bool(_PLAIN_DATE.fullmatch(text) or _YEAR_LAST.fullmatch(text))
+def decimal_marks(columns: Mapping[str, Cells], where: str, separator: str) -> dict[str, Decimal | None]:
+    """Return the decimal mark of each column of numbers, or None where no cell depends on it.
 
-
-def _unambiguous(text: str, dayfirst: bool | None) -> str:
-    """Put the year first, since pandas would swap the day and the month wherever that gives a date."""
-    if not (parts := _YEAR_LAST.fullmatch(text)):
-        return text.upper() if _PLAIN_DATE.fullmatch(text) else ""
-    day, month = (parts[1], parts[2]) if dayfirst else (parts[2], parts[1])
-    year = int(parts[3]) if len(parts[3]) == 4 else 1969 + (int(parts[3]) - 69) % 100  # as in POSIX
-    return "" if dayfirst is None or int(month) > 12 else f"{year}-{month:0>2}-{day:0>2}{parts[4].upper()}"
-
-
-def day_comes_first(texts: Sequence[str]) -> bool | None:
-    """Return whether dates such as 25/01/2024 start with the day, or None if they leave it open."""
-    dates = list(filter(None, map(_YEAR_LAST.fullmatch, texts)))
-    first, second = (any(int(date[part]) > 12 for date in dates) for part in (1, 2))
-    return None if first == second else first
-
-
-def decimal_mark(columns: Iterable["pd.Series[Any]"], where: str) -> Decimal | None:
-    """Return the mark with which more cells are numbers, or None if no number depends on it."""
-    votes, doubtful = 0, [""]
-    for column in columns:
-        for text in map(plain_text, column.head(2000).unique()):
-            with_point, with_comma = number_in(text, "."), number_in(text, ",")
-            votes += int(np.isfinite(with_comma)) - int(np.isfinite(with_point))
-            doubtful += [text] if with_point < with_comma or with_point > with_comma else []
-    if not votes and (text := next((text for text in doubtful if "," in text), "")):
-        raise InputError(f'In {where}, {text} can be read in two ways. Add decimal="," or decimal=".".')
-    return "," if votes > 0 else "." if votes or doubtful[-1] else None
+    No column settles another's mark, but one with decimal commas makes the usual point doubtful.
+    """
+    marks = {name: cells.own_mark for name, cells in columns.items()}
+    has_decimal_commas = "," in marks.values()
+    for name, cells in columns.items():
+        if marks[name] or not cells.ambiguous:
+            continue
+        # Where the comma is decimal, spreadsheets separate cells by something else.
+        point_is_usual = separator == "," or all("." in text for text in cells.texts if text)
+        if has_decimal_commas or not point_is_usual:
+            raise InputError(
+                f"In {where}, {cells.ambiguous[0]} in the column {name!r} can be read in two ways. "
+                'Add decimal="." if its decimal mark is a point, or decimal=",".'
+            )
+        marks[name] = "."
+    return marks

@@ -9,14 +9,19 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dataeff_core import Array, InputError, Samples
+from dataeff_core import Array, Data, DataInfo, InputError, Samples, Traits
 from dataeff_core.base import fingerprint, notices
 from dataeff_core.data import all_alike
+from dataeff_own_data.reading.cautions import tell_once
 from dataeff_own_data.reading.classes import Classes
+from dataeff_own_data.reading.columns import TableReader
+from dataeff_own_data.reading.forms import Form, forms_of_rows, larger_pictures
 from dataeff_own_data.reading.holdout import carve
 from dataeff_own_data.reading.labels import LabelType, warn_of_misspellings
 from dataeff_own_data.reading.new_items import Items, LabellableData
-from dataeff_own_data.reading.readers import Reader
+from dataeff_own_data.reading.pictures import Original
+from dataeff_own_data.reading.readers import PictureReader, Reader, RowReader
+from dataeff_own_data.reading.targets import Target, refuse_measurements, refuse_tags, require_supported
 
 ReadFile = Callable[[Path, Reader], Items]
 _LABELLED_SPLITS = ("train", "validation", "test")
@@ -27,6 +32,7 @@ class UserData(LabellableData):
     """A user's own dataset, with what `suggest`, `review` and a saved model need to know of it."""
 
     reader: Reader
+    read_file: ReadFile | None = None
     labelled_names: Array
     """In the order of the splits: training, validation, test."""
     chosen: Array
@@ -38,6 +44,51 @@ class UserData(LabellableData):
     """Gives the named items' rows of the table, as a list shows them."""
     cautions: tuple[str, ...] = ()
     """Reasons why a score on this data may be too high, such as a column that repeats the label."""
+    originals: Mapping[Any, Original] = attrs.Factory(dict)
+    """By the items' names, the pictures of which they are thumbnails."""
+
+    def info(self) -> DataInfo:
+        shapes = {form.inputs: (len(form.columns),) if form.columns else () for form in self._forms_of_rows()}
+        return attrs.evolve(super().info(), other_kinds=shapes)
+
+    def for_learner(self, traits: Traits) -> Data:
+        """Return larger pictures if the learner wants them, or the part of a table's rows that it takes."""
+        form = None
+        if self.inputs not in traits.inputs:
+            form = next((form for form in self._forms_of_rows() if form.inputs in traits.inputs), None)
+        elif self.originals and isinstance(self.reader, PictureReader):
+            form = larger_pictures(self.reader, self.originals, traits.image_side() or 0)
+        if form and isinstance(self.reader, TableReader) and isinstance(form.reader, RowReader):
+            unused = [repr(name) for name in self.reader.names if name not in form.reader.names]
+            if unused:
+                text = f"A learner on {form.inputs} cannot use {', '.join(unused)}. The learner columns does."
+                tell_once(str(self.fingerprint), text)
+        return self._in_form(form) if form else self
+
+    def _forms_of_rows(self) -> list[Form]:
+        return (
+            forms_of_rows(self.reader)
+            if self.inputs == "rows" and isinstance(self.reader, TableReader)
+            else []
+        )
+
+    def _in_form(self, form: Form) -> "UserData":
+        changes: dict[str, Any] = {}
+        names = self.labelled_names
+        for split, samples in self.splits().items():
+            of_split, names = np.split(names, [len(samples)])
+            changes[split] = attrs.evolve(samples, items=form.convert(samples.items, of_split))
+        if self.unlabelled is not None and self.unlabelled_names is not None:
+            changes["unlabelled"] = form.convert(self.unlabelled, self.unlabelled_names)
+        return attrs.evolve(
+            self,
+            inputs=form.inputs,
+            columns=form.columns,
+            reader=form.reader,
+            read_new=functools.partial(_read_new, form.reader, self.read_file),
+            originals={},
+            **changes,
+        )
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -62,6 +113,9 @@ class Collection:
     """The classes that the user has named, each with its description or ""."""
     guesses: Array | None = None
     """Weak labels: class names, or "" for none."""
+    target: Target = None
+    may_be_measured: bool = False
+    """Whether labels that are numbers may be measurements, as in a table. In an array they number classes."""
     digest: str | None = None
     """Identifies the items and their labels. By default it follows from `keys`."""
 
@@ -72,6 +126,7 @@ class Collection:
 
         They are ordered by content by default, so that names and places change no draw, and the classes mix.
         """
+        self._check_target()
         classes = Classes.of(self.labels, named=self.classes, guesses=self.guesses, where=self.where)
         labels = classes.number_labels(self.labels)
         self._check_content(classes, labels)
@@ -102,6 +157,8 @@ class Collection:
         unlabelled = rows_of["unlabelled"]
         guesses = None if self.guesses is None else classes.number_guesses(self.guesses[unlabelled])
 
+        columns = reader.layout if isinstance(reader, TableReader) else ()
+
         def samples(split: str) -> Samples:
             rows = rows_of[split]
             return Samples(items[rows], labels[rows], None if groups is None else groups[rows])
@@ -126,10 +183,21 @@ class Collection:
             guesses=guesses if len(unlabelled) else None,
             read_new=functools.partial(_read_new, reader, read_file),
             reader=reader,
+            read_file=read_file,
+            inputs="rows" if any(column.kind == "text" for column in columns) else None,
+            columns=columns,
             labelled_names=self.names[labelled],
             chosen=np.zeros(len(labelled), bool) if self.chosen is None else self.chosen[labelled],
             **extras,
         )
+
+    def _check_target(self) -> None:
+        require_supported(self.target)
+        if self.target or self.classes:
+            return
+        refuse_tags(self.labels, self.where)
+        if self.may_be_measured:
+            refuse_measurements(self.labels, self.where)
 
     def _check_content(self, classes: Classes, labels: Array) -> None:
         if len(classes.names) < 2 and np.all(labels >= 0):
@@ -143,7 +211,7 @@ class Collection:
         n_distinct = len(np.unique(self.keys))
         n_copies = len(self.keys) - n_distinct
         # In a table of a few coarse columns, equal rows are different cases.
-        is_coarse = self.images.ndim == 2 and n_copies > n_distinct
+        is_coarse = self.images.ndim == 2 and not self.images.dtype.hasobject and n_copies > n_distinct
         if not n_copies or is_coarse:
             return False
         notices.warning("%d items of %s are exact copies, which can flatter a score.", n_copies, self.where)

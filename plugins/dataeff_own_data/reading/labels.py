@@ -11,6 +11,7 @@ import numpy as np
 
 from dataeff_core import Array, InputError
 from dataeff_core.base import notices
+from dataeff_own_data.reading.targets import MULTI_LABEL, REGRESSION, Target
 from dataeff_own_data.reading.unpacking import is_missing
 
 NoLabel = Sequence[str | int | float] | None
@@ -18,8 +19,7 @@ LabelType = Literal["str", "int", "bool"]
 # "?", and what pandas.read_csv takes for a missing value.
 _USUAL_MARKS = {"?", "NA", "N/A", "n/a", "#N/A", "#N/A N/A", "#NA", "<NA>", "NULL", "null", "None"}
 _USUAL_MARKS |= {sign + mark for sign in ("", "-") for mark in ("NaN", "nan", "1.#IND", "1.#QNAN")}
-_MOST_GRADES = 10
-MULTI_LABEL = "Multi-label data is not supported: give one class for each item."
+_QUOTED = r"""'([^']*)'|"([^"]*)\""""
 
 
 def tidy(text: str) -> str:
@@ -35,23 +35,27 @@ def without_zero_fraction(text: str) -> str:
 def folded(name: str) -> str:
     """Return one text for all names that differ only in case or spacing. A single letter keeps its case."""
     name = tidy(unicodedata.normalize("NFKC", name))
-    return name if len(name) == 1 else re.sub(r"(?<=\D)[ _](?=.)", "", name.casefold()).rstrip(".")
+    if len(name) == 1:
+        return name
+    return re.sub(r"(?<=\D)[ _](?=.)", "", name.casefold()).rstrip(".")
 
 
 def spellings(sources: Mapping[str, Iterable[str]]) -> dict[str, str]:
     """Return each name's spelling in the first source that has it. Two spellings there are refused."""
-    first: dict[str, str] = {}
-    found = {"": ""}
+    settled: dict[str, str] = {}
+    spelled = {"": ""}
     for where, names in sources.items():
-        here, settled = dict[str, str](), set(first)
+        new: dict[str, str] = {}
         for name in sorted(set(names) - {""}):
-            if (twin := here.setdefault(folded(name), name)) != name and folded(name) not in settled:
+            key = folded(name)
+            if key not in settled and new.setdefault(key, name) != name:
                 raise InputError(
-                    f"In {where}, the classes {twin!r} and {name!r} differ only in case or spacing. "
+                    f"In {where}, the classes {new[key]!r} and {name!r} differ only in case or spacing. "
                     "Spell them alike if they are one class, and rename one if they are two."
                 )
-            found[name] = first.setdefault(folded(name), tidy(name))
-    return found
+            spelled[name] = tidy(settled.get(key, name))
+        settled |= new
+    return spelled
 
 
 def without_marks(labels: Array, no_label: NoLabel, where: str, classes: Collection[str] = ()) -> Array:
@@ -60,10 +64,12 @@ def without_marks(labels: Array, no_label: NoLabel, where: str, classes: Collect
         marks = {without_zero_fraction(tidy(str(mark))) for mark in no_label}
     else:
         present = set(np.unique(labels).tolist()).difference(classes)
-        if marks := _USUAL_MARKS & present:
+        marks = _USUAL_MARKS & present
+        if marks:
             notices.warning(
                 'In %s, %s is taken to mean that there is no label. To keep it, give no_label=[""].',
-                *(where, " or ".join(map(repr, sorted(marks)))),
+                where,
+                " or ".join(map(repr, sorted(marks))),
             )
         if "-1" in present:
             notices.warning("In %s, -1 is taken as a class. If it means no label, give no_label=[-1].", where)
@@ -72,35 +78,36 @@ def without_marks(labels: Array, no_label: NoLabel, where: str, classes: Collect
 
 def typed_labels(cells: Iterable[str], where: str, rows: Sequence[int] | Array) -> Array:
     """Read labels from the cells of a column. `rows` are the cells' numbers in messages."""
-    names, first, numbers = np.unique(np.array(list(cells), str), return_index=True, return_inverse=True)
-    choices = list(map(_choices, names.tolist()))
-    labels = [without_zero_fraction(tidy("|".join(chosen))) for chosen in choices]
-    classes = set(labels) - {""}
-    for label, chosen, place in zip(labels, choices, first, strict=True):
-        parts = set(re.split(r"\s*[|;,]\s*" if re.search("[|;,]", label) else " ", label))
-        if len(chosen) > 1 or (len(parts) > 1 and parts <= classes and not re.fullmatch(r"\d+,\d+", label)):
-            raise InputError(f"{where}, row {rows[place]}: {label!r} joins several classes. {MULTI_LABEL}")
-    if len(measured := [c for c in classes if re.fullmatch(r"-?\d*[.,]\d+", c)]) > _MOST_GRADES:
-        raise InputError(
-            f"{where} holds measurements, such as {min(measured)}. Give classes: regression is not supported."
-        )
-    return np.array(labels, str)[numbers]
+    distinct, first_rows, places = np.unique(
+        np.array(list(cells), str), return_index=True, return_inverse=True
+    )
+    labels = []
+    for cell, first_row in zip(distinct.tolist(), first_rows, strict=True):
+        choices = _choices(cell)
+        if len(choices) > 1:
+            raise InputError(f"{where}, row {rows[first_row]}: {cell!r} names several classes. {MULTI_LABEL}")
+        labels.append(without_zero_fraction(tidy("".join(choices))))
+    return np.array(labels, str)[places]
 
 
 def _choices(cell: str) -> list[str]:
-    """Return the classes that a cell names. Label Studio writes several as JSON."""
-    try:
-        value = json.loads(cell) if cell.startswith(("{", '["')) else [cell]
-    except (ValueError, RecursionError):
+    """Return the classes that a cell names. Tools write them as lists: in JSON, or as Python prints them."""
+    if not cell.startswith(("[", "{")):
         return [cell]
-    value = value.get("choices") if isinstance(value, dict) else value
-    return list(map(str, value)) if isinstance(value, list) else [cell]
+    try:
+        value = json.loads(cell)
+    except (ValueError, RecursionError):
+        is_list = re.fullmatch(r"\[[\s,]*\]|\{[\s,]*\}", re.sub(_QUOTED, "", cell))
+        return ["".join(groups) for groups in re.findall(_QUOTED, cell)] if is_list else [cell]
+    if isinstance(value, dict):
+        value = value.get("choices")  # Label Studio's form
+    return [str(choice) for choice in value if choice is not None] if isinstance(value, list) else [cell]
 
 
-def array_labels(values: Any, count: int, what: str) -> Array:
-    """Read labels from numbers, text or one-hot rows. NaN, None, `pd.NA` and "" are no label."""
-    if any(isinstance(value, list | tuple | set) and len(value) != len(values[0]) for value in values):
-        raise InputError(f"{what} has several labels for some items. {MULTI_LABEL}")
+def array_labels(values: Any, count: int, what: str, target: Target = None) -> Array:
+    """Read labels from numbers, text, lists of one, or one-hot rows. NaN, None, `pd.NA` and "" are none."""
+    if any(isinstance(value, list | tuple | set) for value in values):
+        values = _without_lists(values, what)
     labels = np.asarray(values, object if isinstance(values, list | tuple) else None)
     if labels.ndim == 2 and len(labels) == count and labels.shape[1] > 1:
         if not np.isin(labels, (0, 1)).all() or np.any(labels.sum(1) != 1):
@@ -108,41 +115,57 @@ def array_labels(values: Any, count: int, what: str) -> Array:
         labels = labels.argmax(1)
     if labels.shape not in ((count,), (count, 1)):
         raise InputError(f"{what} has shape {labels.shape}. Give one label for each of the {count} items.")
-    return np.array([_as_text(label, what) for label in labels.ravel().tolist()], str)
+    return np.array([_as_text(label, what, target) for label in labels.ravel().tolist()], str)
 
 
-def _as_text(label: Any, what: str) -> str:
-    label = label.item() if hasattr(label, "item") else label
-    if isinstance(label, str | bytes):
-        return label if isinstance(label, str) else label.decode(errors="backslashreplace")
+def _without_lists(values: Any, what: str) -> list[Any]:
+    """Unwrap lists of at most one label. Lists of one greater length stay, as they may be one-hot."""
+    lists = [list(value) if isinstance(value, list | tuple | set) else [value] for value in values]
+    lengths = set(map(len, lists))
+    if max(lengths) <= 1:
+        return [labels[0] if labels else None for labels in lists]
+    if len(lengths) > 1:
+        raise InputError(f"{what} has several labels for some items. {MULTI_LABEL}")
+    return lists
+
+
+def _as_text(label: Any, what: str, target: Target) -> str:
+    if hasattr(label, "item"):
+        label = label.item()
+    if isinstance(label, bytes):
+        return label.decode(errors="backslashreplace")
     if is_missing(label):
         return ""
-    if not isinstance(label, int | float) or not float(label).is_integer():
-        raise InputError(f"{what} must hold whole numbers or text, not {label!r}.")
-    return str(int(label))
+    if isinstance(label, int | float) and float(label).is_integer():
+        return str(int(label))
+    if isinstance(label, str) or target == "class":
+        return str(label)
+    raise InputError(f"{what} must hold whole numbers or text, not {label!r}. {REGRESSION}")
 
 
-def label_type(values: Any, labels: Array) -> LabelType:
+def label_type(values: Iterable[Any], labels: Iterable[str]) -> LabelType:
     """Return the type of the `values` that gave these `labels`. One-hot rows count as integers."""
-    given = np.asarray(values, object).reshape(len(labels), -1)[labels != ""]
-    types = set(map(type, given[:, 0]))
-    if any(issubclass(kind, str | bytes) for kind in types) or not types:
+    given = [(np.asarray(value), label) for value, label in zip(values, labels, strict=True) if label]
+    if not given or any(value.dtype.kind not in "biuf" or "." in label for value, label in given):
         return "str"
-    return "bool" if types <= {bool, np.bool_} and given.shape[1] == 1 else "int"
+    return "bool" if all(value.dtype == bool and value.size == 1 for value, _ in given) else "int"
 
 
 def warn_of_misspellings(labels: Array, where: str) -> None:
     """Give a notice for each class whose name is one slip of the finger away from a much commoner one's."""
-    counts, alike = Counter(labels[labels != ""].tolist()), dict[str, str]()
+    counts = Counter(labels[labels != ""].tolist())
+    commonest_with_form: dict[str, str] = {}
     for name, count in counts.most_common():
         text = folded(name)
-        # Two names share one of these if a letter was dropped, added, changed or moved.
-        shortened = {text, *(text[:at] + text[at + 1 :] for at in range(len(text)))} if len(text) > 2 else ()
-        for other in sorted({alike.setdefault(form, name) for form in shortened}):
+        if len(text) <= 2:
+            continue
+        # Two names share one of these forms if a letter was dropped, added, changed or moved.
+        forms = {text, *(text[:at] + text[at + 1 :] for at in range(len(text)))}
+        for other in sorted({commonest_with_form.setdefault(form, name) for form in forms}):
             if counts[other] >= 2 * count and _stem(other) != _stem(name):
                 notices.warning(
-                    "In %s, the class %r (%d labelled) looks like a misspelling of %r (%d).",
-                    *(where, name, count, other, counts[other]),
+                    f"In {where}, the class {name!r} ({count} labelled) "
+                    f"looks like a misspelling of {other!r} ({counts[other]})."
                 )
 
 

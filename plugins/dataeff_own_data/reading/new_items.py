@@ -19,6 +19,8 @@ class Items:
     """The items, of any kind."""
     index: Array | None = None
     """The index of the DataFrame or Series that they came from."""
+    cells: list[dict[str, Any]] | None = None
+    """Their rows of the table that they came from."""
 
     @classmethod
     def numbered(cls, images: Array) -> "Items":

@@ -3,19 +3,22 @@
 A reader is plain data, so that a saved model can hold it. The reader of tables is in `columns.py`.
 """
 
+import functools
+import json
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import attrs
 import numpy as np
 
 from dataeff_core import Array, InputError
-from dataeff_core.contract import as_items
+from dataeff_core.base import fingerprint, require_array_fits
+from dataeff_core.contract import DeferredImage, as_items
 from dataeff_own_data.reading.arrays import Channels, Levels, arranged, extent, inverted, scaled, usual_levels
-from dataeff_own_data.reading.cells import plain_text
+from dataeff_own_data.reading.cells import as_cell, cell_text, plain_text
 from dataeff_own_data.reading.new_items import Items
-from dataeff_own_data.reading.pictures import Look, Picture
+from dataeff_own_data.reading.pictures import THUMBNAIL_SIZE, Look, Opener, Original, Picture, open_all
 from dataeff_own_data.reading.unpacking import as_values, index_of, is_frame, is_missing, is_picture, unpack
 
 MAX_TEXT_LENGTH = 100_000
@@ -39,16 +42,24 @@ class Reader:
         return attrs.evolve(self, fillers=medians)
 
     def filled(self, items: Array) -> Array:
-        return np.where(np.isnan(items), np.array(self.fillers, np.float32), items) if self.fillers else items
+        """Return the items as a learner gets them, without gaps."""
+        if not self.fillers:
+            return items
+        return np.where(np.isnan(items), np.array(self.fillers, np.float32), items)
 
     def read(self, source: Any, what: str = "The new data") -> Items:
         """Read new inputs that are in memory: a collection, or one text, picture or row."""
-        source = [source] if isinstance(source, str | Mapping) or is_picture(source) else source
-        items = self.filled(self.encode(self._inputs(source), what))
-        return Items(np.arange(1, len(items) + 1), items, index_of(source))
+        if isinstance(source, str | Mapping) or is_picture(source):
+            source = [source]
+        inputs = self._inputs(source)
+        items = self.filled(self.encode(inputs, what))
+        return Items(np.arange(1, len(items) + 1), items, index_of(source), self._cells(inputs))
 
     def _inputs(self, source: Any) -> Any:
-        return source if type(self) is Reader else unpack(source)[0]
+        return source if type(self) is Reader else unpack(source).inputs
+
+    def _cells(self, inputs: Any) -> list[dict[str, Any]] | None:
+        return None
 
 
 @attrs.frozen
@@ -58,22 +69,60 @@ class PictureReader(Reader):
     size: tuple[int, int]
     look: Look
     page: int | None = None
+    drafts: bool = False
+    """Whether a large JPEG file is decoded at a fraction of its size, which is much quicker."""
+    defers: bool = False
+    """Whether its items are deferred images, whose pixels are read a batch at a time."""
 
     def encode(self, inputs: Any, what: str) -> Array:
-        from PIL import Image
-
         if is_picture(inputs[0]):
-            return self.look.render([Picture.of(image, self.size) for image in inputs])
-        if (values := arranged(as_values(inputs, what), what)).ndim != 4:
+            openers = [functools.partial(Picture.of, image) for image in inputs]
+            return self.render(openers, (Original.of(image).key for image in inputs), what)
+        values = arranged(as_values(inputs, what), what)
+        if values.ndim != 4:
             raise InputError(f"{what} must hold images, like the training data.")
         if values.dtype.kind in "iu" and "deep" in self.look.levels:
-            return self.look.render([Picture.deep(planes, self.size) for planes in values])
-        pixels = scaled(values, (0, 255) if values.dtype == np.uint8 else usual_levels([values], what))
-        pixels = pixels if pixels.dtype == np.uint8 else np.rint(255 * pixels).astype(np.uint8)
-        return self.encode([Image.fromarray(p[0] if len(p) == 1 else np.dstack(p)) for p in pixels], what)
+            openers = [functools.partial(Picture.deep, planes) for planes in values]
+            return self.render(openers, map(fingerprint, values), what)
+        return self.encode(_as_pil_images(values, what), what)
+
+    def render(self, openers: Sequence[Opener], keys: Iterable[str], what: str) -> Array:
+        """Return the items for these pictures. `keys` are digests of their content."""
+        size = THUMBNAIL_SIZE if self.defers else self.size
+        require_array_fits(what, (len(openers), 3, *size))
+        images = self.look.render(open_all(openers, size))
+        return self.deferred(openers, keys, images) if self.defers else images
+
+    def deferred(self, openers: Sequence[Opener], keys: Iterable[str], thumbnails: Array) -> Array:
+        """Return deferred images of its size."""
+        width, height = self.size
+        settings = fingerprint(json.dumps([attrs.asdict(self.look), self.page, self.drafts]))
+        images = (
+            DeferredImage(
+                read=functools.partial(self._read, opener),
+                key=f"{key} {settings}",
+                shape=(len(thumbnail), height, width),
+                thumbnail=thumbnail,
+            )
+            for opener, key, thumbnail in zip(openers, keys, thumbnails, strict=True)
+        )
+        return np.fromiter(images, object)
+
+    def _read(self, opener: Opener) -> Array:
+        return np.asarray(self.look.render(open_all([opener], self.size))[0])
 
     def for_pictures(self) -> "PictureReader":
         return self
+
+
+def _as_pil_images(values: Array, what: str) -> list[Any]:
+    from PIL import Image
+
+    levels = (0, 255) if values.dtype == np.uint8 else usual_levels([values], what)
+    images = scaled(values, levels)
+    if images.dtype != np.uint8:
+        images = np.rint(255 * images).astype(np.uint8)
+    return [Image.fromarray(planes[0] if len(planes) == 1 else np.dstack(planes)) for planes in images]
 
 
 @attrs.frozen
@@ -89,12 +138,11 @@ class ArrayReader(Reader):
         if not is_frame(inputs) and is_picture(inputs[0]):
             return self.for_pictures().encode(inputs, what)
         values = as_values(inputs, what)
-        values = arranged(
-            values[None] if values.shape == self.shape[-1:] else values, what, self.channels, self.shape
-        )
+        is_one_vector = values.shape == self.shape[-1:]
+        values = arranged(values[None] if is_one_vector else values, what, self.channels, like=self.shape)
         if values.ndim == 2:
             return values
-        extent([values], what)
+        extent([values], what)  # it refuses NaN and infinity
         images = scaled(values, self.levels or usual_levels([values], what))
         return inverted(images) if self.invert else images
 
@@ -102,10 +150,10 @@ class ArrayReader(Reader):
         """Return the reader that makes such arrays of pictures."""
         if self.shape[:-2] not in ((1,), (3,)):
             raise InputError(f"The training items have the shape {self.shape}, which pictures do not fit.")
+        channels, height, width = self.shape
         levels = {"deep": self.levels, "float": self.levels} if self.levels else {}
-        return PictureReader(
-            (self.shape[2], self.shape[1]), Look(self.shape[0] == 1, 255, levels, self.invert)
-        )
+        look = Look(grey=channels == 1, background=255, levels=levels, invert=self.invert)
+        return PictureReader((width, height), look)
 
 
 @attrs.frozen(kw_only=True)
@@ -124,16 +172,28 @@ class RowReader(Reader):
         """Return the frame's columns that it reads, found whatever their case and order."""
         if not is_frame(frame):
             raise InputError(f"{what} must be a table with the columns {', '.join(self.names)}.")
-        found = {plain_text(name): name for name in frame}
-        if absent := [name for name in self.names if plain_text(name) not in found]:
-            raise InputError(f"The new rows lack the column {absent[0]!r}.")
-        return [frame[found[plain_text(name)]] for name in self.names]
+        spelled = {plain_text(name): name for name in frame}
+        for name in self.names:
+            if plain_text(name) not in spelled:
+                raise InputError(f"The new rows lack the column {name!r}.")
+        return [frame[spelled[plain_text(name)]] for name in self.names]
 
     def _inputs(self, source: Any) -> Any:
         import pandas as pd
 
         is_records = isinstance(source, list | tuple) and source and isinstance(source[0], Mapping)
-        return pd.DataFrame(list(source)) if is_records else unpack(source)[0]
+        return pd.DataFrame(list(source)) if is_records else unpack(source).inputs
+
+    def _cells(self, inputs: Any) -> list[dict[str, Any]] | None:
+        return cells_of(inputs) if is_frame(inputs) else None
+
+
+def cells_of(frame: Any) -> list[dict[str, Any]]:
+    """Return a frame's rows as a list shows them."""
+    names = list(map(str, frame.columns))
+    return [
+        dict(zip(names, map(as_cell, row), strict=True)) for row in frame.astype(object).to_numpy().tolist()
+    ]
 
 
 @attrs.frozen
@@ -147,19 +207,26 @@ class TextReader(RowReader):
         return self.columns
 
     def encode(self, inputs: Any, what: str) -> Array:
-        columns = [inputs]
-        if is_frame(inputs):
-            columns = [inputs.iloc[:, 0]] if inputs.shape[1] == 1 else self.columns_of(inputs, what)
-        texts = ["\n".join(map(_as_text, row)).strip() for row in zip(*columns, strict=True)]
-        if len(longest := max(texts, key=len)) > MAX_TEXT_LENGTH:
+        if not is_frame(inputs):
+            return texts_in([inputs], what)
+        if inputs.shape[1] == 1:
+            return texts_in([inputs.iloc[:, 0]], what)
+        return texts_in(self.columns_of(inputs, what), what)
+
+
+def texts_in(columns: Sequence[Iterable[Any]], what: str) -> Array:
+    """Return one text for each row, with a line for each column."""
+    texts = ["\n".join(map(_as_text, row)).strip() for row in zip(*columns, strict=True)]
+    for number, text in enumerate(texts, 1):
+        if len(text) > MAX_TEXT_LENGTH:
             raise InputError(
-                f"{what}, item {texts.index(longest) + 1}: the text has {len(longest):,} characters; "
+                f"{what}, item {number}: the text has {len(text):,} characters; "
                 f"the limit is {MAX_TEXT_LENGTH:,}. Shorten it."
             )
-        return np.array(texts, object)
+    return np.array(texts, object)
 
 
 def _as_text(cell: Any) -> str:
     if isinstance(cell, bytes) or not (np.isscalar(cell) or is_missing(cell)):
         raise InputError(f"Give each text as a string, not as {type(cell).__name__}.")
-    return "" if is_missing(cell) else unicodedata.normalize("NFC", str(cell)).replace("\r\n", "\n")
+    return unicodedata.normalize("NFC", cell_text(as_cell(cell))).replace("\r\n", "\n")

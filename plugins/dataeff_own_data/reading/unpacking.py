@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,12 @@ from dataeff_core.base import unknown
 
 _INPUT_KEYS = ("image", "img", "pixel_values", "embedding", "features", "x", "text", "sentence")
 _LABEL_KEYS = ("label", "labels", "target", "y")
+
+
+class Unpacked(NamedTuple):
+    inputs: Any
+    labels: Any
+    groups: Any
 
 
 def is_frame(value: Any) -> bool:
@@ -25,7 +31,9 @@ def is_picture(value: Any) -> bool:
 
 def is_missing(value: Any) -> bool:
     """Return whether this is None, NaN, or pandas' NA or NaT."""
-    return value is None or type(value).__name__ == "NAType" or (not np.ndim(value) and bool(value != value))
+    if value is None or type(value).__name__ == "NAType":
+        return True
+    return not np.ndim(value) and bool(value != value)
 
 
 def index_of(source: Any) -> Array | None:
@@ -34,6 +42,7 @@ def index_of(source: Any) -> Array | None:
 
 
 def as_values(inputs: Any, what: str) -> Array:
+    """Return a tensor, a sparse matrix or nested lists as an array."""
     if hasattr(inputs, "detach"):
         inputs = inputs.detach().cpu()
     try:
@@ -42,31 +51,42 @@ def as_values(inputs: Any, what: str) -> Array:
         raise InputError(f"{what} holds items of different sizes. Resize them, or give PIL images.") from None
 
 
-def unpack(x: Any, y: Any = None, groups: Any = None) -> tuple[Any, Any, Any]:
-    """Return the inputs, a label or None for each, and the groups."""
+def unpack(x: Any, y: Any = None, groups: Any = None) -> Unpacked:
+    """Return the inputs, a label or None for each, and the groups. `y` and `groups` may name columns."""
     if isinstance(x, str | PathLike | Mapping) or not hasattr(x, "__getitem__"):
         raise InputError(
             f"Give arrays, a DataFrame or an indexable dataset, not {type(x).__name__}. "
             "The datasets folder, table and npz read files."
         )
-    x = as_values(x, "x") if hasattr(x, "toarray") else x
+    if hasattr(x, "toarray"):
+        x = as_values(x, "x")
     if not len(x):
         raise InputError("The data has no items.")
     if isinstance(x, list) and isinstance(x[0], Mapping) and not any(key in x[0] for key in _INPUT_KEYS):
         import pandas as pd
 
         x = pd.DataFrame(x)
+
     if is_frame(x):
-        named = [name for name in (y, groups) if isinstance(name, str)]
-        y, groups = (_field(x, part) if isinstance(part, str) else part for part in (y, groups))
-        x = x.drop(columns=named)
-    elif not hasattr(x, "dtype") or hasattr(x, "iloc"):
-        x, y, groups = _from_items(x.tolist() if hasattr(x, "iloc") else x, y, groups)
+        x, y = take_column(x, y)
+        x, groups = take_column(x, groups)
+    elif hasattr(x, "iloc"):
+        x, y, groups = _from_items(x.tolist(), y, groups)
+    elif not hasattr(x, "dtype"):
+        x, y, groups = _from_items(x, y, groups)
     if np.isscalar(y) or np.isscalar(groups):
         raise InputError(
             "Give y and groups with one value per item, or as the names of columns if x has any."
         )
-    return x, [None] * len(x) if y is None else _plain(y), _plain(groups)
+    return Unpacked(x, [None] * len(x) if y is None else _plain(y), _plain(groups))
+
+
+def take_column(x: Any, given: Any) -> tuple[Any, Any]:
+    """If `given` names a column of the DataFrame `x`, return the other columns and that one."""
+    if not (is_frame(x) and isinstance(given, str)):
+        return x, given
+    column = _field(x, given)
+    return x.drop(columns=given), column
 
 
 def _plain(values: Any) -> Any:
@@ -81,26 +101,39 @@ def _field(record: Any, name: str) -> Any:
     return record[name]
 
 
-def _from_items(dataset: Any, y: Any, groups: Any) -> tuple[Any, Any, Any]:
+def _from_items(dataset: Any, y: Any, groups: Any) -> Unpacked:
+    """Unpack a dataset that gives dicts, as Hugging Face's do; or tuples, as torch's do; or bare items."""
     items = [dataset[index] for index in range(len(dataset))]
-    first, names = items[0], getattr(dataset, "classes", None)
+    first = items[0]
     if isinstance(first, Mapping):
-        if isinstance(groups, str):
-            groups = [_field(item, groups) for item in items]
-        if key := y if isinstance(y, str) else y is None and next((k for k in _LABEL_KEYS if k in first), ""):
-            feature = (getattr(dataset, "features", None) or {}).get(key)
-            y = _named([_field(item, key) for item in items], getattr(feature, "names", None))
-        key = next((key for key in _INPUT_KEYS if key in first), _INPUT_KEYS[0])
-        return [_field(item, key) for item in items], y, groups
+        return _from_records(items, y, groups, features=getattr(dataset, "features", None) or {})
     is_tuple = isinstance(first, tuple) or (type(first) is list and len(first) == 2 and not np.ndim(first[1]))
-    if is_tuple and first and (is_picture(first[0]) or isinstance(first[0], str) or np.ndim(first[0])):
-        labels = _named([item[1] for item in items], names) if y is None and len(first) > 1 else y
-        return [item[0] for item in items], labels, groups
-    return items, y, groups
+    begins_with_input = (
+        is_tuple and first and (is_picture(first[0]) or isinstance(first[0], str) or np.ndim(first[0]))
+    )
+    if not begins_with_input:
+        return Unpacked(items, y, groups)
+    if y is None and len(first) > 1:
+        y = _named([item[1] for item in items], getattr(dataset, "classes", None))
+    return Unpacked([item[0] for item in items], y, groups)
+
+
+def _from_records(records: list[Any], y: Any, groups: Any, features: Mapping[str, Any]) -> Unpacked:
+    def column(name: str) -> list[Any]:
+        return [_field(record, name) for record in records]
+
+    if y is None:
+        y = next((key for key in _LABEL_KEYS if key in records[0]), None)
+    if isinstance(y, str):
+        y = _named(column(y), getattr(features.get(y), "names", None))
+    if isinstance(groups, str):
+        groups = column(groups)
+    input_key = next((key for key in _INPUT_KEYS if key in records[0]), _INPUT_KEYS[0])
+    return Unpacked(column(input_key), y, groups)
 
 
 def _named(labels: list[Any], names: Any) -> list[Any]:
-    """Where classes have names, -1 is the usual mark of an item without one."""
+    """Turn class numbers into their names, if they have any. There, -1 is the usual mark for no label."""
     labels = [label.tolist() if hasattr(label, "tolist") else label for label in labels]
     if names is None or not all(label is None or type(label) is int for label in labels):
         return labels
