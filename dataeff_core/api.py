@@ -21,6 +21,8 @@ from dataeff_core.store.record import ALL_KINDS, Record
 from dataeff_core.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from dataeff_reports.render.leaderboard import Leaderboard
 
 SuiteName = str | Path | Suite
@@ -85,6 +87,11 @@ class RunResult:
         """Rank these trials; or, if they give a score on a benchmark, all of its rows."""
         board: Leaderboard = self.catalog.hooks.dataeff_leaderboard(result=self)
         return board
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return a row for each trial, as `load_frame` does."""
+        frame: pd.DataFrame = self.catalog.hooks.dataeff_frame(records=self.records)
+        return frame
 
     def __str__(self) -> str:
         return self.conclusion or str(self.leaderboard())

@@ -4,10 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from dataeff_core.analysis.stats import ALPHA
-from dataeff_core.analysis.tracks import Row, tracks_of
-from dataeff_core.analysis.uncertainty import Term, measure
-from dataeff_core.store.naming import spec_of
+from dataeff_core.analysis import ALPHA, Row, Term, measure, spec_of, tracks_of
 from dataeff_suites.belharbi import MNIST_IMG
 
 CPU = "epochs=200, validate_every=5"

@@ -1,6 +1,7 @@
 """Rewrites the text between `<!-- name -->` markers in the docs, from registry.json and the code."""
 
 import re
+import tempfile
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -14,18 +15,20 @@ from claims import CNNS, Scores, one_shot_grid, verdicts
 from tabulate import tabulate
 
 import dataeff_core as dataeff
-from dataeff_core.analysis.powerlaw import LEAST_SIZES, Unsupported, fit_power_law
-from dataeff_core.analysis.tracks import curve_of, key_of, tracks_of
+from dataeff_core.analysis.powerlaw import LEAST_SIZES, Unsupported, curve_of, fit_power_law
+from dataeff_core.analysis.tracks import key_of, tracks_of
 from dataeff_core.analysis.uncertainty import measure
+from dataeff_reports.render import marks, tailoring
 from dataeff_reports.render.board_table import board_table
-from dataeff_reports.render.overview import overview_table
 from dataeff_reports.render.reproduction import reproduction_tables
-from dataeff_reports.render.scale import Scale
+from dataeff_reports.render.scale import PERCENT
 from dataeff_reports.render.score_table import score_table
-from dataeff_reports.render.tables import render
+from dataeff_reports.render.tables import escape_markdown, markdown_grid, render
 
 ROOT = Path(__file__).resolve().parents[1]
-NO_RESULTS = ROOT / "docs" / "absent.json"
+_SCRATCH = tempfile.TemporaryDirectory()
+NO_RESULTS = Path(_SCRATCH.name, "empty.json")
+NO_RESULTS.touch()
 REFERENCE = {"registry": NO_RESULTS, "reference": True}
 SUITES = (
     *("mnist-strict", "fashion-strict", "backgrounds", "lake-runs", "hint-cnn"),
@@ -50,15 +53,17 @@ def trials_of(suite):
 
 
 @cache
-def scoreboards(suite):
-    return dataeff.leaderboard(suite, **REFERENCE).scoreboards
+def scoreboards(suite, **options):
+    return dataeff.leaderboard(suite, **REFERENCE, **options).scoreboards
 
 
 def markdown(tables):
     """Without what results.md says once, for all tables."""
     return render(
         (
-            attrs.evolve(t, legend=(), notes=[note for note in t.notes if not note.startswith(SAID_ONCE)])
+            attrs.evolve(
+                t, legend=(), notes=[note for note in t.notes if not str(note).startswith(SAID_ONCE)]
+            )
             for t in tables
         ),
         "markdown",
@@ -70,21 +75,22 @@ def boards(suite, **filters):
 
 
 def overviews(suite):
-    return markdown(map(overview_table, dataeff.leaderboard(suite, **REFERENCE).overviews))
+    return markdown(map(score_table, dataeff.leaderboard(suite, **REFERENCE).overviews))
 
 
-def scores(suite):
-    return markdown(map(score_table, scoreboards(suite)))
+def scores(suite, **options):
+    return markdown(map(score_table, scoreboards(suite, **options)))
 
 
 def standard_headline():
-    """The heads that are not transductive, without the times and the table's notes."""
+    """The heads that have no advantage, without the times, and of the notes only the disclosures."""
     [board] = scoreboards("standard")
-    table = score_table(
-        attrs.evolve(board, standings=[s for s in board.scores if s.area and not s.row.league])
+    heads = [score for score in board.scores if score.area and not score.section]
+    table = score_table(attrs.evolve(board, standings=heads))
+    [table] = tailoring.with_columns(
+        [table], [name for name in table.header if name not in ("time", "encoding")]
     )
-    lines = render([table], "markdown").splitlines()
-    return "\n".join(line.rsplit("|", 2)[0] + "|" for line in lines if line.startswith("|"))
+    return f"{markdown_grid(table)}\n\n{escape_markdown(' '.join(marks.disclosures_of(heads)))}"
 
 
 def beside_the_paper(suite, but=None):
@@ -151,7 +157,7 @@ def challenges():
         [
             learner,
             *(
-                Scale(100, 1).interval(
+                PERCENT.interval(
                     measure(scores.of(learner, one_shot_grid(samples=[k])), f"challenge_{n}").on_this_test_set
                 )
                 for n, k in columns
@@ -167,6 +173,10 @@ PARTS = {
     "api": api_reference.page,
     "standard-headline": standard_headline,
     "standard": lambda: scores("standard"),
+    "standard-encoders": lambda: scores("standard", by="encoder"),
+    "standard-regularizers": lambda: scores("standard", by="regularizer"),
+    "standard-dev": lambda: scores("standard", dev=True),
+    "levers": lambda: headline.levers(*scoreboards("standard")),
     "standard-active": lambda: scores("standard-active"),
     "standard-robust": lambda: scores("standard-robust"),
     "episodes": lambda: boards("episodes"),

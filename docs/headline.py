@@ -1,4 +1,4 @@
-"""A table and a picture of what each kind of help buys, against the labels in all."""
+"""Tables and a picture of what each kind of help buys."""
 
 import itertools
 from collections import defaultdict
@@ -8,6 +8,8 @@ from matplotlib.figure import Figure
 from tabulate import tabulate
 
 from dataeff_core.store.naming import method_of, spec_of
+from dataeff_reports.boards.methods import head_name
+from dataeff_reports.render.scale import PERCENT
 
 POOL = 'learning-curve(unlabelled="all")'
 WAYS = ("from scratch", "pre-trained", "with the unlabelled images", "and choosing what to label")
@@ -29,6 +31,47 @@ ROWS = {
 }
 NAMES = {"mnist": "MNIST", "cifar10(batches=1)": "CIFAR-10", "eurosat": "EuroSAT"}
 COLOURS = ("#8A8A8A", "#0072B2", "#009E73", "#D55E00")
+
+
+def levers(board):
+    """By kind of data: the baseline, then the best row as the head, the encoder and the names vary."""
+    contest = board.contest
+    plain = [score for score in board.scores if score.merit is not None and _is_plain(score)]
+    without_names = [score for score in plain if "class names" not in score.row.league]
+    steps = {
+        f"the {board.baseline} on the default encoder": [s for s in plain if s.entrant is contest.baseline],
+        "the best head": [score for score in without_names if score.entrant.is_head],
+        "and the best encoders": without_names,
+        "and the classes' names": plain,
+    }
+    rows = [[step] for step in steps]
+    no_labels = ["the names alone, with no label"]
+    for kind in contest.kinds:
+        before = None
+        for row, scores in zip(rows, steps.values(), strict=True):
+            best = max(score.cell(kind).estimate.mean for score in scores if score.cell(kind))
+            row.append(_lever_text(best, before))
+            before = best
+        kind_curves = [contest.curve(score.entrant, contest.tasks_of(kind)) for score in plain]
+        at_zero = [curve[0].mean for curve in kind_curves if 0 in curve]
+        no_labels.append(PERCENT.number(max(at_zero)) if at_zero else "–")
+    header = [f"{board.metric.replace('_', ' ')} (%)", *contest.kinds]
+    alignment = ["left"] + ["right"] * len(contest.kinds)
+    return tabulate([*rows, no_labels], header, "pipe", disable_numparse=True, colalign=alignment)
+
+
+def _is_plain(score):
+    """Whether it is a head on some encoder that has no regularizer and does not see the test items."""
+    trial = score.row.records[0]
+    return head_name(trial) and trial["regularizer"]["name"] == "none" and not trial.get("transductive")
+
+
+def _lever_text(best, before):
+    if before is None:
+        return PERCENT.number(best)
+    if best == before:
+        return "–"
+    return f"{PERCENT.number(best)} ({PERCENT.number(best - before, '+')})"
 
 
 def curves(records):

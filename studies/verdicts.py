@@ -21,7 +21,7 @@ from dataeff_core.execution.answers import Answers
 from dataeff_core.execution.scoring import Scoring
 from dataeff_core.store.record import KINDS
 from dataeff_reports.boards.compare import contrast_methods
-from dataeff_reports.boards.methods import Method
+from dataeff_reports.boards.methods import TypedMethod
 from dataeff_reports.boards.ranking import rank
 
 WIDTH = 4
@@ -121,7 +121,7 @@ def record(name, repeat, metrics, sampling):
 def compared(setting, noise, seed):
     """Whether a winner is named: on new data, and by the test of the draws alone."""
     records = trials(setting, noise, seed)
-    methods = (Method.read(records, f"view{view}") for view in (0, 1))
+    methods = (TypedMethod.read(records, f"view{view}") for view in (0, 1))
     [[found]] = (contrast.differences for contrast in contrast_methods(tracks_of(records), *methods, None))
     return found.winner is not None, found.gap.p_value < 0.05
 

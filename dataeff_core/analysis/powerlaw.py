@@ -7,6 +7,8 @@ import attrs
 import numpy as np
 import scipy
 
+from dataeff_core.analysis.stats import estimate_mean
+from dataeff_core.analysis.tracks import Row, Track
 from dataeff_core.contract.samples import Array
 
 LEAST_SIZES = 4
@@ -18,7 +20,7 @@ _MISFIT = 0.03
 """Real curves leave the law by about this share of their error at each size,"""
 _DRIFT = 0.05
 """and by this much more for each doubling beyond the last."""
-_WITHOUT_FLOOR = 0.3
+_SHARE_WITHOUT_FLOOR = 0.3
 _SAMPLES = 4000
 
 
@@ -48,12 +50,13 @@ class PowerLaw:
     floor: Array
     scale: Array
     exponent: Array
-    wander: Array
+    departure: Array
+    """How far the curve leaves each law, in standard deviations."""
 
     def _errors(self, size: float) -> Array:
         doublings = max(0.0, float(np.log2(size / self.largest)))
         law = self.floor + self.scale * (size / self.largest) ** -self.exponent
-        return np.asarray(law * np.exp(self.wander * np.hypot(_MISFIT, _DRIFT * doublings)))
+        return np.asarray(law * np.exp(self.departure * np.hypot(_MISFIT, _DRIFT * doublings)))
 
     def accuracy_at(self, size: float) -> Interval:
         if not self.smallest <= size <= REACH * self.largest:
@@ -71,15 +74,23 @@ class PowerLaw:
             raise Unsupported(
                 f"the target is already reached at {self.smallest:g}", "run smaller sizes to narrow it"
             )
-        low, value, high = (
-            float(sizes[reached >= q][0]) if reached.max() >= q else None for q in (0.025, 0.5, 0.975)
-        )
+        low, value, high = (next(iter(sizes[reached >= q].tolist()), None) for q in (0.025, 0.5, 0.975))
         if value is None:
             raise Unsupported(
                 f"the target is not expected within {REACH} times the largest size, {self.largest:g}",
                 f"run a size of {4 * self.largest:g}, or try a better learner",
             )
         return Interval(value, low, high)
+
+
+def curve_of(track: Track, row: Row) -> tuple[list[float], list[float], list[float]]:
+    """Return the sizes with two or more repeats, their mean accuracies and their standard errors."""
+    metric = track.accuracy_metric(track.summary["metric"]) or ""
+    columns = {size: row.column(point, metric) for point, size in track.sizes.items()}
+    sizes = sorted(size for size, column in columns.items() if len(column) > 1)
+    means = [estimate_mean(columns[size], track.summary["trim"]) for size in sizes]
+    # The interval's margin, not the bare standard error: with few repeats the spread itself is uncertain.
+    return sizes, [each.mean for each in means], [(each.margin or 0) / 1.96 for each in means]
 
 
 def fit_power_law(sizes: Sequence[float], accuracies: Sequence[float], errors: Sequence[float]) -> PowerLaw:
@@ -89,13 +100,15 @@ def fit_power_law(sizes: Sequence[float], accuracies: Sequence[float], errors: S
             f"it has {len(sizes)} sizes with two or more repeats, and a fit needs {LEAST_SIZES}",
             f"run {LEAST_SIZES} sizes, each about twice the last, with 3 repeats or more",
         )
+    curve = np.array([sizes, accuracies, errors])
     try:
-        return _fit(*(np.array(values[-MOST_SIZES:]) for values in (sizes, accuracies, errors)))
+        return _fit(curve[:, -MOST_SIZES:])
     except Unsupported:
-        return _fit(*(np.array(values[-LEAST_SIZES:]) for values in (sizes, accuracies, errors)))
+        return _fit(curve[:, -LEAST_SIZES:])
 
 
-def _fit(sizes: Array, accuracies: Array, errors: Array) -> PowerLaw:
+def _fit(curve: Array) -> PowerLaw:
+    sizes, accuracies, errors = curve
     wrong = 1 - accuracies
     if wrong.min() <= 0:
         raise Unsupported("it is already perfect at some size", "run it on a larger or harder test set")
@@ -107,10 +120,11 @@ def _fit(sizes: Array, accuracies: Array, errors: Array) -> PowerLaw:
     grid = np.meshgrid(np.linspace(0, wrong.min(), 150, endpoint=False), np.linspace(0.02, 2, 200))
     floor, exponent = (axis.ravel() for axis in grid)
     # For a given floor and exponent, the best scale is a weighted least-squares solution.
-    shape, rest = (sizes / sizes[-1]) ** -exponent[:, None] / noise, (wrong - floor[:, None]) / noise
+    shape = (sizes / sizes[-1]) ** -exponent[:, None] / noise
+    above_floor = (wrong - floor[:, None]) / noise
     precision = (shape**2).sum(1)
-    scale = (shape * rest).sum(1) / precision
-    misfit = ((rest - scale[:, None] * shape) ** 2).sum(1)
+    scale = (shape * above_floor).sum(1) / precision
+    misfit = ((above_floor - scale[:, None] * shape) ** 2).sum(1)
     if scipy.special.chdtrc(len(sizes) - 3, misfit.min()) < 0.005:
         raise Unsupported(
             "an inverse power law does not fit its largest sizes",
@@ -122,8 +136,10 @@ def _fit(sizes: Array, accuracies: Array, errors: Array) -> PowerLaw:
     scales = scale[drawn] + random.randn(_SAMPLES) / np.sqrt(precision[drawn])
     floors, exponents = floor[drawn], exponent[drawn]
     # A curve that slows early fits a floor that it later passes. So some laws keep the last slope instead.
-    free = slice(round(_WITHOUT_FLOOR * _SAMPLES))
+    free = slice(round(_SHARE_WITHOUT_FLOOR * _SAMPLES))
     before, last = wrong[-2:, None] * np.exp((errors / wrong)[-2:, None] * random.randn(2, free.stop))
-    floors[free], scales[free] = 0, last
+    floors[free] = 0
+    scales[free] = last
     exponents[free] = (np.log(before / last) / np.log(sizes[-1] / sizes[-2])).clip(0, 2)
-    return PowerLaw(float(sizes[0]), float(sizes[-1]), floors, scales, exponents, random.randn(_SAMPLES))
+    smallest, largest = sizes[[0, -1]].tolist()
+    return PowerLaw(smallest, largest, floors, scales, exponents, departure=random.randn(_SAMPLES))

@@ -4,10 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from statistics import NormalDist
-from typing import Any
+from typing import Any, Self
 
 import attrs
-import numpy as np
 import scipy  # it loads `special` at the first use, which listing and workers never reach
 
 ALPHA = 0.05
@@ -33,7 +32,8 @@ class Estimate:
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        if (margin := self.margin) is None:
+        margin = self.margin
+        if margin is None:
             return None
         return max(self.mean - margin, self.bounds[0]), min(self.mean + margin, self.bounds[1])
 
@@ -48,6 +48,14 @@ class Estimate:
         if not (self.standard_error and self.is_testable):
             return 1.0
         return 2 * float(scipy.special.stdtr(self.freedom, -abs(self.mean) / self.standard_error))
+
+    def no_narrower_than(self, other: "Estimate") -> Self:
+        """Return this estimate, with its error raised where its margin is less than the other's."""
+        least = other.margin or 0
+        margin_per_error = float(scipy.special.stdtrit(self.freedom, 1 - ALPHA / 2))
+        if self.standard_error is None or self.standard_error * margin_per_error >= least:
+            return self
+        return attrs.evolve(self, standard_error=least / margin_per_error)
 
     def as_dict(self) -> dict[str, Any]:
         low, high = self.interval or (None, None)
@@ -64,23 +72,41 @@ class Share(Estimate):
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        if not (ends := self.interval_at(ALPHA)):
+        ends = self.interval_at(ALPHA)
+        if ends is None:
             return None
-        low, high = self.mean - self.least_margin, self.mean + self.least_margin
-        return max(0, min(ends[0], low)), min(1, max(ends[1], high))
+        low = min(ends[0], self.mean - self.least_margin)
+        high = max(ends[1], self.mean + self.least_margin)
+        return max(0, low), min(1, high)
 
     def interval_at(self, alpha: float) -> tuple[float, float] | None:
         if not self.standard_error:
             return None
-        z, t = (
-            float(scipy.special.ndtri(1 - alpha / 2)),
-            float(scipy.special.stdtrit(self.freedom, 1 - alpha / 2)),
-        )
-        spread = self.mean * (1 - self.mean)
-        count = max(self.items, spread / self.standard_error**2)
-        further = math.sqrt(max(0, (t * self.standard_error) ** 2 - z * z * spread / count))
-        down, up = (math.hypot(end - self.mean, further) for end in wilson_interval(self.mean, count, z))
+        z = float(scipy.special.ndtri(1 - alpha / 2))
+        t = float(scipy.special.stdtrit(self.freedom, 1 - alpha / 2))
+        item_variance = self.mean * (1 - self.mean)
+        n_items = max(self.items, item_variance / self.standard_error**2)
+        further = math.sqrt(max(0, (t * self.standard_error) ** 2 - z * z * item_variance / n_items))
+        down, up = (math.hypot(end - self.mean, further) for end in wilson_interval(self.mean, n_items, z))
         return max(0, self.mean - down), min(1, self.mean + up)
+
+
+def wilson_interval(share: float, n_items: float, z: float = _Z) -> tuple[float, float]:
+    """Return Wilson's interval for a share of `n_items`, with each end `z` standard errors away."""
+    centre = (share * n_items + z**2 / 2) / (n_items + z**2)
+    margin = z * math.sqrt(max(0, share * (1 - share)) * n_items + z**2 / 4) / (n_items + z**2)
+    return max(0.0, centre - margin), min(1.0, centre + margin)
+
+
+def level_among(rows: int) -> float:
+    """Return the level of a test against the best of so many rows. Any might lead, so each pair counts."""
+    return ALPHA / max(1, math.comb(rows, 2))
+
+
+def satterthwaite_freedom(variances: Sequence[float], freedoms: Sequence[float]) -> float:
+    """Return the degrees of freedom of a sum of independent variances, by Satterthwaite's formula."""
+    denominator = sum(variance**2 / freedom for variance, freedom in zip(variances, freedoms, strict=True))
+    return sum(variances) ** 2 / denominator if denominator else min(freedoms)
 
 
 def trimmed_count(n: int, trim: int) -> int:
@@ -89,6 +115,7 @@ def trimmed_count(n: int, trim: int) -> int:
 
 
 def estimate_mean(column: Mapping[Any, float], trim: int = 0) -> Estimate:
+    """Estimate the mean of a column, which has a value for each draw."""
     return weighted_estimate([column], [1.0], trim)
 
 
@@ -100,56 +127,21 @@ def weighted_estimate(
     Values of one draw are correlated, so their residuals are summed before they are squared. A trimmed mean
     takes its error from the winsorized values (Yuen, 1974).
     """
-    mean, freedom = 0.0, math.inf
+    mean = 0.0
+    freedom = math.inf
     residuals: dict[Hashable, float] = defaultdict(float)
     for column, weight in zip(columns, weights, strict=True):
         cut = trimmed_count(len(column), trim)
         kept = sorted(column.values())[cut : len(column) - cut]
         mean += weight * math.fsum(kept) / len(kept)
         freedom = min(freedom, len(kept) - 1)
-        if len(kept) > 1:
-            winsorized = (
-                {draw: min(max(value, kept[0]), kept[-1]) for draw, value in column.items()}
-                if cut
-                else column
-            )
-            centre, scale = (
-                math.fsum(winsorized.values()) / len(column),
-                weight / math.sqrt(len(kept) * (len(kept) - 1)),
-            )
-            for draw, value in winsorized.items():
-                residuals[draw] += scale * (value - centre)
-    error = math.sqrt(math.fsum(r * r for r in residuals.values())) if freedom else None
-    return Estimate(mean, error, min(map(len, columns)), int(freedom))
-
-
-def independent_sum(terms: Sequence[tuple[float, Estimate]]) -> Estimate:
-    """Return the weighted sum of independent estimates, with Satterthwaite's degrees of freedom."""
-    mean, n = math.fsum(weight * each.mean for weight, each in terms), min(each.n for _, each in terms)
-    low, high = (sum(weight * each.bounds[end] for weight, each in terms) for end in (0, 1))
-    if any(each.standard_error is None for _, each in terms):
-        return Estimate(mean, None, n, 0, (low, high))
-    variances = [((weight * (each.standard_error or 0)) ** 2, each.freedom) for weight, each in terms]
-    total, doubt = sum(v for v, _ in variances), sum(v * v / freedom for v, freedom in variances)
-    return Estimate(mean, math.sqrt(total), n, total**2 / doubt if doubt else n - 1, (low, high))
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Correct p-values for their number, by Holm's method."""
-    order = np.argsort(p_values)
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
-    return [min(1.0, float(p)) for p in adjusted]
-
-
-def wilson_interval(share: float, n_items: float, z: float = _Z) -> tuple[float, float]:
-    """Return Wilson's interval for a share of `n_items`, with each end `z` standard errors away."""
-    centre = (share * n_items + z**2 / 2) / (n_items + z**2)
-    margin = z * math.sqrt(max(0, share * (1 - share)) * n_items + z**2 / 4) / (n_items + z**2)
-    return max(0.0, centre - margin), min(1.0, centre + margin)
-
-
-def sampling_margin(share: float, n_images: int) -> float:
-    """Return half the width of Wilson's 95% interval for a share of a test set."""
-    low, high = wilson_interval(share, n_images)
-    return (high - low) / 2
+        if len(kept) < 2:
+            continue
+        if cut:
+            column = {draw: min(max(value, kept[0]), kept[-1]) for draw, value in column.items()}
+        centre = math.fsum(column.values()) / len(column)
+        scale = weight / math.sqrt(len(kept) * (len(kept) - 1))
+        for draw, value in column.items():
+            residuals[draw] += scale * (value - centre)
+    error = math.hypot(*residuals.values()) if freedom else None
+    return Estimate(mean, error, n=min(map(len, columns)), freedom=int(freedom))

@@ -3,72 +3,71 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any
 
 import attrs
 import orjson
 
-from dataeff_core.analysis import stats
 from dataeff_core.contract.metrics import Metric
 from dataeff_core.contract.samples import Array
 from dataeff_core.store.naming import method_of, point_text, spec_of
 from dataeff_core.store.reading import axis_unit, blocks_of, metric_of, mixes_versions, setting_of
 from dataeff_core.store.record import DEFAULTS, METHOD_KINDS, Identity, Kind, Record, StoredSummary
 
-NO_POOL = " [no pool]"
-"""Ends the label of a borrowed row."""
 Draw = tuple[int, int]
 """A seed and a repeat. Within a track and a point, it fixes the samples."""
-Column = dict[Draw, float]
 
 
 def key_of(value: object) -> bytes:
+    """Return a JSON value, such as a point, as a key for a dict."""
     return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
 
 
-@attrs.define(eq=False)
+@attrs.define(eq=False, slots=False)
 class Row:
     """The trials of one method in one track."""
 
     label: str
     records: list[Record]
     league: str = ""
-    """Rows of one table rank apart by this, such as "pre-trained"."""
+    """Its advantages, such as "pre-trained". It is ranked only against rows that have the same."""
     is_borrowed: bool = False
-    """It stands beside rows with an unlabelled pool, and had none."""
+    """Whether it had no unlabelled pool, and stands beside rows that had one."""
     point_of: Callable[[Record], bytes] = lambda record: key_of(record["point"])
     """Gives the key of the point at which a trial stands."""
-    _columns: dict[tuple[bytes, str], Column] = attrs.field(init=False, factory=dict)
-    known_blocks: dict[tuple[bytes, str], dict[Draw, Array]] = attrs.field(init=False, factory=dict)
-    finished: dict[bytes, dict[Draw, Record]] = attrs.field(init=False, factory=dict)
-    failed: Counter[bytes] = attrs.field(init=False, factory=Counter)
+    _blocks: dict[tuple[bytes, str], dict[Draw, Array]] = attrs.field(init=False, factory=dict)
 
-    def __attrs_post_init__(self) -> None:
+    @cached_property
+    def finished(self) -> dict[bytes, dict[Draw, Record]]:
+        """The finished trials, by point and draw."""
+        found: dict[bytes, dict[Draw, Record]] = {}
         for record in self.records:
-            point = self.point_of(record)
             if record["status"] == "ok":
-                self.finished.setdefault(point, {})[record["seed"], record["repeat"]] = record
-            else:
-                self.failed[point] += 1
+                found.setdefault(self.point_of(record), {})[record["seed"], record["repeat"]] = record
+        return found
 
-    def column(self, point: bytes, metric: str) -> Column:
-        if (point, metric) not in self._columns:
-            records = self.finished.get(point, {}).items()
-            self._columns[point, metric] = {
-                d: r["metrics"][metric] for d, r in records if metric in r["metrics"]
-            }
-        return self._columns[point, metric]
+    @cached_property
+    def failed(self) -> Counter[bytes]:
+        """The number of failed trials at each point."""
+        return Counter(self.point_of(record) for record in self.records if record["status"] != "ok")
+
+    def column(self, point: bytes, metric: str) -> dict[Draw, float]:
+        """Return the metric's value for each draw."""
+        trials = self.finished.get(point, {})
+        return {draw: r["metrics"][metric] for draw, r in trials.items() if metric in r["metrics"]}
 
     def blocks(self, point: bytes, metric: str) -> dict[Draw, Array]:
-        if (point, metric) not in self.known_blocks:
-            found = ((draw, blocks_of(record, metric)) for draw, record in self.finished[point].items())
-            self.known_blocks[point, metric] = {draw: blocks for draw, blocks in found if len(blocks) > 1}
-        return self.known_blocks[point, metric]
+        """Return the metric's deviation in each block of test items, for the draws that have them."""
+        if (point, metric) not in self._blocks:
+            found = {draw: blocks_of(record, metric) for draw, record in self.finished[point].items()}
+            self._blocks[point, metric] = {draw: blocks for draw, blocks in found.items() if len(blocks) > 1}
+        return self._blocks[point, metric]
 
     def has_episodes(self, metric: str) -> bool:
         """Return whether the metric is kept by blocks of episodes, which are then its unit."""
-        sampled = (record["sampling"] for record in self.records if "sampling" in record)
-        return any("episodes" in sampling and metric in sampling["blocks"] for sampling in sampled)
+        samplings = (record["sampling"] for record in self.records if "sampling" in record)
+        return any("episodes" in sampling and metric in sampling["blocks"] for sampling in samplings)
 
     @property
     def title(self) -> str:
@@ -78,7 +77,7 @@ class Row:
         return mixes_versions(self.records)
 
 
-@attrs.define(eq=False)
+@attrs.define(eq=False, slots=False)
 class Track:
     """The rows that share their data, their protocol with its settings, and their pre-training."""
 
@@ -106,12 +105,19 @@ class Track:
     def point_keys(self) -> list[str]:
         return list(next(iter(self.points.values())))
 
-    @property
+    @cached_property
     def sizes(self) -> dict[bytes, float]:
-        """Each point's number of labels, if the points form a curve."""
+        """Each point's number of labels, if the points form a curve. The size 0 is no part of a curve."""
         sizes = {key: point.get(self.summary["axis"] or "") for key, point in self.points.items()}
-        usable = {key: size for key, size in sizes.items() if isinstance(size, int | float) and size > 0}
-        return usable if len(set(usable.values())) == len(self.points) else {}
+        numbers = {key: size for key, size in sizes.items() if isinstance(size, int | float) and size >= 0}
+        if len(set(numbers.values())) < len(self.points):
+            return {}
+        return {key: size for key, size in numbers.items() if size > 0}
+
+    @property
+    def zero_point(self) -> bytes | None:
+        """The point with no labels, if the track has one beside its curve."""
+        return next((key for key in self.points if self.sizes and key not in self.sizes), None)
 
     @property
     def unit(self) -> str:
@@ -121,14 +127,14 @@ class Track:
     def metric(self, name: str) -> Metric:
         return metric_of(self.summary, name)
 
-    def random_twin(self, row: Row) -> Row | None:
-        """Return the row with the same learner on random labels, if this row has a selector."""
+    def metrics(self) -> set[str]:
+        return {name for row in self.rows for record in row.records for name in record["metrics"]}
 
-        def method(of: Row) -> object:
-            return [of.records[0]["identity"][kind] for kind in METHOD_KINDS if kind != "selector"]
-
-        twins = (r for r in self.rows if "selector" not in r.records[0] and method(r) == method(row))
-        return next(twins, None) if "selector" in row.records[0] else None
+    def accuracy_metric(self, metric: str) -> str | None:
+        """Return the accuracy that goes with a metric, such as an error, if the trials have it."""
+        name = metric.replace("error", "accuracy")
+        has_it = (name in record["metrics"] for row in self.rows for record in row.records)
+        return name if name.endswith("accuracy") and any(has_it) else None
 
     def point_label(self, key: bytes) -> str:
         return "/".join(map(str, self.points[key].values()))
@@ -136,25 +142,27 @@ class Track:
     def point_name(self, key: bytes) -> str:
         return point_text(self.points[key]) or "the only point"
 
-    def metrics(self) -> set[str]:
-        return {name for row in self.rows for record in row.records for name in record["metrics"]}
 
-    def count(self, field: Literal["n_train", "n_validation", "n_test"]) -> str:
-        """Return a count that the finished trials share, or its range."""
-        counts = {r[field] for row in self.rows for r in row.records if r["status"] == "ok"} or {0}
-        return f"{min(counts):,}" + (f"–{max(counts):,}" if len(counts) > 1 else "")
+def advantages_of(record: Record) -> list[str]:
+    """Return what a trial's learner had besides the training data. These define its league."""
+    advantages = {
+        "pre-trained": record["pretrained"],
+        "class names": record.get("uses_class_names"),
+        "transductive": record.get("transductive"),
+    }
+    return [name for name, has_it in advantages.items() if has_it]
 
 
 def tracks_of(records: Iterable[Record], *, split_pretraining: bool = True) -> list[Track]:
     """Sort records into tracks. Without the split, rows with an advantage stay as leagues of their own."""
     grouped: dict[bytes, dict[bytes, list[Record]]] = defaultdict(lambda: defaultdict(list))
     for record in records:
-        i = record["identity"]
-        key = key_of(
-            [*setting_of(record), split_pretraining and _advantages(record), record["summary"]["axis"]]
-        )
-        grouped[key][key_of([i["learner"], i["regularizer"], i.get("selector")])].append(record)
-    tracks = [_track(rows, split_pretraining) for _, rows in sorted(grouped.items())]
+        identity = record["identity"]
+        advantages = _advantages_with_model(record) if split_pretraining else ""
+        setting = key_of([*setting_of(record), advantages, record["summary"]["axis"]])
+        method = key_of([identity["learner"], identity["regularizer"], identity.get("selector")])
+        grouped[setting][method].append(record)
+    tracks = [_track(by_method, split_pretraining) for _, by_method in sorted(grouped.items())]
     units = {(track.title, track.unit) for track in tracks}
     for track in tracks:  # one protocol may count its sizes in two ways
         if any(title == track.title and unit != track.unit for title, unit in units):
@@ -163,88 +171,45 @@ def tracks_of(records: Iterable[Record], *, split_pretraining: bool = True) -> l
     for track in tracks:
         if titles[track.title] > 1:
             identity = track.sample["identity"]
-            track.title += (
-                f" [data {identity['fingerprint'][:8]}, {_versions(identity, 'dataset', 'protocol')}]"
-            )
+            versions = _versions(identity, ["dataset", "protocol"])
+            track.title += f" [data {identity['fingerprint'][:8]}, {versions}]"
     return sorted(tracks, key=lambda track: track.title)
 
 
-def _track(grouped: dict[bytes, list[Record]], split_pretraining: bool) -> Track:
-    rows = [Row(method_of(records[0]), records) for _, records in sorted(grouped.items())]
+def _track(by_method: dict[bytes, list[Record]], split_pretraining: bool) -> Track:
+    rows = [Row(method_of(records[0]), records) for _, records in sorted(by_method.items())]
     labels = Counter(row.label for row in rows)
     for row in rows:
         if labels[row.label] > 1:
-            identity = row.records[0]["identity"]
-            kinds = [
-                kind
-                for kind in METHOD_KINDS
-                if kind in identity and identity[kind]["name"] != DEFAULTS.get(kind)
-            ]
-            content = "".join(
-                f", {digest}"
-                for k in kinds
-                for digest in re.findall(r"content:\w{8}", str(identity[k]["params"]))
-            )
-            row.label += f" [{_versions(identity, *kinds)}{content}]"
+            row.label += f" [{_method_version(row.records[0]['identity'])}]"
+        if not split_pretraining:
+            row.league = ", ".join(advantages_of(row.records[0]))
     sample = rows[0].records[0]
-    title = f"{spec_of(sample, 'dataset')} · {spec_of(sample, 'protocol')}"
-    advantages = " · ".join(_advantages(sample)) if split_pretraining else ""
-    if not split_pretraining:
-        for row in rows:
-            row.league = league_of(row.records[0])
+    advantages = _advantages_with_model(sample) if split_pretraining else ""
+    title_parts = [str(spec_of(sample, "dataset")), str(spec_of(sample, "protocol")), advantages]
     points = {key_of(record["point"]): record["point"] for row in rows for record in row.records}
-    points = dict(sorted(points.items(), key=lambda item: _order(item[1])))
-    return Track(f"{title} · {advantages}" if advantages else title, rows, points, advantages)
+    points = dict(sorted(points.items(), key=lambda item: _point_order(item[1])))
+    return Track(" · ".join(filter(None, title_parts)), rows, points, advantages)
 
 
-def league_of(record: Record) -> str:
-    """Return the advantages of the trial's learner. Rows are ranked only against those with the same."""
-    return ", ".join(text.partition(":")[0] for text in _advantages(record))
+def _advantages_with_model(record: Record) -> str:
+    advantages = advantages_of(record)
+    if advantages and isinstance(record["pretrained"], str) and record["pretrained"]:
+        advantages[0] += f": {record['pretrained']}"
+    return " · ".join(advantages)
 
 
-def _advantages(record: Record) -> list[str]:
-    pretrained = record["pretrained"]
-    found = ["pre-trained" + ("" if pretrained is True else f": {pretrained}")] if pretrained else []
-    found += ["class names"] * record.get("uses_class_names", False)
-    return found + ["transductive"] * record.get("transductive", False)
+def _method_version(identity: Identity) -> str:
+    """Return what tells apart two rows of one name: their code, and the files that they read."""
+    kinds = [k for k in METHOD_KINDS if k in identity and identity[k]["name"] != DEFAULTS.get(k)]
+    files = re.findall(r"content:\w{8}", str([identity[kind]["params"] for kind in kinds]))
+    return ", ".join([_versions(identity, kinds), *files])
 
 
-def _versions(identity: Identity, *kinds: Kind) -> str:
+def _versions(identity: Identity, kinds: list[Kind]) -> str:
     entries = (identity[kind] for kind in kinds)
     return ", ".join(f"{e['package']} r{e['revision']} {e.get('source', '')[:8]}".strip() for e in entries)
 
 
-def _order(point: dict[str, Any]) -> list[tuple[float, str]]:
+def _point_order(point: dict[str, Any]) -> list[tuple[float, str]]:
     return [(value, "") if isinstance(value, int | float) else (0, str(value)) for value in point.values()]
-
-
-def common_draws(columns: Iterable[Column]) -> set[Draw]:
-    draws = [set(column) for column in columns]
-    return set.intersection(*draws) if draws else set()
-
-
-def on_draws(column: Column, draws: set[Draw]) -> Column:
-    return {draw: value for draw, value in column.items() if draw in draws}
-
-
-def differences(first: Column, second: Column) -> Column:
-    return {draw: value - second[draw] for draw, value in first.items() if draw in second}
-
-
-def accuracy_metric(track: Track, metric: str) -> str | None:
-    """Return the metric in which a target accuracy is read."""
-    name = metric.replace("error", "accuracy")
-    return name if name.endswith("accuracy") and name in track.metrics() else None
-
-
-def curve_of(track: Track, row: Row) -> tuple[list[float], list[float], list[float]]:
-    """Return the sizes with two or more repeats, their mean accuracies and their standard errors."""
-    metric = accuracy_metric(track, track.summary["metric"]) or ""
-    columns = sorted((size, row.column(point, metric)) for point, size in track.sizes.items())
-    means = {
-        size: stats.estimate_mean(column, track.summary["trim"])
-        for size, column in columns
-        if len(column) > 1
-    }
-    # The interval's margin, not the bare standard error: with few repeats the spread itself is uncertain.
-    return list(means), [m.mean for m in means.values()], [(m.margin or 0) / 1.96 for m in means.values()]

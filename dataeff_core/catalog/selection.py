@@ -55,7 +55,11 @@ class Selection:
 
     @cached_property
     def own(self) -> Snapshot:
-        return Registry(self.registry).snapshot()
+        """One's own records. Only the default registry may be absent: any other name was mistyped."""
+        registry = Registry(self.registry)
+        if not registry.exists() and registry.path != DEFAULT_REGISTRY:
+            raise InputError(f"There is no registry {registry.path}. Check the name, or leave it out.")
+        return registry.snapshot()
 
     @cached_property
     def catalog(self) -> Catalog:

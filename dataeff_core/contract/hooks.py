@@ -56,6 +56,11 @@ def dataeff_leaderboard(result: Any) -> Any:
 
 
 @hookspec(firstresult=True)
+def dataeff_frame(records: Sequence[Any]) -> Any:
+    """Return records as a pandas frame, for `RunResult.to_frame`."""
+
+
+@hookspec(firstresult=True)
 def dataeff_conclusion(result: Any) -> str | None:
     """Return a text that a run prints in place of its table, or None if this `RunResult` is not yours."""
 

@@ -1,6 +1,6 @@
 """What a metric is, and those that the bench computes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import attrs
 import numpy as np
@@ -27,6 +27,10 @@ class Metric:
     and verdicts on it hold on new data. For a metric that is no plain mean, return its value plus each item's
     influence.
     """
+
+    def is_share(self, values: Iterable[float]) -> bool:
+        """Return whether it is a fraction. One with no stated unit is, if its values lie from 0 to 1."""
+        return self.unit in (FRACTION, "") and all(0 <= value <= 1 for value in values)
 
 
 def balanced_accuracy(labels: Array, predictions: Array) -> float:

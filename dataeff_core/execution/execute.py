@@ -148,7 +148,7 @@ def execute(trial: Trial, device: str, on_error: Callable[[BaseException], None]
         encoding_seconds=round(bench.time.encoding, 4),
         cpu_seconds=round(max(bench.time.own_cpu, 0.0001), 4) if device == "cpu" else 0.0,
         pretrained=", ".join(name for name in seen if isinstance(name, str)) or bool(seen),
-        waited=(correction - ledger.correction).own,
+        waited_seconds=round(max(0, (correction - ledger.correction).own), 4),
         error=error,
         sampling=sampling,
         tuned=_tuned(bench.tuned),

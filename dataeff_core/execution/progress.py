@@ -69,14 +69,14 @@ class RunProgress:
 
     def advance(self, trial: Trial, outcome: Outcome) -> None:
         self._done += 1
-        self._waits[trial.combination].append(outcome.waited)
+        self._waits[trial.combination].append(outcome.waited_seconds)
         self._left[_cell(trial)] -= 1
         self._seconds[_cell(trial)].append(max(0, outcome.seconds - outcome.shared_seconds) + 1e-3)
         if error := outcome.error:
             self.say(f"FAILED {trial}\n{error['traceback'].rstrip() or error['message']}")
         now = time.monotonic()
         if self._done == 1:  # starting the workers took time, and will not again
-            self._started = max(self._started, now - self._seconds[_cell(trial)][0] - outcome.waited)
+            self._started = max(self._started, now - self._seconds[_cell(trial)][0] - outcome.waited_seconds)
         if now - self._shown > (0.1 if self._live else _SECONDS_BETWEEN_LINES):
             self._shown = now
             text = f"{self._done}/{self._total} trials"

@@ -88,8 +88,7 @@ class Outcome:
     shared_seconds: float = 0.0
     encoding_seconds: float = 0.0
     cpu_seconds: float = 0.0
-    waited: float = 0.0
-    """The seconds that it really spent on shared work. No record holds them."""
+    waited_seconds: float = 0.0
     pretrained: bool | str = False
     """The pre-training that dataeff saw in use, whatever the entries declare."""
 
@@ -115,9 +114,7 @@ class Trial:
         places = {origin.package: origin.install_from for origin in origins if origin.install_from}
         third_party = [kind for kind, choice in entries.choices.items() if choice.entry.origin.is_third_party]
         place = {"point": self.point, "seed": self.seed, "repeat": self.repeat}
-        found = attrs.asdict(
-            outcome, recurse=False, filter=lambda field, _: field.name not in ("environment", "waited")
-        )
+        found = attrs.asdict(outcome, recurse=False, filter=lambda field, _: field.name != "environment")
         found["uses_unlabelled"] = outcome.n_unlabelled > 0 and entries.uses_unlabelled
         found["transductive"] = entries.learner.traits.transductive
         found["uses_class_names"] = entries.learner.traits.uses_class_names

@@ -6,8 +6,6 @@ from dataeff_core.base.lazy import import_on_first_use
 
 if TYPE_CHECKING:
     from dataeff_core.store.naming import (
-        command_for as command_for,
-        command_to_enter as command_to_enter,
         describe as describe,
         method_of as method_of,
         method_text as method_text,
@@ -21,7 +19,9 @@ if TYPE_CHECKING:
     )
     from dataeff_core.store.reading import (
         blocks_of as blocks_of,
+        blocks_of_all as blocks_of_all,
         metric_of as metric_of,
+        mixes_versions as mixes_versions,
         sampling_of as sampling_of,
         setting_of as setting_of,
         unrevised_sources as unrevised_sources,
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
         StoredEntry as StoredEntry,
         entry_in as entry_in,
         identity_in as identity_in,
+        is_dev as is_dev,
         kinds_in as kinds_in,
     )
     from dataeff_core.store.registry import (

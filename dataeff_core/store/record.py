@@ -139,6 +139,8 @@ class Record(Place):
     """The part of `shared_seconds` that encoded items."""
     cpu_seconds: NotRequired[float]
     """The CPU time of fitting and predicting, without the shared work. A trial on a GPU has none."""
+    waited_seconds: NotRequired[float]
+    """The time that the trial really spent on shared work: on doing it, waiting for it or reading it."""
     n_unlabelled: NotRequired[int]
     uses_unlabelled: NotRequired[bool]
     transductive: NotRequired[bool]

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from dataeff_core import InputError, Record
+from dataeff_core import InputError, Record, Scope
 from dataeff_core.base import notices, printable
 from dataeff_core.catalog import Catalog, Selection
 from dataeff_core.cli import (
@@ -17,6 +17,7 @@ from dataeff_core.cli import (
     Device,
     Filters,
     Jobs,
+    Plugins,
     RegistryFile,
     Results,
     Tolerance,
@@ -35,6 +36,7 @@ def merge(
     registry: RegistryFile = DEFAULT_REGISTRY,
     tolerance: Tolerance = merging.TOLERANCE,
     contributor: str | None = None,
+    plugins: Plugins = (),
 ) -> int:
     """Add the records of other registries to this one. If any results conflict, nothing is merged.
 
@@ -52,7 +54,15 @@ def merge(
         )
         return 1
     show(f"Added {added} records and replaced {replaced}; {registry} now holds {total}.")
+    _name_what_does_not_count(Scope(registry=registry, plugins=plugins))
     return 0
+
+
+def _name_what_does_not_count(scope: Scope) -> None:
+    from dataeff_reports.api import what_does_not_count
+
+    for sentence in what_does_not_count(**scope):
+        show(sentence)
 
 
 def verify(
@@ -69,7 +79,7 @@ def verify(
     Parameters
     ----------
     rerun
-        How many trials to retrain. The registry notes what came of each, and its tables show that.
+        How many trials of each contributor to retrain. The registry notes what came of each.
     seed
         Fixes the sample, which is otherwise new each time.
     """
@@ -83,6 +93,7 @@ def verify(
     records = Selection(**results.scope()).requested()
     flaws = merging.flaws(records)
     show("\n".join([*flaws, f"{len(records)} records checked, {len(flaws)} flawed."]))
+    _name_what_does_not_count(results.scope())
     if flaws or not rerun:
         return 1 if flaws else 0
     verdicts = []

@@ -2,6 +2,7 @@
 
 import datetime
 import random
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 
@@ -22,6 +23,17 @@ class Verdict:
     detail: str
 
 
+def _sample(records: Iterable[Record], count: int, seed: int | None) -> Iterator[Record]:
+    """Draw finished trials of each contributor, so that a small file is checked as often as a large one."""
+    by_contributor = defaultdict(list)
+    for record in sorted(records, key=lambda record: record["id"]):
+        if record["status"] == "ok":
+            by_contributor[record.get("contributor")].append(record)
+    generator = random.Random(seed)
+    for finished in by_contributor.values():
+        yield from generator.sample(finished, min(count, len(finished)))
+
+
 def rerun_sample(
     catalog: Catalog,
     records: Sequence[Record],
@@ -31,11 +43,8 @@ def rerun_sample(
     options: RunOptions,
     given: Mapping[str, str],
 ) -> Iterator[Verdict]:
-    finished = sorted(
-        (record for record in records if record["status"] == "ok"), key=lambda record: record["id"]
-    )
     trials = {}
-    for record in random.Random(seed).sample(finished, min(count, len(finished))):
+    for record in _sample(records, count, seed):
         try:
             trials[trial_of(catalog, record, given)] = record
         except InputError as error:

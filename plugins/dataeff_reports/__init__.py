@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 from dataeff_core import hookimpl
 
 if TYPE_CHECKING:
-    from dataeff_core import RunResult
+    import pandas as pd
+
+    from dataeff_core import Record, RunResult
     from dataeff_reports.render.leaderboard import Leaderboard
 
 
@@ -29,3 +31,10 @@ def dataeff_leaderboard(result: "RunResult") -> "Leaderboard":
     from dataeff_reports.api import leaderboard_of_run
 
     return leaderboard_of_run(result)
+
+
+@hookimpl(trylast=True)
+def dataeff_frame(records: "list[Record]") -> "pd.DataFrame":
+    from dataeff_reports.render.export import trial_frame
+
+    return trial_frame(records)

@@ -7,80 +7,108 @@ from typing import TYPE_CHECKING, Unpack
 import attrs
 
 from dataeff_core import InputError, RunResult, Scope, SuiteName
-from dataeff_core.store import Registry, collector_paused
+from dataeff_core.analysis import single_names, tracks_of
+from dataeff_core.base import unknown
+from dataeff_core.catalog import Selection
+from dataeff_core.store import Registry, collector_paused, is_dev
+from dataeff_reports.benchmarks.compare import Side, meeting_of
+from dataeff_reports.boards.boards import tracks_to_show
+from dataeff_reports.boards.compare import contrast_methods
+from dataeff_reports.boards.forecast import Forecast, forecast_curves
+from dataeff_reports.boards.notes import Disclosures
+from dataeff_reports.boards.ranking import EPSILON, MIXED, TARGET
+from dataeff_reports.boards.reproduction import Reproduced, reproduce_suite
+from dataeff_reports.render.comparison import Comparison, Comparisons, EncoderComparison, ScoreComparison
+from dataeff_reports.render.export import trial_frame
+from dataeff_reports.render.leaderboard import Leaderboard
+from dataeff_reports.render.titles import Titles
 from dataeff_reports.selection import ReportSelection, same_without_pool
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from dataeff_reports.boards.forecast import Forecast
-    from dataeff_reports.boards.reproduction import Reproduced
-    from dataeff_reports.render.comparison import Comparison
-    from dataeff_reports.render.leaderboard import Leaderboard
 
-
-def leaderboard_of_run(result: RunResult) -> "Leaderboard":
+@collector_paused()
+def leaderboard_of_run(result: RunResult) -> Leaderboard:
     """Rank a run's trials; or, if they give a score on a benchmark, all of its rows."""
-    from dataeff_reports.render.leaderboard import Leaderboard
-
     if result.is_scored:
         ids = {record["id"] for record in result.records}
         rivals = ReportSelection(suite=result.suite, registry=result.registry, reference=True, dev=result.dev)
         for board in rivals.scoreboards():
-            scored = (score.row for score in board.scores if score.cells)
-            if any(record["id"] in ids for row in scored for record in row.records):
+            scored = (entrant for entrant in board.contest.entrants if board.contest.has_a_say(entrant))
+            if any(record["id"] in ids for entrant in scored for record in entrant.row.records):
                 return Leaderboard([], scoreboards=[board])
     others = []
-    if lacks_only_the_pool := same_without_pool(result.records):
-        others = list(Registry(result.registry).snapshot().search(setting=lacks_only_the_pool).values())
-    return Leaderboard.of(result.records, others=others, has_given_points=lambda _: True)
+    has_setting = same_without_pool(result.records)
+    if has_setting:
+        others = list(Registry(result.registry).snapshot().search(setting=has_setting).values())
+    disclosures = Disclosures.of_suites([result.suite, *result.catalog.suites.values()])
+    return Leaderboard.of(
+        result.records, others=others, has_given_points=lambda _: True, disclosures=disclosures
+    )
 
 
 def load_frame(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> "pd.DataFrame":
-    """The records of `load_records`, with a row for each trial and a column for each metric."""
-    from dataeff_reports.render.export import trial_frame
+    """Return the records of `load_records`, with a row for each trial and a column for each metric.
 
-    return trial_frame(ReportSelection(suite=suite, **scope).requested())
+    `seconds` is the time that a trial really took, so it adds up to the time of its run on one worker.
+    """
+    return trial_frame(Selection(suite=suite, **scope).requested())
 
 
 @collector_paused()
 def leaderboard(
     suite: SuiteName | None = None,
     *,
+    by: str | None = None,
     metric: str | None = None,
-    target: float = 0.9,
+    target: float = TARGET,
     select: str | None = None,
     together: bool = False,
-    epsilon: float = 0.5,
+    epsilon: float = EPSILON,
     tasks: bool = False,
     axis: str | None = None,
     **scope: Unpack[Scope],
-) -> "Leaderboard":
+) -> Leaderboard:
     """Rank the results, benchmark by benchmark and track by track. Print it, or call `render(format)`.
 
-    `together` keeps pre-trained and transductive rows in the table of the others, ranked apart. `tasks` adds
-    the boards of a benchmark's tasks. `axis` names a condition, and gives a board along it for each size.
+    `by` is "encoder" or "regularizer", and ranks those of a benchmark. `together` keeps pre-trained and
+    transductive rows in the table of the others, ranked apart. `tasks` adds the boards of a benchmark's
+    tasks. `axis` names a condition, and gives a board along it for each size.
     """
-    from dataeff_reports.render.leaderboard import Leaderboard
-    from dataeff_reports.render.titles import Titles
-
     selection = ReportSelection(suite=suite, **scope)
-    scoreboards = [] if metric or select or axis else selection.scoreboards()
+    wants_tracks = bool(metric or select or axis)
+    if by is not None and (wants_tracks or tasks):
+        raise InputError(
+            "--by ranks a benchmark's score, so it takes no --metric, --select, --axis or --tasks."
+        )
+    if by is not None:
+        scoreboards = selection.scoreboards_by(by)
+    else:
+        scoreboards = [] if wants_tracks else selection.scoreboards()
     if tasks or axis:
         records, left_out = selection.shown_and_left_out()
-    elif scoreboards:
-        covered = {trial for board in scoreboards for trial in board.covered}
-        records, left_out = ([], []) if suite else selection.shown_and_left_out(covered)
+    elif by or (scoreboards and suite):
+        records, left_out = [], []
     else:
-        records, left_out = selection.shown_and_left_out(
-            selection.shipped_tasks() if metric or select else ()
-        )
-    options = {"metric": metric, "target": target, "select": select, "together": together, "epsilon": epsilon}
-    others, given = selection.on_any_protocol(records), selection.has_given_points
+        covered = {trial for board in scoreboards for trial in board.contest.covered}
+        records, left_out = selection.shown_and_left_out(covered | selection.shipped_tasks())
+    of_tracks = Leaderboard.of(
+        records,
+        others=selection.with_rows_of_no_pool(records),
+        has_given_points=selection.has_given_points,
+        disclosures=selection.disclosures,
+        metric=metric,
+        target=target,
+        select=select,
+        together=together,
+        epsilon=epsilon,
+        axis=axis,
+    )
     return attrs.evolve(
-        Leaderboard.of(records, others=others, has_given_points=given, axis=axis, **options),
-        published=lambda: [p for s in selection.catalog.suites.values() for p in s.published],
+        of_tracks,
+        published=lambda: [figure for each in selection.catalog.suites.values() for figure in each.published],
         main_suites=selection.main_suites,
         left_out=left_out,
         scoreboards=scoreboards,
@@ -92,6 +120,7 @@ def plot(
     out: str | Path | None = None,
     suite: SuiteName | None = None,
     *,
+    by: str | None = None,
     metric: str | None = None,
     select: str | None = None,
     tasks: bool = False,
@@ -101,45 +130,64 @@ def plot(
 ) -> "Figure":
     """Draw the results, and save them if `out` names a .png, .svg or .pdf file. `names` renames rows.
 
-    A benchmark is drawn as the mean over its tasks, unless `tasks` is set. `axis` is as for `leaderboard`.
+    A benchmark is drawn as the mean over its tasks, unless `tasks` is set. The rest is as for `leaderboard`.
     """
     from dataeff_reports.render.plot import draw_charts
 
-    found = leaderboard(suite, metric=metric, select=select, together=True, tasks=tasks, axis=axis, **scope)
-    return draw_charts(found.named(names or {}).charts(), None if out is None else Path(out))
+    ranked = leaderboard(
+        suite, by=by, metric=metric, select=select, together=True, tasks=tasks, axis=axis, **scope
+    )
+    return draw_charts(ranked.named(names or {}).charts(), None if out is None else Path(out))
 
 
+@collector_paused()
 def compare(
-    first: str, second: str, *, metric: str | None = None, select: str | None = None, **scope: Unpack[Scope]
-) -> "list[Comparison]":
+    first: str,
+    second: str,
+    suite: SuiteName | None = None,
+    *,
+    metric: str | None = None,
+    select: str | None = None,
+    **scope: Unpack[Scope],
+) -> Comparisons:
     """Compare two methods, each as `learner+regularizer@selector`, on their draws in common.
 
-    Two heads, selectors or learners of a benchmark are first compared on its score.
+    Two heads, selectors or learners of a benchmark are first compared on its score. `suite` keeps to one.
     """
-    from dataeff_reports.boards.methods import Method
-    from dataeff_reports.render.comparison import compare_methods, compare_scores, missing_rival
-
-    selection = ReportSelection(**scope)
-    unfiltered = attrs.evolve(selection, regularizers=(), selectors=())
-    scoreboards = [] if metric or select or selection != unfiltered else unfiltered.scoreboards()
-    on_scores = compare_scores(scoreboards, first, second)
-    covered = {trial for board in scoreboards if on_scores for trial in board.covered}
-    records = [record for record in unfiltered.records() if record["id"] not in covered]
-    others = unfiltered.on_any_protocol(records)
-    flags = [selection.regularizers, selection.selectors]
-    sides = [flags, flags]
+    given = ReportSelection(suite=suite, **scope)
+    ours = Side(first, given.regularizers, given.selectors)
+    theirs = Side(second, given.regularizers, given.selectors)
     if first == second:  # the same learner twice asks what the regularizer or the selector changes
-        sides = [[texts[:-1] for texts in flags], [texts[-1:] for texts in flags]]
+        ours = Side(first, given.regularizers[:-1], given.selectors[:-1])
+        theirs = Side(second, given.regularizers[-1:], given.selectors[-1:])
+    selection = attrs.evolve(given, regularizers=(), selectors=())
+
+    comparisons = Comparisons()
+    for contest in [] if metric or select else selection.contests:
+        meeting = meeting_of(contest, ours, theirs, selection.wanted)
+        comparisons += [ScoreComparison.of(contrast, contest.disclosures) for contrast in meeting.by_part]
+        if meeting.by_encoder:
+            comparisons.append(EncoderComparison.of(meeting.by_encoder, contest.disclosures))
+    covered = {trial for contest in selection.contests for trial in contest.covered} if comparisons else set()
+    records = [record for record in selection.records() if record["id"] not in covered]
+    others = selection.with_rows_of_no_pool(records)
     try:
-        ours, theirs = (
-            Method.read(others or records, text, *side)
-            for text, side in zip((first, second), sides, strict=True)
-        )
-        return on_scores + compare_methods(records, ours, theirs, metric, select, others)
-    except InputError as error:
-        if on_scores:  # they have met nowhere else
-            return on_scores
-        raise missing_rival(scoreboards, first, second) or error from None
+        our_method = ours.method(others or records)
+        their_method = theirs.method(others or records)
+        if comparisons and (our_method.is_head or their_method.is_head):  # the score settles it for heads
+            return comparisons
+        tracks = tracks_to_show(records, select=select, together=True, others=others)
+        contrasts = contrast_methods(tracks, our_method, their_method, metric)
+    except InputError:
+        if comparisons:  # they have met nowhere else
+            return comparisons
+        selectors = single_names(records, "selector")
+        unmatched = [side.name for side in (ours, theirs) if side.name not in selectors]
+        if len(unmatched) == 1:  # the other one is a selector
+            raise unknown("selector in the results:", unmatched[0], selectors) from None
+        raise
+    comparisons += [Comparison.of(contrast, selection.disclosures) for contrast in contrasts]
+    return comparisons
 
 
 def forecast(
@@ -149,17 +197,38 @@ def forecast(
     at: float | None = None,
     select: str | None = None,
     **scope: Unpack[Scope],
-) -> "list[Forecast]":
+) -> list[Forecast]:
     """Estimate the labels needed for a `target` accuracy, or the accuracy `at` a size, for each curve."""
-    from dataeff_reports.boards.forecast import forecast_curves
+    selection = ReportSelection(suite=suite, **scope)
+    records = selection.records_to_rank()
+    return forecast_curves(records, target=target, size=at, select=select, disclosures=selection.disclosures)
 
-    return forecast_curves(ReportSelection(suite=suite, **scope).records_to_rank(), target, at, select)
 
-
-def reproduce(suite: SuiteName, **scope: Unpack[Scope]) -> "list[Reproduced]":
-    """Each published figure of the suite, with the measured one where there is any."""
-    from dataeff_reports.boards.published import reproduce_suite
-
+def reproduce(suite: SuiteName, **scope: Unpack[Scope]) -> list[Reproduced]:
+    """Return each published figure of the suite, with the measured one where there is any."""
     selection = ReportSelection(**scope)
-    catalog = selection.catalog
-    return reproduce_suite(catalog, catalog.suite(suite), selection.matching())
+    return reproduce_suite(selection.catalog, selection.catalog.suite(suite), selection.matching())
+
+
+@collector_paused()
+def what_does_not_count(**scope: Unpack[Scope]) -> list[str]:
+    """Return a sentence on each group of records that no board will rank, with the reason."""
+    selection = ReportSelection(**scope)
+    if not selection.own and not selection.reference:
+        return []
+    records = Selection.matching(selection)
+    wanted = {record["id"] for record in records}
+    sentences = []
+    # With -d or -p, a benchmark's other tasks still tell whether a row mixes versions.
+    is_narrowed = selection.datasets or selection.protocols
+    contests = (attrs.evolve(selection, datasets=(), protocols=()) if is_narrowed else selection).contests
+    for contest in contests:
+        flawed = {entrant.row.label: contest.flags(entrant) for entrant in contest.chosen(wanted)}
+        found = [f"{label}: {'; '.join(flags)}." for label, flags in flawed.items() if flags]
+        sentences += [f"{contest.title}: {each}" for each in [*contest.what_does_not_count(wanted), *found]]
+    covered = {trial for contest in contests for trial in contest.covered}
+    for track in tracks_of(
+        record for record in records if record["id"] not in covered and not is_dev(record)
+    ):
+        sentences += [f"{track.title}: {row.label} {MIXED}." for row in track.rows if row.mixes_sources()]
+    return sentences

@@ -1,6 +1,6 @@
 """The commands that turn results into tables and pictures.
 
-Each imports its report when it runs: reports load SciPy, which the other commands can do without.
+Each imports its report when it runs, so that the other commands start quickly.
 """
 
 import sys
@@ -38,6 +38,10 @@ Names = Annotated[
 Axis = Annotated[
     str | None, Parameter(help="A condition, such as noise: one board for each size, along its values.")
 ]
+By = Annotated[
+    Literal["encoder", "regularizer"] | None,
+    Parameter(help="Rank a benchmark's encoders, with a column for each head; or its regularizers."),
+]
 Tasks = Annotated[bool, Parameter(help="Also show the boards of a benchmark's tasks.", show_default=False)]
 
 
@@ -53,6 +57,7 @@ def leaderboard(
     /,
     *,
     results: Results = ALL_RESULTS,
+    by: By = None,
     format: Format | None = None,
     out: Out = None,
     metric: Metric = None,
@@ -86,7 +91,7 @@ def leaderboard(
     columns
         Keep only this column, by its heading. Repeat it for several.
     one_table
-        Join the boards into one table of methods by dataset and size.
+        Join the boards into one table of methods by dataset and size; for a benchmark, by task.
     ablation
         In place of the rows' names, show a column for each entry or parameter that varies.
     label
@@ -102,6 +107,7 @@ def leaderboard(
 
     board = api.leaderboard(
         suite,
+        by=by,
         metric=metric,
         target=_accuracy(target),
         select=select,
@@ -111,7 +117,8 @@ def leaderboard(
         axis=axis,
         **results.scope(),
     )
-    format = format or _BY_SUFFIX.get(out.suffix.lower() if out else "", "text")
+    if format is None:
+        format = _BY_SUFFIX.get(out.suffix.lower(), "text") if out else "text"
     text = board.named(dict(names)).render(
         format,
         columns=columns,
@@ -128,6 +135,7 @@ def leaderboard(
 def compare(
     first: str,
     second: str,
+    suite: SuiteName = None,
     /,
     *,
     results: Results = ALL_RESULTS,
@@ -145,10 +153,13 @@ def compare(
         Likewise: `compare lenet+sed lenet` shows what the regularizer changes.
     """
     from dataeff_reports import api
-    from dataeff_reports.render import export, tables
+    from dataeff_reports.render.export import as_json
 
-    found = api.compare(first, second, metric=metric, select=select, **results.scope())
-    show(export.as_json([c.as_dict() for c in found]) if json else tables.render(c.table() for c in found))
+    comparisons = api.compare(first, second, suite, metric=metric, select=select, **results.scope())
+    if json:
+        show(as_json([comparison.as_dict() for comparison in comparisons]))
+    else:
+        show(str(comparisons))
 
 
 def plot(
@@ -157,6 +168,7 @@ def plot(
     *,
     results: Results = ALL_RESULTS,
     out: Annotated[Path, Parameter(["--out", "-o"], help="A .png, .svg or .pdf file.")] = Path("plot.png"),
+    by: By = None,
     metric: Metric = None,
     select: Select = None,
     tasks: Annotated[
@@ -170,7 +182,15 @@ def plot(
 
     prepare_output(out, results.registry)
     api.plot(
-        out, suite, metric=metric, select=select, tasks=tasks, axis=axis, names=dict(names), **results.scope()
+        out,
+        suite,
+        by=by,
+        metric=metric,
+        select=select,
+        tasks=tasks,
+        axis=axis,
+        names=dict(names),
+        **results.scope(),
     )
     show(f"Wrote {out}.", file=sys.stderr)
 
@@ -198,10 +218,12 @@ def forecast(
     from dataeff_reports.render import export, tables
     from dataeff_reports.render.forecast import forecast_tables
 
-    found = api.forecast(
-        suite, target=None if target is None else _accuracy(target), at=at, select=select, **results.scope()
-    )
-    show(export.as_json([f.as_dict() for f in found]) if json else tables.render(forecast_tables(found)))
+    accuracy = None if target is None else _accuracy(target)
+    forecasts = api.forecast(suite, target=accuracy, at=at, select=select, **results.scope())
+    if json:
+        show(export.as_json([each.as_dict() for each in forecasts]))
+    else:
+        show(tables.render(forecast_tables(forecasts)))
 
 
 def reproduce(

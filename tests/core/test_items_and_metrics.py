@@ -17,7 +17,7 @@ from dataeff_core import Bench, ContractError, Data, FrozenLearner, Metric, Reci
 from dataeff_core.contract.items import item_bytes, item_keys
 from dataeff_core.contract.metrics import STANDARD_METRICS
 from dataeff_core.data.toys import toy_data
-from dataeff_reports.boards.methods import _order
+from dataeff_reports.boards.methods import revision_order
 
 KINDS = {
     "texts": lambda label, n: f"{'ab'[label] * 9} 🙂\0{n}\0",
@@ -181,7 +181,7 @@ def test_adadelta_has_its_own_usual_rate_and_a_trial_says_so():
     ("older", "newer"), [(1.5, 2), (9, 10), ("1.9", "1.10"), (1, "1+2"), (1.25, 1.5), ("a", "b")]
 )
 def test_revisions_are_ordered_by_value(older, newer):
-    assert _order(older) < _order(newer)
+    assert revision_order(older) < revision_order(newer)
 
 
 @pytest.mark.parametrize(

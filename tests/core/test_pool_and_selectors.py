@@ -117,8 +117,8 @@ def test_the_table_across_datasets_has_no_column_of_only_rows_without_the_pool()
     ):
         dataeff.run(datasets=some, learners=learner, protocols=protocol, quiet=True, jobs=1)
     [overview] = dataeff.leaderboard(protocols=pooled).overviews
-    assert {entrant.title for entrant in overview.entrants} == {'raw(head="graph")', "logistic [no pool]"}
-    assert len(overview.boards) == 2
+    assert {score.row.title for score in overview.scores} == {'raw(head="graph")', "logistic [no pool]"}
+    assert len(overview.columns) == 2
 
 
 @attrs.frozen

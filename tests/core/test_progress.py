@@ -18,7 +18,9 @@ def test_the_time_left_counts_the_reading_of_features_but_not_their_encoding(
     shown = progress.RunProgress(trials, live=False)
     for trial, waited in zip(trials, [encoding + reading, *[reading] * 4], strict=False):
         clock[0] += fitting + waited
-        shown.advance(trial, Outcome(seconds=fitting + encoding, shared_seconds=encoding, waited=waited))
+        shown.advance(
+            trial, Outcome(seconds=fitting + encoding, shared_seconds=encoding, waited_seconds=waited)
+        )
     assert (
         capsys.readouterr().err.splitlines()[-1] == f"5/7 trials, about 0:00:{2 * (fitting + reading)} left"
     )

@@ -4,8 +4,9 @@ from hypothesis import given, strategies as st
 from scipy import stats as scipy_stats
 
 from dataeff_core.analysis import stats
-from dataeff_core.analysis.curves import area_weights, labels_needed
 from dataeff_core.analysis.powerlaw import Unsupported, fit_power_law
+from dataeff_reports.boards.curves import area_weights, labels_needed
+from dataeff_reports.boards.significance import holm
 
 
 def column(values):
@@ -40,17 +41,17 @@ def test_intervals_cover_the_truth(counts, trim):
 
 def test_the_test_sets_error_is_wilsons():
     interval = scipy_stats.binomtest(370, 400).proportion_ci(method="wilson")
-    assert stats.sampling_margin(370 / 400, 400) == pytest.approx((interval.high - interval.low) / 2)
+    assert stats.wilson_interval(370 / 400, 400) == pytest.approx(tuple(interval))
 
 
 def test_holm():
-    assert stats.holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
+    assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
 
 
 def test_area_and_labels_needed_work_over_log_size():
     sizes, values = [1, 10, 1000], [0.2, 0.6, 0.9]
     assert np.dot(area_weights(sizes), values) == pytest.approx(np.trapezoid(values, [0, 1, 3]) / 3)
-    assert [str(labels_needed(sizes, values, t)) for t in (0.1, 0.75, 0.95)] == [
+    assert [str(labels_needed(dict(zip(sizes, values, strict=True)), t)) for t in (0.1, 0.75, 0.95)] == [
         "≤ 1",
         "100",
         "> 1,000",

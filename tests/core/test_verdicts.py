@@ -11,8 +11,8 @@ from scipy import stats as scipy_stats
 from synthetic import curve, record, save
 
 import dataeff_core as dataeff
-from dataeff_core.analysis.uncertainty import gap
 from dataeff_core.store.blocks import pack, unpack
+from dataeff_reports.boards.curves import gap
 from dataeff_reports.render.leaderboard import Leaderboard
 
 
@@ -245,10 +245,10 @@ def test_no_learner_gains_rank_from_a_dataset_where_it_has_no_rival():
     records = [r for name in "xyz" for r in curve("poor", {1: 0.5, 10: 0.6}, dataset=name)]
     save(records + [r for name in "xy" for r in curve("good", {1: 0.8, 10: 0.9}, dataset=name)])
     [overview] = dataeff.leaderboard().overviews
-    assert len(overview.boards) == 2
+    assert overview.columns == ["x", "y"]
     firsts = [board.standings[0] for board in dataeff.leaderboard().boards]
     assert [(first.place, first.best) for first in firsts] == [(1, True), (1, True), (None, False)]
-    assert [(e.title, e.mean_rank) for e in overview.entrants] == [("good", 1), ("poor", 2)]
+    assert [(score.row.label, score.rank) for score in overview.scores] == [("good", 1), ("poor", 2)]
 
 
 def test_one_table_ranks_across_datasets_with_pre_training_apart(cli):
@@ -263,16 +263,16 @@ def test_one_table_ranks_across_datasets_with_pre_training_apart(cli):
         each["metrics"]["balanced_accuracy"] = each["metrics"]["accuracy"] - 0.2
     save(records)
     [overview] = dataeff.leaderboard().overviews
-    found = [(e.title, e.mean_rank, e.better_on, e.worse_on) for e in overview.entrants]
-    assert found == [("a", 4 / 3, 2, 1), ("b", 5 / 3, None, None), ("big (pre-trained)", None, None, None)]
-    assert overview.entrants[0].standings[1].score.mean == pytest.approx(0.55, abs=0.005)
+    found = [(score.row.title, score.rank, score.score.mean) for score in overview.scores]
+    a, b, big = (pytest.approx(sum(scores) / 3 - 0.05 - 0.2 / 3, abs=0.002) for scores in means.values())
+    assert found == [("a", 1, a), ("b", 2, b), ("big (pre-trained)", None, big)]
     text = cli("leaderboard").stdout
-    assert text.startswith("Across datasets") and "2 better, 1 worse than b" in text
-    alone = next(line for line in text.splitlines() if line.startswith("big"))
-    assert "*" not in alone and alone.split()[-2:] == ["–", "–"]
+    assert text.startswith("Across datasets") and "ahead on 2 of 3 tasks, which chance could explain" in text
+    assert "By balanced accuracy, since their classes are unequal: y." in text
+    assert "*" not in next(line for line in text.splitlines() if " big " in line)
     save([r for dataset in "xz" for r in curve("part", {1: 0.9, 10: 0.95}, dataset=dataset)], "part.json")
     cli("merge", "results.json", "--registry", "part.json")
-    assert "1.0 (on 2 of 3)" in cli("leaderboard", "--registry", "part.json").stdout
+    assert "part: incomplete on y; no overall rank" in cli("leaderboard", "--registry", "part.json").stdout
     assert [row["rank"] for row in rows(cli, "-d", "x", "--together").values()] == [1, 2, 1]
 
 

@@ -6,9 +6,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, write
+from conftest import write
+from four_tasks import BASELINE, SUITES, entrant
 from synthetic import curve, record, save
-from test_scores import BASELINE, SUITES, entrant
 
 import dataeff_core as dataeff
 
@@ -31,8 +31,10 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def reference():
-    shipped = dataeff.leaderboard(registry=ROOT / "tests/absent.json", reference=True)
+def reference(tmp_path_factory):
+    empty = tmp_path_factory.mktemp("page") / "empty.json"
+    empty.touch()
+    shipped = dataeff.leaderboard(registry=empty, reference=True)
     return shipped.render("html", submit_url=SUBMIT, install=SOURCE)
 
 

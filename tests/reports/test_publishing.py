@@ -15,8 +15,8 @@ from dataeff_core.catalog import Catalog
 from dataeff_core.planning.trial import Outcome
 from dataeff_core.store import Registry
 from dataeff_core.store.naming import spec_of
-from dataeff_reports.render.export import commands_of
 from dataeff_reports.render.published import published_tables
+from dataeff_reports.render.rerun_commands import commands_of
 from dataeff_reports.selection import ReportSelection
 
 GOOD, POOR = {1: 0.6, 10: 0.8, 100: 0.9}, {1: 0.5, 10: 0.7, 100: 0.8}

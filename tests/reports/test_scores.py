@@ -3,11 +3,11 @@
 import csv
 import io
 import json
-import zlib
 
 import numpy as np
 import pytest
 from conftest import write
+from four_tasks import BASELINE, ENCODERS, SUITES, entrant, part, rows, trial
 from scipy import stats as scipy_stats
 from synthetic import record, save
 
@@ -16,72 +16,11 @@ from dataeff_core.base.digests import hash_json
 from dataeff_core.store import Registry
 from dataeff_core.store.blocks import pack
 
-TASKS = {"a": "images", "b": "images", "c": "tables", "d": "tables"}
-ENCODERS = {"images": "eye", "tables": "plain"}
-SUITES = f"""
-from dataeff_core import Benchmark, BenchmarkTask, Block, Suite, hookimpl
-
-TASKS = tuple(BenchmarkTask(name.upper(), kind, name, {ENCODERS}[kind]) for name, kind in {TASKS}.items())
-
-def suite(name, **conditions):
-    protocols = ["learning-curve(per_class=[1, 2, 4, 8, 16])"]
-    block = Block(datasets=list("abcd"), protocols=protocols, repeats=4)
-    benchmark = Benchmark(
-        name=name, version=7, tasks=TASKS, protocol="learning-curve", sizes=(1, 2, 4), conditions=conditions
-    )
-    return Suite("Four toys.", [block], benchmark=benchmark)
-
-@hookimpl
-def dataeff_suites():
-    return {{"four": suite("four"), "four-robust": suite("four-robust", wrong="learning-curve(noise=0.2)")}}
-"""
-
-
-def trial(learner, task, size, repeat, score, noise=0, selector=None, **more):
-    found = record(learner, size, repeat, score, dataset=task, **more)
-    found["protocol"]["params"]["noise"], found["summary"]["conditions"] = noise, {"noise": 0}
-    identity = found["identity"]
-    identity["protocol"] = identity["protocol"] | {"params": {"noise": noise} if noise else {}}
-    if selector:
-        found["selector"] = {"name": selector, "params": {}}
-        identity["selector"] = found["selector"] | {"package": "toys", "revision": 1}
-    return found | {"id": hash_json(identity)}
-
-
-def entrant(name, gains=0.0, *, tasks="abcd", sizes=(1, 2, 4), is_head=True, scatter=0.0, **more):
-    """Each doubling of the labels adds 5 points, so a gain of 0.05 saves half of them."""
-    random, records = np.random.RandomState(zlib.crc32(name.encode())), []
-    for task, gain in zip(tasks, np.broadcast_to(gains, len(tasks)), strict=True):
-        encoder = ENCODERS[TASKS[task]]
-        for size in sizes:
-            for repeat in range(4):
-                score = 0.5 + 0.05 * np.log2(size) + gain + scatter * random.randn()
-                found = trial(
-                    *(encoder if is_head else name, task, size, repeat, score),
-                    params={"head": name} if is_head else {},
-                    pretrained=is_head and encoder == "eye",
-                    **more,
-                )
-                records.append(found)
-    return records
-
-
-BASELINE = entrant("probe", sizes=(1, 2, 4, 8, 16))
-
 
 @pytest.fixture
 def shown(cli):
     write("four.py", SUITES)
     return lambda *words, **options: cli(*words, "--plugin", "four.py", **options).stdout
-
-
-def rows(shown, *words):
-    [board] = json.loads(shown("leaderboard", *words, "--format", "json"))
-    return {row["learner"]: row for row in board["rows"]}
-
-
-def part(row, name):
-    return next(cell for cell in row["points"] if cell["point"] == {"part": name})
 
 
 def test_one_table_has_the_score_the_labels_saved_the_kinds_the_worst_task_and_the_time(shown):
@@ -137,7 +76,7 @@ def test_the_scores_interval_and_test_join_those_of_the_tasks(shown):
     error, freedom = error_and_freedom(areas[0] - areas[1])
     p_value = 2 * scipy_stats.t.sf(abs(np.mean(areas[0] - areas[1])) / error, freedom)
     [compared] = dataeff.compare("first", "second", plugins="four.py")
-    assert compared.overall.p_value == pytest.approx(p_value, rel=0.01)
+    assert compared.overall.on_these_tasks.p_value == pytest.approx(p_value, rel=0.01)
     assert compared.overall.p_value == found["lead_over_the_next"]["p_value"]
     assert compared.conclusions()[0] in (text := shown("leaderboard", "four")) and "lack probe" in text
 
@@ -182,8 +121,8 @@ def test_only_a_complete_row_with_a_rival_in_its_league_gets_a_place(shown):
     assert [part(found[name], "images")["place"] for name in "yx"] == [1, 2]
     text = shown("leaderboard", "four")
     groups = [group.split()[: 6 + group.startswith("on")] for group in text.split("\n\n")[2:6]]
-    assert [group[0] for group in groups] == ["transductive:", "on", "on", "incomplete:"]
-    assert " ".join(groups[1]) == "on images only, no pre-training: 1 y" and groups[2][-2:] == ["2", "z"]
+    assert [group[0] for group in groups] == ["transductive:", "on", "on", "not"]
+    assert " ".join(groups[1]) == "on images only, no pre-training: 1 y" and groups[2][-2:] == ["–", "z"]
     assert "no overall rank" in text
     assert "on images: +10.0 points" in shown("compare", "y", "x")
 

@@ -1,1 +1,1 @@
-"""Records to ranked boards, comparisons and forecasts. It writes no text."""
+"""Ranks, compares and forecasts the rows of one track. It lays out no table."""

@@ -2,18 +2,25 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
 from dataeff_core import InputError, Record
-from dataeff_core.analysis import Track, tracks_of
+from dataeff_core.analysis import Row, Track, tracks_of
 from dataeff_core.base import unknown
+from dataeff_core.store import is_dev, setting_of
 from dataeff_reports.boards.conditions import tracks_along
+from dataeff_reports.boards.curves import labels_needed, mean_curve
+from dataeff_reports.boards.methods import PROBE, head_method
+from dataeff_reports.boards.notes import NO_DISCLOSURES, Disclosures, Note
 from dataeff_reports.boards.pools import with_rows_of_no_pool
-from dataeff_reports.boards.ranking import EPSILON, Board, rank
-from dataeff_reports.boards.sweeps import has_validation, selected
+from dataeff_reports.boards.ranking import EPSILON, TARGET, Board, rank
+from dataeff_reports.boards.sweeps import has_validation, with_sweeps_folded
 
-_WORTH_A_TABLE = 0.01
+DEV_NOTE = Note(
+    "These scores are on a held-out third of each pool. They serve for tuning, and are no results."
+)
+_BALANCE_GAP_WORTH_A_TABLE = 0.01
 
 
 def as_share(target: float) -> float:
@@ -32,48 +39,85 @@ def tracks_to_show(
 ) -> list[Track]:
     """Sort records into tracks. A track with a pool also gets the rows without one, from `others` too."""
     records = list(records)
-    tracks = tracks_of(records, split_pretraining=not together)
     known = {record["id"]: record for record in itertools.chain(others, records)}
-    return selected(with_rows_of_no_pool(tracks, known.values(), split=not together), select)
+    tracks = tracks_of(records, split_pretraining=not together)
+    tracks = with_rows_of_no_pool(tracks, known.values(), split_pretraining=not together)
+    return with_sweeps_folded(tracks, select)
 
 
 def build_boards(
     records: Iterable[Record],
     *,
     metric: str | None = None,
-    target: float = 0.9,
+    target: float = TARGET,
     select: str | None = None,
     has_given_points: Callable[[Record], bool] = lambda _: False,
     together: bool = False,
     epsilon: float = EPSILON,
     others: Iterable[Record] = (),
     axis: str | None = None,
+    disclosures: Disclosures = NO_DISCLOSURES,
 ) -> list[Board]:
     """Rank each track of the records. With an `axis`, the tracks are first joined along that condition."""
     tracks = tracks_to_show(records, select=select, together=together, others=others)
-    tracks = tracks_along(axis, tracks) if axis else tracks
+    if axis:
+        tracks = tracks_along(axis, tracks)
     if metric and not any(metric in track.metrics() for track in tracks):
         raise unknown("metric", metric, (name for track in tracks for name in track.metrics()))
     if not 0 <= epsilon < math.inf:
         raise InputError(f"--epsilon must be a log loss of 0 or more, not {epsilon:g}.")
     boards = []
     for track in tracks:
-        gap, all_points = _small_balance_gap(track), has_given_points(track.sample) and not axis
-        for name in _metrics_to_show(track, metric, balance_is_noted=gap is not None):
+        balance_gap = _small_balance_gap(track)
+        all_points = has_given_points(track.sample) and not axis
+        for name in _metrics_to_show(track, metric, balance_is_noted=balance_gap is not None):
             board = rank(track, name, target=as_share(target), all_points=all_points, epsilon=epsilon)
-            if select and has_validation(track):
-                board.notes.append(
-                    "A grid is one row: for each draw, its setting of best validation accuracy."
-                )
-            elif select:
-                board.notes.append("This track has no validation set, so its settings are not folded.")
-            if board.is_headline and gap is not None:
-                board.notes.append(
-                    f"Test classes are unequal: balanced accuracy differs by {100 * gap:.1f} points "
-                    "on average (--metric balanced_accuracy)."
-                )
+            board.notes += _notes(board, select, balance_gap)
+            for standing in board.standings:
+                standing.disclosures = disclosures.about(standing.row.records[:1])
+            _match_no_labels(board, tracks)
             boards.append(board)
     return boards
+
+
+def _notes(board: Board, select: str | None, balance_gap: float | None) -> list[Note]:
+    notes = [DEV_NOTE] if is_dev(board.track.sample) else []
+    if select and has_validation(board.track):
+        notes.append(Note("A grid is one row: for each draw, its setting of best validation accuracy."))
+    elif select:
+        notes.append(Note("This track has no validation set, so its settings are not folded."))
+    if board.is_headline and balance_gap is not None:
+        points = f"{100 * balance_gap:.1f} points"
+        text = f"Test classes are unequal: balanced accuracy differs by {points} on average."
+        notes.append(Note(text, advice="--metric balanced_accuracy shows it."))
+    return notes
+
+
+def _match_no_labels(board: Board, tracks: Sequence[Track]) -> None:
+    """Find how many labels the probe needs to match each score with no labels. It may be on another board."""
+    zero = board.track.zero_point
+    if zero is None or not board.higher_is_better:
+        return
+    probes = [
+        (track, row)
+        for track in tracks
+        if setting_of(track.sample) == setting_of(board.track.sample)
+        for row in track.rows
+        if head_method(row.records[0]) == PROBE and not row.records[0].get("uses_class_names")
+    ]
+    if not probes:
+        return
+
+    def remoteness(probe: Row) -> tuple[bool, int]:
+        has_other_model = probe.records[0]["pretrained"] != board.track.sample["pretrained"]
+        return has_other_model, len(probe.label)
+
+    track, probe = min(probes, key=lambda pair: remoteness(pair[1]))
+    curve = mean_curve(track, probe, board.metric)
+    board.baseline = f"{PROBE} on {probe.label}"
+    for standing in board.standings:
+        if curve and zero in standing.cells:
+            standing.baseline_needs = labels_needed(curve, standing.cells[zero].estimate.mean)
 
 
 def _metrics_to_show(track: Track, metric: str | None, *, balance_is_noted: bool) -> list[str]:
@@ -89,10 +133,11 @@ def _metrics_to_show(track: Track, metric: str | None, *, balance_is_noted: bool
 def _small_balance_gap(track: Track) -> float | None:
     """Return how far balanced accuracy is from accuracy, if that is worth a note but not a table."""
     gaps = [
-        abs(m["balanced_accuracy"] - m["accuracy"])
+        abs(record["metrics"]["balanced_accuracy"] - record["metrics"]["accuracy"])
         for row in track.rows
         for record in row.records
-        if (m := record["metrics"]).keys() >= {"accuracy", "balanced_accuracy"}
+        if record["metrics"].keys() >= {"accuracy", "balanced_accuracy"}
     ]
-    is_small = gaps and track.summary["metric"] != "balanced_accuracy" and fmean(gaps) <= _WORTH_A_TABLE
-    return fmean(gaps) if is_small else None
+    if not gaps or track.summary["metric"] == "balanced_accuracy":
+        return None
+    return fmean(gaps) if fmean(gaps) <= _BALANCE_GAP_WORTH_A_TABLE else None

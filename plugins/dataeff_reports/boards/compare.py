@@ -1,50 +1,56 @@
 """Compares two methods draw by draw."""
 
 import itertools
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import geometric_mean
 
 import attrs
 
-from dataeff_core import InputError
+from dataeff_core import InputError, Record
 from dataeff_core.analysis import (
     LEAST_REPEATS,
-    NO_POOL,
     Estimate,
     Measured,
-    Needed,
     Row,
     Track,
-    between,
     estimate_mean,
-    gap,
-    labels_ratios,
-    on_draws,
     paired_draws,
 )
-from dataeff_reports.boards.methods import Method
-from dataeff_reports.boards.ranking import higher_is_better
+from dataeff_reports.boards.curves import ROUNDING, Needed, gap, labels_ratios, size_between
+from dataeff_reports.boards.methods import TypedMethod, encoder_of
+from dataeff_reports.boards.pools import NO_POOL
+from dataeff_reports.boards.ranking import sign_of
 
 
-@attrs.define
+@attrs.define(kw_only=True)
 class Difference:
-    """Two methods at one point, on their draws in common.
-
-    `gap` is on this test set; `p_value` and `winner` are on new data. `labels_ratio` is how many times as
-    many labels the second needs to match the first.
-    """
+    """Two methods at one point, on their draws in common."""
 
     point: bytes
     first: float
     second: float
-    gap: Estimate
-    p_value: float | None = None
-    winner: str | None = None
+    measured: Measured
+    winner: str | None
+    """The label of the better row, if the gap is real."""
     labels_ratio: Needed | None = None
-    on_new_data: Estimate | None = None
+    """How many times as many labels the second needs to match the first."""
+
+    @property
+    def gap(self) -> Estimate:
+        """The difference on this test set."""
+        return self.measured.on_this_test_set
+
+    @property
+    def on_new_data(self) -> Estimate | None:
+        return self.measured.on_new_data
+
+    @property
+    def p_value(self) -> float | None:
+        return self.measured.p_value
 
 
-@attrs.frozen
+@attrs.frozen(kw_only=True)
 class Crossing:
     """Where the lead changes hands. `confirmed` means that each method wins significantly on its own side."""
 
@@ -55,7 +61,7 @@ class Crossing:
     confirmed: bool
 
 
-@attrs.frozen
+@attrs.frozen(kw_only=True)
 class Contrast:
     """Two rows of one track, point by point."""
 
@@ -64,75 +70,114 @@ class Contrast:
     first: Row
     second: Row
     differences: list[Difference]
-    crossings: list[Crossing]
+    crossings: list[Crossing] = attrs.Factory(list)
     overall: Measured | None = None
     """The difference in area, over the points in common."""
 
     @property
     def labels_ratio(self) -> float | None:
         """How many times the first's labels the second needs: the geometric mean where the curves overlap."""
-        ratios = [
-            d.labels_ratio.size for d in self.differences if d.labels_ratio and d.labels_ratio.relation == "="
-        ]
-        return geometric_mean(ratios) if ratios else None
+        ratios = (difference.labels_ratio for difference in self.differences)
+        exact = [ratio.size for ratio in ratios if ratio and ratio.relation == "="]
+        return geometric_mean(exact) if exact else None
+
+
+def winner_of(measured: Measured, first: Row, second: Row, sign: int) -> str | None:
+    """Return the label of the better row, if their difference is real. `sign` is -1 where lower is better."""
+    if not measured.is_real:
+        return None
+    return first.label if sign * measured.on_this_test_set.mean > 0 else second.label
 
 
 def contrast_methods(
-    tracks: Iterable[Track], first: Method, second: Method, metric: str | None
+    tracks: Iterable[Track], first: TypedMethod, second: TypedMethod, metric: str | None
 ) -> list[Contrast]:
     """Return a contrast for each track in which the two share draws."""
-    contrasts, twice = [], None
+    contrasts = []
+    named_twice = None
     for track in tracks:
-        if not (first.rows_in(track) and second.rows_in(track)):
-            continue
-        ours, theirs = first.row_in(track), second.row_in(track)
-        if ours is theirs:  # one method twice asks what the pool changes
-            twice = ours.label
-            theirs = next((row for row in track.rows if row.label == twice + NO_POOL), ours)
-        if ours is not theirs and not (ours.is_borrowed and theirs.is_borrowed):
-            contrasts.append(_compare(track, ours, theirs, metric or track.summary["metric"]))
-    if not contrasts and twice:
-        raise InputError(f"Both sides name {twice}. Add a regularizer or a selector to one: a+b, or a@b.")
-    if not any(contrast.differences for contrast in contrasts):
+        for ours, theirs in _pairs(track, first, second):
+            if ours is theirs:  # one method twice asks what the pool changes
+                named_twice = ours.label
+                theirs = next((row for row in track.rows if row.label == ours.label + NO_POOL), ours)
+            if ours is not theirs and not (ours.is_borrowed and theirs.is_borrowed):
+                contrasts.append(_contrast(track, ours, theirs, metric or track.summary["metric"]))
+    if named_twice and not contrasts:
         raise InputError(
-            f"{first} and {second} have no draw in common{f' with the metric {metric!r}' if metric else ''}. "
+            f"Both sides name {named_twice}. Add a regularizer or a selector to one: a+b, or a@b."
+        )
+    contrasts = [contrast for contrast in contrasts if contrast.differences]
+    if not contrasts:
+        with_metric = f" with the metric {metric!r}" if metric else ""
+        raise InputError(
+            f"{first} and {second} have no draw in common{with_metric}. "
             "Run both with the same dataset and seed, and the same version of one protocol."
         )
-    return [contrast for contrast in contrasts if contrast.differences]
+    return contrasts
 
 
-def difference_at(
-    point: bytes, a: float, b: float, measured: Measured, if_above: Row, if_below: Row
-) -> Difference:
-    """Return the difference of `a` and `b`, with the row that wins if it is really above or below 0."""
-    here = measured.on_this_test_set
-    winner = (if_above if here.mean > 0 else if_below).label if measured.is_real else None
-    return Difference(point, a, b, here, measured.p_value, winner, None, measured.on_new_data)
+def _pairs(track: Track, first: TypedMethod, second: TypedMethod) -> Iterator[tuple[Row, Row]]:
+    """Yield the two rows that are meant. Two heads give a pair for each encoder."""
+    groups: dict[str, dict[Row, Record]] = defaultdict(dict)
+    for row in track.rows:
+        encoder = str(encoder_of(row.records[0])) if first.is_head and second.is_head else ""
+        groups[encoder][row] = row.records[0]
+    for group in groups.values():
+        ours = {row: trial for row, trial in group.items() if first.matches(trial)}
+        theirs = {row: trial for row, trial in group.items() if second.matches(trial)}
+        if ours and theirs:
+            yield first.choose(ours, track.title), second.choose(theirs, track.title)
 
 
-def _compare(track: Track, first: Row, second: Row, metric: str) -> Contrast:
-    found, sign = [], 1 if higher_is_better(track, metric) else -1
+def _contrast(track: Track, first: Row, second: Row, metric: str) -> Contrast:
+    sign = sign_of(track, metric)
+    differences = []
     for point in track.points:
-        if measured := gap(track, first, second, [point], metric):
-            draws, trim = set(paired_draws([first, second], point, metric)), track.summary["trim"]
-            a, b = (
-                estimate_mean(on_draws(row.column(point, metric), draws), trim).mean
-                for row in (first, second)
+        measured = gap(track, first, second, [point], metric)
+        if measured:
+            ours, theirs = _paired_means(track, [first, second], point, metric)
+            winner = winner_of(measured, first, second, sign)
+            differences.append(
+                Difference(point=point, first=ours, second=theirs, measured=measured, winner=winner)
             )
-            found.append(difference_at(point, a, b, measured, *(first, second)[::sign]))
-    sizes, repeated = track.sizes, [d for d in found if d.gap.n >= LEAST_REPEATS]
-    curve = sorted(repeated, key=lambda d: sizes[d.point]) if sizes and len(repeated) > 1 else []
-    heights = [sign * d.first for d in curve], [sign * d.second for d in curve]
-    for d, ratio in zip(curve, labels_ratios([sizes[d.point] for d in curve], *heights), strict=True):
-        d.labels_ratio = ratio
-    leads = [d for d in curve if abs(d.gap.mean) > 1e-12]
-    stretches = [list(run) for _, run in itertools.groupby(leads, lambda d: d.gap.mean > 0)]
-    crossings = []
+    curve = {
+        track.sizes[d.point]: d for d in differences if d.point in track.sizes and d.gap.n >= LEAST_REPEATS
+    }
+    if len(curve) > 1:
+        our_curve = {size: sign * difference.first for size, difference in curve.items()}
+        their_curve = {size: sign * difference.second for size, difference in curve.items()}
+        for size, ratio in labels_ratios(our_curve, their_curve).items():
+            curve[size].labels_ratio = ratio
+    if_above, if_below = (first, second) if sign > 0 else (second, first)
+    area_points = [difference.point for difference in differences if difference.point != track.zero_point]
+    return Contrast(
+        track=track,
+        metric=metric,
+        first=first,
+        second=second,
+        differences=differences,
+        crossings=list(_crossings(curve, if_above.label, if_below.label)),
+        overall=gap(track, first, second, area_points, metric) if area_points else None,
+    )
+
+
+def _paired_means(track: Track, rows: Sequence[Row], point: bytes, metric: str) -> list[float]:
+    draws = paired_draws(rows, point, metric)
+    columns = [row.column(point, metric) for row in rows]
+    trim = track.summary["trim"]
+    return [estimate_mean({draw: column[draw] for draw in draws}, trim).mean for column in columns]
+
+
+def _crossings(curve: dict[float, Difference], if_above: str, if_below: str) -> Iterator[Crossing]:
+    """Yield the places where the difference changes its sign. The labels are of the row that then leads."""
+    gaps = {size: curve[size].gap.mean for size in sorted(curve) if abs(curve[size].gap.mean) > ROUNDING}
+    stretches = [list(sizes) for _, sizes in itertools.groupby(gaps, lambda size: gaps[size] > 0)]
     for before, after in itertools.pairwise(stretches):
-        ends = sizes[before[-1].point], sizes[after[0].point]
-        size = between(ends, (before[-1].gap.mean, after[0].gap.mean), 0)
-        ahead = first if sign * after[0].gap.mean > 0 else second
-        confirmed = any(d.winner for d in before) and any(d.winner for d in after)
-        crossings.append(Crossing(size, *ends, ahead.label, confirmed))
-    overall = gap(track, first, second, [d.point for d in found], metric) if found else None
-    return Contrast(track, metric, first, second, found, crossings, overall)
+        low, high = before[-1], after[0]
+        yield Crossing(
+            size=size_between([low, high], [gaps[low], gaps[high]], level=0),
+            low=low,
+            high=high,
+            ahead_after=if_above if gaps[high] > 0 else if_below,
+            confirmed=all(any(curve[size].winner for size in stretch) for stretch in (before, after)),
+        )

@@ -15,51 +15,60 @@ def conditions_of(record: Record) -> dict[str, float]:
     return {name: params[name] for name in record["summary"].get("conditions", ()) if name in params}
 
 
-def tracks_along(name: str, tracks: Sequence[Track]) -> list[Track]:
+def tracks_along(condition: str, tracks: Sequence[Track]) -> list[Track]:
     """Return a track for each size that was run under this condition. Its points are the values."""
-    # Older records do not list their conditions, so the neutral value comes from the others.
-    neutral = {
-        (record["protocol"]["name"], key): value
+    # Older records do not list their conditions, so the value of clean data comes from the others.
+    clean_values = {
+        (row.records[0]["protocol"]["name"], name): value
         for track in tracks
-        for record in (row.records[0] for row in track.rows)
-        for key, value in record["summary"].get("conditions", {}).items()
+        for row in track.rows
+        for name, value in row.records[0]["summary"].get("conditions", {}).items()
     }
-    if neutral and name not in (known := {key for _, key in neutral}):
-        raise unknown("condition", name, known)
-    alike: dict[tuple[bytes, str, bytes], list[tuple[float, Track]]] = defaultdict(list)
+    known = {name for _, name in clean_values}
+    if known and condition not in known:
+        raise unknown("condition", condition, known)
+    groups: dict[tuple[bytes, str, bytes], list[tuple[float, Track]]] = defaultdict(list)
     for track in tracks:
         protocol = track.sample["identity"]["protocol"]
+        if (protocol["name"], condition) not in clean_values:
+            continue
         params = dict(protocol["params"])
-        if (protocol["name"], name) in neutral:
-            value = params.pop(name, neutral[protocol["name"], name])
-            setting = key_of(setting_of(track.sample, protocol | {"params": params}))
-            for point in track.points:
-                alike[setting, track.advantages, point].append((value, track))
+        value = params.pop(condition, clean_values[protocol["name"], condition])
+        setting = key_of(setting_of(track.sample, protocol | {"params": params}))
+        for point in track.points:
+            groups[setting, track.advantages, point].append((value, track))
     joined = [
-        _joined(name, point, sorted(group, key=lambda pair: pair[0]))
-        for (*_, point), group in alike.items()
-        if any(name in conditions_of(track.sample) for _, track in group)
+        _joined(condition, point, sorted(group, key=lambda pair: pair[0]))
+        for (_, _, point), group in groups.items()
+        if any(condition in conditions_of(track.sample) for _, track in group)
     ]
     if not joined:
-        raise InputError(f"No result varies {name}. Run a protocol with it, as in {name}=grid(...).")
+        raise InputError(
+            f"No result varies {condition}. Run a protocol with it, as in {condition}=grid(...)."
+        )
     return joined
 
 
-def _joined(name: str, point: bytes, group: Sequence[tuple[float, Track]]) -> Track:
-    records: dict[tuple[str, str, bool], list[Record]] = defaultdict(list)
-    place: dict[str, bytes] = {}
-    for value, track in group:
+def _joined(condition: str, point: bytes, by_value: Sequence[tuple[float, Track]]) -> Track:
+    by_row: dict[tuple[str, str, bool], list[Record]] = defaultdict(list)
+    new_points: dict[str, bytes] = {}
+    for value, track in by_value:
         for row in track.rows:
             for record in (record for record in row.records if key_of(record["point"]) == point):
-                records[row.label, row.league, row.is_borrowed].append(record)
-                place[record["id"]] = key_of({name: value})
+                by_row[row.label, row.league, row.is_borrowed].append(record)
+                new_points[record["id"]] = key_of({condition: value})
     rows = [
-        Row(label, found, league, is_borrowed, lambda record: place[record["id"]])
-        for (label, league, is_borrowed), found in records.items()
+        Row(label, records, league, is_borrowed, point_of=lambda record: new_points[record["id"]])
+        for (label, league, is_borrowed), records in by_row.items()
     ]
-    first = group[0][1]
+    _, first = by_value[0]
     protocol = spec_of(first.sample, "protocol")
-    params = {key: value for key, value in protocol.params.items() if key != name} | first.points[point]
-    parts = [spec_of(first.sample, "dataset"), Spec(protocol.name, params), first.advantages]
-    points = {key_of({name: value}): {name: value} for value, _ in group}
-    return Track(" · ".join(filter(None, map(str, parts))), rows, points, first.advantages, condition=name)
+    params = {key: value for key, value in protocol.params.items() if key != condition} | first.points[point]
+    title_parts = [first.dataset, str(Spec(protocol.name, params)), first.advantages]
+    return Track(
+        title=" · ".join(filter(None, title_parts)),
+        rows=rows,
+        points={key_of({condition: value}): {condition: value} for value, _ in by_value},
+        advantages=first.advantages,
+        condition=condition,
+    )

@@ -1,7 +1,7 @@
 """Ranks the rows of one track on one metric."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
 from statistics import fmean
@@ -10,65 +10,74 @@ import attrs
 
 from dataeff_core.analysis import (
     LEAST_REPEATS,
-    Cell,
-    DescriptionLength,
     Draw,
     Estimate,
     Measured,
-    Needed,
     Row,
     Term,
     Track,
-    Verdict,
-    accuracy_metric,
-    common_draws,
-    curve_terms,
-    gap,
-    judge,
-    labels_needed,
     measure,
     paired_draws,
-    places,
-    sampling_margin,
+    wilson_interval,
 )
 from dataeff_core.contract import FRACTION
-from dataeff_reports.boards.row_measures import (
-    against_random,
-    description_length_of,
-    is_timed_on_gpu,
+from dataeff_core.store import entry_in
+from dataeff_reports.boards.cost import Cost, cost_of
+from dataeff_reports.boards.curves import (
+    DescriptionLength,
+    Needed,
+    area_terms,
+    description_length,
+    gap,
+    labels_needed,
+    labels_ratios,
     mean_curve,
-    seconds_of,
+    typical_ratio,
 )
-from dataeff_reports.boards.sweeps import grid_key
+from dataeff_reports.boards.methods import grid_key
+from dataeff_reports.boards.notes import Note
+from dataeff_reports.boards.significance import Cell, Verdict, judge, places
 
+TARGET = 0.9
+"""The accuracy for which the labels needed are shown."""
 EPSILON = 0.5
 """The log loss, in nats, from which the surplus description length is counted."""
+MIXED = "mixes trials from different versions of the source"
+_MISSING_POINTS_NAMED = 4
 
 
-@attrs.define(eq=False)
+@attrs.define(eq=False, kw_only=True)
 class Standing:
     """A row of a board, with its scores. A row that lacks a ranked point has no `rank`."""
 
     row: Row
     cells: dict[bytes, Cell]
     flags: list[str]
-    seconds: float
-    """The compute time of one repeat of all its points."""
-    needed: Needed | None
-    rank: int | None = None
-    score: Estimate | None = None
-    """The area under the curve, or else the mean over the points, on this test set."""
-    best: bool = False
+    """What is wrong with its trials."""
+    cost: Cost
     area: Cell | None = None
-    """The score with its verdict."""
+    """The area under the curve, or else the mean over the points, with its verdict."""
+    rank: int | None = None
     place: int | None = None
     """Its rank, if it has a rival in its league."""
     lead: Measured | None = None
     """Of the first row of a league: its score less that of the second."""
+    needed: Needed | None = None
+    """The size at which it reaches the board's target."""
     against_random: Needed | None = None
     """How many times its selector's labels the same learner needs if they are chosen at random."""
+    baseline_needs: Needed | None = None
+    """The size at which the board's baseline matches this row's score with no labels."""
     description_length: DescriptionLength | None = None
-    timed_on_gpu: bool = False
+    best_of: int = 1
+    """The number of settings of its method among which its test score picked it."""
+    disclosures: dict[str, str] = attrs.Factory(dict)
+    """What a benchmark discloses about the parts of its method, by name."""
+
+    @property
+    def score(self) -> Estimate | None:
+        """The area on this test set."""
+        return self.area.estimate if self.area else None
 
     @property
     def on_new_data(self) -> Estimate | None:
@@ -78,162 +87,223 @@ class Standing:
     def verdict(self) -> Verdict | None:
         return self.area.verdict if self.area else None
 
+    @property
+    def best(self) -> bool:
+        return bool(self.area and self.area.best)
 
-@attrs.define(eq=False)
+
+@attrs.define(eq=False, kw_only=True)
 class Board:
     """The rows of one track, in the order of their leagues and ranks on one metric."""
 
     track: Track
     metric: str
-    higher_is_better: bool
     ranked_points: list[bytes]
-    standings: list[Standing]
-    target: float
-    notes: list[str]
+    standings: list[Standing] = attrs.Factory(list)
+    target: float = TARGET
+    baseline: str = ""
+    """The label of the row against which others are measured in labels."""
+    notes: list[Note] = attrs.Factory(list)
     is_testable: bool = True
     """False where no two rows can be tested against each other."""
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self.track.metric(self.metric).higher_is_better
 
     @property
     def is_headline(self) -> bool:
         return bool(self.metric == self.track.summary["metric"])
 
 
-def higher_is_better(track: Track, metric: str) -> bool:
-    return track.metric(metric).higher_is_better
+def sign_of(track: Track, metric: str) -> int:
+    """Return 1 for a metric on which higher is better, and otherwise -1."""
+    return 1 if track.metric(metric).higher_is_better else -1
 
 
 def rank(
-    track: Track, metric: str, *, target: float = 0.9, all_points: bool = False, epsilon: float = EPSILON
+    track: Track, metric: str, *, target: float = TARGET, all_points: bool = False, epsilon: float = EPSILON
 ) -> Board:
-    """Rank on all points, or on those that at least half of the rows have tried."""
-    tried = {p: sum(p in row.finished or p in row.failed for row in track.rows) for p in track.points}
-    enough = 0 if all_points else min(len(track.rows) / 2, max(tried.values()))
-    points = [point for point, count in tried.items() if count >= enough]
-    board = Board(track, metric, higher_is_better(track, metric), points, [], target, [])
-    accuracy = accuracy_metric(track, metric)
-    board.standings = [_standing(board, row, accuracy, epsilon) for row in track.rows]
-    complete = [s for s in board.standings if all(p in s.cells and not s.row.failed[p] for p in points)]
+    """Rank on all points, or on those that at least half of the rows have tried. The size 0 sets no rank."""
+    tried_by = {
+        point: sum(point in row.finished or point in row.failed for row in track.rows)
+        for point in track.points
+        if point != track.zero_point
+    }
+    enough = 0 if all_points else min(len(track.rows) / 2, max(tried_by.values()))
+    points = [point for point, count in tried_by.items() if count >= enough]
+    board = Board(track=track, metric=metric, ranked_points=points, target=target)
+    board.standings = [_standing(board, row, epsilon) for row in track.rows]
+    complete = [standing for standing in board.standings if _can_be_ranked(standing, points)]
     for league in {standing.row.league for standing in complete}:
-        _rank_league(board, {s.row: s for s in complete if s.row.league == league})
-    board.standings.sort(key=lambda s: (s.row.league, s.rank is None, s.rank, s.row.label))
-    board.is_testable = len(complete) < 2 or any(s.verdict != "untested" for s in complete)
-    board.notes += _fairness_notes(board, complete)
+        _rank_league(board, {each.row: each for each in complete if each.row.league == league})
+    board.standings.sort(key=lambda each: (each.row.league, each.rank is None, each.rank, each.row.label))
+    board.is_testable = len(complete) < 2 or any(standing.verdict != "untested" for standing in complete)
+    if len(points) < len(tried_by):
+        labels = ", ".join(map(track.point_label, points))
+        board.notes.append(Note(f"Ranked on the points that most rows share: {labels}."))
+    if len(complete) > 1:
+        board.notes += _fairness_notes(board, complete)
+        _count_settings(board)
     return board
+
+
+def _can_be_ranked(standing: Standing, points: Sequence[bytes]) -> bool:
+    has_points = all(point in standing.cells and not standing.row.failed[point] for point in points)
+    return has_points and MIXED not in standing.flags
 
 
 def _rank_league(board: Board, standings: Mapping[Row, Standing]) -> None:
     track, metric = board.track, board.metric
-    sign = 1 if board.higher_is_better else -1
+    sign = sign_of(track, metric)
 
-    def judged(cells: Mapping[Row, Cell], points: Sequence[bytes]) -> dict[Row, float]:
+    def judge_on(points: Sequence[bytes], cells: Mapping[Row, Cell]) -> dict[Row, float]:
         merit = {row: sign * score for row, score in _without_luck(board, cells, points).items()}
         judge(cells, merit, partial(gap, track, points=points, metric=metric), sign)
         return merit
 
-    for p in track.points:
-        judged({row: s.cells[p] for row, s in standings.items() if p in s.cells and not row.failed[p]}, [p])
-    areas = {
-        row: Cell(found.on_this_test_set, on_new_data=found.on_new_data)
-        for row in standings
-        if (found := measure(curve_terms(track, row, board.ranked_points), metric))
-    }
-    place = places(judged(areas, board.ranked_points))
+    for point in track.points:
+        rows = [row for row in standings if point in standings[row].cells and not row.failed[point]]
+        judge_on([point], {row: standings[row].cells[point] for row in rows})
+    measured = {row: measure(area_terms(track, row, board.ranked_points), metric) for row in standings}
+    areas = {row: Cell.of(area) for row, area in measured.items() if area}
+    place_of = places(judge_on(board.ranked_points, areas))
     for row, area in areas.items():
-        standing = standings[row]
-        standing.area, standing.score, standing.best = area, area.estimate, area.best
-        standing.place, standing.rank = place.get(row), place.get(row, 1)
-    if place:
-        first, second, *_ = sorted(place, key=lambda row: (place[row], row.label))
+        standings[row].area = area
+        standings[row].place = place_of.get(row)
+        standings[row].rank = place_of.get(row, 1)
+    if place_of:
+        first, second, *_ = sorted(place_of, key=lambda row: (place_of[row], row.label))
         standings[first].lead = gap(track, first, second, board.ranked_points, metric)
 
 
 def _without_luck(board: Board, cells: Mapping[Row, Cell], points: Sequence[bytes]) -> dict[Row, float]:
     """Return each score less the luck of its draws, which the rows with the most repeats reveal."""
-    found = {row: cell.estimate.mean for row, cell in cells.items()}
-    for term in curve_terms(board.track, board.track.rows[0], points):
+    scores = {row: cell.estimate.mean for row, cell in cells.items()}
+    for term in area_terms(board.track, board.track.rows[0], points):
         columns = {row: row.column(term.point, board.metric) for row in cells}
-        most = max(map(len, columns.values()), default=0)
-        anchors = [(column, fmean(column.values())) for column in columns.values() if len(column) == most]
-        luck: dict[Draw, list[float]] = defaultdict(list)
-        for column, mean in anchors:
+        most_repeats = max(map(len, columns.values()), default=0)
+        deviations: dict[Draw, list[float]] = defaultdict(list)
+        for column in (column for column in columns.values() if len(column) == most_repeats):
+            mean = fmean(column.values())
             for draw, value in column.items():
-                luck[draw].append(value - mean)
+                deviations[draw].append(value - mean)
+        luck = {draw: fmean(values) for draw, values in deviations.items()}
         for row, column in columns.items():
-            found[row] -= term.weight * fmean(fmean(luck.get(draw, [0])) for draw in column)
-    return {row: round(score, 12) for row, score in found.items()}
+            scores[row] -= term.weight * fmean([luck.get(draw, 0) for draw in column])
+    return {row: round(score, 12) for row, score in scores.items()}
 
 
-def _standing(board: Board, row: Row, accuracy: str | None, epsilon: float) -> Standing:
+def _standing(board: Board, row: Row, epsilon: float) -> Standing:
     track = board.track
-    cells = {point: cell for point in track.points if (cell := _cell(board, row, point))}
-    flags = []
-    if missing := [track.point_name(p) for p in board.ranked_points if p not in cells and not row.failed[p]]:
-        flags.append(f"incomplete, missing {'; '.join(missing[:4])}{'; ...' if len(missing) > 4 else ''}")
-    if failed := row.failed.total():
-        flags.append(f"{failed} failed trial{'s' if failed > 1 else ''}")
-    if row.mixes_sources():
-        flags.append("mixes trials from different versions of the source")
-    if row.finished and not any(row.column(point, board.metric) for point in row.finished):
-        flags = [f"it has no {board.metric}"]
-    means = mean_curve(track, row, accuracy) if accuracy else {}
+    cells = {point: _cell(board, row, point) for point in track.points if row.column(point, board.metric)}
+    accuracy = track.accuracy_metric(board.metric)
+    accuracies = mean_curve(track, row, accuracy) if accuracy else {}
     return Standing(
-        row,
-        cells,
-        flags,
-        seconds_of(row, cells),
-        labels_needed(list(means), list(means.values()), board.target) if means else None,
-        against_random=against_random(track, row, board.metric),
-        description_length=description_length_of(track, row, epsilon),
-        timed_on_gpu=is_timed_on_gpu(row, cells),
+        row=row,
+        cells=cells,
+        flags=_flags(board, row, cells),
+        cost=cost_of(row, cells),
+        needed=labels_needed(accuracies, board.target) if accuracies else None,
+        against_random=_against_random(track, row, board.metric),
+        description_length=description_length(track, row, epsilon),
     )
 
 
-def _cell(board: Board, row: Row, point: bytes) -> Cell | None:
-    if not (found := measure([Term(row, point, 1)], board.metric)):
+def _cell(board: Board, row: Row, point: bytes) -> Cell:
+    measured = measure([Term(row, point, 1)], board.metric)
+    assert measured is not None
+    cell = Cell.of(measured)
+    trial = next(iter(row.finished[point].values()))
+    n_items = trial["n_validation"] if board.metric.startswith("validation_") else trial["n_test"]
+    is_share = board.track.metric(board.metric).unit == FRACTION and math.isfinite(cell.estimate.bounds[1])
+    if is_share and n_items and board.track.summary["shared_test"]:
+        low, high = wilson_interval(cell.estimate.mean, n_items)
+        cell.test_margin = (high - low) / 2
+    return cell
+
+
+def _flags(board: Board, row: Row, cells: Mapping[bytes, Cell]) -> list[str]:
+    if row.finished and not cells:
+        return [f"it has no {board.metric}"]
+    flags = []
+    missing = [board.track.point_name(p) for p in board.ranked_points if p not in cells and not row.failed[p]]
+    if len(missing) > _MISSING_POINTS_NAMED:
+        missing[_MISSING_POINTS_NAMED:] = ["..."]
+    if missing:
+        flags.append(f"incomplete, missing {'; '.join(missing)}")
+    n_failed = row.failed.total()
+    if n_failed:
+        flags.append("1 failed trial" if n_failed == 1 else f"{n_failed} failed trials")
+    if row.mixes_sources():
+        flags.append(MIXED)
+    return flags
+
+
+def random_twin(track: Track, row: Row) -> Row | None:
+    """Return the row with the same learner on random labels, if this row has a selector."""
+    if "selector" not in row.records[0]:
         return None
-    mean, sample = found.on_this_test_set, next(iter(row.finished[point].values()))
-    images = sample["n_validation"] if board.metric.startswith("validation_") else sample["n_test"]
-    is_share = board.track.metric(board.metric).unit == FRACTION and math.isfinite(mean.bounds[1])
-    has_margin = is_share and images and board.track.summary["shared_test"]
-    return Cell(
-        mean, sampling_margin(mean.mean, images) if has_margin else None, on_new_data=found.on_new_data
-    )
+    ours = row.records[0]["identity"]
+    for other in track.rows:
+        theirs = other.records[0]["identity"]
+        is_same_learner = (ours["learner"], ours["regularizer"]) == (theirs["learner"], theirs["regularizer"])
+        if is_same_learner and entry_in(other.records[0], "selector")["name"] == "random":
+            return other
+    return None
 
 
-def _fairness_notes(board: Board, complete: Sequence[Standing]) -> list[str]:
+def _against_random(track: Track, row: Row, metric: str) -> Needed | None:
+    twin = random_twin(track, row)
+    if twin is None:
+        return None
+    chosen = mean_curve(track, row, metric)
+    at_random = mean_curve(track, twin, metric)
+    sizes = sorted(chosen.keys() & at_random.keys())
+    if not sizes:
+        return None
+    sign = sign_of(track, metric)
+    ratios = labels_ratios({n: sign * chosen[n] for n in sizes}, {n: sign * at_random[n] for n in sizes})
+    return typical_ratio(list(ratios.values()))
+
+
+def _fairness_notes(board: Board, complete: Sequence[Standing]) -> list[Note]:
     """Return a note on each thing that limits how the rows can be compared."""
-    track, notes = board.track, []
-    if len(board.ranked_points) < len(track.points):
-        labels = ", ".join(map(track.point_label, board.ranked_points))
-        notes.append(f"Ranked on the points that most rows share: {labels}.")
-    if len(complete) < 2:
-        return notes
     rows = [standing.row for standing in complete]
-    columns = {point: [row.column(point, board.metric) for row in rows] for point in board.ranked_points}
-    if any(column.keys() != each[0].keys() for each in columns.values() for column in each):
+    are_repeats_unequal = are_samples_unequal = False
+    for point in board.ranked_points:
+        draws = [set(row.column(point, board.metric)) for row in rows]
+        are_repeats_unequal |= any(each != draws[0] for each in draws)
+        are_samples_unequal |= len(paired_draws(rows, point, board.metric)) < len(set.intersection(*draws))
+    notes = []
+    if are_repeats_unequal:
         notes.append(
-            "Repeats are unequal: ranks allow for the luck of each row's draws, and tests pair them."
+            Note("Repeats are unequal: ranks allow for the luck of each row's draws, and tests pair them.")
         )
-    if any(len(paired_draws(rows, p, board.metric)) < len(common_draws(each)) for p, each in columns.items()):
-        notes.append("Some rows drew other samples for the same seed and repeat. Such trials are not paired.")
+    if are_samples_unequal:
+        notes.append(
+            Note("Some rows drew other samples for the same seed and repeat. Such trials are not paired.")
+        )
     if not board.is_testable:
-        counts = [standing.score.n for standing in complete if standing.score]
-        if (second_most := sorted(counts)[-2]) < LEAST_REPEATS:
-            few = "One repeat" if second_most == 1 else "Two repeats"
-            notes.append(f"{few} cannot tell rows apart; add --repeats {LEAST_REPEATS} or more.")
-        else:
-            notes.append(
-                f"No two rows can be tested: they share too few draws, or {board.metric} is not kept by item."
-            )
-    leaders = {grid_key(standing.row): standing.row for standing in complete if standing.rank == 1}
-    return notes + [note for leader in leaders.values() if (note := _picked_from_a_grid(leader, track.rows))]
+        notes.append(_why_untested(board.metric, complete))
+    return notes
 
 
-def _picked_from_a_grid(leader: Row, rows: Sequence[Row]) -> str | None:
-    count = sum(grid_key(row) == grid_key(leader) for row in rows)
-    if count < 2:
-        return None
-    return (
-        f"{leader.label} is the best of a grid of {count} settings, picked on test scores, so it reads high. "
-        "tune(...) and --select validation choose without them."
-    )
+def _why_untested(metric: str, complete: Sequence[Standing]) -> Note:
+    second_most = sorted(standing.score.n for standing in complete if standing.score)[-2]
+    if second_most >= LEAST_REPEATS:
+        return Note(f"No two rows can be tested: they share too few draws, or {metric} is not kept by item.")
+    few = "One repeat" if second_most == 1 else "Two repeats"
+    return Note(f"{few} cannot tell rows apart.", advice=f"Add --repeats {LEAST_REPEATS} or more.")
+
+
+def _count_settings(board: Board) -> None:
+    """Note of each leader how many settings of its method it was picked from."""
+
+    def grid(row: Row) -> tuple[bytes, str, bool]:
+        return grid_key(row.records[0]), row.league, row.is_borrowed
+
+    sizes = Counter(map(grid, board.track.rows))
+    leaders = {grid(standing.row): standing for standing in board.standings if standing.rank == 1}
+    for key, leader in leaders.items():
+        leader.best_of = sizes[key]

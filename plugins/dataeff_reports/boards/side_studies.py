@@ -1,11 +1,12 @@
 """Where a suite has shipped results on a track, the other shipped results there are left out."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
 
-from dataeff_core import Record, Suite
+from dataeff_core import Block, Record
 from dataeff_core.analysis import (
     ExactSpec,
     Filter,
+    Row,
     key_of,
     passes,
     single_names,
@@ -13,37 +14,41 @@ from dataeff_core.analysis import (
     with_defaults_marked,
 )
 from dataeff_core.base import parse
-from dataeff_core.store import ALL_KINDS, Kind
+from dataeff_core.store import ALL_KINDS
 
 
-def without_side_studies(records: list[Record], own: Container[str], suite: Suite | None) -> list[Record]:
-    """Drop the shipped results that the suite does not run. A row with a trial of one's own stays."""
-    tracks = tracks_of(records, split_pretraining=False) if suite else []
-    blocks = block_filters(suite, [row.records[0] for t in tracks for row in t.rows]) if suite else []
+def without_side_studies(records: list[Record], own: Container[str], blocks: Sequence[Block]) -> list[Record]:
+    """Drop the shipped results that the blocks do not run. A row with a trial of one's own stays."""
+    tracks = tracks_of(records, split_pretraining=False)
+    filters = block_filters(blocks, [row.records[0] for track in tracks for row in track.rows])
     left_out: set[str] = set()
     for track in tracks:
         shipped = [row for row in track.rows if not any(record["id"] in own for record in row.records)]
-        unlisted, is_covered = [], False
-        for row in shipped:
-            samples = {key_of(record["point"]): record for record in row.records}
-            listed = {point for point, record in samples.items() if any(passes(record, b) for b in blocks)}
-            unlisted += [record["id"] for record in row.records if key_of(record["point"]) not in listed]
-            is_covered |= bool(listed)
-        left_out.update(unlisted if is_covered else ())
+        unlisted = [record for row in shipped for record in _unlisted(row, filters)]
+        if len(unlisted) < sum(len(row.records) for row in shipped):
+            left_out.update(record["id"] for record in unlisted)
     return [record for record in records if record["id"] not in left_out]
 
 
-def block_filters(suite: Suite, records: Sequence[Record], kinds: Iterable[Kind] = ALL_KINDS) -> list[Filter]:
+def _unlisted(row: Row, filters: Sequence[Filter]) -> list[Record]:
+    """Return the row's trials that pass none of the filters."""
+    samples = {key_of(record["point"]): record for record in row.records}
+    listed = {point for point, record in samples.items() if any(passes(record, each) for each in filters)}
+    return [record for record in row.records if key_of(record["point"]) not in listed]
+
+
+def block_filters(blocks: Sequence[Block], records: Sequence[Record]) -> list[Filter]:
     """Return a filter for each block, from its text alone: resolving a learner might need files."""
-    names = {kind: single_names(records, kind) for kind in kinds}
-    return [
-        {
+    names = {kind: single_names(records, kind) for kind in ALL_KINDS}
+
+    def filter_of(block: Block) -> Filter:
+        return {
             kind: [
-                with_defaults_marked(ExactSpec(s.name, s.params), records, kind)
+                with_defaults_marked(ExactSpec(spec.name, spec.params), records, kind)
                 for text in block.entries(kind)
-                for s in parse(text, known)
+                for spec in parse(text, names[kind])
             ]
-            for kind, known in names.items()
+            for kind in ALL_KINDS
         }
-        for block in suite.blocks
-    ]
+
+    return list(map(filter_of, blocks))

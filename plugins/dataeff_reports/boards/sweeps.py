@@ -6,74 +6,76 @@ from collections.abc import Sequence
 import attrs
 
 from dataeff_core import InputError, Record
-from dataeff_core.analysis import NO_POOL, Draw, Row, Track, key_of
+from dataeff_core.analysis import Draw, Row, Track, key_of
 from dataeff_core.base import literal
-from dataeff_core.store import METHOD_KINDS, entry_in, identity_in, method_text, spec_of
+from dataeff_core.store import METHOD_KINDS, Kind, entry_in, method_text, spec_of
+from dataeff_reports.boards.cost import own_seconds
+from dataeff_reports.boards.methods import sweep_key
+from dataeff_reports.boards.pools import NO_POOL
 
 
 def has_validation(track: Track) -> bool:
     return "validation_accuracy" in track.metrics()
 
 
-def sweep_key(row: Row) -> bytes:
-    """Return a key that is the same for rows that differ only in their parameters."""
-    entries = [identity_in(row.records[0], kind) | {"params": {}} for kind in METHOD_KINDS]
-    return key_of([entries, row.league, row.is_borrowed])
+def with_sweeps_folded(tracks: Sequence[Track], select: str | None) -> list[Track]:
+    """Return the tracks, with their sweeps folded if `select` is "validation"."""
+    if select is None:
+        return list(tracks)
+    if select != "validation":
+        raise InputError(f"--select takes only 'validation', not {select!r}: the test set never chooses.")
+    if not any(map(has_validation, tracks)):
+        raise InputError("--select validation needs results with a validation set, such as validation=100.")
+    return [_folded_track(track) if has_validation(track) else track for track in tracks]
 
 
-def grid_key(row: Row) -> tuple[bytes, str]:
-    """Return a key that is the same for the settings of one method. Another head is another method."""
-    return sweep_key(row), str(row.records[0]["learner"]["params"].get("head"))
-
-
-def fold_sweeps(track: Track) -> Track:
+def _folded_track(track: Track) -> Track:
     sweeps = defaultdict(list)
     for row in track.rows:
-        sweeps[sweep_key(row)].append(row)
-    return attrs.evolve(track, rows=[_fold(rows) if len(rows) > 1 else rows[0] for rows in sweeps.values()])
+        sweeps[sweep_key(row.records[0]), row.league, row.is_borrowed].append(row)
+    rows = [_folded_row(sweep) if len(sweep) > 1 else sweep[0] for sweep in sweeps.values()]
+    return attrs.evolve(track, rows=rows)
 
 
-def selected(tracks: Sequence[Track], select: str | None) -> list[Track]:
-    """Return the tracks, with their sweeps folded if `select` is "validation"."""
-    if select not in (None, "validation"):
-        raise InputError(f"--select takes only 'validation', not {select!r}: the test set never chooses.")
-    if select and not any(map(has_validation, tracks)):
-        raise InputError("--select validation needs results with a validation set, such as validation=100.")
-    return [fold_sweeps(track) if select and has_validation(track) else track for track in tracks]
-
-
-def _fold(rows: list[Row]) -> Row:
+def _folded_row(sweep: list[Row]) -> Row:
     candidates: dict[tuple[bytes, Draw], list[Record]] = defaultdict(list)
-    for row in rows:
+    for row in sweep:
         for record in row.records:
             candidates[key_of(record["point"]), (record["seed"], record["repeat"])].append(record)
     # A draw counts once every setting was tried on it. A failure stands for its draw at once.
-    chosen: list[Record] = [
-        max(tried, key=_preference) | {"seconds": sum(record["seconds"] for record in tried)}
+    chosen = [
+        _chosen(tried)
         for tried in candidates.values()
-        if len(tried) == len(rows) or any(record["status"] != "ok" for record in tried)
+        if len(tried) == len(sweep) or any(record["status"] != "ok" for record in tried)
     ]
-    label = _label([row.records[0] for row in rows]) + NO_POOL * rows[0].is_borrowed
-    row = Row(label, chosen or rows[0].records[:1], rows[0].league, rows[0].is_borrowed)
+    samples = [row.records[0] for row in sweep]
+    label = method_text(*(_grid_text(samples, kind) for kind in METHOD_KINDS))
+    if sweep[0].is_borrowed:
+        label += NO_POOL
+    folded = attrs.evolve(sweep[0], label=label, records=chosen or samples[:1])
     if not chosen:
-        row.finished.clear()
-    return row
+        folded.finished.clear()
+    return folded
 
 
-def _preference(record: Record) -> tuple[bool, float]:
-    """Order trials by validation accuracy, with failures on top. The test score never breaks a tie."""
-    return record["status"] != "ok", record["metrics"].get("validation_accuracy", -1)
+def _chosen(tried: Sequence[Record]) -> Record:
+    """Return the trial of best validation accuracy, or a failure, at the cost of them all.
+
+    The test score never breaks a tie.
+    """
+    best = max(tried, key=lambda r: (r["status"] != "ok", r["metrics"].get("validation_accuracy", -1))).copy()
+    seconds = sum(map(own_seconds, tried))
+    best["seconds"] = seconds + best.get("shared_seconds", 0)
+    if "cpu_seconds" in best:
+        best["cpu_seconds"] = seconds
+    return best
 
 
-def _label(samples: list[Record]) -> str:
-    parts = []
-    for kind in METHOD_KINDS:
-        settings = []
-        for key in sorted({key for record in samples for key in spec_of(record, kind).params}):
-            values = sorted(
-                {literal(entry_in(record, kind)["params"].get(key)) for record in samples},
-                key=lambda v: (len(v), v),
-            )
-            settings.append(f"{key}={values[0]}" if len(values) == 1 else f"{key}=grid({', '.join(values)})")
-        parts.append(entry_in(samples[0], kind)["name"] + (f"({', '.join(settings)})" if settings else ""))
-    return method_text(*parts)
+def _grid_text(samples: Sequence[Record], kind: Kind) -> str:
+    settings = []
+    for key in sorted({key for record in samples for key in spec_of(record, kind).params}):
+        texts = {literal(entry_in(record, kind)["params"].get(key)) for record in samples}
+        values = ", ".join(sorted(texts, key=lambda text: (len(text), text)))
+        settings.append(f"{key}={values}" if len(texts) == 1 else f"{key}=grid({values})")
+    name = entry_in(samples[0], kind)["name"]
+    return f"{name}({', '.join(settings)})" if settings else name

@@ -1,1 +1,1 @@
-"""Numbers to text, LaTeX, charts and the page. It computes no statistic."""
+"""Turns boards into text, LaTeX, charts and the page. It computes no statistic."""

@@ -1,17 +1,17 @@
 """Lays a ranked board out as a table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import pairwise
 
-from dataeff_core.analysis import Cell, DescriptionLength, Measured, Row, trimmed_count
-from dataeff_core.base import duration
+from dataeff_core.analysis import trimmed_count
+from dataeff_reports.boards.curves import DescriptionLength, Needed
+from dataeff_reports.boards.notes import Note
 from dataeff_reports.boards.ranking import Board, Standing
+from dataeff_reports.boards.significance import Cell
+from dataeff_reports.render import marks
+from dataeff_reports.render.anchors import board_anchor
 from dataeff_reports.render.scale import Scale
-from dataeff_reports.render.table import EMPTY, Table, Value, board_anchor
-
-RERUN_LEGEND = (
-    "Rerun: how many of a row's trials the registry's keeper trained again and confirmed, or found to differ."
-)
+from dataeff_reports.render.table import EMPTY, Table, Value, non_empty
 
 
 def scale_of(board: Board) -> Scale:
@@ -20,63 +20,41 @@ def scale_of(board: Board) -> Scale:
 
 
 def board_table(board: Board) -> Table:
-    track, scale = board.track, scale_of(board)
-    columns: dict[str, list[Value]] = {"n": [_repeats(standing) for standing in board.standings]}
+    track, standings = board.track, board.standings
+    scale = scale_of(board)
+    names = [marks.marked_name(standing.row.title, standing) for standing in standings]
+    scores = [
+        (point_heading(board, p), [point_value(board, s, p, scale) for s in standings]) for p in track.points
+    ]
     if len(board.ranked_points) > 1:  # else that point's column sets the rank
-        columns["area" if track.sizes else "mean"] = [
-            Value(scale.interval(s.score) + _doubt(board, s.area), s.best, s.score.mean)
-            if s.score and s.area
-            else EMPTY
-            for s in board.standings
-        ]
-    at_points = [
-        [_cell(board, standing, point, scale) for point in track.points] for standing in board.standings
-    ]
-    after: dict[str, list[Value]] = {}
-    if len(track.points) > 1 and any(standing.needed for standing in board.standings):
-        after[f"to {100 * board.target:g}%"] = [
-            Value(str(s.needed), order=s.needed.size + (s.needed.relation == ">")) if s.needed else EMPTY
-            for s in board.standings
-        ]
-    if any(standing.against_random for standing in board.standings):
-        after["random needs"] = [
-            Value(f"{ratio}× labels", order=ratio.size) if (ratio := s.against_random) else EMPTY
-            for s in board.standings
-        ]
-    if lengths := _description_lengths(board):
-        after["MDL"] = [Value(f"{d.minimum:,.1f}", order=d.minimum) if d else EMPTY for d in lengths]
-        after["SDL"] = [
-            Value(f"{'' if d.is_reached else '> '}{d.surplus:,.1f}", order=d.surplus) if d else EMPTY
-            for d in lengths
-        ]
-    after["time"] = [
-        Value(duration(s.seconds) + " (GPU)" * s.timed_on_gpu, order=s.seconds) if s.cells else EMPTY
-        for s in board.standings
-    ]
-    after |= credit_columns([standing.row for standing in board.standings])
-    rows = [
-        [
-            Value(str(standing.place), order=standing.place) if standing.place else EMPTY,
-            Value(standing.row.title + (" (!)" if standing.flags else "")),
-            *(column[index] for column in columns.values()),
-            *at_points[index],
-            *(column[index] for column in after.values()),
-        ]
-        for index, standing in enumerate(board.standings)
-    ]
-    labels = [point_heading(board, point) for point in track.points]
-    header = ["#", "learner", *columns, *labels, *after]
-    found = [cell for s in board.standings for cell in (s.area, *s.cells.values())]
-    legend = legend_of(
-        found if board.is_testable else [], [standing.row.league for standing in board.standings]
+        areas = [_score_value(board, standing.area, scale) for standing in standings]
+        scores.insert(0, ("area" if track.sizes else "mean", areas))
+    measures = non_empty(
+        _measure_columns(board) | marks.cost_columns(standings) | marks.credit_columns(standings)
     )
-    legend += [RERUN_LEGEND] if "rerun" in after else []
-    caption, notes = _caption(board, scale), _notes(board, scale)
-    scores = ["area", "mean", *labels] if board.higher_is_better else []
-    return Table(
-        *(track.title, caption, header, rows, notes, 2, legend, board_anchor(board)),
-        methods=[standing.row for standing in board.standings],
-        highest_first=["n", "random needs", *scores],
+
+    cells = [cell for standing in standings for cell in (standing.area, *standing.cells.values())]
+    legend = marks.verdict_legend(cells if board.is_testable else []) + marks.pool_legend(names)
+    if any(standing.row.league for standing in standings):
+        legend.append(marks.LEAGUE_LEGEND)
+    if "rerun" in dict(measures):
+        legend.append(marks.RERUN_LEGEND)
+    return Table.of_columns(
+        [
+            ("#", [marks.place_value(standing.place) for standing in standings]),
+            ("learner", names),
+            ("n", list(map(_repeats_value, standings))),
+            *scores,
+            *measures,
+        ],
+        title=track.title,
+        caption=_caption(board, scale),
+        notes=_notes(board, scale),
+        keys=2,
+        legend=legend,
+        label=board_anchor(board),
+        methods=[standing.row for standing in standings],
+        highest_first=["n", "random needs", *(dict(scores) if board.higher_is_better else ())],
     )
 
 
@@ -84,98 +62,83 @@ def point_heading(board: Board, point: bytes) -> str:
     return board.track.point_label(point) or board.metric
 
 
-def doubt_sign(cell: Cell) -> str:
-    return " †" if cell.behind_alone else {"noisy": " ~", "untested": " ?"}.get(cell.verdict or "", "")
-
-
-def legend_of(cells: Iterable[Cell | None], leagues: Sequence[str]) -> list[str]:
-    """Return a line for each mark and sign that the cells have."""
-    judged = [cell for cell in cells if cell and cell.verdict]
-    signs = {doubt_sign(cell).strip() for cell in judged}
-    lines = {
-        "Marked: the best, and those that cannot be told from it on new data.": any(c.best for c in judged),
-        "†: it is behind the best when the two are tested alone, as by compare. Among this many close "
-        "rows, chance could explain such a gap.": "†" in signs,
-        "~: its repeats scatter too widely to judge it.": "~" in signs,
-        "?: not tested against the best, for lack of repeats or of draws in common.": "?" in signs,
-        "Rows with an advantage, such as pre-training, are ranked and marked apart.": any(leagues),
-    }
-    return [line for line, is_needed in lines.items() if is_needed]
-
-
-def lead_sentence(
-    first: str, second: str, lead: Measured, scale: Scale, where: str, *, behind_alone: bool = False
-) -> str:
-    """Say how far the first is from the second, with the interval and whether the gap is real."""
-    unit = " points" * (scale.factor == 100)
-    gap = f"{first} against {second}{where}: {scale.number(lead.on_this_test_set.mean, '+')}{unit}"
-    if lead.p_value is None:
-        return f"{gap}, which these trials cannot test."
-    verdict = "a real gap" if lead.is_real else "which chance could explain"
-    doubt = " for these two alone, though chance could explain it among this many close rows" * behind_alone
-    return f"{gap} ({scale.span(lead.on_new_data, '+')} on new data), {verdict}{doubt}."
-
-
-def leads_of(board: Board) -> list[str]:
-    """Return a sentence on the first two rows of each league."""
-    where = ""
-    if len(board.track.points) > 1:
-        where = " in area" if board.track.sizes else " on average"
-        where = (
-            where if len(board.ranked_points) > 1 else f" at {board.track.point_name(board.ranked_points[0])}"
-        )
-    return [
-        lead_sentence(
-            a.row.title, b.row.title, a.lead, scale_of(board), where, behind_alone=b.area.behind_alone
-        )
-        for a, b in pairwise(board.standings)
-        if a.lead and b.area
-    ]
-
-
-def _doubt(board: Board, cell: Cell) -> str:
-    return doubt_sign(cell) if board.is_testable else ""
-
-
-def _description_lengths(board: Board) -> list[DescriptionLength | None]:
-    lengths = [standing.description_length for standing in board.standings]
-    return lengths if board.metric == "log_loss" and any(lengths) else []
-
-
-def _counts(standing: Standing) -> set[int]:
-    return {cell.estimate.n for cell in standing.cells.values()} or {0}
-
-
-def _repeats(standing: Standing) -> Value:
-    counts = _counts(standing)
-    return Value(f"{min(counts)}–{max(counts)}" if len(counts) > 1 else str(min(counts)), order=min(counts))
-
-
-def _cell(board: Board, standing: Standing, point: bytes, scale: Scale) -> Value:
+def point_value(board: Board, standing: Standing, point: bytes, scale: Scale) -> Value:
     cell = standing.cells.get(point)
     if cell is None:
         return Value("failed") if standing.row.failed[point] else EMPTY
-    count = f" ({cell.estimate.n})" if len(_counts(standing)) > 1 else ""
-    return Value(scale.interval(cell.estimate) + count + _doubt(board, cell), cell.best, cell.estimate.mean)
+    return _score_value(board, cell, scale, shows_repeats=len(_repeat_counts(standing)) > 1)
+
+
+def _score_value(board: Board, cell: Cell | None, scale: Scale, *, shows_repeats: bool = False) -> Value:
+    if cell is None:
+        return EMPTY
+    text = scale.interval(cell.estimate)
+    if shows_repeats:
+        text += f" ({cell.estimate.n})"
+    if board.is_testable:
+        text += marks.verdict_sign(cell)
+    return Value(text, marked=cell.best, order=cell.estimate.mean)
+
+
+def _repeat_counts(standing: Standing) -> set[int]:
+    return {cell.estimate.n for cell in standing.cells.values()} or {0}
+
+
+def _repeats_value(standing: Standing) -> Value:
+    counts = _repeat_counts(standing)
+    return Value(_range_text(counts), order=min(counts))
+
+
+def _range_text(counts: set[int]) -> str:
+    return f"{min(counts):,}–{max(counts):,}" if len(counts) > 1 else f"{min(counts):,}"
+
+
+def _measure_columns(board: Board) -> dict[str, list[Value]]:
+    """Return the columns on the labels needed and on the description length."""
+    columns = {}
+    if len(board.track.points) > 1:
+        columns[f"to {100 * board.target:g}%"] = [_needed_value(s.needed) for s in board.standings]
+    columns["random needs"] = [marks.ratio_value(s.against_random, " labels") for s in board.standings]
+    if board.metric == "log_loss":
+        lengths = [standing.description_length for standing in board.standings]
+        columns["MDL"] = [Value(f"{d.minimum:,.1f}", order=d.minimum) if d else EMPTY for d in lengths]
+        columns["SDL"] = [_surplus_value(length) if length else EMPTY for length in lengths]
+    return columns
+
+
+def _needed_value(needed: Needed | None) -> Value:
+    if needed is None:
+        return EMPTY
+    return Value(str(needed), order=needed.size + 1 if needed.relation == ">" else needed.size)
+
+
+def _surplus_value(length: DescriptionLength) -> Value:
+    text = f"{length.surplus:,.1f}"
+    return Value(text if length.is_reached else f"> {text}", order=length.surplus)
 
 
 def _caption(board: Board, scale: Scale) -> str:
     track = board.track
-    keys = track.point_keys
-    by = f" by {track.unit}" if track.sizes and len(keys) == 1 else f" by {'/'.join(keys)}" if keys else ""
-    largest_pool = max(record.get("n_unlabelled", 0) for row in track.rows for record in row.records)
-    pool = f"{largest_pool:,} unlabelled and " if largest_pool else ""
-    direction = "" if board.higher_is_better else ", lower is better"
-    what = f"{board.metric}{scale.unit}{by}{direction}: mean ± 95% interval"
+    caption = board.metric + scale.unit
+    if track.sizes and len(track.point_keys) == 1:
+        caption += f" by {track.unit}"
+    elif track.point_keys:
+        caption += f" by {'/'.join(track.point_keys)}"
+    if not board.higher_is_better:
+        caption += ", lower is better"
+    caption += ": mean ± 95% interval"
+    trials = [record for row in track.rows for record in row.records if record["status"] == "ok"]
+    n_test = _range_text({trial["n_test"] for trial in trials} or {0})
     if any(row.has_episodes(board.metric) for row in track.rows):
         return (
-            f"{what} over n episodes, whose queries are {track.count('n_test')} distinct items. "
+            f"{caption} over n episodes, whose queries are {n_test} distinct items. "
             "New data here means new episodes of those items."
         )
-    return (
-        f"{what} on this test set, over n repeats. "
-        f"{track.count('n_validation')} validation labels, {pool}{track.count('n_test')} test items."
-    )
+    n_validation = _range_text({trial["n_validation"] for trial in trials} or {0})
+    largest_pool = max((trial.get("n_unlabelled", 0) for trial in trials), default=0)
+    pool = f"{largest_pool:,} unlabelled and " if largest_pool else ""
+    counts = f"{n_validation} validation labels, {pool}{n_test} test items"
+    return f"{caption} on this test set, over n repeats. {counts}."
 
 
 def trimming_notes(repeats_and_trims: Iterable[tuple[int, int]]) -> list[str]:
@@ -186,47 +149,62 @@ def trimming_notes(repeats_and_trims: Iterable[tuple[int, int]]) -> list[str]:
     ]
 
 
-def _notes(board: Board, scale: Scale) -> list[str]:
-    notes = leads_of(board) + [
-        f"(!) {s.row.label}: {'; '.join(s.flags)}{'' if s.rank else '; not ranked'}."
-        for s in board.standings
-        if s.flags
-    ]
-    cells = [cell for standing in board.standings for cell in standing.cells.values()]
-    notes += trimming_notes((cell.estimate.n, board.track.summary["trim"]) for cell in cells)
-    top = board.standings[0]
-    if top.rank and any(cell.on_new_data not in (None, cell.estimate) for cell in top.cells.values()):
-        places = {p: f" at {board.track.point_label(p)}" * (len(board.track.points) > 1) for p in top.cells}
-        spans = "; ".join(scale.span(cell.on_new_data) + places[point] for point, cell in top.cells.items())
-        notes.append(f"On new data, the 95% intervals of {top.row.label} are {spans}.")
-    if length := next(filter(None, _description_lengths(board)), None):
+def grid_notes(board: Board) -> list[Note]:
+    advice = "--dev, tune(...) and --select validation choose without them."
+    return [marks.grid_note(s.row.label, s.best_of, advice) for s in board.standings if s.best_of > 1]
+
+
+def _notes(board: Board, scale: Scale) -> list[str | Note]:
+    notes: list[str | Note] = [*_lead_sentences(board, scale), *_no_labels_sentences(board)]
+    for standing in board.standings:
+        if standing.flags:
+            flags = standing.flags if standing.rank else [*standing.flags, "not ranked"]
+            notes.append(f"(!) {standing.row.label}: {'; '.join(flags)}.")
+    repeats = (cell.estimate.n for standing in board.standings for cell in standing.cells.values())
+    notes += trimming_notes((n, board.track.summary["trim"]) for n in repeats)
+    notes += _intervals_on_new_data(board, scale)
+    epsilons = {s.description_length.epsilon for s in board.standings if s.description_length}
+    if epsilons and board.metric == "log_loss":
         notes.append(
-            "MDL and SDL: the minimum and the surplus description length in nats, with ε = "
-            f"{length.epsilon:g}."
+            "MDL and SDL: the minimum and the surplus description length in nats, "
+            f"with ε = {min(epsilons):g}."
         )
-    return notes + board.notes
+    return [*notes, *board.notes, *grid_notes(board), *marks.disclosures_of(board.standings)]
 
 
-def contributors_of(row: Row) -> list[str]:
-    return sorted({record["contributor"] for record in row.records if "contributor" in record})
+def _lead_sentences(board: Board, scale: Scale) -> list[str]:
+    """Return a sentence on the first two rows of each league."""
+    if len(board.track.points) == 1:
+        where = ""
+    elif len(board.ranked_points) == 1:
+        where = f" at {board.track.point_name(board.ranked_points[0])}"
+    else:
+        where = " in area" if board.track.sizes else " on average"
+    return [
+        marks.lead_sentence(
+            first.row.title, second.row.title, first.lead, scale, where, behind_alone=second.area.behind_alone
+        )
+        for first, second in pairwise(board.standings)
+        if first.lead and second.area
+    ]
 
 
-def reruns_of(row: Row) -> dict[str, int]:
-    """Count the row's trials, and those that `verify --rerun` found the same and different."""
-    found = [record["rerun"]["status"] for record in row.records if "rerun" in record]
-    return {"same": found.count("same"), "differs": found.count("differs"), "trials": len(row.records)}
+def _no_labels_sentences(board: Board) -> list[str]:
+    """Return a sentence on what the best score with no labels is worth."""
+    matched = [standing for standing in board.standings if standing.baseline_needs]
+    zero = board.track.zero_point
+    if not matched or zero is None:
+        return []
+    best = max(matched, key=lambda standing: standing.cells[zero].estimate.mean)
+    needs = f"{best.baseline_needs} {board.track.unit}"
+    return [f"To match {best.row.label} with no labels, {board.baseline} needs {needs}."]
 
 
-def credit_columns(rows: Sequence[Row]) -> dict[str, list[Value]]:
-    """Return the columns on contributors and reruns, each only if some row has a value for it."""
-    columns = {
-        "by": [", ".join(contributors_of(row)) for row in rows],
-        "rerun": [_rerun_text(**reruns_of(row)) for row in rows],
-    }
-    return {name: [Value(text or "–") for text in texts] for name, texts in columns.items() if any(texts)}
-
-
-def _rerun_text(same: int, differs: int, trials: int) -> str:
-    if differs:
-        return f"{differs} of {trials} DIFFER"
-    return f"{same} of {trials} confirmed" if same else ""
+def _intervals_on_new_data(board: Board, scale: Scale) -> list[str]:
+    top = board.standings[0]
+    if not top.rank or all(cell.on_new_data in (None, cell.estimate) for cell in top.cells.values()):
+        return []
+    spans = [scale.span(cell.on_new_data) for cell in top.cells.values()]
+    if len(board.track.points) > 1:
+        spans = [f"{span} at {board.track.point_label(p)}" for span, p in zip(spans, top.cells, strict=True)]
+    return [f"On new data, the 95% intervals of {top.row.label} are {'; '.join(spans)}."]

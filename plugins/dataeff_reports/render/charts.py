@@ -1,40 +1,57 @@
 """What to draw for a board, shared by the plots and the web page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
 import attrs
 import numpy as np
 
-from dataeff_core.analysis import NO_POOL, Cell
-from dataeff_reports.boards.ranking import Board
-from dataeff_reports.render.board_table import doubt_sign, scale_of
+from dataeff_core.analysis import Estimate, Row
+from dataeff_reports.benchmarks.entrants import CLEAN
+from dataeff_reports.benchmarks.factors import EncoderBoard
+from dataeff_reports.benchmarks.scoreboard import Score, Scoreboard, by_section
+from dataeff_reports.boards.pools import NO_POOL
+from dataeff_reports.boards.ranking import Board, Standing
+from dataeff_reports.render import board_table, marks, score_table
 from dataeff_reports.render.scale import Scale
 
+_LINES_SHOWN = 4
 
-@attrs.frozen
+
+@attrs.frozen(kw_only=True)
+class Dot:
+    """One point of a chart, with the ends of its interval. `reading` says it in words."""
+
+    x: float
+    y: float
+    low: float
+    high: float
+    reading: str = ""
+
+    @classmethod
+    def of(cls, x: float, estimate: Estimate, scale: Scale, reading: str) -> "Dot":
+        low, high = estimate.interval or (estimate.mean, estimate.mean)
+        factor = scale.factor
+        return cls(x=x, y=factor * estimate.mean, low=factor * low, high=factor * high, reading=reading)
+
+
+@attrs.frozen(kw_only=True)
 class Series:
-    """One line of a chart. `low` and `high` end its intervals, and `readings` say each point in words."""
+    """One method's dots in a chart."""
 
     label: str
-    x: list[float]
-    y: list[float]
-    margin: list[float]
+    line: Sequence[Dot] = ()
+    """The dots that a line joins."""
+    apart: Sequence[Dot] = ()
+    """Those that stand alone: categories, and the size 0."""
     league: str = ""
-    low: list[float] = attrs.field()
-    high: list[float] = attrs.field()
-    readings: Sequence[str] = ()
     is_borrowed: bool = False
     is_minor: bool = False
     """The web page hides it until it is asked for."""
 
-    @low.default
-    def _low(self) -> list[float]:
-        return [y - margin for y, margin in zip(self.y, self.margin, strict=True)]
-
-    @high.default
-    def _high(self) -> list[float]:
-        return [y + margin for y, margin in zip(self.y, self.margin, strict=True)]
+    @property
+    def dots(self) -> list[Dot]:
+        return [*self.apart, *self.line]
 
     @property
     def method(self) -> str:
@@ -42,9 +59,9 @@ class Series:
         return self.label.removesuffix(f" ({self.league})").removesuffix(NO_POOL)
 
 
-@attrs.frozen
+@attrs.frozen(kw_only=True)
 class Chart:
-    """One panel. `ticks` names the places on the x axis; if they are categories, no line joins them."""
+    """One panel. `ticks` names the places on the x axis."""
 
     title: str
     x_label: str
@@ -52,80 +69,210 @@ class Chart:
     series: list[Series]
     ticks: dict[float, str]
     log_x: bool = False
-    joined: bool = True
+    has_categories: bool = False
     is_trace: bool = False
     is_percent: bool = False
+    notes: Sequence[str] = ()
+    """What a reader must know about its methods."""
 
     def shift(self, index: int) -> float:
         """Return a series' offset, by which those of one category stand side by side."""
-        return 0 if self.joined else 0.6 * ((index + 0.5) / len(self.series) - 0.5)
+        return 0.6 * ((index + 0.5) / len(self.series) - 0.5) if self.has_categories else 0
+
+
+def _place_of_zero(sizes: Sequence[float]) -> float:
+    """Return where the size 0 stands on a logarithmic axis: one step before the smallest size."""
+    return float(min(sizes) / max(2, (max(sizes) / min(sizes)) ** 0.2))
+
+
+def charts_of(board: Board) -> list[Chart]:
+    traces = list(_trace_charts(board)) if board.is_headline else []
+    chart = board_chart(board)
+    if chart.series and (len(board.track.points) > 1 or not traces):
+        return [chart, *traces]
+    return traces
 
 
 def board_chart(board: Board) -> Chart:
     """Return the board's curves; or a dot for each point, where the points form no curve."""
-    track, scale = board.track, scale_of(board)
-    values = {key: point[track.condition] for key, point in track.points.items() if track.condition}
-    places = values or track.sizes or {point: float(index) for index, point in enumerate(track.points)}
-    series = []
-    for standing in board.standings:
-        row, points = standing.row, sorted(standing.cells, key=places.__getitem__)
-        estimates = [standing.cells[point].estimate for point in points]
-        ends = [estimate.interval or (estimate.mean, estimate.mean) for estimate in estimates]
-        if points:
-            series.append(
-                Series(
-                    row.title,
-                    [places[point] for point in points],
-                    [scale.factor * estimate.mean for estimate in estimates],
-                    [scale.factor * (estimate.margin or 0) for estimate in estimates],
-                    row.league,
-                    [scale.factor * low for low, _ in ends],
-                    [scale.factor * high for _, high in ends],
-                    [_reading(board, point, standing.cells[point], scale) for point in points],
-                    row.is_borrowed,
-                )
-            )
-    is_curve = bool(track.sizes)
-    x_label = track.unit if is_curve else " / ".join(track.point_keys)
-    ticks = {place: f"{place:g}" if is_curve else track.point_label(point) for point, place in places.items()}
-    y_label = board.metric.replace("_", " ") + scale.unit
+    track = board.track
+    scale = board_table.scale_of(board)
+    on_line: Mapping[bytes, float] = track.sizes
+    if track.condition:
+        on_line = {key: point[track.condition] for key, point in track.points.items()}
+    apart: dict[bytes, float] = {} if on_line else {point: index for index, point in enumerate(track.points)}
+    if track.zero_point:
+        apart[track.zero_point] = _place_of_zero(list(track.sizes.values()))
+
+    def dots(standing: Standing, places: Mapping[bytes, float]) -> list[Dot]:
+        points = sorted(places.keys() & standing.cells.keys(), key=places.__getitem__)
+        return [
+            Dot.of(places[p], standing.cells[p].estimate, scale, _reading(board, standing, p, scale))
+            for p in points
+        ]
+
+    series = [
+        Series(
+            label=standing.row.title,
+            line=dots(standing, on_line),
+            apart=dots(standing, apart),
+            league=standing.row.league,
+            is_borrowed=standing.row.is_borrowed,
+        )
+        for standing in board.standings
+        if standing.cells
+    ]
+    ticks = {place: track.point_label(point) for point, place in {**apart, **on_line}.items()}
+    if track.sizes:
+        ticks = dict.fromkeys(apart.values(), "0") | {size: f"{size:g}" for size in track.sizes.values()}
     return Chart(
-        track.title,
-        x_label,
-        y_label,
-        series,
-        ticks,
-        is_curve,
-        is_curve or bool(values),
-        is_percent=scale.factor == 100,
+        title=track.title,
+        x_label=track.unit if track.sizes else " / ".join(track.point_keys),
+        y_label=board.metric.replace("_", " ") + scale.unit,
+        series=series,
+        ticks=ticks,
+        log_x=bool(track.sizes),
+        has_categories=not on_line,
+        is_percent=scale.is_percent,
+        notes=marks.disclosures_of(board.standings),
     )
 
 
-def _reading(board: Board, point: bytes, cell: Cell, scale: Scale) -> str:
-    track, doubt = board.track, doubt_sign(cell) if board.is_testable else ""
+def _reading(board: Board, standing: Standing, point: bytes, scale: Scale) -> str:
+    track, cell = board.track, standing.cells[point]
     place = f"{track.point_label(point)} {track.unit}" if track.sizes else track.point_name(point)
+    sign = marks.verdict_sign(cell) if board.is_testable else ""
     on_new_data = f"; on new data {scale.span(cell.on_new_data)}" if cell.on_new_data else ""
-    return f"at {place}: {scale.interval(cell.estimate)}{doubt}, n = {cell.estimate.n}{on_new_data}"
+    return f"at {place}: {scale.interval(cell.estimate)}{sign}, n = {cell.estimate.n}{on_new_data}"
 
 
-def trace_charts(board: Board) -> Iterator[Chart]:
+def _trace_charts(board: Board) -> Iterator[Chart]:
     """Yield a chart for each row with traces, of their mean over the repeats of its last point."""
-    for standing in board.standings if board.is_headline else ():
+    for standing in board.standings:
         points = [point for point in board.track.points if point in standing.row.finished]
-        records = list(standing.row.finished[points[-1]].values()) if points else []
-        series = []
-        for name in records[0]["traces"] if records else ():
-            traces = [trace for record in records if (trace := record["traces"].get(name))]
-            if means := [fmean(values) for values in zip(*traces, strict=False)]:
-                progress = np.linspace(0, 100, len(means) + 1)[1:].tolist()
-                series.append(Series(name, progress, means, [0.0] * len(means)))
+        series = list(_traces(standing.row, points[-1])) if points else []
         if series:
-            ticks = {float(share): f"{share}%" for share in range(0, 101, 25)}
-            title = f"{board.track.title} · {standing.row.label}"
-            yield Chart(title, "share of the training", "traced value", series, ticks, is_trace=True)
+            yield Chart(
+                title=f"{board.track.title} · {standing.row.label}",
+                x_label="share of the training",
+                y_label="traced value",
+                series=series,
+                ticks={share: f"{share}%" for share in range(0, 101, 25)},
+                is_trace=True,
+            )
 
 
-def charts_of(board: Board) -> list[Chart]:
-    traces = list(trace_charts(board))
-    chart = board_chart(board)
-    return [chart, *traces] if chart.series and (len(board.track.points) > 1 or not traces) else traces
+def _traces(row: Row, point: bytes) -> Iterator[Series]:
+    trials = list(row.finished[point].values())
+    for name in trials[0]["traces"]:
+        traces = filter(None, (trial["traces"].get(name) for trial in trials))
+        means = [fmean(values) for values in zip(*traces, strict=False)]
+        progress = np.linspace(0, 100, len(means) + 1)[1:].tolist()
+        if means:
+            yield Series(
+                label=name, line=[Dot(x=x, y=y, low=y, high=y) for x, y in zip(progress, means, strict=True)]
+            )
+
+
+def score_charts(board: Scoreboard) -> list[Chart]:
+    """Return the curves averaged over the tasks; or, where there are conditions, the score under each.
+
+    The rows on all tasks share a chart. Each kind of data that has rows of its own gets another.
+    """
+    ranked = [score for score in board.scores if score.merit is not None]
+    if isinstance(board, EncoderBoard):
+        charts = [_curve_chart(board, board.track.title, {score: score.curve for score in ranked})]
+    elif board.contest.conditions:
+        charts = [_condition_chart(board, [score for score in ranked if score.area])]
+    else:
+        charts = [
+            _curve_chart(board, board.track.title, {score: score.curve for score in ranked if score.area})
+        ]
+        charts += [_kind_chart(board, ranked, kind) for kind in board.contest.kinds]
+    return [chart for chart in charts if chart.series]
+
+
+def _kind_chart(board: Scoreboard, ranked: Sequence[Score], kind: str) -> Chart:
+    """Draw the rows that lack other kinds, or their leaders, beside the baseline and the best head."""
+    on_all = [score for score in ranked if score.area]
+    shown = [score for score in ranked if not score.area and kind in score.kinds]
+    if len(shown) > _LINES_SHOWN:
+        shown = [section[0] for section in by_section(shown)]
+    if shown:
+        shown += [score for score in on_all if score is on_all[0] or score.entrant is board.contest.baseline]
+    curves = {score: board.contest.curve(score.entrant, board.contest.tasks_of(kind)) for score in shown}
+    return _curve_chart(board, f"{board.track.title} · {kind}", curves, lines_shown=len(shown))
+
+
+def _curve_chart(
+    board: Scoreboard,
+    title: str,
+    curves: Mapping[Score, Mapping[float, Estimate]],
+    lines_shown: int = _LINES_SHOWN,
+) -> Chart:
+    scale = score_table.score_scale(board)
+    unit = score_table.unit_of(board)
+    places = {
+        size: size or _place_of_zero(board.benchmark.sizes) for curve in curves.values() for size in curve
+    }
+    series = []
+    for number, (score, curve) in enumerate(curves.items()):
+        dots = {
+            size: Dot.of(places[size], mean, scale, f"at {size:g} {unit}: {scale.interval(mean)}")
+            for size, mean in curve.items()
+        }
+        apart = [dots.pop(0)] if 0 in dots else []
+        series.append(
+            _score_series(board, score, number >= lines_shown, line=list(dots.values()), apart=apart)
+        )
+    return Chart(
+        title=title,
+        x_label=unit,
+        y_label=f"mean {score_table.metric_text(board)}",
+        series=sorted(series, key=lambda each: each.is_minor),
+        ticks={places[size]: f"{size:g}" for size in sorted(places)},
+        log_x=True,
+        is_percent=scale.is_percent,
+        notes=_score_notes(board, list(curves)),
+    )
+
+
+def _condition_chart(board: Scoreboard, scores: Sequence[Score]) -> Chart:
+    scale = score_table.score_scale(board)
+    parts = [CLEAN, *board.contest.conditions]
+    series = []
+    for number, score in enumerate(scores):
+        cells = enumerate(map(score.cell, parts))
+        dots = [
+            Dot.of(x, cell.estimate, scale, f"at {parts[x]}: {scale.interval(cell.estimate)}")
+            for x, cell in cells
+            if cell
+        ]
+        series.append(_score_series(board, score, number >= _LINES_SHOWN, line=[], apart=dots))
+    return Chart(
+        title=board.track.title,
+        x_label="condition",
+        y_label=f"mean {score_table.metric_text(board)}",
+        series=sorted(series, key=lambda each: each.is_minor),
+        ticks=dict(enumerate(parts)),
+        has_categories=True,
+        is_percent=scale.is_percent,
+        notes=_score_notes(board, scores),
+    )
+
+
+def _score_series(
+    board: Scoreboard, score: Score, is_late: bool, *, line: list[Dot], apart: list[Dot]
+) -> Series:
+    return Series(
+        label=score.row.title,
+        line=line,
+        apart=apart,
+        league=score.row.league,
+        is_minor=is_late and score.entrant is not board.contest.baseline,
+    )
+
+
+def _score_notes(board: Scoreboard, scores: Sequence[Score]) -> list[str]:
+    grids = score_table.grid_notes(attrs.evolve(board, standings=list(scores)))
+    return [*(note.text for note in grids), *marks.disclosures_of(scores)]

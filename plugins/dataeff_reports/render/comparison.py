@@ -1,88 +1,106 @@
 """A comparison of two methods, in words and as a table."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 
-from dataeff_core import InputError, Record
-from dataeff_core.analysis import ALPHA, LEAST_REPEATS, Measured, Needed, holm
-from dataeff_core.base import unknown
-from dataeff_core.store import DEFAULTS
-from dataeff_reports.boards.benchmark import SCORE, Score, Scoreboard, part_key
-from dataeff_reports.boards.boards import tracks_to_show
-from dataeff_reports.boards.compare import Contrast, contrast_methods, difference_at
-from dataeff_reports.boards.entrants import CLEAN
-from dataeff_reports.boards.methods import Method
-from dataeff_reports.render.board_table import lead_sentence
+from dataeff_core.analysis import ALPHA, LEAST_REPEATS, Measured, Row
+from dataeff_reports.benchmarks.averages import GapOverTasks
+from dataeff_reports.benchmarks.contest import SCORE
+from dataeff_reports.boards.compare import Contrast, Difference
+from dataeff_reports.boards.curves import Needed
+from dataeff_reports.boards.notes import Disclosures, as_sentences
+from dataeff_reports.boards.ranking import MIXED, sign_of
+from dataeff_reports.boards.significance import holm
+from dataeff_reports.render.export import flat_row, interval_ends
+from dataeff_reports.render.marks import lead_sentence
 from dataeff_reports.render.scale import Scale
-from dataeff_reports.render.table import Table, Value
-from dataeff_reports.render.tables import as_text
-from dataeff_reports.render.tailoring import bare
+from dataeff_reports.render.table import EMPTY, Table, Value, non_empty
+from dataeff_reports.render.tables import as_text, render
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ADVANTAGES = {
+    "pretrained": "is pre-trained",
+    "uses_class_names": "is told the classes' names",
+    "transductive": "adapts to the test set",
+}
 
 
-@attrs.frozen
+@attrs.frozen(kw_only=True)
 class Comparison(Contrast):
     """Two rows of one track, point by point. It prints as a table with its conclusions."""
 
+    disclosures: Sequence[str] = ()
+    """What a benchmark discloses about the two methods."""
+
+    @classmethod
+    def of(cls, contrast: Contrast, disclosures: Disclosures) -> Self:
+        """Word a contrast."""
+        sentences = as_sentences(disclosures.about([contrast.first.records[0], contrast.second.records[0]]))
+        return cls(**attrs.asdict(contrast, recurse=False), disclosures=sentences)
+
     def conclusions(self) -> list[str]:
         """Return the findings as sentences."""
-        track, lines = self.track, []
+        return [*self._findings(), *self.disclosures]
+
+    def _findings(self) -> Iterator[str]:
+        on_curve = [d for d in self.differences if d.point != self.track.zero_point]
+        if self.overall and self.overall.p_value is not None and len(on_curve) > 1:
+            where = " in area" if self.track.sizes else " on average"
+            yield lead_sentence(self.first.label, self.second.label, self.overall, self._scale, where)
+        yield from self._winners()
+        yield from self._untested_points()
+        for crossing in self.crossings:
+            caveat = "" if crossing.confirmed else ", though chance could explain it"
+            yield (
+                f"The curves cross between {crossing.low:g} and {crossing.high:g} {self.track.unit}, near "
+                f"{Needed(crossing.size)}; then {crossing.ahead_after} is ahead{caveat}."
+            )
+        yield from self._worth_in_labels()
         for row in (self.first, self.second):
-            if won := [track.point_name(d.point) for d in self.differences if d.winner == row.label]:
-                lines.append(f"{row.label} is better at {'; '.join(won)}.")
-        untested = [d for d in self.differences if d.p_value is None]
+            yield from _cautions(row)
+
+    def _winners(self) -> Iterator[str]:
+        for row in (self.first, self.second):
+            won = [self.track.point_name(d.point) for d in self.differences if d.winner == row.label]
+            if won:
+                yield f"{row.label} is better at {'; '.join(won)}."
         p_values = [d.p_value for d in self.differences if d.p_value is not None]
-        if p_values and not lines:
-            lines.append(f"No difference{' at one point' * (len(p_values) > 1)} is significant on new data.")
-        elif p_values and min(holm(p_values)) >= ALPHA:
-            lines.append(f"Among {len(p_values)} points, chance alone could give such a lead.")
-        if self.overall and self.overall.p_value is not None and len(self.differences) > 1:
-            where = " in area" if track.sizes else " on average"
-            lines.insert(
-                0, lead_sentence(self.first.label, self.second.label, self.overall, self._scale, where)
-            )
-        if few := [track.point_name(d.point) for d in untested if d.gap.n < LEAST_REPEATS]:
-            lines.append(
-                f"Too few repeats in common to judge (it takes {LEAST_REPEATS}) at {'; '.join(few)}."
-            )
-        if rest := [track.point_name(d.point) for d in untested if d.gap.n >= LEAST_REPEATS]:
-            lines.append(
-                f"Untested at {'; '.join(rest)}: the records do not tell how {self.metric} varies with "
-                "the data."
-            )
-        for c in self.crossings:
-            doubt = "" if c.confirmed else ", though chance could explain it"
-            lines.append(
-                f"The curves cross between {c.low:g} and {c.high:g} {track.unit}, near {Needed(c.size)}; "
-                f"then {c.ahead_after} is ahead{doubt}."
-            )
-        if ratio := self.labels_ratio:
+        if not p_values:
+            return
+        if not any(difference.winner for difference in self.differences):
+            where = " at one point" if len(p_values) > 1 else ""
+            yield f"No difference{where} is significant on new data."
+        elif min(holm(p_values)) >= ALPHA:
+            yield f"Among {len(p_values)} points, chance alone could give such a lead."
+
+    def _untested_points(self) -> Iterator[str]:
+        untested = {self.track.point_name(d.point): d.gap.n for d in self.differences if d.p_value is None}
+        few = "; ".join(name for name, repeats in untested.items() if repeats < LEAST_REPEATS)
+        rest = "; ".join(name for name, repeats in untested.items() if repeats >= LEAST_REPEATS)
+        if few:
+            yield f"Too few repeats in common to judge (it takes {LEAST_REPEATS}) at {few}."
+        if rest:
+            yield f"Untested at {rest}: the records do not tell how {self.metric} varies with the data."
+
+    def _worth_in_labels(self) -> Iterator[str]:
+        ratio = self.labels_ratio
+        relations = {d.labels_ratio.relation for d in self.differences if d.labels_ratio}
+        if ratio:
             fewer, more = (self.first, self.second) if ratio >= 1 else (self.second, self.first)
-            lines.append(
+            yield (
                 f"Where their scores overlap, {more.label} needs {max(ratio, 1 / ratio):.1f} times the "
                 f"labels of {fewer.label} on average."
             )
-        elif relations := {d.labels_ratio.relation for d in self.differences if d.labels_ratio}:
+        elif relations:
             side = {">": "above", "≤": "below"}[relations.pop()] if len(relations) == 1 else "outside"
-            lines.append(
+            yield (
                 f"These sizes give no ratio of labels: every score of {self.first.label} lies {side} the "
                 f"whole curve of {self.second.label}."
             )
-        for row in (self.first, self.second):
-            if row.failed:
-                lines.append(
-                    f"(!) {row.label} has {row.failed.total()} failed trials, whose draws are left out."
-                )
-            if row.mixes_sources():
-                lines.append(f"(!) {row.label} mixes trials from different versions of the source.")
-            if row.records[0]["pretrained"]:
-                lines.append(f"(!) {row.label} is pre-trained.")
-            if row.records[0].get("uses_class_names"):
-                lines.append(f"(!) {row.label} is told the classes' names.")
-            if row.records[0].get("transductive"):
-                lines.append(f"(!) {row.label} adapts to the test set.")
-        return lines
 
     @property
     def _scale(self) -> Scale:
@@ -92,28 +110,42 @@ class Comparison(Contrast):
     def table(self) -> Table:
         """Return the table, which has a row for each point."""
         scale = self._scale
-        rows = [
-            [
-                Value(self.track.point_label(d.point) or "all"),
-                Value(str(d.gap.n)),
-                Value(scale.number(d.first), d.winner == self.first.label),
-                Value(scale.number(d.second), d.winner == self.second.label),
-                Value(scale.interval(d.gap, "+")),
-                Value(scale.span(d.on_new_data, "+")),
-                Value("–" if d.p_value is None else "< 0.001" if d.p_value < 0.001 else f"{d.p_value:.3f}"),
-                Value(f"{d.labels_ratio}×" if d.labels_ratio else "–"),
-            ]
-            for d in self.differences
-        ]
-        keys = "/".join(self.track.point_keys) or "point"
+        differences = self.differences
         units = "episodes" if self.first.has_episodes(self.metric) else "draws"
-        caption = (
-            f"A = {self.first.label}, B = {self.second.label}: {self.metric}{scale.unit} on n paired "
-            f"{units}; their difference ± its 95% interval on this test set; its interval on new data; and "
-            "the p-value on new data."
+        return Table.of_columns(
+            [
+                ("/".join(self.track.point_keys) or "point", self._point_column()),
+                ("n", [Value(str(d.gap.n)) for d in differences]),
+                *self._score_columns(),
+                ("A - B", [Value(scale.interval(d.gap, "+")) for d in differences]),
+                ("on new data", [Value(scale.span(d.on_new_data, "+")) for d in differences]),
+                ("p", [_p_value(d.p_value) for d in differences]),
+                (
+                    "labels B needs",
+                    [Value(f"{d.labels_ratio}×") if d.labels_ratio else EMPTY for d in differences],
+                ),
+            ],
+            title=self.track.title,
+            caption=(
+                f"A = {self.first.label}, B = {self.second.label}: {self.metric}{scale.unit} on n paired "
+                f"{units}; their difference ± its 95% interval on this test set; its interval on new data; "
+                "and the p-value on new data."
+            ),
+            notes=self.conclusions(),
         )
-        header = [keys, "n", "A", "B", "A - B", "on new data", "p", "labels B needs"]
-        return Table(self.track.title, caption, header, rows, self.conclusions())
+
+    def _point_text(self, difference: Difference) -> str:
+        return self.track.point_label(difference.point) or "all"
+
+    def _point_column(self) -> list[Value]:
+        return [Value(self._point_text(difference)) for difference in self.differences]
+
+    def _score_columns(self) -> list[tuple[str, list[Value]]]:
+        number = self._scale.number
+        return [
+            ("A", [Value(number(d.first), marked=d.winner == self.first.label) for d in self.differences]),
+            ("B", [Value(number(d.second), marked=d.winner == self.second.label) for d in self.differences]),
+        ]
 
     def as_dict(self) -> dict[str, Any]:
         """Return what `--json` prints."""
@@ -124,16 +156,14 @@ class Comparison(Contrast):
             "second": self.second.label,
             "points": [
                 {
-                    "point": self.track.points[d.point],
-                    "first": d.first,
-                    "second": d.second,
-                    "difference": d.gap.as_dict(),
-                    "difference_on_new_data": d.on_new_data and d.on_new_data.as_dict(),
-                    "p_value": d.p_value,
-                    "winner": d.winner,
-                    "labels_ratio": d.labels_ratio and attrs.asdict(d.labels_ratio),
+                    "point": self.track.points[difference.point],
+                    "first": difference.first,
+                    "second": difference.second,
+                    **difference.measured.as_dict(),
+                    "winner": difference.winner,
+                    "labels_ratio": difference.labels_ratio and attrs.asdict(difference.labels_ratio),
                 }
-                for d in self.differences
+                for difference in self.differences
             ],
             "area": self.overall and self.overall.as_dict(),
             "crossings": [attrs.asdict(crossing) for crossing in self.crossings],
@@ -141,101 +171,150 @@ class Comparison(Contrast):
             "conclusions": self.conclusions(),
         }
 
+    def to_frame(self) -> "pd.DataFrame":
+        """Return a row for each point, with both scores, their difference, its intervals and the winner."""
+        return Comparisons([self]).to_frame()
+
     def __str__(self) -> str:
         return as_text(self.table())
 
 
-def compare_methods(
-    records: Sequence[Record],
-    first: Method,
-    second: Method,
-    metric: str | None,
-    select: str | None = None,
-    others: Iterable[Record] = (),
-) -> list[Comparison]:
-    tracks = tracks_to_show(records, select=select, together=True, others=others)
-    return [
-        Comparison(**attrs.asdict(found, recurse=False))
-        for found in contrast_methods(tracks, first, second, metric)
-    ]
+def _cautions(row: Row) -> Iterator[str]:
+    if row.failed:
+        yield f"(!) {row.label} has {row.failed.total()} failed trials, whose draws are left out."
+    if row.mixes_sources():
+        yield f"(!) {row.label} {MIXED}."
+    for field, words in _ADVANTAGES.items():
+        if row.records[0].get(field):
+            yield f"(!) {row.label} {words}."
 
 
-@attrs.frozen
+def _p_value(p_value: float | None) -> Value:
+    if p_value is None:
+        return EMPTY
+    return Value("< 0.001" if p_value < 0.001 else f"{p_value:.3f}")
+
+
+@attrs.frozen(kw_only=True)
 class ScoreComparison(Comparison):
-    """Two rows of a score table. Its points are the score, and then the kinds, conditions and tasks."""
+    """Two rows of a benchmark. Its points are the score, and then the kinds, conditions and tasks."""
 
-    tasks: Sequence[str] = attrs.field(default=(), kw_only=True)
-
-    def conclusions(self) -> list[str]:
-        """Return the findings as sentences."""
+    def _findings(self) -> Iterator[str]:
         top, *rest = self.differences
-        lead = Measured(top.gap, top.on_new_data)
-        where = self.track.point_label(top.point)
-        lines = [
-            lead_sentence(
-                self.first.title, self.second.title, lead, self._scale, f" on {where}" * (where != SCORE)
-            )
-        ]
+        part = self.track.point_label(top.point)
+        where = "" if part == SCORE else f" on {part}"
+        yield lead_sentence(self.first.label, self.second.label, top.measured, self._scale, where)
+        if isinstance(top.measured, GapOverTasks) and top.measured.on_these_tasks.is_real and not top.winner:
+            yield "The gap holds on new data of these very tasks, but other tasks may reverse it."
         for row in (self.first, self.second):
-            won = [self.track.point_label(d.point) for d in rest if d.winner == row.label]
-            if wholes := [part for part in won if part not in self.tasks]:
-                lines.append(f"{row.label} is better on {', '.join(wholes)}.")
-            if tasks := [part for part in won if part in self.tasks]:
-                lines.append(f"Tasks on which {row.label} is better: {', '.join(tasks)}.")
-        return lines
+            won = {self.track.point_label(d.point): _over_tasks(d) for d in rest if d.winner == row.label}
+            groups = [part for part, is_group in won.items() if is_group]
+            tasks = [part for part, is_group in won.items() if not is_group]
+            if groups:
+                yield f"{row.label} is better on {', '.join(groups)}."
+            if tasks:
+                yield f"Tasks on which {row.label} is better: {', '.join(tasks)}."
+        if self.first.league != self.second.league:
+            yield f"(!) They are ranked apart: {self.first.title}; {self.second.title}."
 
     def table(self) -> Table:
         """Return the table, which has a row for each part of the benchmark."""
-        table = Comparison.table(self)
-        return attrs.evolve(table, header=table.header[:-1], rows=[row[:-1] for row in table.rows])
+        scale = self._scale
+        over_tasks = list(map(_over_tasks, self.differences))
+        of_groups = {
+            "on new tasks": [
+                Value(scale.span(gap.on_new_tasks, "+")) if gap else EMPTY for gap in over_tasks
+            ],
+            "A ahead on": [Value(f"{gap.wins} of {gap.n_tasks}") if gap else EMPTY for gap in over_tasks],
+        }
+        return Table.of_columns(
+            [
+                (": ".join(self.track.point_keys), self._point_column()),
+                *self._score_columns(),
+                ("A - B", [Value(scale.number(d.gap.mean, "+")) for d in self.differences]),
+                ("on new data", [Value(scale.span(d.on_new_data, "+")) for d in self.differences]),
+                *non_empty(of_groups),
+                ("p", [_p_value(difference.p_value) for difference in self.differences]),
+            ],
+            title=self.track.title,
+            caption=(
+                f"A = {self.first.label}, B = {self.second.label}: the area under the curve of "
+                f"{self.metric}{scale.unit}. Their difference has a 95% interval on new data of the same "
+                "tasks, and one on new tasks of their kind. The p-value is on new tasks; for a single task, "
+                "on new data."
+            ),
+            notes=self.conclusions(),
+        )
+
+    def _point_text(self, difference: Difference) -> str:
+        return ": ".join(self.track.points[difference.point].values())
 
 
-def compare_scores(boards: Iterable[Scoreboard], first: str, second: str) -> list[Comparison]:
-    """Compare two heads, learners or selectors on each benchmark where both have a whole kind of data."""
-    found: list[Comparison] = []
-    for board in boards:
-        wholes = [SCORE, *board.kinds]
-        parts = [SCORE, CLEAN, *board.conditions, *board.kinds] if board.conditions else board.scorer.parts
-        for ours, theirs in _pairs(board.scores, first, second):
-            differences = [
-                difference_at(
-                    key,
-                    ours.cells[key].estimate.mean,
-                    theirs.cells[key].estimate.mean,
-                    gap,
-                    ours.row,
-                    theirs.row,
-                )
-                for part in sorted(parts, key=lambda part: (part != SCORE, part not in wholes))
-                if (gap := board.scorer.gap(ours.entrant, theirs.entrant, part)) and (key := part_key(part))
-            ]
-            if differences and board.track.point_label(differences[0].point) in wholes:
-                overall = board.scorer.gap(ours.entrant, theirs.entrant, SCORE)
-                tasks = [task.title for task in board.benchmark.tasks]
-                found.append(
-                    ScoreComparison(
-                        board.track, board.metric, ours.row, theirs.row, differences, [], overall, tasks=tasks
-                    )
-                )
-    return found
+def _over_tasks(difference: Difference) -> GapOverTasks | None:
+    return difference.measured if isinstance(difference.measured, GapOverTasks) else None
 
 
-def _pairs(scores: Sequence[Score], first: str, second: str) -> list[tuple[Score, Score]]:
-    """Return the rows with these labels. Two selectors' names give a pair for each head that has both."""
+@attrs.frozen(kw_only=True)
+class EncoderComparison(ScoreComparison):
+    """Two heads of a benchmark. Its points are the encoders that both have, on each kind of data."""
 
-    def plain(label: str) -> str:
-        return bare(label).replace('"', "").removesuffix(f"@{DEFAULTS['selector']}")
+    def _findings(self) -> Iterator[str]:
+        direction = 1 if sum(difference.gap.mean for difference in self.differences) >= 0 else -1
+        is_first_ahead = direction == sign_of(self.track, self.metric)
+        leader, other = (self.first, self.second) if is_first_ahead else (self.second, self.first)
+        ahead = [difference for difference in self.differences if direction * difference.gap.mean > 0]
+        count = f"{len(ahead)} of {len(self.differences)}"
+        gain = f"The gain of {leader.label} over {other.label}"
+        exceptions = "; ".join(self._point_text(d) for d in self.differences if d not in ahead)
+        if exceptions:
+            yield f"{gain} does not hold under every encoder: only under {count}, and not on {exceptions}."
+        else:
+            yield f"{gain} holds under every encoder that both have: {count}."
+        on_new_data = sum(Measured(d.gap, d.on_new_data).is_real for d in ahead)
+        on_new_tasks = sum(difference.measured.is_real for difference in ahead if _over_tasks(difference))
+        yield (
+            f"It is real on new data of the same tasks under {on_new_data} of them, and on new tasks under "
+            f"{on_new_tasks}."
+        )
 
-    rows = {plain(score.row.label): score for score in scores}
-    heads = dict.fromkeys(label.partition("@")[0] for label in rows)
-    labels = [(first, second), *((f"{head}@{first}", f"{head}@{second}") for head in heads)]
-    pairs = [(rows.get(plain(a)), rows.get(plain(b))) for a, b in labels]
-    return [(ours, theirs) for ours, theirs in pairs if ours and theirs and ours is not theirs]
+
+class Comparisons(list[Comparison]):
+    """A list with a comparison for each benchmark and track. It prints as their tables."""
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return a row for each comparison and point."""
+        import pandas as pd
+
+        return pd.DataFrame([_flat(each, difference) for each in self for difference in each.differences])
+
+    def __str__(self) -> str:
+        return render(comparison.table() for comparison in self)
+
+    def _repr_markdown_(self) -> str:
+        return render((comparison.table() for comparison in self), "markdown")
 
 
-def missing_rival(boards: Iterable[Scoreboard], first: str, second: str) -> InputError | None:
-    """Return the error for a head or a selector of a benchmark that is set against an unknown name."""
-    labels = [score.row.label for board in boards for score in board.scores if score.entrant.is_head]
-    names = {name for label in labels for name in (label, *label.split(" @ "))}
-    lacking = [text for text in (first, second) if text not in names]
-    return unknown("head or selector in the results:", lacking[0], names) if len(lacking) == 1 else None
+def _flat(comparison: Comparison, difference: Difference) -> dict[str, Any]:
+    over_tasks = _over_tasks(difference)
+    facts: dict[str, Any] = {
+        "first": difference.first,
+        "second": difference.second,
+        "difference": difference.gap.mean,
+        "repeats": difference.gap.n,
+    }
+    estimates = {"": difference.gap, "_on_new_data": difference.on_new_data}
+    if over_tasks:
+        estimates["_on_new_tasks"] = over_tasks.on_new_tasks
+        facts |= {"wins": over_tasks.wins, "tasks": over_tasks.n_tasks}
+    for suffix, estimate in estimates.items():
+        low, high = interval_ends(estimate)
+        facts |= {f"low{suffix}": low, f"high{suffix}": high}
+    facts |= {"p_value": difference.p_value, "winner": difference.winner}
+    facts["disclosures"] = " ".join(comparison.disclosures)
+    names = {
+        "track": comparison.track.title,
+        "metric": comparison.metric,
+        "first_method": comparison.first.label,
+        "second_method": comparison.second.label,
+    }
+    return flat_row(names, comparison.track.points[difference.point], facts)

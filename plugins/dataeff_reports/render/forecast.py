@@ -3,39 +3,53 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from dataeff_core.analysis import REACH, Needed
+from dataeff_core.analysis import REACH
+from dataeff_reports.boards.curves import Needed
 from dataeff_reports.boards.forecast import Forecast
-from dataeff_reports.render.table import Table, Value
+from dataeff_reports.render.table import EMPTY, Table, Value
 
 
 def forecast_tables(forecasts: Sequence[Forecast]) -> list[Table]:
-    tables = []
-    for (title, unit, target, size, metric), group in groupby(
-        forecasts, lambda f: (f.track, f.unit, f.target, f.size, f.metric.replace("_", " "))
-    ):
-        rows, notes = [], []
-        for forecast in group:
-            if e := forecast.estimate:
-                cells = [_number(value, is_size=size is None) for value in (e.value, e.low, e.high)]
-            else:
-                cells = [
-                    f"declined; the curve shows {forecast.shown}" if forecast.shown else "declined",
-                    "–",
-                    "–",
-                ]
-                advice = f" Next, {forecast.advice}." if forecast.advice else ""
-                notes.append(f"No forecast for {forecast.learner}: {forecast.declined}.{advice}")
-            rows.append([Value(text) for text in (forecast.learner, *cells)])
-        what = (
-            f"{unit} needed for {100 * target:g}% {metric}" if target else f"{metric} (%) at {size:g} {unit}"
-        )
-        caption = (
-            f"Forecast, not measured: {what}, with a 95% interval on this test set. It looks at "
+    """Return a table for each track and question."""
+    groups = groupby(forecasts, lambda forecast: (forecast.track, forecast.target, forecast.size))
+    return [_table(list(group)) for _, group in groups]
+
+
+def _table(forecasts: Sequence[Forecast]) -> Table:
+    question = forecasts[0]
+    metric = question.metric.replace("_", " ")
+    if question.target:
+        asked = f"{question.unit} needed for {100 * question.target:g}% {metric}"
+    else:
+        asked = f"{metric} (%) at {question.size:g} {question.unit}"
+    notes = [_why_declined(forecast) for forecast in forecasts if forecast.declined]
+    notes += dict.fromkeys(sentence for forecast in forecasts for sentence in forecast.disclosures)
+    return Table(
+        title=question.track,
+        caption=(
+            f"Forecast, not measured: {asked}, with a 95% interval on this test set. It looks at "
             f"most {REACH}× ahead."
-        )
-        tables.append(Table(title, caption, ["learner", "estimate", "from", "to"], rows, notes))
-    return tables
+        ),
+        header=["learner", "estimate", "from", "to"],
+        rows=[[Value(forecast.learner), *_values(forecast)] for forecast in forecasts],
+        notes=notes,
+    )
 
 
-def _number(value: float | None, *, is_size: bool) -> str:
-    return "beyond reach" if value is None else str(Needed(value)) if is_size else f"{100 * value:.2f}"
+def _values(forecast: Forecast) -> list[Value]:
+    estimate = forecast.estimate
+    if estimate is None:
+        text = f"declined; the curve shows {forecast.shown}" if forecast.shown else "declined"
+        return [Value(text), EMPTY, EMPTY]
+    return [Value(_number(forecast, value)) for value in (estimate.value, estimate.low, estimate.high)]
+
+
+def _number(forecast: Forecast, value: float | None) -> str:
+    if value is None:
+        return "beyond reach"
+    return str(Needed(value)) if forecast.target else f"{100 * value:.2f}"
+
+
+def _why_declined(forecast: Forecast) -> str:
+    advice = f" Next, {forecast.advice}." if forecast.advice else ""
+    return f"No forecast for {forecast.learner}: {forecast.declined}.{advice}"

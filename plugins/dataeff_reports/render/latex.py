@@ -1,25 +1,29 @@
 """A table for a paper. Names stay text."""
 
+from collections.abc import Sequence
 from itertools import groupby
 
 from dataeff_core.base import printable
+from dataeff_reports.boards.notes import Note
 from dataeff_reports.render.table import Table, Value
 
-_LATEX_LINE = 85
+_LINE_WIDTH = 85
 """About the characters that fit across an article's page. Past it, intervals go below their means."""
+_SHRUNK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 _GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi _ pi rho _ sigma tau"
-_PREAMBLE = r"% \usepackage{booktabs, graphicx}"
-_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
-_LATEX = str.maketrans(
-    {char: "\\" + char for char in "&%$#_{}"}
-    | {
+"""The letters from alpha on, in the order of Unicode. LaTeX has no command for two of them."""
+_ESCAPES = str.maketrans(
+    {
+        **{char: "\\" + char for char in "&%$#_{}"},
+        **{char: "{" + char + "}" for char in "[]*"},
+        **{chr(0x3B1 + place): f"$\\{name}$" for place, name in enumerate(_GREEK.split()) if name != "_"},
         "\\": r"\textbackslash{}",
         "~": r"$\sim$",
         "^": r"\textasciicircum{}",
         '"': r"\texttt{\char34}",
-    }
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"}
-    | {
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
         "±": r"$\pm$",
         "≤": r"$\leq$",
         "≥": r"$\geq$",
@@ -29,61 +33,69 @@ _LATEX = str.maketrans(
         "§": r"\S{}",
         "†": r"\dag{}",
     }
-    | {chr(0x3B1 + place): f"$\\{name}$" for place, name in enumerate(_GREEK.split()) if name != "_"}
 )
 
 
+def _escape(text: str) -> str:
+    return printable(text).translate(_ESCAPES).replace("--", "-{}-")
+
+
 def as_latex(table: Table) -> str:
-    def escape(text: str) -> str:
-        return printable(text).translate(_LATEX).replace("--", "-{}-")
-
     grid = [list(map(Value, table.header)), *table.rows]
-    is_wide = (
-        sum(max(len(value.text) for value in column) + 2 for column in zip(*grid, strict=True)) > _LATEX_LINE
-    )
-
-    def cell(value: Value) -> str:
-        text, below = map(escape, value.in_two_lines() if is_wide else (value.text, ""))
-        text = rf"\textbf{{{text}}}" if value.marked else text
-        stacked = rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{text}\\[-2pt]\scriptsize {below}\end{{tabular}}"
-        return stacked if below else text
-
-    end = r" \\ \addlinespace[2pt]" if is_wide else r" \\"
-    header, *rows = (" & ".join(map(cell, values)) + end for values in grid)
+    width = sum(max(len(value.text) for value in column) + 2 for column in zip(*grid, strict=True))
+    is_wide = width > _LINE_WIDTH
+    row_end = r" \\ \addlinespace[2pt]" if is_wide else r" \\"
+    header, *rows = (" & ".join(_cell(value, is_wide) for value in values) + row_end for values in grid)
     for number, heading in sorted(table.sections.items(), reverse=True):
+        rule = r"\midrule" if number else ""
         rows.insert(
-            number, rf"\midrule\multicolumn{{{len(table.header)}}}{{l}}{{\emph{{{escape(heading)}}}}} \\"
+            number, rf"{rule}\multicolumn{{{len(table.header)}}}{{l}}{{\emph{{{_escape(heading)}}}}} \\"
         )
-    columns = "l" * table.keys + "r" * (len(table.header) - table.keys)
-    notes = escape(" ".join([*table.notes, *table.legend]))
+    alignment = "l" * table.keys + "r" * (len(table.header) - table.keys)
+    # A paper's readers have no use for advice on the command line.
+    notes = [note.text if isinstance(note, Note) else note for note in table.notes]
+    below = _escape(" ".join([*notes, *table.legend]))
     lines = [
-        _PREAMBLE,
+        r"% \usepackage{booktabs, graphicx}",
         r"\begin{table}",
         r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
         r"\providecommand{\resizebox}[3]{#3}% without graphicx, a wide table is not shrunk",
-        rf"\caption{{{escape(f'{table.title}. {table.caption}')}}}",
-        table.label and rf"\label{{{table.label}}}",
+        rf"\caption{{{_escape(f'{table.title}. {table.caption}')}}}",
+        rf"\label{{{table.label}}}" if table.label else "",
         r"\smallskip",
-        _FIT,
-        rf"\begin{{tabular}}{{{columns}}}",
+        _SHRUNK_TO_FIT,
+        rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
-        *_group_lines([escape(group) for group in table.groups]),
+        *_group_lines(table.groups),
         header,
         r"\midrule",
         *rows,
         r"\bottomrule",
         r"\end{tabular}}",
-        notes and rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {notes}}}",
+        rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {below}}}" if below else "",
         r"\end{table}",
     ]
     return "\n".join(filter(None, lines))
 
 
-def _group_lines(groups: list[str]) -> list[str]:
+def _cell(value: Value, is_wide: bool) -> str:
+    text, below = map(_escape, value.in_two_lines() if is_wide else (value.text, ""))
+    if value.marked:
+        text = rf"\textbf{{{text}}}"
+    if not below:
+        return text
+    return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{text}\\[-2pt]\scriptsize {below}\end{{tabular}}"
+
+
+def _group_lines(groups: Sequence[str]) -> list[str]:
     """Return the line of headings that span several columns, and the rules below them."""
-    cells, rules, end = [], [], 0
-    for name, run in groupby(groups):
-        start, end = end + 1, end + len(list(run))
-        cells.append(rf"\multicolumn{{{end - start + 1}}}{{c}}{{{name}}}")
-        rules += [rf"\cmidrule(lr){{{start}-{end}}}"] if name else []
+    cells = []
+    rules = []
+    first = 1
+    for name, columns in groupby(groups):
+        count = len(list(columns))
+        cells.append(rf"\multicolumn{{{count}}}{{c}}{{{_escape(name)}}}")
+        if name:
+            rules.append(rf"\cmidrule(lr){{{first}-{first + count - 1}}}")
+        first += count
     return [" & ".join(cells) + r" \\", "".join(rules)] if groups else []

@@ -7,15 +7,17 @@ import attrs
 
 from dataeff_core import InputError, Published, Record, Suite
 from dataeff_core.base import as_csv, unknown
-from dataeff_reports.boards.benchmark import Scoreboard
+from dataeff_reports.benchmarks.overview import overviews_of
+from dataeff_reports.benchmarks.scoreboard import Scoreboard
 from dataeff_reports.boards.boards import build_boards, tracks_to_show
-from dataeff_reports.boards.overview import Overview, overviews_of
+from dataeff_reports.boards.notes import NO_DISCLOSURES
 from dataeff_reports.boards.ranking import Board
 from dataeff_reports.render import export, tables, tailoring
 from dataeff_reports.render.board_table import board_table
-from dataeff_reports.render.charts import Chart, charts_of
-from dataeff_reports.render.overview import overview_table
-from dataeff_reports.render.score_table import score_chart, score_table, task_table
+from dataeff_reports.render.charts import Chart, charts_of, score_charts
+from dataeff_reports.render.renaming import checked_names, renamed_board
+from dataeff_reports.render.score_table import score_table, task_table
+from dataeff_reports.render.table import Table
 from dataeff_reports.render.titles import Titles
 
 if TYPE_CHECKING:
@@ -31,7 +33,7 @@ class Leaderboard:
     boards: list[Board]
     published: Callable[[], Iterable[Published]] = tuple
     """Figures to show on the web page, apart from what was measured."""
-    overviews: Sequence[Overview] = ()
+    overviews: Sequence[Scoreboard] = ()
     """The tables across datasets, which come before the boards."""
     main_suites: Callable[[], Mapping[str, Suite]] = dict
     """Their boards come first on the web page."""
@@ -45,25 +47,26 @@ class Leaderboard:
     @classmethod
     def of(cls, records: Sequence[Record], *, others: Sequence[Record] = (), **options: Any) -> "Leaderboard":
         """Rank these records. The options are those of `build_boards`."""
-        boards, overviews = build_boards(records, others=others, **options), []
+        boards = build_boards(records, others=others, **options)
         datasets = {board.track.dataset for board in boards}
-        if not options.get("metric") and not options.get("axis") and len(datasets) > 1:
-            overviews = overviews_of(
-                tracks_to_show(records, select=options.get("select"), together=True, others=others)
-            )
-        return cls(boards, overviews=overviews)
+        if options.get("metric") or options.get("axis") or len(datasets) < 2:
+            return cls(boards)
+        tracks = tracks_to_show(records, select=options.get("select"), together=True, others=others)
+        return cls(boards, overviews=overviews_of(tracks, options.get("disclosures", NO_DISCLOSURES)))
 
     def named(self, names: Mapping[str, str]) -> "Leaderboard":
         """Rename some rows or datasets, as in {"cnn1(min_steps=1500)": "CNN-1", "mnist": "MNIST"}."""
         if not names:
             return self
-        labels = [standing.row.label for board in self._all_boards for standing in board.standings]
-        names = tailoring.checked_names(names, [*labels, *(board.track.dataset for board in self.boards)])
+        known = [standing.row.label for board in self._exported for standing in board.standings]
+        known += [board.track.dataset for board in self.boards]
+        known += [part for board in self.scoreboards for part in (*board.contest.tasks, *board.columns)]
+        names = checked_names(names, known)
         return attrs.evolve(
             self,
-            boards=[tailoring.renamed_board(board, names) for board in self.boards],
-            overviews=[tailoring.renamed_overview(overview, names) for overview in self.overviews],
-            scoreboards=[tailoring.renamed_board(board, names) for board in self.scoreboards],
+            boards=[renamed_board(board, names) for board in self.boards],
+            overviews=[renamed_board(board, names) for board in self.overviews],
+            scoreboards=[renamed_board(board, names) for board in self.scoreboards],
         )
 
     def render(
@@ -85,58 +88,50 @@ class Leaderboard:
         if format not in FORMATS:
             raise unknown("format", format, FORMATS)
         headings = [columns] if isinstance(columns, str) else list(map(str, columns))
-        for option, value, formats in (
-            ("--column", headings or None, tuple(tables.RENDERERS)),
-            ("--one-table", one_table or None, tuple(tables.RENDERERS)),
-            ("--ablation", ablation or None, tuple(tables.RENDERERS)),
-            ("--label", label, ("latex",)),
-            ("--title", title, ("html",)),
-            ("--submit-url", submit_url, ("html",)),
-            ("--install", install, ("html",)),
-        ):
-            if value is not None and format not in formats:
-                raise InputError(f"{option} is for the format {' or '.join(formats)}, not for {format}.")
+        shaping = {
+            "--column": headings or None,
+            "--one-table": one_table or None,
+            "--ablation": ablation or None,
+        }
+        _require_format(format, list(tables.RENDERERS), shaping)
+        _require_format(format, ["latex"], {"--label": label})
+        _require_format(
+            format, ["html"], {"--title": title, "--submit-url": submit_url, "--install": install}
+        )
         if format == "json":
-            return export.as_json([export.board_dict(board) for board in self._all_boards])
+            return export.as_json([export.board_dict(board) for board in self._exported])
         if format == "csv":
-            return as_csv(list(export.board_rows(self._all_boards)))
+            return as_csv(list(export.cell_rows(self._exported)))
         if format == "html":
             from dataeff_reports.render.page import as_page
 
-            return as_page(
-                self.boards,
-                list(self.published()),
-                overviews=self.overviews,
-                main_suites=self.main_suites(),
-                left_out=self.left_out,
-                title=title,
-                submit_url=submit_url,
-                install=install,
-                scoreboards=self.scoreboards,
-                titles=self.titles(),
-            )
-        if one_table:
-            found = (
-                [tailoring.as_one_table(self.boards)] if self.boards else [*map(task_table, self.scoreboards)]
-            )
-        else:
-            found = [*map(overview_table, self.overviews), *map(board_table, self.boards)]
-            found[:0] = map(score_table, self.scoreboards)
-        found = tailoring.with_columns(found, headings) if headings else found
-        found = list(map(tailoring.as_ablation, found)) if ablation else found
-        return tables.render(tailoring.with_label(found, label), format)
+            return as_page(self, title=title, submit_url=submit_url, install=install)
+        shown = self._tables(one_table=one_table)
+        if headings:
+            shown = tailoring.with_columns(shown, headings)
+        if ablation:
+            shown = list(map(tailoring.as_ablation, shown))
+        return tables.render(tailoring.with_label(shown, label), format)
+
+    def _tables(self, *, one_table: bool) -> list[Table]:
+        if not one_table:
+            return [*map(score_table, [*self.scoreboards, *self.overviews]), *map(board_table, self.boards)]
+        if self.boards:
+            return [tailoring.as_one_table(self.boards)]
+        return list(map(task_table, self.scoreboards))
 
     def to_frame(self) -> "pd.DataFrame":
         """Return a row for each board, method and point, with its mean, its intervals and its verdict."""
-        return export.board_frame(self._all_boards)
+        return export.board_frame(self._exported)
 
     def charts(self) -> list[Chart]:
         """Return what `plot` draws: the charts of the boards, or else those of the score tables."""
         of_boards = [chart for board in self.boards for chart in charts_of(board)]
-        return of_boards or [chart for chart in map(score_chart, self.scoreboards) if chart.series]
+        return of_boards or [chart for board in self.scoreboards for chart in score_charts(board)]
 
     @property
-    def _all_boards(self) -> list[Board]:
+    def _exported(self) -> list[Board]:
+        """All but the tables across datasets, which only sum up the boards."""
         return [*self.scoreboards, *self.boards]
 
     def __str__(self) -> str:
@@ -144,3 +139,9 @@ class Leaderboard:
 
     def _repr_markdown_(self) -> str:
         return self.render("markdown")
+
+
+def _require_format(format: str, fitting: Sequence[str], options: Mapping[str, object]) -> None:
+    for option, value in options.items():
+        if value is not None and format not in fitting:
+            raise InputError(f"{option} is for the format {' or '.join(fitting)}, not for {format}.")

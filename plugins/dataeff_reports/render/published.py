@@ -8,60 +8,85 @@ from dataeff_core.analysis import ExactSpec, matches
 from dataeff_core.base import parse
 from dataeff_core.store import point_text
 from dataeff_reports.boards.ranking import Board
-from dataeff_reports.render.table import Table, Value
+from dataeff_reports.render.table import EMPTY, Table, Value
 
 
 def published_tables(boards: Sequence[Board], published: Sequence[Published]) -> dict[Board, Table]:
-    """Return the table of published figures for each board. A figure prefers a board that has its learner."""
-    found: dict[Board, list[Published]] = defaultdict(list)
+    """Return the table of published figures for each board."""
+    figures: dict[Board, list[Published]] = defaultdict(list)
     for figure in (figure for figure in published if figure.mean is not None):
-        dataset, protocol, learner = (
-            parse(t, ())[0] for t in (figure.dataset, figure.protocol, figure.learner)
-        )
-        alike = [
-            board
-            for board in boards
-            if board.metric in (figure.metric, figure.metric.replace("error", "accuracy"))
-            and matches(board.track.sample, "dataset", dataset)
-            and matches(board.track.sample, "protocol", ExactSpec(protocol.name, protocol.params))
-        ]
-        own = [b for b in alike if any(r.records[0]["learner"]["name"] == learner.name for r in b.track.rows)]
-        for board in own or alike[:1]:
-            if figure not in found[board]:  # two suites may have one paper
-                found[board].append(figure)
-    return {board: _table(board, figures) for board, figures in found.items()}
+        for board in _boards_for(figure, boards):
+            if figure not in figures[board]:  # two suites may have one paper
+                figures[board].append(figure)
+    return {board: _table(board, its_figures) for board, its_figures in figures.items()}
+
+
+def _boards_for(figure: Published, boards: Sequence[Board]) -> list[Board]:
+    """Return the boards of the figure's setting that have its learner, or else the first of that setting."""
+    dataset, protocol, learner = (
+        parse(text)[0] for text in (figure.dataset, figure.protocol, figure.learner)
+    )
+    of_setting = [
+        board
+        for board in boards
+        if board.metric in (figure.metric, figure.metric.replace("error", "accuracy"))
+        and matches(board.track.sample, "dataset", dataset)
+        and matches(board.track.sample, "protocol", ExactSpec(protocol.name, protocol.params))
+    ]
+
+    def has_learner(board: Board) -> bool:
+        return any(row.records[0]["learner"]["name"] == learner.name for row in board.track.rows)
+
+    return list(filter(has_learner, of_setting)) or of_setting[:1]
 
 
 def _table(board: Board, figures: Sequence[Published]) -> Table:
-    metric, by = board.metric, f" by {board.track.unit}" if board.track.sizes else ""
-    in_order = sorted(figures, key=lambda p: [(len(str(v)), str(v)) for v in p.point.values()])
-    points = {point_text(p.point): "/".join(map(str, p.point.values())) or metric for p in in_order}
+    by_size = sorted(figures, key=lambda figure: [(len(str(v)), str(v)) for v in figure.point.values()])
+    headings = {point_text(f.point): "/".join(map(str, f.point.values())) or board.metric for f in by_size}
     rows: dict[tuple[str, str], dict[str, Value]] = defaultdict(dict)
-    for p in figures:
-        percent = 100 * (p.mean or 0) if p.metric == metric else 100 * (1 - (p.mean or 0))
-        spread = "" if p.spread is None else f" ±{round(100 * p.spread, 3)}"
-        rows[p.method, p.source][point_text(p.point)] = Value(f"{round(percent, 3)}{spread}", order=percent)
-    cells = [[Value(name), *(row.get(at, Value("–")) for at in points)] for (name, _), row in rows.items()]
-    kinds = " or ".join(dict.fromkeys(p.spread_kind for p in figures if p.spread))
-    turned = ", which is 100 less the published error" if any(p.metric != metric for p in figures) else ""
-    caption = f"{metric} (%){f' ± {kinds}' if kinds else ''}{by}{turned}."
-    header = ["method", *points.values()]
-    return Table("Published figures, not measured here", caption, header, cells, _notes(figures))
+    for figure in figures:
+        rows[figure.method, figure.source][point_text(figure.point)] = _value(figure, board.metric)
+    caption = f"{board.metric} (%)"
+    spread_kinds = dict.fromkeys(figure.spread_kind for figure in figures if figure.spread)
+    if spread_kinds:
+        caption += f" ± {' or '.join(spread_kinds)}"
+    if board.track.sizes:
+        caption += f" by {board.track.unit}"
+    if any(figure.metric != board.metric for figure in figures):
+        caption += ", which is 100 less the published error"
+    return Table(
+        title="Published figures, not measured here",
+        caption=f"{caption}.",
+        header=["method", *headings.values()],
+        rows=[[Value(method), *(row.get(p, EMPTY) for p in headings)] for (method, _), row in rows.items()],
+        notes=_notes(figures),
+    )
+
+
+def _value(figure: Published, metric: str) -> Value:
+    mean = figure.mean or 0
+    percent = 100 * (mean if figure.metric == metric else 1 - mean)
+    spread = "" if figure.spread is None else f" ±{round(100 * figure.spread, 3)}"
+    return Value(f"{round(percent, 3)}{spread}", order=percent)
 
 
 def _notes(figures: Sequence[Published]) -> list[str]:
     """Return each source with its methods and notes. A note on only some figures names their points."""
     notes = []
-    for source in dict.fromkeys(p.source for p in figures):
-        theirs = [p for p in figures if p.source == source]
-        is_uniform = len({p.note for p in theirs}) == 1
-        notes.append(f"{_methods(theirs)}: {source}. {theirs[0].note if is_uniform else ''}".strip())
-        for note in () if is_uniform else dict.fromkeys(p.note for p in theirs if p.note):
-            noted = [p for p in theirs if p.note == note]
-            places = "; ".join(dict.fromkeys(point_text(p.point) for p in noted))
-            notes.append(f"{_methods(noted)}{f' at {places}' if places else ''}: {note}")
+    for source in dict.fromkeys(figure.source for figure in figures):
+        of_source = [figure for figure in figures if figure.source == source]
+        remarks = list(dict.fromkeys(figure.note for figure in of_source))
+        if len(remarks) == 1:
+            notes.append(f"{_methods(of_source)}: {source}. {remarks[0]}".strip())
+            continue
+        notes.append(f"{_methods(of_source)}: {source}.")
+        for remark in filter(None, remarks):
+            noted = [figure for figure in of_source if figure.note == remark]
+            points = "; ".join(dict.fromkeys(point_text(figure.point) for figure in noted))
+            where = f" at {points}" if points else ""
+            notes.append(f"{_methods(noted)}{where}: {remark}")
     return notes
 
 
 def _methods(figures: Sequence[Published]) -> str:
-    return "; ".join(dict.fromkeys(p.method for p in figures))
+    return "; ".join(dict.fromkeys(figure.method for figure in figures))

@@ -3,54 +3,76 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from dataeff_core import Published
 from dataeff_core.store import point_text
 from dataeff_reports.boards.reproduction import Reproduced
 from dataeff_reports.render.board_table import trimming_notes
 from dataeff_reports.render.scale import Scale
-from dataeff_reports.render.table import Table, Value
+from dataeff_reports.render.table import EMPTY, Table, Value
+
+_SCALE = Scale(factor=100, digits=2)
 
 
 def reproduction_tables(cells: Sequence[Reproduced]) -> list[Table]:
+    """Return a table for each source, dataset and metric."""
+
     def heading(cell: Reproduced) -> tuple[str, str, str]:
         return cell.published.source, cell.published.dataset, cell.published.metric
 
-    return [_table(*key, list(group)) for key, group in groupby(sorted(cells, key=heading), heading)]
+    return [_table(list(group)) for _, group in groupby(sorted(cells, key=heading), heading)]
 
 
-def _table(source: str, dataset: str, metric: str, cells: list[Reproduced]) -> Table:
-    scale = Scale(100, 2)
-    footnotes: dict[str, int] = {}
-    rows, has_others = [], any(cell.published.name for cell in cells)
-    for cell in cells:
-        paper, difference = cell.published, cell.difference
-        remarks = [
-            cell.other_settings
-            and f"Measured with other settings than the paper's: {', '.join(cell.other_settings)}.",
-            cell.failed and "Some trials failed, and are left out.",
-            paper.note,
-        ]
-        marks = [footnotes.setdefault(str(remark), len(footnotes) + 1) for remark in remarks if remark]
-        spread = "" if paper.spread is None else f" ±{scale.number(paper.spread)}"
-        texts = [
-            paper.method,
-            point_text(paper.point) or "–",
-            "–" if paper.mean is None else scale.number(paper.mean) + spread,
-            scale.interval(cell.measured) if cell.measured else "failed" if cell.failed else "not run",
-            str(cell.measured.n) if cell.measured else "0",
-            scale.interval(difference, "+") if difference else "–",
-            ", ".join(map(str, marks)),
-        ]
-        texts[3:3] = [paper.ours] if has_others else []
-        rows.append(list(map(Value, texts)))
-    first = cells[0].published
+def _table(cells: Sequence[Reproduced]) -> Table:
+    figures = [cell.published for cell in cells]
+    remarks = list(dict.fromkeys(remark for cell in cells for remark in _remarks(cell)))
+    has_other_methods = any(figure.name for figure in figures)  # with no learner here, they stand beside one
+    columns = {
+        "published method" if has_other_methods else "learner": [figure.method for figure in figures],
+        "point": [point_text(figure.point) or EMPTY.text for figure in figures],
+        "published": list(map(_published_text, figures)),
+        "ours": [figure.ours for figure in figures],
+        "measured": list(map(_measured_text, cells)),
+        "n": [str(cell.measured.n if cell.measured else 0) for cell in cells],
+        "difference": [_SCALE.interval(c.difference, "+") if c.difference else EMPTY.text for c in cells],
+        "notes": [", ".join(str(remarks.index(remark) + 1) for remark in _remarks(cell)) for cell in cells],
+    }
+    if not has_other_methods:
+        del columns["ours"]
+    first = figures[0]
     spread_kind = f" ± {first.spread_kind}" if first.spread else ""
-    caption = (
-        f"Published{spread_kind}: {source}. Measured and difference ± 95% interval on this test "
-        "set, over n repeats."
-    )
-    header = ["learner", "point", "published", "measured", "n", "difference", "notes"]
-    if has_others:  # methods that have no learner here stand beside one that does
-        header[:3] = ["published method", "point", "published", "ours"]
-    notes = [f"Note {number}: {text}" for text, number in footnotes.items()]
+    notes = [f"Note {number}: {remark}" for number, remark in enumerate(remarks, 1)]
     notes += trimming_notes((cell.measured.n, cell.trim) for cell in cells if cell.measured)
-    return Table(f"{dataset} · {metric} (%)", caption, header, rows, notes, keys=2)
+    return Table.of_columns(
+        [(heading, list(map(Value, texts))) for heading, texts in columns.items()],
+        title=f"{first.dataset} · {first.metric} (%)",
+        caption=(
+            f"Published{spread_kind}: {first.source}. Measured and difference ± 95% interval on this test "
+            "set, over n repeats."
+        ),
+        notes=notes,
+        keys=2,
+    )
+
+
+def _remarks(cell: Reproduced) -> list[str]:
+    remarks = []
+    if cell.other_settings:
+        remarks.append(f"Measured with other settings than the paper's: {', '.join(cell.other_settings)}.")
+    if cell.failed:
+        remarks.append("Some trials failed, and are left out.")
+    if cell.published.note:
+        remarks.append(cell.published.note)
+    return remarks
+
+
+def _published_text(figure: Published) -> str:
+    if figure.mean is None:
+        return EMPTY.text
+    spread = "" if figure.spread is None else f" ±{_SCALE.number(figure.spread)}"
+    return _SCALE.number(figure.mean) + spread
+
+
+def _measured_text(cell: Reproduced) -> str:
+    if cell.measured:
+        return _SCALE.interval(cell.measured)
+    return "failed" if cell.failed else "not run"

@@ -6,8 +6,10 @@ from collections.abc import Iterable
 import attrs
 
 from dataeff_core import Metric
-from dataeff_core.analysis import Estimate, is_a_share
+from dataeff_core.analysis import Estimate
 from dataeff_core.contract import FRACTION
+
+_NEAR_AN_END = 0.06
 
 
 @attrs.frozen
@@ -19,30 +21,40 @@ class Scale:
     named_unit: str = ""
 
     @classmethod
-    def fitting(cls, values: Iterable[float], metric: Metric | None = None) -> "Scale":
-        values, metric = list(values), metric or Metric()
-        if not is_a_share(metric, values):
-            return cls(1, 3, "" if metric.unit == FRACTION else metric.unit)
-        return cls(100, 2 if any(0 < min(value, 1 - value) < 0.06 for value in values) else 1)
+    def fitting(cls, values: Iterable[float], metric: Metric) -> "Scale":
+        values = list(values)
+        if not metric.is_share(values):
+            return cls(factor=1, digits=3, named_unit="" if metric.unit == FRACTION else metric.unit)
+        is_near_an_end = any(0 < min(value, 1 - value) < _NEAR_AN_END for value in values)
+        return cls(factor=100, digits=2 if is_near_an_end else 1)
+
+    @property
+    def is_percent(self) -> bool:
+        return self.factor == 100
 
     @property
     def unit(self) -> str:
-        return " (%)" if self.factor == 100 else self.named_unit and f" ({self.named_unit})"
+        """What follows a metric's name, as in "accuracy (%)"."""
+        unit = "%" if self.is_percent else self.named_unit
+        return f" ({unit})" if unit else ""
 
     def number(self, value: float, sign: str = "") -> str:
         return f"{value * self.factor:{sign}z.{self.digits}f}"
 
     def interval(self, estimate: Estimate, sign: str = "") -> str:
         """Write the mean ± its margin, or with the interval's ends where that is lopsided."""
-        mean, ends, margin = self.number(estimate.mean, sign), estimate.interval, estimate.margin
+        mean = self.number(estimate.mean, sign)
+        ends, margin = estimate.interval, estimate.margin
         if ends is None or margin is None:
             return mean
-        if (
-            math.isclose(ends[1] - estimate.mean, margin) and math.isclose(estimate.mean - ends[0], margin)
-        ) or margin < 1e-9:
+        is_even = all(math.isclose(abs(end - estimate.mean), margin) for end in ends)
+        if is_even or margin < 1e-9:
             return f"{mean} ±{self.number(margin)}"
         return f"{mean} ({self.span(estimate, sign)})"
 
     def span(self, estimate: Estimate | None, sign: str = "") -> str:
-        ends = estimate and estimate.interval
+        ends = estimate.interval if estimate else None
         return " to ".join(self.number(end, sign) for end in ends) if ends else "–"
+
+
+PERCENT = Scale(factor=100, digits=1)

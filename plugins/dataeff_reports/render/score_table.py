@@ -1,194 +1,319 @@
-"""A benchmark's score table, its table of tasks, and its chart."""
+"""Lays a score over tasks out: a benchmark's table, its table of tasks, and its tables of encoders."""
 
 from collections.abc import Sequence
 from itertools import pairwise
 
-from dataeff_core.base import duration
-from dataeff_reports.boards.benchmark import SCORE, Score, Scoreboard, part_key
-from dataeff_reports.boards.entrants import CLEAN
-from dataeff_reports.render.board_table import (
-    RERUN_LEGEND,
-    credit_columns,
-    doubt_sign,
-    lead_sentence,
-    legend_of,
-)
-from dataeff_reports.render.charts import Chart, Series
-from dataeff_reports.render.scale import Scale
-from dataeff_reports.render.table import EMPTY, Table, Value, slug
+import attrs
 
-PERCENT = Scale(100, 1)
-_LINES_SHOWN = 4
+from dataeff_reports.benchmarks.contest import SCORE
+from dataeff_reports.benchmarks.entrants import CLEAN
+from dataeff_reports.benchmarks.factors import OWN_CLASSIFIER, EncoderBoard
+from dataeff_reports.benchmarks.scoreboard import NO_LABELS, Score, Scoreboard
+from dataeff_reports.boards.notes import Note
+from dataeff_reports.boards.significance import Cell
+from dataeff_reports.render import marks
+from dataeff_reports.render.anchors import score_anchor
+from dataeff_reports.render.board_table import scale_of
+from dataeff_reports.render.scale import PERCENT, Scale
+from dataeff_reports.render.table import EMPTY, Table, Value, non_empty
+
+
+def score_scale(board: Scoreboard) -> Scale:
+    scale = scale_of(board)
+    return PERCENT if scale.is_percent else scale
+
+
+def metric_text(board: Scoreboard) -> str:
+    return board.metric.replace("_", " ") + score_scale(board).unit
+
+
+def unit_of(board: Scoreboard) -> str:
+    return board.contest.tracks[0].unit
 
 
 def score_table(board: Scoreboard) -> Table:
-    benchmark, scores = board.benchmark, board.scores
-    parts = [CLEAN, *board.conditions] if benchmark.conditions else board.kinds
-    columns = {
-        "#": [_place(score, board.kinds) for score in scores],
-        "method": [Value(score.row.label + " (!)" * bool(score.flags)) for score in scores],
-        SCORE: [_value(score, SCORE, with_interval=True) for score in scores],
-        "labels saved": [Value(f"{r}×", order=r.size) if (r := s.against_random) else EMPTY for s in scores],
-        **{part: [_value(score, part) for score in scores] for part in parts},
-        "worst task": [
-            Value(f"{PERCENT.number(s.worst[1], '+')} ({s.worst[0]})", order=s.worst[1])
-            if s.worst and not benchmark.conditions
-            else EMPTY
-            for s in scores
-        ],
-        "time": [
-            Value(duration(s.seconds) + " (GPU)" * s.timed_on_gpu, order=s.seconds) if s.seconds else EMPTY
-            for s in scores
-        ],
-        **credit_columns([score.row for score in scores]),
+    if isinstance(board, EncoderBoard):
+        return _encoder_table(board)
+    scores, contest = board.scores, board.contest
+    scale = score_scale(board)
+    names = [_name(score) for score in scores]
+    against_baseline = {
+        "gain": [_gain_value(score, scale) for score in scores],
+        "wins": [Value(f"{s.wins} of {len(s.gains)}", order=s.wins) if s.gains else EMPTY for s in scores],
+        "labels saved": [marks.ratio_value(score.against_random) for score in scores],
     }
-    columns = {name: values for name, values in columns.items() if name == "#" or set(values) != {EMPTY}}
-    meanings = {
-        "labels saved": f"Labels saved: to match it, {benchmark.baseline} needs this many times as many "
-        "random labels.",
-        "worst task": f"Worst task: its smallest gain over {benchmark.baseline}, in points.",
-        CLEAN: "In brackets: the change from its own score on the same tasks when they are clean.",
-        "time": "Time: one repeat of its tasks, with their encoding.",
+    further = {
+        NO_LABELS: [_no_labels_value(score, scale) for score in scores],
+        "worst task": [EMPTY if contest.conditions else _worst_value(score, scale) for score in scores],
+        **(marks.cost_columns(scores) if contest.benchmark.name else {}),
+        **marks.credit_columns(scores),
     }
-    notes = [
-        lead_sentence(a.row.label, b.row.label, a.lead, PERCENT, "", behind_alone=b.area.behind_alone)
-        for a, b in pairwise(scores)
-        if a.lead and b.area
+    parts = {board.headings.get(part, part): _part_column(board, part, scale) for part in board.columns}
+    columns = [
+        ("#", [marks.place_value(score.section_place) for score in scores]),
+        ("method", names),
+        *non_empty({SCORE: _part_column(board, SCORE, scale, with_interval=True)}),
+        *non_empty(against_baseline),
+        *non_empty(parts),
+        *non_empty(further),
     ]
-    notes += [
-        f"(!) {s.row.label}: {'; '.join(s.flags)}{'' if s.area else '; no overall rank'}."
-        for s in scores
-        if s.flags
-    ]
-    encoders = dict.fromkeys(f"{task.encoder} for {task.kind}" for task in benchmark.tasks)
-    whole = " A whole learner is ranked on its kinds of data." * any(not s.entrant.is_head for s in scores)
-    notes += [
-        f"A head runs on {', '.join(encoders)}.{whole}",
-        " ".join(text for name, text in meanings.items() if name in columns),
-        *board.notes,
-    ]
-    legend = legend_of([cell for score in scores for cell in score.cells.values()], [])
-    legend += ["A row is ranked only against those with the same advantages, such as pre-training."] * any(
-        score.row.league for score in scores
-    )
-    over = f"{len(benchmark.tasks)} tasks" + f" and {len(board.conditions)} conditions" * bool(
-        benchmark.conditions
-    )
-    caption = (
-        f"Score: {_metric(board)} ± its 95% interval on new data. It is the mean over {over} of the "
-        f"area under the curve at {', '.join(map(str, benchmark.sizes))} labels per class, with "
-        f"{board.repeats} repeats."
-    )
-    return Table(
-        *(
-            board.track.title,
-            caption,
-            list(columns),
-            list(map(list, zip(*columns.values(), strict=True))),
-            notes,
-            2,
-        ),
-        legend=legend + [RERUN_LEGEND] * ("rerun" in columns),
-        label=slug("score", board.suite),
+    headings = [heading for heading, _ in columns]
+    marked = [score.cell(part) for score in scores for part in board.marked_parts(score)]
+    on = "new tasks" if contest.kinds else "new datasets; in the column of a dataset, on new data of it"
+    legend = marks.verdict_legend(marked, on=on if len(contest.tasks) > 1 else "new data")
+    legend += marks.pool_legend(names)
+    if any(score.row.league for score in scores):
+        legend.append(marks.LEAGUE_LEGEND)
+    if "rerun" in headings:
+        legend.append(marks.RERUN_LEGEND)
+    best_is_highest = [SCORE, NO_LABELS, "gain", *parts] if board.higher_is_better else []
+    return Table.of_columns(
+        columns,
+        title=board.track.title,
+        caption=_caption(board),
+        notes=[
+            *_lead_sentences(board, scale),
+            *_how_rows_enter(board),
+            *_meanings(board, headings),
+            *row_notes(board),
+        ],
+        keys=2,
+        legend=legend,
+        label=score_anchor(board),
         methods=[score.row for score in scores],
-        highest_first=[SCORE, "labels saved", *parts, "worst task"],
-        sections=_sections(board),
+        highest_first=[*best_is_highest, "wins", "labels saved", "worst task"],
+        sections=_sections(scores),
     )
 
 
 def task_table(board: Scoreboard) -> Table:
-    """Return each row's area on each task."""
-    tasks = [task.title for task in board.benchmark.tasks]
-    rows = [
-        [Value(score.row.label), *(_value(score, task, with_interval=True) for task in tasks)]
-        for score in board.scores
-    ]
-    caption = f"The area under each task's curve of {_metric(board)}"
-    return Table(
-        f"{board.track.title} · by task",
-        caption
-        + ", as a mean over the conditions" * bool(board.conditions)
-        + ", ± its 95% interval on new data.",
-        ["method", *tasks],
-        rows,
-        [],
-        label=slug("tasks", board.suite),
+    """Return each row's score, and its area on each task."""
+    if isinstance(board, EncoderBoard):
+        return _encoder_table(board)
+    parts = [SCORE, *board.contest.tasks]
+    for league in {score.row.league for score in board.scores}:
+        for part in parts:
+            board.judge_part(part, league)
+    scale = score_scale(board)
+    names = [_name(score) for score in board.scores]
+    columns = {
+        board.headings.get(part, part): [
+            _value(s.cell(part), scale, with_interval=True) for s in board.scores
+        ]
+        for part in parts
+    }
+    cells = [score.cell(part) for score in board.scores for part in parts]
+    conditions = ", as a mean over the conditions" if board.contest.conditions else ""
+    return Table.of_columns(
+        [("method", names), *non_empty(columns)],
+        title=f"{board.track.title} · by task",
+        caption=(
+            f"The area under each task's curve of {metric_text(board)} at {_sizes_text(board)}{conditions}, "
+            "± its 95% interval on new data. The score is the mean over the tasks."
+        ),
+        notes=row_notes(board),
+        legend=[
+            *marks.verdict_legend(cells, on="new data of that task; for the score, on new tasks"),
+            *marks.pool_legend(names),
+        ],
+        label=score_anchor(board, "tasks"),
         methods=[score.row for score in board.scores],
-        highest_first=tasks,
-        sections=_sections(board),
+        highest_first=list(columns) if board.higher_is_better else [],
+        sections=_sections(board.scores),
     )
 
 
-def _metric(board: Scoreboard) -> str:
-    return board.metric.replace("_", " ") + PERCENT.unit
-
-
-def _sections(board: Scoreboard) -> dict[int, str]:
-    """Return a heading for each group of rows that is ranked apart."""
-
-    def heading(score: Score) -> str:
-        kinds = [kind for kind in board.kinds if part_key(kind) in score.cells]
-        if not score.area and (score.entrant.is_head or not kinds):
-            return "incomplete"
-        return ", ".join(
-            filter(None, ["" if score.area else f"on {' and '.join(kinds)} only", score.row.league])
+def _encoder_table(board: EncoderBoard) -> Table:
+    scores = board.scores
+    scale = score_scale(board)
+    heads = {head: _part_column(board, head, scale, with_interval=True) for head in board.columns}
+    further = {
+        NO_LABELS: [_no_labels_value(score, scale) for score in scores],
+        "encoding": marks.cost_columns(scores)["encoding"],
+        **marks.credit_columns(scores),
+    }
+    columns = [
+        ("#", [marks.place_value(score.section_place) for score in scores]),
+        ("encoder", [_name(score, shows_pool=False) for score in scores]),
+        *heads.items(),
+        *non_empty(further),
+    ]
+    ranking = [
+        f"{league}: under {head}" for league, head in board.ranking_heads.items() if head != OWN_CLASSIFIER
+    ]
+    notes: list[str | Note] = [*_lead_sentences(board, scale)]
+    if ranking:
+        notes.append(
+            f"Each group is ranked under the head that most of its rows have ({'; '.join(ranking)})."
         )
+    if board.heads_with_pool:
+        notes.append(f"These heads also see the unlabelled items: {', '.join(board.heads_with_pool)}.")
+    tasks = board.contest.tasks_of(board.kind)
+    cells = [score.cell(head) for score in scores for head in board.columns]
+    return Table.of_columns(
+        columns,
+        title=board.track.title,
+        caption=(
+            f"By head, {metric_text(board)} ± its 95% interval on new data. It is the mean over "
+            f"{', '.join(tasks)} of the area under the curve at {_sizes_text(board)}."
+        ),
+        notes=[*notes, *_meanings(board, [heading for heading, _ in columns]), *row_notes(board)],
+        keys=2,
+        legend=marks.verdict_legend(cells, on="new tasks" if len(tasks) > 1 else "new data"),
+        label=score_anchor(board),
+        methods=[score.row for score in scores],
+        highest_first=[*heads, NO_LABELS] if board.higher_is_better else [],
+        sections=_sections(scores),
+    )
 
-    headings = ["", *map(heading, board.scores)]
+
+def _name(score: Score, *, shows_pool: bool = True) -> Value:
+    remark = ""
+    if score.settings_tried > 1:
+        which = "best" if score.best_of == score.settings_tried else "one"
+        remark = f"{which} of {score.settings_tried}"
+    return marks.marked_name(score.row.label, score, shows_pool=shows_pool, remark=remark)
+
+
+def _part_column(board: Scoreboard, part: str, scale: Scale, *, with_interval: bool = False) -> list[Value]:
+    column = []
+    for score in board.scores:
+        cell = score.cell(part)
+        if cell and part not in board.marked_parts(score):
+            cell = attrs.evolve(cell, verdict=None, behind_alone=False)
+        column.append(_value(cell, scale, with_interval=with_interval, change=score.changes.get(part)))
+    return column
+
+
+def _value(cell: Cell | None, scale: Scale, *, with_interval: bool, change: float | None = None) -> Value:
+    if cell is None:
+        return EMPTY
+    text = (
+        scale.interval(cell.on_new_data)
+        if with_interval and cell.on_new_data
+        else scale.number(cell.estimate.mean)
+    )
+    if change is not None:
+        text += f" ({scale.number(change, '+')})"
+    return Value(text + marks.verdict_sign(cell), marked=cell.best, order=cell.estimate.mean)
+
+
+def _gain_value(score: Score, scale: Scale) -> Value:
+    gain = score.against_baseline
+    if gain is None:
+        return EMPTY
+    return Value(scale.interval(gain.tested or gain.on_this_test_set, "+"), order=gain.on_this_test_set.mean)
+
+
+def _no_labels_value(score: Score, scale: Scale) -> Value:
+    cell = score.cell(NO_LABELS)
+    if cell is None:
+        return EMPTY
+    text = scale.number(cell.estimate.mean)
+    return Value(
+        f"{text} ({score.baseline_needs})" if score.baseline_needs else text, order=cell.estimate.mean
+    )
+
+
+def _worst_value(score: Score, scale: Scale) -> Value:
+    if score.worst is None:
+        return EMPTY
+    task, gain = score.worst
+    return Value(f"{scale.number(gain, '+')} ({task})", order=gain)
+
+
+def _sections(scores: Sequence[Score]) -> dict[int, str]:
+    """Return a heading for each group of rows that is ranked apart."""
+    headings = ["", *(score.section for score in scores)]
     return {number: new for number, (old, new) in enumerate(pairwise(headings)) if new != old}
 
 
-def _place(score: Score, kinds: Sequence[str]) -> Value:
-    if score.place:
-        return Value(str(score.place), order=score.place)
-    by_kind = {} if score.entrant.is_head or score.area else score.places_by_kind
-    is_single = sum(part_key(kind) in score.cells for kind in kinds) == 1
-    texts = [str(place) if is_single else f"{place} on {kind}" for kind, place in by_kind.items()]
-    return Value(", ".join(texts) or "–", order=min(by_kind.values(), default=None))
+def _sizes_text(board: Scoreboard) -> str:
+    return f"{', '.join(map(str, board.benchmark.sizes))} {unit_of(board)}"
 
 
-def _value(score: Score, part: str, *, with_interval: bool = False) -> Value:
-    if not (cell := score.cells.get(part_key(part))):
-        return EMPTY
-    text = PERCENT.number(cell.estimate.mean)
-    if with_interval and cell.on_new_data:
-        text = PERCENT.interval(cell.on_new_data)
-    elif (change := score.changes.get(part)) is not None:
-        text += f" ({PERCENT.number(change, '+')})"
-    return Value(text + doubt_sign(cell), cell.best, cell.estimate.mean)
-
-
-def score_chart(board: Scoreboard) -> Chart:
-    """Return the curves averaged over the tasks; or, where there are conditions, the score under each."""
-    scores = [score for score in board.scores if score.area]
-    scores = scores or [score for score in board.scores if score.curve]
-    parts = [CLEAN, *board.conditions] if board.conditions else []
-    series, ticks = [], dict[float, str]()
-    for place, score in enumerate(scores):
-        cells = {
-            n: cell.estimate for n, part in enumerate(parts) if (cell := score.cells.get(part_key(part)))
-        }
-        estimates = cells or score.curve
-        ticks |= {float(x): parts[x] if parts else str(x) for x in estimates}
-        unit = "" if parts else " labels per class"
-        series.append(
-            Series(
-                score.row.title,
-                list(map(float, estimates)),
-                [100 * estimate.mean for estimate in estimates.values()],
-                [100 * (estimate.margin or 0) for estimate in estimates.values()],
-                score.row.league,
-                readings=[f"at {ticks[x]}{unit}: {PERCENT.interval(e)}" for x, e in estimates.items()],
-                is_minor=place >= _LINES_SHOWN and not score.entrant.is_baseline,
-            )
-        )
-    return Chart(
-        board.track.title,
-        "condition" if parts else "labels per class",
-        f"mean {_metric(board)}",
-        sorted(series, key=lambda each: each.is_minor),
-        dict(sorted(ticks.items())),
-        log_x=not parts,
-        joined=not parts,
-        is_percent=True,
+def _caption(board: Scoreboard) -> str:
+    contest = board.contest
+    over = f"{len(contest.tasks)} {'tasks' if contest.kinds else 'datasets'}"
+    if contest.conditions:
+        over += f" and {len(contest.conditions)} conditions"
+    direction = "" if board.higher_is_better else ", where lower is better"
+    repeats = f", with {contest.repeats} repeats" if contest.repeats else ""
+    return (
+        f"Score: {metric_text(board)} ± its 95% interval on new data{direction}. It is the mean over "
+        f"{over} of the area under the curve at {_sizes_text(board)}{repeats}."
     )
+
+
+def _lead_sentences(board: Scoreboard, scale: Scale) -> list[str]:
+    """Return a sentence on each row that is tested against the baseline, or else on the leaders."""
+    sentences = [
+        marks.lead_sentence(score.row.label, board.baseline, score.against_baseline, scale)
+        for score in board.scores
+        if score.against_baseline
+    ]
+    if sentences:
+        return sentences
+    for first, second in pairwise(board.scores):
+        if first.lead:
+            where = "" if first.area else f" on {' and '.join(first.kinds)}"
+            behind_alone = bool(second.area and second.area.behind_alone and first.lead.is_real)
+            sentences.append(
+                marks.lead_sentence(
+                    first.row.label, second.row.label, first.lead, scale, where, behind_alone=behind_alone
+                )
+            )
+    return sentences
+
+
+def _how_rows_enter(board: Scoreboard) -> list[str]:
+    sentences = []
+    if any(score.entrant.is_head for score in board.scores):
+        encoders = dict.fromkeys(f"{task.encoder} for {task.kind}" for task in board.benchmark.tasks)
+        sentences.append(f"A head runs on {', '.join(encoders)}.")
+    if any(score.kinds != board.contest.kinds for score in board.scores):
+        sentences.append("A whole learner is ranked on its kinds of data.")
+    return [" ".join(sentences)] if sentences else []
+
+
+def _meanings(board: Scoreboard, headings: Sequence[str]) -> list[str]:
+    """Return a note that explains the table's columns."""
+    baseline = board.baseline
+    needs = ""
+    if any(score.baseline_needs for score in board.scores):
+        needs = f"; in brackets, the {unit_of(board)} that {baseline} needs to match it"
+    meanings = {
+        "gain": f"Gain: over {baseline}, ± its 95% interval on new tasks.",
+        "wins": f"Wins: the tasks on which it is ahead of {baseline}.",
+        "labels saved": f"Labels saved: to match it, {baseline} needs this many times as many random labels.",
+        NO_LABELS: f"No labels: from the classes' names alone, and no part of the score{needs}.",
+        "worst task": f"Worst task: its smallest gain over {baseline}, in points.",
+        CLEAN: "In brackets: the change from its own score on the same tasks when they are clean.",
+        "time": "Time: its own CPU time for one repeat of its tasks.",
+        "encoding": "Encoding: that of the items it needs, from an empty cache.",
+    }
+    sentences = [text for heading, text in meanings.items() if heading in headings]
+    return [" ".join(sentences)] if sentences else []
+
+
+def grid_notes(board: Scoreboard) -> list[Note]:
+    return [
+        marks.grid_note(
+            score.row.label,
+            score.settings_tried,
+            advice="--dev tunes without them.",
+            is_best=score.best_of == score.settings_tried,
+        )
+        for score in board.scores
+        if score.settings_tried > 1
+    ]
+
+
+def row_notes(board: Scoreboard) -> list[str | Note]:
+    """Return what a reader must know about the rows, in any table that shows them."""
+    notes: list[str | Note] = []
+    for score in board.scores:
+        if score.flags:
+            flags = [*score.flags, "no overall rank"] if score.merit is None else score.flags
+            notes.append(f"(!) {score.row.label}: {'; '.join(flags)}.")
+    return [*notes, *grid_notes(board), *marks.disclosures_of(board.scores), *board.notes]

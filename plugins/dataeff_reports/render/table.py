@@ -1,16 +1,14 @@
-"""A table of text before it takes any format, and its name in links, which new results do not change."""
+"""A table of text before it takes any format."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import zip_longest
+from typing import Any
 
 import attrs
 
-from dataeff_core.analysis import Row, Track
-from dataeff_core.base import hash_json
-from dataeff_core.store import setting_of
-from dataeff_reports.boards.overview import Overview
-from dataeff_reports.boards.ranking import Board
+from dataeff_core.analysis import Row
+from dataeff_reports.boards.notes import Note
 
 
 @attrs.frozen
@@ -23,23 +21,26 @@ class Value:
 
     def in_two_lines(self) -> tuple[str, str]:
         """Split a score into its mean with any sign, and its interval. Other text stays whole."""
-        found = re.fullmatch(r"(\S+) ([±(].*?)( [~?†])?", self.text) if self.order is not None else None
-        return (found[1] + (found[3] or ""), found[2]) if found else (self.text, "")
+        found = re.fullmatch(r"(?P<mean>\S+) (?P<interval>[±(].*?)(?P<sign> [~?†])?", self.text)
+        if self.order is None or not found:
+            return self.text, ""
+        return found["mean"] + (found["sign"] or ""), found["interval"]
 
 
 EMPTY = Value("–")
 
 
-@attrs.frozen
+@attrs.frozen(kw_only=True)
 class Table:
-    """A table. Its first `keys` columns name the row, and are repeated where it is set in parts."""
+    """A table with its caption and notes."""
 
     title: str
     caption: str
     header: list[str]
     rows: list[list[Value]]
-    notes: list[str]
+    notes: Sequence[str | Note] = ()
     keys: int = 1
+    """How many columns name the row. They are repeated where the table is set in parts."""
     legend: Sequence[str] = ()
     """Notes that other tables have too, so that a document gives them once."""
     label: str = ""
@@ -53,45 +54,23 @@ class Table:
     sections: Mapping[int, str] = attrs.Factory(dict)
     """Headings that stand between the rows, each by the number of the row that it precedes."""
 
+    @classmethod
+    def of_columns(cls, columns: Sequence[tuple[str, Sequence[Value]]], **fields: Any) -> "Table":
+        """Make a table from its columns, each with its heading."""
+        rows = zip(*(values for _, values in columns), strict=True)
+        return cls(header=[heading for heading, _ in columns], rows=list(map(list, rows)), **fields)
+
     @property
     def full_header(self) -> list[str]:
         """The headings with those of their groups, for formats that have only one line for both."""
-        return [
-            f"{group}: {name}" if group else name for group, name in zip_longest(self.groups, self.header)
-        ]
+        pairs = zip_longest(self.groups, self.header)
+        return [f"{group}: {heading}" if group else heading for group, heading in pairs]
+
+    @property
+    def lines_below(self) -> list[str]:
+        return [*map(str, self.notes), *self.legend]
 
 
-def column_groups(table: Table, fits: Callable[[list[int]], bool]) -> list[list[int]]:
-    """Return the columns after the keys, in as few groups as fit."""
-    groups: list[list[int]] = [[]]
-    for column in range(table.keys, len(table.header)):
-        if groups[-1] and not fits([*groups[-1], column]):
-            groups.append([])
-        groups[-1].append(column)
-    return groups
-
-
-def track_anchor(track: Track) -> str:
-    sample, is_together = track.sample, any(row.league for row in track.rows)
-    apart: list[object] = (
-        [False, False] if is_together else [sample["pretrained"], sample.get("transductive", False)]
-    )
-    apart += ["class names"] * (not is_together and sample.get("uses_class_names", False))
-    apart += [track.condition, sample["point"]] * bool(track.condition)
-    apart += [track.unit] * track.title.endswith(f" · by {track.unit}")
-    digest = hash_json([hash_json(setting_of(sample)), apart])[:6]
-    return slug(sample["dataset"]["name"], sample["protocol"]["name"], digest)
-
-
-def board_anchor(board: Board) -> str:
-    anchor = track_anchor(board.track)
-    return anchor if board.is_headline else slug(anchor, board.metric)
-
-
-def overview_anchor(overview: Overview) -> str:
-    protocol = overview.boards[0].track.sample["identity"]["protocol"]
-    return slug("across", protocol["name"], hash_json(protocol)[:6])
-
-
-def slug(*parts: str) -> str:
-    return "-".join(re.findall("[a-z0-9]+", " ".join(parts).lower()))
+def non_empty(columns: Mapping[str, Sequence[Value]]) -> list[tuple[str, Sequence[Value]]]:
+    """Return those of the columns in which some row has a value."""
+    return [(heading, values) for heading, values in columns.items() if any(v != EMPTY for v in values)]

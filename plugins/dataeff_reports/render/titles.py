@@ -3,15 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Protocol
+from typing import Any, Protocol
 
 import attrs
 
 from dataeff_core import Record, Traits
-from dataeff_core.analysis import NO_POOL, Row
-from dataeff_core.base import Spec, literal
-from dataeff_core.store import DEFAULTS, METHOD_KINDS, Kind, method_of, spec_of
-from dataeff_reports.boards.entrants import head_method, head_of
+from dataeff_core.analysis import Row
+from dataeff_core.base import Spec, literal, parse
+from dataeff_core.store import DEFAULTS, Kind, entry_in, method_of, spec_of
+from dataeff_reports.boards.methods import encoder_of, head_method, head_name, head_of, regularizer_names
+from dataeff_reports.boards.pools import NO_POOL
 
 
 class Described(Protocol):
@@ -45,72 +46,82 @@ class Titles:
 
     def title(self, kind: Kind, name: str) -> str:
         """Return the entry's own title, or else its name as its docstring spells it."""
-        if not (entry := self._entry(kind, name)):
+        entry = self._entry(kind, name)
+        if entry is None:
             return name
-        if isinstance(title := getattr(entry.cls, "title", None), str):
+        title = getattr(entry.cls, "title", None)
+        if title and isinstance(title, str):
             return title
         words = re.split("[ _-]", name)
-        text = _as_spelt("".join(words), entry.summary) or " ".join(
-            _as_spelt(w, entry.summary) or w for w in words
-        )
-        return text[:1].upper() + text[1:]
+        word_by_word = " ".join(_as_spelt(word, entry.summary) or word for word in words)
+        return _capitalized(_as_spelt("".join(words), entry.summary) or word_by_word)
 
     def summary(self, kind: Kind, name: str) -> str:
-        return entry.summary.replace("`", "") if (entry := self._entry(kind, name)) else ""
+        entry = self._entry(kind, name)
+        return entry.summary.replace("`", "") if entry else ""
 
     def of_spec(self, kind: Kind, spec: Spec) -> str:
-        if kind == "dataset" and (title := self.datasets.get(str(spec))):
-            return title[:1].upper() + title[1:]
-        settings = [
-            f"{key.replace('_', ' ')}: {value if isinstance(value, str) else literal(value)}"
-            for key, value in spec.params.items()
-        ]
-        name = " + ".join(self.title(kind, part) for part in _parts(kind, spec))
-        return name + f" ({', '.join(settings)})" * bool(settings)
+        if kind == "dataset" and str(spec) in self.datasets:
+            return _capitalized(self.datasets[str(spec)])
+        names = spec.name.split("+") if kind == "regularizer" else [spec.name]
+        title = " + ".join(self.title(kind, name) for name in names)
+        settings = [self._setting(key, value) for key, value in spec.params.items()]
+        return f"{title} ({', '.join(settings)})" if settings else title
+
+    def _setting(self, key: str, value: Any) -> str:
+        if key == "encoders" and isinstance(value, list):
+            return " + ".join(self.of_spec("learner", parse(str(text))[0]) for text in value)
+        if key == "model" and isinstance(value, str):
+            return value.rpartition("/")[2]
+        return f"{key.replace('_', ' ')}: {value if isinstance(value, str) else literal(value)}"
 
     def of_method(self, record: Record, *, with_encoder: bool = True) -> str:
-        learner, regularizer, selector = (spec_of(record, kind) for kind in METHOD_KINDS)
-        text = self.of_spec("learner", learner)
-        if head := head_of(record):
-            encoder = Spec(
-                learner.name, {k: v for k, v in learner.params.items() if k.partition(".")[0] != "head"}
-            )
-            text = self.of_spec("learner", head) + f" on {self.of_spec('learner', encoder)}" * with_encoder
-        text += f" + {self.of_spec('regularizer', regularizer)}" * (
-            regularizer.name != DEFAULTS["regularizer"]
-        )
-        return text + f", labels chosen by {self.of_spec('selector', selector)}" * ("selector" in record)
+        head = head_of(record)
+        title = self.of_spec("learner", head or spec_of(record, "learner"))
+        if head and with_encoder:
+            title += f" on {self.of_spec('learner', encoder_of(record))}"
+        if record["regularizer"]["name"] != DEFAULTS["regularizer"]:
+            title += f" + {self.of_spec('regularizer', spec_of(record, 'regularizer'))}"
+        if "selector" in record:
+            title += f", labels chosen by {self.of_spec('selector', spec_of(record, 'selector'))}"
+        return title
 
     def of_rows(self, rows: Iterable[Row]) -> dict[str, str]:
         """Return a title for each label, but for the user's own names and for titles that would be alike."""
-        found = {}
+        titles = {}
         for row in rows:
-            label, record = row.label.removesuffix(NO_POOL), row.records[0]
-            for text, with_encoder in ((method_of(record), True), (head_method(record), False)):
-                if text and re.fullmatch(re.escape(text) + r"( \[.*\])?", label):
-                    found[label] = self.of_method(record, with_encoder=with_encoder) + label.removeprefix(
-                        text
-                    )
-        counts = Counter(found.values())
-        return {label: title for label, title in found.items() if counts[title] == 1}
+            label = row.label.removesuffix(NO_POOL)
+            record = row.records[0]
+            for method, with_encoder in ((method_of(record), True), (head_method(record), False)):
+                if method and re.fullmatch(re.escape(method) + r"( \[.*\])?", label):
+                    version = label.removeprefix(method)
+                    titles[label] = self.of_method(record, with_encoder=with_encoder) + version
+        counts = Counter(titles.values())
+        return {label: title for label, title in titles.items() if counts[title] == 1}
 
     def summaries(self, records: Iterable[Record]) -> dict[str, str]:
         """Return the description of each entry of these methods, by its title. Encoders come last."""
-        named: dict[tuple[Kind, str], None] = {}
-        encoders: dict[tuple[Kind, str], None] = {}
+        entries: list[tuple[Kind, str]] = []
+        encoders: list[tuple[Kind, str]] = []
         for record in records:
-            for kind in METHOD_KINDS:
-                spec = spec_of(record, kind)
-                if kind == "learner" and (head := head_of(record)):
-                    encoders[kind, spec.name], spec = None, head
-                named |= dict.fromkeys(
-                    (kind, name) for name in _parts(kind, spec) if name != DEFAULTS.get(kind)
-                )
-        return {self.title(*entry): text for entry in named | encoders if (text := self.summary(*entry))}
+            head = head_name(record)
+            entries.append(("learner", head or record["learner"]["name"]))
+            entries += [("regularizer", name) for name in regularizer_names(record)]
+            entries.append(("selector", entry_in(record, "selector")["name"]))
+            if head:
+                encoders.append(("learner", record["learner"]["name"]))
+        named = [
+            (kind, name) for kind, name in dict.fromkeys(entries + encoders) if name != DEFAULTS.get(kind)
+        ]
+        return {
+            self.title(kind, name): self.summary(kind, name)
+            for kind, name in named
+            if self.summary(kind, name)
+        }
 
 
-def _parts(kind: Kind, spec: Spec) -> list[str]:
-    return spec.name.split("+") if kind == "regularizer" else [spec.name]
+def _capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def _as_spelt(word: str, text: str) -> str | None:

@@ -1,0 +1,80 @@
+"""The commands that run a row's trials again, or another learner on its track."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from dataeff_core import Record
+from dataeff_core.analysis import Row, key_of
+from dataeff_core.base import Spec
+from dataeff_core.store import ALL_KINDS, DEFAULTS, Kind, spec_of
+
+_Points = list[dict[str, Any]]
+
+
+def commands_of(row: Row) -> list[str]:
+    """Return the commands that run a row's trials: one for each setting, seed and number of repeats."""
+    at_points: dict[tuple[bytes, bytes], list[Record]] = defaultdict(list)
+    for record in row.records:
+        setting = key_of(record["identity"] | {"point": {}, "repeat": 0})
+        at_points[setting, key_of(record["point"])].append(record)
+    groups: dict[tuple[bytes, int], list[Record]] = defaultdict(list)
+    for (setting, _), records in at_points.items():
+        repeats = 1 + max(record["repeat"] for record in records)
+        groups[setting, repeats].append(records[0])
+    return sorted({_command(records, repeats) for (_, repeats), records in groups.items()})
+
+
+def _command(records: Sequence[Record], repeats: int) -> str:
+    words = _run_words(records[0], [record["point"] for record in records], repeats, instead={})
+    for package, version in records[0]["provenance"].get("packages", {}).items():
+        is_plugin_file = version is None and package != "script" and "+" not in package
+        if is_plugin_file:
+            words += ["--plugin", f"{package}.py"]
+    return shlex.join(words)
+
+
+def command_to_enter(record: Record, points: _Points, learner: str, repeats: int) -> str:
+    """Return the command that runs another learner, on its own, on this record's track."""
+    return shlex.join(_run_words(record, points, repeats, instead={**DEFAULTS, "learner": learner}))
+
+
+def _run_words(record: Record, points: _Points, repeats: int, instead: Mapping[Kind, str]) -> list[str]:
+    texts = {kind: [instead.get(kind) or str(spec_of(record, kind))] for kind in ALL_KINDS}
+    grids = _whole_grids(points, list(record["summary"].get("points", {}).values()))
+    texts["protocol"] = sorted({str(_protocol_at(record, grid)) for grid in grids})
+    words = ["dataeff", "run"]
+    for kind, entries in texts.items():
+        for text in entries:
+            if text != DEFAULTS.get(kind):
+                words += [f"-{kind[0]}", text]
+    words += ["--repeats", str(repeats)]
+    if record["seed"]:
+        words += ["--seed", str(record["seed"])]
+    return words
+
+
+def _protocol_at(record: Record, points: _Points) -> Spec:
+    """Return the record's protocol, set to run these points."""
+    protocol = spec_of(record, "protocol")
+    lists = {
+        parameter: sorted({point[key] for point in points})
+        for parameter, key in record["summary"].get("points", {}).items()
+        if all(type(point.get(key)) is int for point in points)
+    }
+    return Spec(protocol.name, {**protocol.params, **lists})
+
+
+def _whole_grids(points: _Points, keys: Sequence[str]) -> list[_Points]:
+    """Split points into whole grids, since a protocol runs every combination of its lists."""
+    grids = [[point] for point in points]
+    for key in keys:
+        joined: dict[object, _Points] = defaultdict(list)
+        for grid in grids:
+            other_values = [
+                frozenset(repr(point.get(other)) for point in grid) for other in keys if other != key
+            ]
+            joined[tuple(other_values)] += grid
+        grids = list(joined.values())
+    return grids
