@@ -186,7 +186,7 @@ def measure(entry):
     defaults = {
         f"default of {field.name}": json.dumps(field.default, default=str)
         for field in attrs.fields(entry.cls)
-        if field.default is not attrs.NOTHING and not field.metadata
+        if field.default is not attrs.NOTHING and not field.metadata and field.init
     }
     key = f"{entry.kind} {entry.name} r{choice.identity['revision']}"
     return key, defaults | how[entry.kind](choice.instance)

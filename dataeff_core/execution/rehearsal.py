@@ -142,7 +142,7 @@ class _Onlooker:
             task.unlabelled if self.uses_pool else None,
         )
         for items in (task.train.items, validation, pool):
-            if isinstance(items, np.ndarray):
+            if isinstance(items, np.ndarray) and len(items):
                 self.features(items)
         return self
 

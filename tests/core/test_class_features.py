@@ -30,6 +30,11 @@ def test_unless_both_sides_know_of_names_a_learner_needs_labels_and_ranks_as_usu
     assert by_size().keys() == {1} and not by_size()[1].get("uses_class_names")
 
 
+def test_a_dry_run_counts_the_test_items_of_a_run_without_labels(cli):
+    plan = cli(*RUN[:-1], "learning-curve(per_class=0)", "-l", "mean-colour(head=closest-name)", "--dry-run")
+    assert "To encode with mean-colour: 12 items" in plan.stdout
+
+
 def test_a_head_that_needs_names_is_skipped_under_an_encoder_without_them(cli):
     message = cli(*RUN, "-l", "brightness(head=zero-shot)", status=2).stderr
     assert "zero-shot needs an encoder that embeds the classes' names" in message
