@@ -1,5 +1,6 @@
 """Arithmetic on scores that have a row for each class, since NumPy is slow along a short last axis."""
 
+import attrs
 import numpy as np
 
 from dataeff_core import Array
@@ -18,3 +19,27 @@ def standardized(scores: Array) -> Array:
 def class_softmax(scores: Array) -> Array:
     shares = np.exp(np.maximum(scores - scores.max(0), -50))  # the floor keeps every class's mass above 0
     return np.asarray(shares / shares.sum(0))
+
+
+@attrs.frozen(eq=False)
+class Linear:
+    """Scores that are linear in some vectors."""
+
+    weights: Array
+    """(classes, dimensions)."""
+    biases: Array
+    """(classes, 1)."""
+
+    def scores(self, vectors: Array) -> Array:
+        return np.asarray(self.weights @ vectors.T + self.biases)
+
+    def standardized_on(self, vectors: Array) -> "Linear":
+        """Return the map that gives these vectors their `standardized` scores."""
+        factor = 1 / spread(self.scores(vectors))
+        return Linear(self.weights - self.weights.mean(0), self.biases - self.biases.mean(0)) * factor
+
+    def __add__(self, other: "Linear") -> "Linear":
+        return Linear(self.weights + other.weights, self.biases + other.biases)
+
+    def __mul__(self, factor: float) -> "Linear":
+        return Linear(self.weights * factor, self.biases * factor)

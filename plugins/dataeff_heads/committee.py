@@ -1,14 +1,16 @@
 """The classifiers of `consensus`. Their scores have a row for each class."""
 
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import attrs
 import numpy as np
 
 from dataeff_core import Array
+from dataeff_core.contract import Column
 from dataeff_core.frozen import fit_probe
-from dataeff_heads.class_scores import spread, standardized
+from dataeff_heads.class_scores import Linear, spread, standardized
 from dataeff_heads.kernel import KernelSetting, tuned_setting
 from dataeff_heads.pool_graph import PoolGraph
 from dataeff_heads.pool_space import PoolSpace
@@ -17,8 +19,8 @@ from dataeff_heads.stacking import Blend, stack
 from dataeff_heads.vectors import unit
 
 MOST_TO_LEARN_FROM = 10_000
-PLAIN, LEADING, POISSON, DISCRIMINANT, PROBE = range(5)
-"""The places of the classifiers among scores and weights."""
+PLAIN, LEADING, POISSON, DISCRIMINANT = range(4)
+"""The places of the classifiers among scores and weights. The probe and further ones may follow."""
 
 _PLAIN_KERNEL = KernelSetting(sharpness=2.0, graph_share=0, ridge=0.1)
 _LEADING_KERNEL = KernelSetting(sharpness=2.0, graph_share=0, ridge=0.3)
@@ -31,6 +33,8 @@ _MANY_LABELS = 24
 _UNEVEN_RATIO = 2
 _LARGEST_PLAIN_SHARE = 0.4
 _EVEN_VARIANCES = 0.1
+_ADVICE_VOTES = 2.5
+"""Times its share, this is the advice's weight in the vote on the pool."""
 _FOLDS, _ENOUGH_HELD_OUT = 4, 150
 
 
@@ -48,16 +52,14 @@ class Views:
 
 
 @attrs.frozen(eq=False)
-class Linear:
-    """Scores that are linear in some vectors."""
+class Advice:
+    """What is known without labels, as one more classifier."""
 
-    weights: Array
-    """(classes, dimensions)."""
-    biases: Array
-    """(classes, 1)."""
-
-    def scores(self, vectors: Array) -> Array:
-        return np.asarray(self.weights @ vectors.T + self.biases)
+    classifier: Linear
+    share: float
+    """Its usual share of the weights."""
+    scale: float
+    """The factor that turns its standardized scores into logits."""
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -69,6 +71,8 @@ class Members:
     potentials: Array
     discriminant: Linear
     probe: Linear | None
+    further: list[Linear]
+    """The discriminant's part on each joined encoder, and then the advice."""
     spreads: Array
     """That of each classifier's scores on the pool."""
 
@@ -82,18 +86,42 @@ class Members:
         ]
         if self.probe:
             each.append(self.probe.scores(views.features))
+        each += [classifier.scores(views.points) for classifier in self.further]
         scores = np.stack(each)
         return np.asarray((scores - scores.mean(1, keepdims=True)) / self.spreads[:, None, None])
+
+
+def joined_parts(columns: Sequence[Column]) -> list[slice]:
+    """Return the features of each encoder that `joined` has put side by side. Others have no parts."""
+    parts = []
+    start = 0
+    for column, run in itertools.groupby(columns):
+        stop = start + len(list(run))
+        if column.kind == "encoder":
+            parts.append(slice(start, stop))
+        start = stop
+    return parts
 
 
 class Committee:
     """Fits the classifiers, and holds all that their fits to different folds share."""
 
-    def __init__(self, graph: PoolGraph, pool: Array, features: Array, labels: Array) -> None:
+    def __init__(
+        self,
+        graph: PoolGraph,
+        pool: Array,
+        features: Array,
+        labels: Array,
+        *,
+        parts: Sequence[slice] = (),
+        advice: Advice | None = None,
+    ) -> None:
         sample = pool[graph.kept[:MOST_TO_LEARN_FROM]]
         self.graph = graph
         self.space = PoolSpace.of(sample)
         self.labels = labels
+        self.parts = parts
+        self.advice = advice
         self.counts = np.bincount(labels)
         self.n_classes = len(self.counts)
         self.places = graph.place(features)
@@ -131,20 +159,28 @@ class Committee:
             self.pool.from_nodes(potentials).T,
         ]
         vote = standardized(np.sum([standardized(scores) for scores in on_pool], 0))
-        discriminant = Linear(
-            *self_train(self.space, self.pool.points, vote, sums=one_hot @ self.points, counts=one_hot.sum(1))
+        if self.advice:
+            advised = standardized(self.advice.classifier.scores(self.pool.points))
+            vote = standardized(vote + _ADVICE_VOTES * self.advice.share * advised)
+        discriminant = self_train(
+            self.space, self.pool.points, vote, sums=one_hot @ self.points, counts=one_hot.sum(1)
         )
         on_pool.append(discriminant.scores(self.pool.points))
         probe = None
         if self.is_uneven:
             probe = self._probe(rows)
             on_pool.append(probe.scores(self.pool.features))
+        further = [self._part_of(discriminant, part) for part in self.parts]
+        if self.advice:
+            further.append(self.advice.classifier)
+        on_pool += [classifier.scores(self.pool.points) for classifier in further]
         return Members(
             plain_weights=plain_weights,
             leading_weights=leading_weights,
             potentials=potentials,
             discriminant=discriminant,
             probe=probe,
+            further=further,
             spreads=np.array([spread(scores) for scores in on_pool]),
         )
 
@@ -164,10 +200,20 @@ class Committee:
         weights, _ = probe.linear_map()
         return Linear(weights, -weights @ self.pool.features.mean(0)[:, None])
 
+    def _part_of(self, discriminant: Linear, part: slice) -> Linear:
+        """Return the discriminant on one encoder's features alone, centred on the pool."""
+        weights = np.zeros_like(discriminant.weights)
+        weights[:, part] = discriminant.weights[:, part]
+        return Linear(weights, -weights @ self.space.arrays["mean"][:, None])
+
     def blend(self) -> Blend:
         """Return the classifiers' weights: the usual ones, moved by cross-validation."""
-        usual = self._usual_weights()
+        usual = np.append(self.usual_weights(), np.zeros(len(self.parts)))
         scale = 0.7 * math.log(min(self.n_classes, 10))
+        if self.advice:
+            share = self.advice.share
+            usual = np.append((1 - share) * usual, share)
+            scale += share * (self.advice.scale - scale)
         order = self.labels.argsort(kind="stable")
         testable = order[self.counts[self.labels[order]] > 1]
         if not len(testable):
@@ -185,7 +231,8 @@ class Committee:
             shares=self.counts / len(self.labels) if self.is_uneven else None,
         )
 
-    def _usual_weights(self) -> Array:
+    def usual_weights(self) -> Array:
+        """Return the weights before any cross-validation, without those of the further classifiers."""
         if self.is_uneven:  # a rare class is seldom a cluster of the pool
             return _UNEVEN_WEIGHTS
         # Clusters would show as axes of more variance. Without such, the pool can only mislead.

@@ -1,98 +1,125 @@
-"""The head `consensus`, and its model."""
+"""The head `consensus`."""
 
+import math
 from typing import ClassVar
 
 import attrs
 import numpy as np
 
-from dataeff_core import Array, Likeliest, Task
-from dataeff_heads.class_scores import class_softmax
-from dataeff_heads.committee import DISCRIMINANT, LEADING, PLAIN, POISSON, PROBE, Committee, Members
+from dataeff_core import Array, InputError, Samples, Task
+from dataeff_heads.class_scores import Linear
+from dataeff_heads.committee import Advice, Committee, joined_parts
+from dataeff_heads.consensus_model import ConsensusModel
 from dataeff_heads.kernel import LARGEST_SYSTEM, Kernel
-from dataeff_heads.models import KernelModel, restore
+from dataeff_heads.models import KernelModel, LinearModel, restore, seen_class_biases
 from dataeff_heads.pool_graph import PoolGraph
-from dataeff_heads.stacking import Blend
+from dataeff_heads.probe import Probe
+from dataeff_heads.proker import ProKeR
+from dataeff_heads.teachers import Teacher, space_of, teachers_of
 
-_BATCH = 4096
-_MOST_TO_IMITATE_ON = 4000
-_IMITATION_RIDGE = 0.01
+_TEACHERS_WORTH = 4.0
+"""A trusted teacher counts as so many labels per class, if there are few classes."""
+_FEW_CLASSES = 10
+_LEAST_TRUST = 0.01
 
 
 @attrs.frozen
 class Consensus:
-    """A semi-supervised ensemble of kernel ridge, graph propagation and a self-trained discriminant."""
+    """A semi-supervised ensemble of kernel ridge, graph propagation and a self-trained discriminant.
+
+    It also learns from the classes' names and from guesses, and then needs no label.
+    """
 
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     uses_unlabelled: ClassVar[bool] = True
+    uses_class_features: ClassVar[bool] = True
 
     restore = staticmethod(restore)
 
-    def fit(self, task: Task) -> "ConsensusModel | KernelModel":
-        seen, labels = np.unique(task.train.labels, return_inverse=True)
-        if task.unlabelled is None or len(seen) < 2 or len(labels) > LARGEST_SYSTEM:
+    def fit(self, task: Task) -> ConsensusModel | KernelModel | LinearModel:
+        if len(task.train) > LARGEST_SYSTEM or task.n_classes < 2:
             return Kernel().fit(task)
-        graph = PoolGraph.of(task.unlabelled)
-        if graph is None:
-            return Kernel().fit(task)
-        committee = Committee(graph, task.unlabelled, task.train.items, labels)
-        return ConsensusModel(
-            committee=committee,
-            blend=committee.blend(),
-            members=committee.fit(np.arange(len(labels))),
-            placement=np.eye(task.n_classes, dtype=np.float32)[seen],
-        )
+        pool = task.unlabelled
+        graph = PoolGraph.of(pool)
+        if graph is None and task.class_features is not None:  # the labelled items may be enough for a pool
+            pool = task.train.items
+            graph = PoolGraph.of(pool)
+            if graph:
+                task = attrs.evolve(task, guesses=None)
+        if pool is None or graph is None:
+            return _without_pool(task)
+
+        teachers = teachers_of(task, pool)
+        if teachers:
+            return _with_teachers(task, graph, pool, teachers)
+        if len(np.unique(task.train.labels)) < 2:
+            return _without_pool(task)
+        return _with_committee(task, graph, pool)
 
 
-@attrs.frozen(eq=False, kw_only=True)
-class ConsensusModel(Likeliest):
-    """The blend of a committee's classifiers."""
+def _without_pool(task: Task) -> KernelModel | LinearModel:
+    if task.class_features is not None:
+        return ProKeR().fit(task)
+    if task.train:
+        return Kernel().fit(task)
+    if task.unlabelled is None or task.guesses is None or not np.any(task.guesses >= 0):
+        raise InputError("consensus needs labels, guesses, or an encoder with names=True.")
+    guessed = Samples(task.unlabelled, task.guesses).select(task.guesses >= 0)
+    return Probe().fit(attrs.evolve(task, train=guessed))
 
-    committee: Committee
-    members: Members
-    blend: Blend
-    placement: Array
-    """Takes the committee's classes to the task's, which may be more."""
 
-    def probabilities(self, features: Array) -> Array:
-        places = self.committee.graph.place(features, recurring=True)
-        batches = []
-        for start in range(0, len(features), _BATCH):
-            rows = slice(start, start + _BATCH)
-            scores = self.members.scores(self.committee.views(features[rows], places[rows].dot))
-            batches.append(class_softmax(self.blend.logits(scores)).T @ self.placement)
-        return np.concatenate(batches)
+def _with_teachers(
+    task: Task, graph: PoolGraph, pool: Array, teachers: list[Teacher]
+) -> ConsensusModel | KernelModel:
+    """Fit with the teachers' joint advice, whose share falls as labels come and where they contradict it."""
+    space, points = space_of(graph, pool)
+    labels, n_classes = task.train.labels, task.n_classes
+    labelled = space.sphere.points(task.train.items)
+    trusts = [max(teacher.trust(labelled, labels), _LEAST_TRUST) for teacher in teachers]
+    first, *others = (teacher.classifier * trust for teacher, trust in zip(teachers, trusts, strict=True))
+    classifier = sum(others, first).standardized_on(points)
+    scale = 1.25 + 0.3 * math.log(n_classes)
 
-    def state(self) -> dict[str, Array]:
-        """Return nearly the same model, without the pool.
+    seen = np.unique(labels)
+    if len(seen) < 2:
+        logits = classifier * (scale * max(trusts))
+        return attrs.evolve(KernelModel.linear(space.sphere, logits.weights.T), biases=logits.biases[:, 0])
 
-        The leading kernel and Poisson learning need the pool. A ridge regression on the points and the plain
-        kernel imitates their scores there.
-        """
-        from sklearn.linear_model import Ridge
+    if max(trusts) <= _LEAST_TRUST:
+        return _with_committee(task, graph, pool)
 
-        committee, members, pool = self.committee, self.members, self.committee.pool
-        rows, imitated = slice(_MOST_TO_IMITATE_ON), [LEADING, POISSON]
-        targets = np.tensordot(self.blend.weights[imitated], members.scores(pool)[imitated, :, rows], 1)
-        inputs = np.hstack([pool.points[rows], pool.plain_kernel[:, rows].T], dtype=float)
-        imitation = Ridge(alpha=_IMITATION_RIDGE).fit(inputs, targets.T)
-        weights, dual_weights = np.split(imitation.coef_, [pool.points.shape[1]], axis=1)
+    per_class = len(labels) / n_classes
+    worth = _TEACHERS_WORTH * min(1, math.sqrt(_FEW_CLASSES / n_classes))
+    of_seen = Linear(classifier.weights[seen], classifier.biases[seen])
+    coverage = len(seen) / n_classes
+    advice = Advice(of_seen, share=max(trusts) * worth / (worth + coverage * per_class), scale=scale)
+    model = _with_committee(task, graph, pool, advice)
 
-        factors = self.blend.weights / members.spreads
-        weights += factors[DISCRIMINANT] * members.discriminant.weights
-        dual_weights += factors[PLAIN] * members.plain_weights
-        dual_weights, biases = committee.plain.for_exponential_kernel(dual_weights.T)
-        biases += imitation.intercept_ + self.blend.biases
-        biases += factors[DISCRIMINANT] * members.discriminant.biases[:, 0]
-        feature_weights = None
-        if members.probe:
-            feature_weights = factors[PROBE] * members.probe.weights.T @ self.placement
-            biases += factors[PROBE] * members.probe.biases[:, 0]
-        return KernelModel(
-            sphere=committee.space.sphere,
-            weights=(weights.T @ self.placement).astype(np.float32),
-            feature_weights=feature_weights,
-            biases=np.where(self.placement.any(0), biases @ self.placement, -np.inf),
-            labelled=committee.points,
-            sharpness=committee.plain.sharpness,
-            dual_weights=(dual_weights @ self.placement).astype(np.float32),
-        ).state()
+    # The teachers alone speak for a class without labels. They set it against the mean of the committee's
+    # classes, whose logits have the mean 0. The more labels have missed it, the rarer it is.
+    relative = Linear(
+        classifier.weights - of_seen.weights.mean(0), classifier.biases - of_seen.biases.mean(0)
+    )
+    logits = relative * float(model.blend.weights.sum())
+    log_prior = math.log(min(1, 2 * max(trusts)) * worth / (worth + per_class))
+    is_unlabelled = np.bincount(labels, minlength=n_classes)[:, None] == 0
+    unlabelled_classes = Linear(is_unlabelled * logits.weights, is_unlabelled * (logits.biases + log_prior))
+    return attrs.evolve(model, unlabelled_classes=unlabelled_classes)
+
+
+def _with_committee(
+    task: Task, graph: PoolGraph, pool: Array, advice: Advice | None = None
+) -> ConsensusModel:
+    """Fit to the classes that have labels, and rule out the others."""
+    seen, labels = np.unique(task.train.labels, return_inverse=True)
+    parts = joined_parts(task.columns)
+    committee = Committee(graph, pool, task.train.items, labels, parts=parts, advice=advice)
+    no_weights = np.zeros((task.n_classes, committee.points.shape[1]), np.float32)
+    biases = seen_class_biases(task.train.labels, task.n_classes)
+    return ConsensusModel(
+        committee=committee,
+        blend=committee.blend(),
+        members=committee.fit(np.arange(len(labels))),
+        placement=np.eye(task.n_classes, dtype=np.float32)[seen],
+        unlabelled_classes=Linear(no_weights, biases[:, None]),
+    )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dataeff_core import Array
-from dataeff_heads.class_scores import class_softmax, standardized
+from dataeff_heads.class_scores import Linear, class_softmax, standardized
 from dataeff_heads.pool_space import PoolSpace
 
 _ROUNDS = 6
@@ -11,10 +11,8 @@ _SHARPNESS = 3.0
 _OWN_VOTES = 3.0
 
 
-def self_train(
-    space: PoolSpace, points: Array, vote: Array, *, sums: Array, counts: Array
-) -> tuple[Array, Array]:
-    """Return the discriminant's weights and biases, for a standardized `vote` (classes, points).
+def self_train(space: PoolSpace, points: Array, vote: Array, *, sums: Array, counts: Array) -> Linear:
+    """Return the discriminant for a standardized `vote` (classes, points).
 
     `sums` and `counts` are those of each class's labelled points.
     """
@@ -25,6 +23,6 @@ def self_train(
         soft /= soft.sum(0)
         masses, totals = soft.sum(1, keepdims=True), soft @ points
         means = (totals + sums) / (masses + counts[:, None])
-        weights, biases = space.discriminant(means, totals / masses, masses / len(points))
-        scores = standardized(vote + _OWN_VOTES * standardized(weights @ points.T + biases))
-    return weights, biases
+        discriminant = Linear(*space.discriminant(means, totals / masses, masses / len(points)))
+        scores = standardized(vote + _OWN_VOTES * standardized(discriminant.scores(points)))
+    return discriminant

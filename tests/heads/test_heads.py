@@ -285,7 +285,7 @@ def test_consensus_is_not_misled_by_a_pool_that_is_a_full_grid():
 
 def test_consensus_takes_many_labels_and_many_items_in_parts(monkeypatch):
     whole = fit(Consensus(), slice(150)).probabilities(NEW)
-    monkeypatch.setattr("dataeff_heads.consensus._BATCH", 7)
+    monkeypatch.setattr("dataeff_heads.consensus_model._BATCH", 7)
     np.testing.assert_allclose(fit(Consensus(), slice(150)).probabilities(NEW), whole, atol=1e-5)
     monkeypatch.setattr("dataeff_heads.committee.MOST_TO_LEARN_FROM", 100)
     assert np.mean(fit(Consensus(), slice(150)).predict(NEW) == NEW_Y) > 0.9
