@@ -11,9 +11,10 @@ import numpy as np
 from dataeff_core import Array
 from dataeff_core.contract import Column
 
-TEXT_VARIANCE, OTHER_VARIANCE, NOISE_VARIANCE = 1.0, 0.03, 0.3
+TEXT_VARIANCE, OTHER_VARIANCE, NOISE_VARIANCE = 1.0, 0.1, 0.3
 """The medians of the log-normal priors. The columns that are no texts share theirs."""
-PRIOR_WIDTH = 2.0
+OWN_WIDTH, SHARED_WIDTH = 1.5, 3.0
+"""The priors' widths. The columns that are no texts also move together, so that weak evidence adds up."""
 _MOST_LABELS = 300
 
 
@@ -37,13 +38,15 @@ def column_weights(features: Array, labels: Array, sources: Sequence[Column], va
         is_number = np.array([source.kind in ("number", "date") for source in sources])
         bends = abs(inputs[:, is_number]) - abs(inputs[:, is_number]).mean(axis=0)
         all_columns = np.r_[column_of, column_of[is_number]]
-        relevances = _posterior_mode(np.hstack([inputs, bends]), labels[rows], all_columns, relevances)
+        relevances = _posterior_mode(
+            np.hstack([inputs, bends]), labels[rows], all_columns, relevances, is_text
+        )
     # In coarse steps, similar fits give the same features, so that a head can reuse its work on the pool.
     steps = np.round(np.log2(relevances / relevances.max()))
     return np.asarray(units * 2 ** (steps[column_of] / 2), np.float32)
 
 
-def _posterior_mode(inputs: Array, labels: Array, column_of: Array, medians: Array) -> Array:
+def _posterior_mode(inputs: Array, labels: Array, column_of: Array, medians: Array, is_text: Array) -> Array:
     """Return the likeliest variance of each column."""
     from scipy.optimize import minimize
 
@@ -52,6 +55,10 @@ def _posterior_mode(inputs: Array, labels: Array, column_of: Array, medians: Arr
     n_outputs = targets.shape[1] - 1  # the last follows from the others
     targets *= np.sqrt(n_outputs * len(labels)) / np.linalg.norm(targets)
     prior = np.log(np.r_[medians, NOISE_VARIANCE])
+    is_shared = np.r_[~is_text, False]
+    prior_precision = np.linalg.inv(
+        OWN_WIDTH**2 * np.eye(len(prior)) + SHARED_WIDTH**2 * np.outer(is_shared, is_shared)
+    )
 
     def loss_and_slopes(logs: Array) -> tuple[float, Array]:
         variances = np.exp(logs)
@@ -62,8 +69,8 @@ def _posterior_mode(inputs: Array, labels: Array, column_of: Array, medians: Arr
         gradient = n_outputs * precision - dual @ dual.T
         of_inputs = np.sum(inputs * (gradient @ inputs), axis=0)
         slopes = variances * np.r_[np.bincount(column_of, of_inputs), np.trace(gradient)]
-        departures = (logs - prior) / PRIOR_WIDTH
-        return loss + departures @ departures, slopes + 2 * departures / PRIOR_WIDTH
+        pull = prior_precision @ (logs - prior)
+        return loss + (logs - prior) @ pull, slopes + 2 * pull
 
     bounds = [(-10, 5)] * len(prior)
     found = minimize(loss_and_slopes, prior, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-4)

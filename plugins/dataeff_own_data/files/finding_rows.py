@@ -1,5 +1,6 @@
 """Finds the rows that a list names by their cells, after the table was sorted, extended or cut."""
 
+import datetime
 import functools
 import math
 from collections import defaultdict
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
 
 _DIGITS_SHOWN = range(6, 16)
 """A spreadsheet saves a long number as it shows it, with so many digits."""
+_SHORTENED_FROM = 1e11
+_FIRST_SERIAL_DAY = datetime.date(1899, 12, 30).toordinal()
+"""A spreadsheet counts dates from this day."""
 
 
 class RowFinder:
@@ -75,7 +79,7 @@ class RowFinder:
         most_varied = max(columns, key=lambda column: len(set(self._table[column])))
         rows_by_meaning = defaultdict(list)
         for row, cell in enumerate(self._table[most_varied]):
-            for meaning in _meanings(cell, rounded=True):
+            for meaning in _meanings(cell, in_table=True):
                 rows_by_meaning[meaning].append(row)
 
         taken: dict[Hashable, int] = {}
@@ -132,12 +136,12 @@ def _counts_rows(cells: Sequence[Cell]) -> bool:
 
 
 def _is_copy(copy: Cell, cell: Cell) -> bool:
-    return copy == cell or not _meanings(copy).isdisjoint(_meanings(cell, rounded=True))
+    return copy == cell or not _meanings(copy).isdisjoint(_meanings(cell, in_table=True))
 
 
 @functools.lru_cache(maxsize=100_000)
-def _meanings(cell: Cell, *, rounded: bool = False) -> frozenset[Hashable]:
-    """Return all that a cell may mean. It keeps one of these when a spreadsheet saves it in its own way."""
+def _meanings(cell: Cell, *, in_table: bool = False) -> frozenset[Hashable]:
+    """Return all that a table's cell, or a list's copy, may mean. However it is saved, one of these stays."""
     import pandas as pd
 
     text = plain_cell(unguarded(cell))
@@ -145,13 +149,18 @@ def _meanings(cell: Cell, *, rounded: bool = False) -> frozenset[Hashable]:
     if text in TRUTH_VALUES:
         meanings.add((TRUTH_VALUES[text], ""))
     for value, unit in (quantity_in(text, "."), quantity_in(text, ",")):
-        is_long_id = text.isdigit() and len(text) > max(_DIGITS_SHOWN)
-        if math.isfinite(value) and (rounded or not is_long_id or text.endswith("0")):
-            meanings.add((value, unit))
-            if rounded and (not value.is_integer() or abs(value) >= 1e11):
-                meanings |= {(float(f"{value:.{digits}g}"), unit) for digits in _DIGITS_SHOWN}
+        if not math.isfinite(value):
+            continue
+        meanings.add((value, unit))
+        if not in_table:
+            meanings.add((value, ""))  # the copy may have been formatted as a currency
+        elif not value.is_integer() or abs(value) >= _SHORTENED_FROM:
+            meanings |= {(float(f"{value:.{digits}g}"), unit) for digits in _DIGITS_SHOWN}
     if looks_like_date(text):
         for date in filter(None, {with_year_first(plain_text(text), order) for order in (True, False)}):
             with suppress(ValueError):
-                meanings.add(pd.Timestamp(date).strftime("%Y-%m-%d at %H:%M"))
+                time = pd.Timestamp(date)
+                meanings.add(time.strftime("%Y-%m-%d at %H:%M"))
+                if in_table:
+                    meanings.add((time.toordinal() - _FIRST_SERIAL_DAY, ""))
     return frozenset(meanings)
