@@ -63,12 +63,12 @@ if TYPE_CHECKING:
     from dataeff_core.execution.bench import Bench as Bench, Fitted as Fitted
     from dataeff_core.frozen import FrozenLearner as FrozenLearner
     from dataeff_core.store.record import Record as Record
+    from dataeff_own_data.applying.held_out import HeldOut as HeldOut
     from dataeff_own_data.applying.output_files import Rows as Rows
-    from dataeff_own_data.applying.predicting import fit as fit, predict as predict, review as review
+    from dataeff_own_data.applying.predicting import fit as fit, load_model as load_model, predict as predict
     from dataeff_own_data.applying.predictor import Predictor as Predictor
-    from dataeff_own_data.applying.saving import load_model as load_model
+    from dataeff_own_data.applying.reviewing import review as review
     from dataeff_own_data.applying.suggesting import suggest as suggest
-    from dataeff_own_data.applying.trust import HeldOut as HeldOut
     from dataeff_own_data.in_memory import as_data as as_data
     from dataeff_own_data.reading.new_items import Items as Items
     from dataeff_reports.api import (

@@ -1,6 +1,6 @@
 """The commands, as Python functions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
@@ -15,6 +15,7 @@ from dataeff_core.execution.engines.devices import available_devices
 from dataeff_core.execution.rerun import Replay, replay_trial, trial_of
 from dataeff_core.execution.runner import RunOptions, run_plan
 from dataeff_core.planning.planner import Plan, make_plan
+from dataeff_core.planning.trial import Trial
 from dataeff_core.store import DEFAULT_REGISTRY, Registry, reference_registry
 from dataeff_core.store.read_only import editable
 from dataeff_core.store.record import ALL_KINDS, Record
@@ -154,7 +155,11 @@ def run(
         notices.warning("Skipped %s.", reason)
     if planned.pending:
         stored.check()  # damage that would stop the write is found before anything trains
-    new = run_plan(planned, Registry(work.get("registry", DEFAULT_REGISTRY)), options)
+    registry = Registry(work.get("registry", DEFAULT_REGISTRY))
+    if named.screen:
+        planned, new = _run_screened(planned, named.screen, stored, registry, options)
+    else:
+        new = run_plan(planned, registry, options)
     records = [editable(new.get(trial.id) or stored[trial.id]) for trial in planned.trials]
     failed = [record for record in records if record["status"] != "ok"]
     is_scored = named.benchmark and not (work.get("datasets") or work.get("protocols"))
@@ -179,6 +184,20 @@ def run(
         is_scored=bool(is_scored),
     )
     return attrs.evolve(result, conclusion=catalog.hooks.dataeff_conclusion(result=result) or "")
+
+
+def _run_screened(
+    whole: Plan, screen: Callable[..., list[Trial]], stored: Snapshot, registry: Registry, options: RunOptions
+) -> tuple[Plan, dict[str, Record]]:
+    """Run in rounds what a suite's `screen` picks. Return that part of the plan, and its records by id."""
+    pending = {trial.id for trial in whole.pending}
+    records = {trial.id: stored[trial.id] for trial in whole.trials if trial.id not in pending}
+    while True:
+        trials = screen(whole.trials, records)
+        due = [trial for trial in trials if trial.id not in records]
+        if not due:
+            return Plan(trials, [trial for trial in trials if trial.id in pending], whole.skipped), records
+        records |= run_plan(Plan(trials, due, whole.skipped), registry, options)
 
 
 def load_records(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> list[Record]:

@@ -60,7 +60,7 @@ def sections():
     ]
     return {
         "Functions": list(filter(inspect.isfunction, for_users)),
-        "Their keyword arguments": [api.Work, api.Scope, setting.Options],
+        "Their keyword arguments": [api.Work, api.Scope, setting.FitOptions],
         "Their results": results,
         "For plugins": [x for x in core if x not in for_users] + [LabellableData],
         **{

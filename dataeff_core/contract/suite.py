@@ -147,6 +147,10 @@ class Suite:
     """Whether its boards come first on the web page. Main suites choose the shipped results shown there."""
     tailor: Callable[[DataInfo], Iterable[Block]] | None = attrs.field(default=None, kw_only=True)
     """Makes the blocks for each dataset that the user gives. Learners that cannot be had are left out."""
+    screen: Callable[[list[Any], Mapping[str, Any]], list[Any]] | None = attrs.field(
+        default=None, kw_only=True
+    )
+    """Picks the planned trials to run, given the records so far by id. It is asked until those are done."""
     benchmark: Benchmark | None = attrs.field(default=None, kw_only=True)
 
     def replacing(self, **parts: Any) -> "Suite":

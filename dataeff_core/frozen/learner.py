@@ -87,15 +87,17 @@ class FrozenLearner:
             task = attrs.evolve(task, unlabelled=None, guesses=None)
         encoding = self.fit_encoding(task)
         class_features = self.class_features(task, encoding)
+        pool = None if task.unlabelled is None else encoding.features(task.unlabelled)
+        other_features = pool if class_features is None else class_features
 
         def encoded(samples: Samples) -> Samples:
-            if not samples and class_features is not None:
-                return attrs.evolve(samples, items=class_features[:0])
+            if not samples and other_features is not None:
+                return attrs.evolve(samples, items=other_features[:0])
             return attrs.evolve(samples, items=encoding.features(samples.items))
 
         on_features = attrs.evolve(
             task,
-            unlabelled=None if task.unlabelled is None else encoding.features(task.unlabelled),
+            unlabelled=pool,
             train=encoded(task.train),
             validation=task.validation and encoded(task.validation),
             class_features=class_features,

@@ -33,6 +33,7 @@ class Consensus:
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     uses_unlabelled: ClassVar[bool] = True
     uses_class_features: ClassVar[bool] = True
+    uses_guesses: ClassVar[bool] = True
 
     restore = staticmethod(restore)
 

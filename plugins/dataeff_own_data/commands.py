@@ -1,10 +1,13 @@
-"""The commands on a user's own data: `suggest`, `review`, `fit` and `predict`."""
+"""The commands on a user's own data: `suggest`, `review`, `fit` and `predict`.
+
+Every command of dataeff loads this module, so each imports its work only when it runs.
+"""
 
 import os
 import shlex
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import attrs
 from cyclopts import Parameter
@@ -12,10 +15,11 @@ from cyclopts import Parameter
 from dataeff_core.base import Spec
 from dataeff_core.catalog import Catalog
 from dataeff_core.cli import Device, Out, Plugins, show
-from dataeff_own_data.applying import predicting, suggesting
-from dataeff_own_data.applying.output_files import Rows
-from dataeff_own_data.applying.setting import Options
 from dataeff_own_data.reading.pictures import is_contact_sheet
+
+if TYPE_CHECKING:
+    from dataeff_own_data.applying.output_files import Rows
+    from dataeff_own_data.applying.setting import FitOptions
 
 _DATASET = Parameter(["--dataset", "-d"], help="Your data: a folder, a file, or name(key=value, ...).")
 Dataset = Annotated[str, _DATASET]
@@ -24,7 +28,9 @@ Count = Annotated[int, Parameter(["--count", "-n"], help="How many items.")]
 
 @Parameter(name="*")
 @attrs.frozen(kw_only=True)
-class Fitting:
+class FitFlags:
+    """The flags that say how to train."""
+
     learner: Annotated[
         str | None, Parameter(["--learner", "-l"], help="A learner; by default one that suits the data.")
     ] = None
@@ -33,28 +39,35 @@ class Fitting:
     device: Device = "cpu"
     plugins: Plugins = ()
 
-    def options(self) -> Options:
-        return Options(regularizer=self.regularizer, seed=self.seed, device=self.device, plugins=self.plugins)
+    def options(self) -> "FitOptions":
+        return {
+            "regularizer": self.regularizer,
+            "seed": self.seed,
+            "device": self.device,
+            "plugins": self.plugins,
+        }
 
 
-_DEFAULTS = Fitting()
+_DEFAULTS = FitFlags()
 
 
 def fit(
     *,
     dataset: Dataset,
-    fitting: Fitting = _DEFAULTS,
+    flags: FitFlags = _DEFAULTS,
     out: Annotated[Path, Parameter(["--out", "-o"], help="The model's file.")] = Path("model.dataeff"),
 ) -> None:
     """Fit on all labels, and save the model in one file for `predict --model`."""
-    predicting.fit(dataset, fitting.learner, out=out, **fitting.options())
+    from dataeff_own_data.applying import predicting
+
+    predicting.fit(dataset, flags.learner, out=out, **flags.options())
     show(f"Wrote {out}. Use it by: dataeff predict --model {out} --on PATH", file=sys.stderr)
 
 
 def predict(
     *,
     dataset: Annotated[str | None, _DATASET] = None,
-    fitting: Fitting = _DEFAULTS,
+    flags: FitFlags = _DEFAULTS,
     model: Path | None = None,
     on: Path | None = None,
     precision: float | None = None,
@@ -69,10 +82,12 @@ def predict(
     on
         Predict these instead: a folder or an image, a table, or an .npz, like the dataset.
     precision
-        Add the column `sure`, for predictions of which at least this share is right, such as 0.95.
+        Add the column `sure`. In each class, at least this share of the sure ones is right, such as 0.95.
     """
+    from dataeff_own_data.applying import predicting
+
     rows = predicting.predict(
-        dataset, fitting.learner, on, model=model, precision=precision, out=out, **fitting.options()
+        dataset, flags.learner, on, model=model, precision=precision, out=out, **flags.options()
     )
     sure = f", {sum(row['sure'] for row in rows):,} of them sure," if precision else ""
     _report(rows, out, f"Wrote {len(rows):,} predictions{sure} to {out}.")
@@ -81,10 +96,11 @@ def predict(
 def suggest(
     *,
     dataset: Dataset,
-    fitting: Fitting = _DEFAULTS,
+    flags: FitFlags = _DEFAULTS,
     selector: Annotated[str | None, Parameter(["--selector", "-s"])] = None,
     count: Count = 20,
     random_share: float | None = None,
+    find: str | None = None,
     out: Out = None,
 ) -> None:
     """Write a CSV of the items to label next. With --out, images also get a contact sheet.
@@ -95,26 +111,42 @@ def suggest(
         How to choose; by default one that suits the data.
     random_share
         The share that is drawn at random, by default a third. Only such labels can estimate a score.
+    find
+        List the items that are likeliest to be of this class, in place of a selector's choice.
     """
+    from dataeff_own_data.applying import suggesting
+
     rows = suggesting.suggest(
-        dataset, fitting.learner, selector, count, random_share=random_share, out=out, **fitting.options()
+        dataset,
+        flags.learner,
+        selector,
+        count,
+        random_share=random_share,
+        find=find,
+        out=out,
+        **flags.options(),
     )
-    has_sheet = out and is_contact_sheet(out.with_suffix(".png"))
-    sheet = f", shown in {out.with_suffix('.png')}" if out and has_sheet else ""
+    written = f"Wrote {len(rows)} items to {out}"
+    if out and is_contact_sheet(out.with_suffix(".png")):
+        written += f", shown in {out.with_suffix('.png')}"
     advice = "Fill in its column `label`. It counts once the dataset's labels=[...] has it or its folder"
-    if out and os.path.exists(dataset) and (entry := Catalog(fitting.plugins).dataset_for(Path(dataset))):
-        advice += f": -d {shlex.quote(str(Spec(entry.name, {'path': dataset, 'labels': str(out)})))}"
-    _report(rows, out, f"Wrote {len(rows)} items to {out}{sheet}. {advice}.")
+    entry = Catalog(flags.plugins).dataset_for(Path(dataset)) if out and os.path.exists(dataset) else None
+    if entry:
+        with_labels = Spec(entry.name, {"path": dataset, "labels": str(out)})
+        advice += f": -d {shlex.quote(str(with_labels))}"
+    _report(rows, out, f"{written}. {advice}.")
 
 
-def review(*, dataset: Dataset, fitting: Fitting = _DEFAULTS, count: Count = 10, out: Out = None) -> None:
+def review(*, dataset: Dataset, flags: FitFlags = _DEFAULTS, count: Count = 10, out: Out = None) -> None:
     """Write a CSV of the labels that are likeliest to be wrong, worst first."""
-    rows = predicting.review(dataset, fitting.learner, count, out=out, **fitting.options())
+    from dataeff_own_data.applying import reviewing
+
+    rows = reviewing.review(dataset, flags.learner, count, out=out, **flags.options())
     advice = "Correct its column `label`, and add it last to the dataset's labels=[...]."
     _report(rows, out, f"Wrote {len(rows)} items to {out}. {advice}")
 
 
-def _report(rows: Rows, out: Path | None, written: str) -> None:
+def _report(rows: "Rows", out: Path | None, written: str) -> None:
     if out is None:
         show(rows.to_csv())
     else:

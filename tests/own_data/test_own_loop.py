@@ -14,7 +14,7 @@ from test_own_data import put
 import dataeff_core as dataeff
 from dataeff_core import Bench, Data, InputError, Samples, as_data
 from dataeff_core.store.naming import method_of
-from dataeff_own_data.assessing.winner import Expected, optimism
+from dataeff_own_data.assessing.expected import ExpectedScore, optimism
 from dataeff_protocols import BudgetCurve, CvCurve, LearningCurve
 
 
@@ -217,7 +217,7 @@ def test_the_expected_score_of_a_lucky_winner_is_that_of_its_equals():
     for _ in range(200):
         by_block = random.binomial(4, 0.7, (8, 32)) / 4
         best = by_block[by_block.mean(1).argmax()]
-        low, high = Expected(best.mean(), 128).interval(rivals=8)
+        low, high = ExpectedScore(best.mean(), 128).interval(rivals=8)
         raw.append(best.mean()), expected.append(best.mean() - optimism(by_block))
         covered.append(low <= 0.7 <= high)
     assert np.mean(raw) > 0.75 and abs(np.mean(expected) - 0.7) < 0.01 and np.mean(covered) >= 0.95

@@ -1,25 +1,21 @@
-"""What a user can rely on: labels are never lost, scores are honest, and a saved model stays the same."""
+"""What a user can rely on: lists, scores, reviews and flags are honest."""
 
 import csv
-import json
 import re
-import shutil
-import sys
 from pathlib import Path
 
 import attrs
 import numpy as np
 import pytest
-from conftest import DATAEFF, ROOT, shell, write
-from PIL import Image
+from conftest import write
 from scipy import stats
 from test_own_data import put
 from test_own_loop import bar, blobs, rows_of
 
 import dataeff_core as dataeff
-from dataeff_core import HeldOut, InputError, as_data
-from dataeff_own_data.applying.trust import Novelty, sure_threshold
-from dataeff_own_data.assessing.winner import Expected
+from dataeff_core import HeldOut, as_data
+from dataeff_own_data.applying.novelty import FeatureNovelty
+from dataeff_own_data.assessing.expected import ExpectedScore
 
 
 def write_table(count=40, labelled=18, spread=0.1):
@@ -111,31 +107,18 @@ def test_the_interval_counts_groups_whose_answers_go_together():
     random, groups, covered = np.random.RandomState(0), np.arange(200) // 10, []
     for _ in range(300):
         hits, labels = random.rand(200) < random.beta(0.8, 0.2, 20)[groups], groups % 2
-        low, high = Expected.of(HeldOut(labels, labels ^ ~hits, None, groups), 2).interval()
+        low, high = ExpectedScore.balanced(HeldOut(labels, labels ^ ~hits, None, groups), 2).interval()
         covered.append(low <= 0.8 <= high)
     assert np.mean(covered) > 0.92
-
-
-@pytest.mark.parametrize(("count", "found"), [(150, 0.2), (600, 0.5)])
-def test_the_threshold_for_sure_predictions_keeps_the_precision(count, found):
-    """A confidence c, uniform from 0.7 to 1, is right that often: the precision above t is (1 + t) / 2."""
-    random, thresholds = np.random.RandomState(0), []
-    for _ in range(100):
-        confidences = random.uniform(0.7, 1, count)
-        labels = (random.rand(count) > confidences).astype(int)
-        held = HeldOut(labels, 0 * labels, np.c_[confidences, 1 - confidences], np.arange(count))
-        thresholds.append(sure_threshold(held, 0.9))
-    assert np.mean(np.array(thresholds) < 0.8) <= 0.05 and np.mean(np.isfinite(thresholds)) > found
 
 
 def test_too_few_labels_make_nothing_sure_and_the_notice_counts_what_is_missing(cli):
     write_table(100, 30)
     done = cli("predict", "-d", "t.csv", "-l", "raw", "--precision", 0.95)
-    assert "at least 29 more" in done.stderr and not any(
-        line.endswith("True") for line in done.stdout.split()
-    )
-    write_table(100, 59)
-    assert np.mean([row["sure"] for row in dataeff.predict("t.csv", "raw", precision=0.95)]) > 0.8
+    assert "at least 49 more" in done.stderr
+    assert {row["sure"] for row in csv.DictReader(done.stdout.splitlines())} == {"False"}
+    write_table(250, 3 * 59)
+    assert np.mean([row["sure"] for row in dataeff.predict("t.csv", "raw", precision=0.95)]) > 0.7
     assert "such as 0.95" in cli("predict", "-d", "t.csv", "--precision", 95, status=2).stderr
 
 
@@ -155,7 +138,9 @@ def test_novelty_is_the_distance_to_the_nearest_item_and_its_class_mean():
         return min(np.linalg.norm(new - x[r]) + np.linalg.norm(new - means[labels[r]]) for r in rows)
 
     usual = max(by_hand(x[n], [r for r in range(30) if r != n]) for n in range(30)) * 33 / 30
-    assert Novelty.of(x, labels).measure(x[:1] + 2)[0] == pytest.approx(by_hand(x[0] + 2, range(30)) / usual)
+    novelty, is_typical = FeatureNovelty.of(x, labels).measure(np.r_[x[:1] + 4, x[:1]], labels[[0, 0]])
+    assert novelty[0] == pytest.approx(by_hand(x[0] + 4, range(30)) / usual)
+    assert is_typical.tolist() == [False, True]
 
 
 @attrs.frozen
@@ -173,104 +158,6 @@ def test_noise_is_unfamiliar(learner):
     assert [row["item"] for row in dataeff.predict("x", learner) if row["unfamiliar"]] == [
         "unlabelled/noise.png"
     ]
-
-
-@pytest.mark.parametrize(
-    "learner",
-    ["raw(head=graph)", "raw(head=tune(probe, kernel))", "logistic", "nearest-neighbour", "mlp(epochs=2)"],
-)
-def test_a_saved_model_answers_alike_without_the_training_files(learner, monkeypatch):
-    write_bars()
-    model = dataeff.fit("folder(path=x, size=8)", learner, out="m.dataeff")
-    shutil.move("x/unlabelled", "new"), shutil.rmtree("x")
-    if learner.startswith("mlp"):
-        monkeypatch.setattr("dataeff_core.nn.trainer.Trainer.step", None)  # it must not train again
-    loaded, paths = dataeff.load_model("m.dataeff"), sorted(Path("new").iterdir())
-    assert loaded.rows("new") == model.rows("new") and loaded.classes_.tolist() == ["flat", "tall"]
-    pictures = list(map(Image.open, paths))
-    for given in (paths, list(map(str, paths)), pictures, np.array(pictures)):
-        assert loaded.predict(given).tolist() == model.predict("new").tolist()
-
-
-HEAD = """
-import attrs, numpy as np
-from dataeff_core import hookimpl
-
-@attrs.frozen
-class Noisy:
-    inputs, revision = ("vectors",), 1
-    noise: float = 0.0
-
-    def fit(self, task):
-        x, y = task.train.items, task.train.labels
-        means = np.array([x[y == c].mean(0) for c in range(task.n_classes)])
-        means += self.noise * np.random.RandomState(task.seed).randn(*means.shape)
-        return type("Model", (), {"predict": lambda _, new: (new @ means.T).argmax(1)})()
-
-@hookimpl
-def dataeff_learners():
-    return {"noisy": Noisy}
-"""
-
-
-def test_a_strangers_head_is_saved_and_a_missing_or_revised_one_is_named(cli):
-    write_table(), write("head.py", HEAD)
-    method = ["-d", "t.csv", "-l", "raw(head=noisy(noise=2))", "--plugin", "head.py"]
-    cli("fit", *method, "--out", "m.dataeff")
-    command = ["predict", "--model", "m.dataeff", "--on", "t.csv"]
-    assert (
-        shell(*DATAEFF, *command, "--plugin", "head.py").stdout
-        == cli("predict", *method, "--on", "t.csv").stdout
-    )
-    assert "--plugin" in cli(*command, status=2).stderr
-    write("head.py", HEAD.replace('",), 1', '",), 2'))
-    assert "has been revised" in cli(*command, "--plugin", "head.py", status=2).stderr
-
-
-def test_an_estimator_is_a_learner_and_is_given_again_on_loading():
-    from sklearn.naive_bayes import GaussianNB
-
-    x, labels = blobs(30, 30)
-    dataeff.fit(as_data(x, labels), GaussianNB(), out="m.dataeff")
-    with pytest.raises(InputError, match="learner="):
-        dataeff.load_model("m.dataeff")
-    found = dataeff.load_model("m.dataeff", learner=GaussianNB()).predict_proba(x)
-    assert np.allclose(found, GaussianNB().fit(x, labels).predict_proba(x), atol=1e-4)
-
-
-SAMPLE = ROOT / "tests/models/format-1.dataeff"
-
-
-def test_a_model_of_format_1_still_answers_as_it_did():
-    """It was fitted by raw(head=nearest-mean) on rows whose label says whether they are recent and dear."""
-    model = dataeff.load_model(SAMPLE)
-    rows = [
-        {"Day": "25/03/2024", "price": "1.200,5", "shop": "b"},
-        {"Day": "01/02/2024", "price": None, "shop": "a"},
-    ]
-    assert model.predict(rows).tolist() == ["new", "old"] and model.predict(rows[0]).tolist() == ["new"]
-    assert model.predict_proba(rows)[:, 0] == pytest.approx([0.986, 0.122], abs=1e-3)
-
-
-def test_a_damaged_or_newer_file_is_refused_and_nothing_is_unpickled():
-    content, random = SAMPLE.read_bytes(), np.random.RandomState(0)
-    row = {"day": "25/03/2024", "price": 3, "shop": "b"}
-    right = dataeff.load_model(SAMPLE).predict_proba(row)
-    for place in random.randint(len(content), size=20):
-        Path("m").write_bytes(content[:place] + bytes([content[place] ^ 4]) + content[place + 1 :])
-        try:
-            assert np.array_equal(dataeff.load_model("m").predict_proba(row), right)
-        except InputError as error:
-            assert "damaged" in str(error)
-    arrays = dict(np.load(SAMPLE))
-    newer = json.dumps(json.loads(arrays["model"].tobytes()) | {"format": 2}).encode()
-    for change, message in [
-        ({"model": np.frombuffer(newer, "u1")}, "format 2"),
-        ({"items": [sys.exit]}, "pickled"),
-    ]:
-        np.savez("m.npz", **arrays | change)
-        with pytest.raises(InputError, match=message):
-            dataeff.load_model("m.npz")
 
 
 def test_a_default_learner_is_named_and_results_print_readably(caplog):

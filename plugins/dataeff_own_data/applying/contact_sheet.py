@@ -1,7 +1,10 @@
 """One picture of the images to label, in the order of their list."""
 
+import io
+import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,9 +13,12 @@ from dataeff_core.base import printable
 from dataeff_core.contract import to_unit_floats
 from dataeff_own_data.reading.pictures import CONTACT_SHEET_MARK, is_contact_sheet
 
+if TYPE_CHECKING:
+    from PIL import Image
+
 SIDE = 192
 MOST_IMAGES = 200
-_GAP, _CAPTION, _COLUMNS = 8, 20, 5
+_GAP, _CAPTION_HEIGHT = 8, 20
 
 
 def require_no_other_picture(path: Path) -> None:
@@ -20,25 +26,37 @@ def require_no_other_picture(path: Path) -> None:
         raise InputError(f"The contact sheet would overwrite {path}. Choose another name for the list.")
 
 
-def save_contact_sheet(path: Path, names: Sequence[object], images: Array) -> None:
-    """Write the picture. Each image is headed by its row in a spreadsheet, where the header is row 1."""
+def draw(names: Sequence[object], images: Array) -> bytes:
+    """Return the picture as PNG. Each image is headed by its row in a spreadsheet, whose header is row 1."""
     from matplotlib import font_manager
     from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
-    columns = min(len(names), _COLUMNS if len(names) <= 50 else 2 * _COLUMNS)
-    width, height = SIDE + _GAP, SIDE + _GAP + _CAPTION
-    sheet = Image.new("RGB", (_GAP + columns * width, _GAP + -(-len(names) // columns) * height), "#e8e8e8")
-    pen, font = ImageDraw.Draw(sheet), ImageFont.truetype(font_manager.findfont("DejaVu Sans"), 12)
+    n_columns = min(len(names), 5 if len(names) <= 50 else 10)
+    n_rows = math.ceil(len(names) / n_columns)
+    width, height = SIDE + _GAP, SIDE + _GAP + _CAPTION_HEIGHT
+    sheet = Image.new("RGB", (_GAP + n_columns * width, _GAP + n_rows * height), "#e8e8e8")
+    pen = ImageDraw.Draw(sheet)
+    font = ImageFont.truetype(font_manager.findfont("DejaVu Sans"), 12)
     for place, name in enumerate(names):
-        planes = np.rint(255 * to_unit_floats(images[place])).astype(np.uint8)
-        picture = Image.fromarray(planes[:3].transpose(1, 2, 0) if len(planes) >= 3 else planes[0])
-        sides = tuple(max(1, SIDE * side // max(picture.size)) for side in picture.size)
-        left, top = _GAP + place % columns * width, _GAP + place // columns * height
-        sheet.paste(picture.resize((sides[0], sides[1]), Image.Resampling.NEAREST), (left, top + _CAPTION))
-        text = printable(str(name))
-        while pen.textlength(caption := f"row {place + 2}: {text}", font) > SIDE:
+        row, column = divmod(place, n_columns)
+        left, top = _GAP + column * width, _GAP + row * height
+        sheet.paste(_enlarged(images[place]), (left, top + _CAPTION_HEIGHT))
+        prefix, text = f"row {place + 2}: ", printable(str(name))
+        while pen.textlength(prefix + text, font) > SIDE:
             text = "…" + text[2:]
-        pen.text((left, top + 3), caption, "black", font)
+        pen.text((left, top + 3), prefix + text, "black", font)
+
     notes = PngImagePlugin.PngInfo()
     notes.add_text("Software", CONTACT_SHEET_MARK)
-    sheet.save(path, pnginfo=notes)
+    content = io.BytesIO()
+    sheet.save(content, "PNG", pnginfo=notes)
+    return content.getvalue()
+
+
+def _enlarged(image: Array) -> "Image.Image":
+    from PIL import Image
+
+    planes = np.rint(255 * to_unit_floats(image)).astype(np.uint8)
+    picture = Image.fromarray(planes[:3].transpose(1, 2, 0) if len(planes) >= 3 else planes[0])
+    width, height = (max(1, SIDE * side // max(picture.size)) for side in picture.size)
+    return picture.resize((width, height), Image.Resampling.NEAREST)

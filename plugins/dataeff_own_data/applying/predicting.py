@@ -1,20 +1,18 @@
-"""`fit`, `predict` and `review`: what a model on all of a user's labels says."""
+"""`fit`, `load_model` and `predict`: a model on all of a user's labels, and what it says."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Unpack
-
-import numpy as np
 
 from dataeff_core import InputError
 from dataeff_core.base import notices
 from dataeff_core.store import require_replaceable
-from dataeff_own_data.applying.list_columns import with_details
+from dataeff_own_data.applying.loading import read_model
+from dataeff_own_data.applying.new_inputs import NewInputs
 from dataeff_own_data.applying.output_files import Rows, require_list_name, write_rows
-from dataeff_own_data.applying.predictor import NewItems, Predictor
-from dataeff_own_data.applying.saving import load_model
-from dataeff_own_data.applying.setting import DatasetLike, LearnerLike, Options, Setting
-from dataeff_own_data.applying.trust import cross_validate, require_precision
-from dataeff_own_data.reading.collection import UserData
+from dataeff_own_data.applying.predictor import Predictor
+from dataeff_own_data.applying.setting import DatasetLike, FitOptions, LearnerLike, Setting, plugin_paths
+from dataeff_own_data.applying.sure import require_precision
 
 
 def fit(
@@ -22,17 +20,32 @@ def fit(
     learner: LearnerLike = None,
     *,
     out: str | Path | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[FitOptions],
 ) -> Predictor:
     """Fit on every label of the dataset, those of its test set included. `out` is a file to save it in."""
-    setting = Setting.of(dataset, learner, options)
-    setting.require_classes()
+    setting = Setting.of(dataset, learner, options, to_keep=True)
     if out is not None:
         require_replaceable(Path(out), setting.files)
-    predictor = Predictor._fit(setting)
+    predictor = Predictor(learner, **options)._fit_on(setting)
     if out is not None:
         predictor.save(out)
     return predictor
+
+
+def load_model(
+    path: str | Path, *, learner: LearnerLike = None, device: str = "cpu", plugins: Iterable[str | Path] = ()
+) -> Predictor:
+    """Read a model that `fit` or `Predictor.save` wrote. `learner` supplies one that no plugin has."""
+    plugin_files = plugin_paths(plugins)
+    model = read_model(Path(path).expanduser(), learner=learner, device=device, plugins=plugin_files)
+    setup = model.fit.setup
+    predictor = Predictor(
+        str(setup.learner) if learner is None else learner,
+        regularizer=str(setup.regularizer),
+        device=device,
+        plugins=plugin_files,
+    )
+    return predictor._holding(model, NewInputs(reader=model.reader, plugins=plugin_files))
 
 
 def predict(
@@ -43,66 +56,40 @@ def predict(
     model: str | Path | None = None,
     precision: float | None = None,
     out: str | Path | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[FitOptions],
 ) -> Rows:
     """Return a row for each unlabelled item, or each of `on`, from a new fit or a saved `model`.
 
-    It has the `item`, its `label`, a `confidence` if the learner gives one, whether the item is `unfamiliar`,
-    which is a `novelty` above 1, and with a `precision`, whether the label is `sure` at that.
+    It has the `item`, its `label` and `confidence`, and whether the item is `unfamiliar`, which is a
+    `novelty` above 1. With a `precision`, it says whether the label is `sure` at that. The `second_label`,
+    its `second_confidence`, and the text or a table's cells follow.
     """
     require_precision(precision)
-    if (dataset is None) == (model is None):
-        raise InputError("Give either a dataset to fit on (-d), or a saved model (--model).")
-    setting = None if dataset is None else Setting.of(dataset, learner, options)
-    inputs = [*(setting.files if setting else ()), *([Path(on)] if isinstance(on, Path) else ())]
-    if out is not None:
-        require_list_name(Path(out), inputs)
-    if setting:
-        on = NewItems.of(setting).read(on)  # bad input shows before the wait
-        setting.require_classes()
-        predictor = Predictor._fit(setting)
+    if dataset is not None and model is None:
+        setting = Setting.of(dataset, learner, options)
+        inputs, input_files = NewInputs.of(setting), setting.files
+    elif dataset is None and model is not None:
+        plugins = plugin_paths(options.get("plugins", ()))
+        predictor = load_model(model, learner=learner, device=options.get("device", "cpu"), plugins=plugins)
+        inputs, input_files = predictor._inputs, [Path(model), *plugins]
     else:
-        device, plugins = options.get("device", "cpu"), options.get("plugins", ())
-        predictor = load_model(str(model), learner=learner, device=device, plugins=plugins)
-    rows = predictor.rows(on, precision=precision)
-    if unfamiliar := sum(row["unfamiliar"] for row in rows):
+        raise InputError("Give either a dataset to fit on (-d), or a saved model (--model).")
+
+    # Bad input shows before the wait for a fit.
+    if inputs.is_path(on):
+        input_files.append(Path(on).expanduser())
+    if out is not None:
+        require_list_name(Path(out), input_files)
+    items = inputs.read(on, with_cells=True)
+
+    if model is None:
+        predictor = Predictor(learner, **options)._fit_on(setting)
+    rows = predictor.rows(items, precision=precision)
+    n_unfamiliar = sum(row["unfamiliar"] for row in rows)
+    if n_unfamiliar:
         notices.warning(
-            "%d of %d items are unlike anything labelled: see `unfamiliar`.", unfamiliar, len(rows)
+            "%d of %d items are unlike anything labelled: see `unfamiliar`.", n_unfamiliar, len(rows)
         )
     if out is not None:
-        write_rows(Path(out), rows, inputs)
-    return rows
-
-
-def review(
-    dataset: DatasetLike,
-    learner: LearnerLike = None,
-    n: int = 10,
-    *,
-    out: str | Path | None = None,
-    **options: Unpack[Options],
-) -> Rows:
-    """Return the `n` likeliest wrong labels, worst first: the `item`, its `label` and a `guess`.
-
-    Each is predicted by models fitted without it, and ranked by how far its label lies behind the best other.
-    """
-    if n < 1:
-        raise InputError(f"Ask for one or more items, not {n}.")
-    setting = Setting.of(dataset, learner, options)
-    setting.require_classes()
-    if out is not None:
-        require_list_name(Path(out), setting.files)
-    data, request, values = setting.data, setting.request(), setting.label_values
-    labels = request.train.labels
-    held = cross_validate(setting.method, request, np.ones(len(labels), bool), folds=10)
-    if not len(held.labels):
-        raise InputError("All labelled items lie in one group, so none can be predicted from the others.")
-    scores, is_own = np.log(held.probabilities + 1e-12), np.eye(len(values), dtype=bool)[labels]
-    worst = np.argsort(scores[is_own] - np.where(is_own, -np.inf, scores).max(1), kind="stable")[:n]
-    names = (data.labelled_names if isinstance(data, UserData) else np.arange(1, len(labels) + 1)).tolist()
-    found = [{"item": names[r], "label": values[labels[r]], "guess": values[held.guesses[r]]} for r in worst]
-    found = [row | {"label_before": row["label"]} for row in found]
-    rows = Rows(with_details(found, data, request.train.items[worst]))
-    if out is not None:
-        write_rows(Path(out), rows, setting.files)
+        write_rows(Path(out), rows, input_files)
     return rows

@@ -1,227 +1,146 @@
-"""The file of a saved model: an .npz of plain arrays, of which `model` holds a description as JSON.
+"""Writes a model to one file.
 
-Loading unpickles nothing. A frozen learner's head is fitted again to its saved features, a network gets its
-saved weights, and any other learner is fitted again to its saved items.
+A learner or a head that gives its state is saved as that. For any other head the file holds the features,
+and for any other learner the items, to which it is fitted again on loading.
 """
 
-import io
-import itertools
-import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import attrs
-import cattrs
-import numpy as np
 
-from dataeff_core import Array, InputError, Samples, Task
-from dataeff_core.base import Spec, notices, parse
-from dataeff_core.catalog import Catalog, Choice
-from dataeff_core.contract import as_items, kind_of, loaded
-from dataeff_core.data import read_npz
-from dataeff_core.execution import available_devices
-from dataeff_core.fitting import FitRequest, TrainedModel
-from dataeff_core.frozen import Encoding, FrozenModel
-from dataeff_core.planning import ask
+from dataeff_core import Array
+from dataeff_core.base import notices
+from dataeff_core.fitting import FitRequest, Prior
+from dataeff_core.frozen import FrozenModel
 from dataeff_core.store import write_output
-from dataeff_own_data.applying.predictor import NewItems, Predictor
-from dataeff_own_data.applying.setting import LearnerLike, Method, choose_one, guarded
-from dataeff_own_data.applying.trust import HeldOut
-from dataeff_own_data.reading.columns import TableReader
-from dataeff_own_data.reading.readers import ArrayReader, PictureReader, Reader, TextReader
-
-FORMAT = 1
-_READERS = {
-    "other": Reader,
-    "arrays": ArrayReader,
-    "pictures": PictureReader,
-    "texts": TextReader,
-    "table": TableReader,
-}
-_CHECKED_ITEMS = 50
+from dataeff_own_data.applying import model_file
+from dataeff_own_data.applying.held_out import group_numbers
+from dataeff_own_data.applying.model_file import Description, Holds, packed, prefixed
+from dataeff_own_data.applying.saved_entry import SavedEntry
+from dataeff_own_data.applying.spot_checks import made_up_items, sample_answers
+from dataeff_own_data.applying.user_model import UserModel
 
 
-@attrs.frozen
-class _SavedEntry:
-    """A learner or a regularizer. `weights` and `code` are digests of its weights and its plugin file."""
+def save_model(model: UserModel, path: Path, input_files: Iterable[Path]) -> None:
+    """Write the model, and say what of the data the file holds."""
+    fit, frozen, setup = model.fit, model.fit.frozen, model.fit.setup
+    holds: Holds = "state" if fit.state is not None else "features" if frozen else "items"
+    arrays = _common_arrays(model)
+    if frozen:
+        arrays |= _encoding_arrays(model, frozen)
 
-    text: str
-    package: str
-    revision: str
-    weights: str | None
-    code: str | None
-
-    @classmethod
-    def of(cls, choice: Choice) -> "_SavedEntry":
-        [spec], origin = parse(str(choice), [choice.entry.name]), choice.entry.origin
-        pinned: dict[str, str] = getattr(choice.instance, "pinned", dict)()
-        text, revision = str(Spec(spec.name, {**spec.params, **pinned})), str(choice.identity["revision"])
-        files = [o.digest for o in choice.origins if o.file]
-        weights = ask(choice, choice.traits.weights_digest, True)
-        return cls(text, origin.package, revision, weights, " ".join(dict.fromkeys(files)) or None)
-
-    def choose(self, catalog: Catalog, kind: str, given: Any, path: Path) -> Choice:
-        try:
-            choice = choose_one(catalog, kind, self.text if given is None else given)
-        except InputError as error:
-            raise InputError(
-                f"{path} needs the {kind} {self.text}, from {self.package}. Install that, or give its "
-                f"file with --plugin, or in Python give learner=. {error}"
-            ) from None
-        now = _SavedEntry.of(choice)
-        if given is not None and now.text.partition("(")[0] != self.text.partition("(")[0]:
-            raise InputError(f"{path} was fitted with {self.text}, not {choice}.")
-        if (now.revision, now.weights) != (self.revision, self.weights):
-            revised = f"been revised, from {self.revision} to {now.revision}"
-            change = "other weights" if now.revision == self.revision else revised
-            raise InputError(
-                f"Since {path} was saved, {self.text} has {change}. "
-                f"Fit the model again, or install {self.package} as it was."
-            )
-        if now.code != self.code:
-            notices.warning(
-                "The code of %s has changed since %s was saved; so may its answers.", choice, path
-            )
-        return choice
-
-
-@attrs.frozen
-class _Description:
-    format: int
-    learner: _SavedEntry
-    regularizer: _SavedEntry
-    inputs: str
-    classes: tuple[str, ...]
-    seed: int
-    reader_kind: str
-    reader: dict[str, Any]
-
-
-def save_model(predictor: Predictor, path: Path) -> None:
-    """Write the predictor to one file."""
-    method, model, request, new = predictor._method, predictor.model, predictor._request, predictor._new
-    pairs = itertools.product(method.learner.candidates(), method.regularizer.candidates())
-    place = [candidate.settings for candidate in method.fitter.candidates].index(predictor._trained.settings)
-    (_, learner), (_, regularizer) = list(pairs)[place]  # what tuning chose
-    arrays: dict[str, Any] = {"classes": predictor.classes_}
-    is_frozen = type(model) is FrozenModel and model.encoding.encoder is learner.instance
-    is_frozen = is_frozen and type(model.encoding) is Encoding
-    if is_frozen and model.head is learner.instance.head_learner:
-        train, pool, seed = model.task.train, model.task.unlabelled, model.task.seed
-        arrays |= {"centre": model.encoding.centre, "scale": model.encoding.scale}
-        arrays |= {f"held_out.{k}": v for k, v in attrs.asdict(predictor._held_out, recurse=False).items()}
+    request = None
+    if fit.state is not None:
+        arrays |= prefixed("state", fit.state)
+    elif frozen:
+        request = _head_request(frozen)
+        arrays |= _request_arrays(request, frozen.task.guesses)
+        if frozen.task.class_features is not None:
+            arrays["class_features"] = frozen.task.class_features
     else:
-        train, pool, seed = request.train, request.unlabelled, request.seed
-        arrays |= {"trusted": predictor._trusted, "answers": _answers(method, predictor._trained)}
-        if hasattr(model, "network_weights"):
-            arrays |= {f"weights.{name}": values for name, values in model.network_weights().items()}
-    arrays |= {"labels": train.labels, "rows": train.rows, **dict(_packed("items", train.items))}
-    arrays |= {} if train.groups is None else {"groups": np.unique(train.groups, return_inverse=True)[1]}
-    arrays |= {} if predictor._statistics is None else {"statistics": predictor._statistics}
-    arrays |= {} if pool is None else dict(_packed("pool", pool))
-    kind = next(name for name, cls in reversed(_READERS.items()) if isinstance(new.reader, cls))
-    entries = _SavedEntry.of(learner), _SavedEntry.of(regularizer)
-    description = _Description(
-        FORMAT, *entries, method.inputs, predictor.classes, seed, kind, attrs.asdict(new.reader)
+        assert model.training
+        request = model.training.request
+        arrays |= _request_arrays(request, request.prior.guesses_for(request.unlabelled, request.classes))
+        arrays["trusted"] = model.training.tested
+        if hasattr(fit.trained.model, "network_weights"):
+            arrays |= prefixed("weights", fit.trained.model.network_weights())
+    if request:
+        arrays["answers"] = sample_answers(fit, request, holds_features=holds == "features")
+    if holds != "items":  # from its items, a loaded model can work these out
+        arrays |= prefixed("held_out", _fields(model.held_out()))
+
+    description = Description(
+        format=model_file.FORMAT,
+        learner=SavedEntry.of(setup.learner),
+        regularizer=SavedEntry.of(setup.regularizer),
+        inputs=setup.inputs,
+        classes=model.classes,
+        seed=request.seed if request else 0,
+        reader_kind=next(kind for kind, cls in model_file.READERS.items() if isinstance(model.reader, cls)),
+        reader=attrs.asdict(model.reader),
+        holds=holds,
+        has_encoder=frozen is not None,
+        descriptions=dict(request.prior.descriptions) if request else {},
+        columns=request.prior.columns if request else (),
+        folds=model.training.folds if model.training else 0,
+        renumber=request.renumber if request else False,
+        expects_words=model.familiarity.expects_words,
     )
-    np.savez_compressed(content := io.BytesIO(), model=_as_json(attrs.asdict(description)), **arrays)
-    write_output(path, content.getvalue(), new.setting.files if new.setting else ())
-    if new.read_new:
-        notices.warning(
-            "%s does not hold how this dataset reads new inputs. Give it items like its own.", path
-        )
-    if "script" in entries[0].package.split("+"):
+    write_output(path, model_file.as_bytes(description, arrays), input_files)
+    notices.warning("%s holds %s.", path, _what_it_holds(model, holds, request))
+    if "script" in description.learner.package.split("+"):
         notices.warning(
             "%s holds no code. Load it by load_model(path, learner=...), with the same learner.", path
         )
 
 
-def load_model(
-    path: str | Path, *, learner: LearnerLike = None, device: str = "cpu", plugins: Iterable[str | Path] = ()
-) -> Predictor:
-    """Read a model that `fit` or `Predictor.save` wrote. `learner` supplies one that no plugin has."""
-    path, catalog = Path(path).expanduser(), Catalog(plugins)
-    try:
-        arrays = read_npz(path, read_npz(path, ())[1])[0]
-        found = json.loads(arrays["model"].tobytes())
-        if found["format"] <= FORMAT:
-            saved = cattrs.structure(found, _Description)
-            reader: Reader = cattrs.structure(saved.reader, _READERS[saved.reader_kind])
-            train = Samples(
-                _unpacked("items", arrays), arrays["labels"], arrays.get("groups"), arrays["rows"]
-            )
-            request = FitRequest(train, saved.classes, saved.seed, unlabelled=_unpacked("pool", arrays))
-            trusted = HeldOut(**_under("held_out", arrays)) if "scale" in arrays else arrays["trusted"]
-            classes, last = arrays["classes"], arrays["centre" if "scale" in arrays else "answers"]
-    except Exception as error:  # what a damaged archive makes zipfile raise has no bounds
-        what = "is damaged, or is not a saved model" if path.exists() else "does not exist"
-        raise InputError(f"{path} {what}. ({type(error).__name__}: {error})") from None
-    if found["format"] > FORMAT:
-        raise InputError(
-            f"{path} has format {found['format']}, and this dataeff reads up to {FORMAT}. Upgrade it."
-        )
-    choices = (
-        saved.learner.choose(catalog, "learner", learner, path),
-        saved.regularizer.choose(catalog, "regularizer", None, path),
-    )
-    method = Method(catalog, *choices, available_devices(device)[0], saved.inputs)
-    if "scale" in arrays:
-        trained = guarded(method.learner, _with_features, method, request, last, arrays["scale"])
-    else:
-        trained = method.fit(attrs.evolve(request, weights=_under("weights", arrays)))
-        if not np.array_equal(_answers(method, trained), last):
-            notices.warning("%s does not answer here quite as it did where it was saved.", path)
-    return Predictor(
-        saved.classes,
-        trained.model,
-        classes_=classes,
-        method=method,
-        trained=trained,
-        new=NewItems(catalog, reader),
-        request=request,
-        trusted=trusted,
-        statistics=arrays.get("statistics"),
-    )
+def _fields(instance: Any) -> dict[str, Array]:
+    return attrs.asdict(instance, recurse=False) if instance else {}
 
 
-def _with_features(method: Method, request: FitRequest, centre: Array, scale: Array) -> TrainedModel:
-    [candidate], count = method.fitter.candidates, len(request.classes)
-    encoding = Encoding.of(candidate.learner, method.device, np.empty(0, object))
-    encoding = attrs.evolve(encoding, centre=centre, scale=scale) if scale.ndim else encoding
-    task = Task(request.train, None, count, request.seed, method.device, candidate.regularizer)
-    task = attrs.evolve(task, unlabelled=request.unlabelled, classes=tuple(request.classes))
-    model = FrozenModel(encoding, candidate.learner.head_learner, task)
-    return TrainedModel(
-        model, task.train, count, np.arange(count), method.inputs, method.learner.traits.transductive
-    )
+def _common_arrays(model: UserModel) -> dict[str, Array]:
+    familiarity = model.familiarity
+    arrays = {"classes": model.label_values, "known_classes": model.fit.trained.known_classes}
+    arrays |= prefixed("calibration", _fields(model.calibration))
+    arrays |= prefixed("novelty.features", _fields(familiarity.in_features))
+    arrays |= prefixed("novelty.images", _fields(familiarity.in_images))
+    arrays |= prefixed("novelty.wording", _fields(familiarity.in_wording))
+    if familiarity.spread is not None:
+        arrays["novelty.spread"] = familiarity.spread
+    return arrays
 
 
-def _answers(method: Method, trained: TrainedModel) -> Array:
-    return guarded(method.learner, trained.classify, trained.train.items[:_CHECKED_ITEMS])[0]
+def _encoding_arrays(model: UserModel, frozen: FrozenModel) -> dict[str, Array]:
+    arrays = prefixed("encoding", frozen.encoding.state)
+    items = model.made_up_items
+    if model.training:
+        train, pool = model.training.request.train, model.training.request.unlabelled
+        examples = train.items if pool is None else pool
+        items = made_up_items(examples[:1], model.fit.setup.inputs) if len(examples) else None
+    if items is not None:
+        arrays |= packed("made_up_items", items)
+        arrays["made_up_features"] = model.fit.encode(items)
+    return arrays
 
 
-def _as_json(value: Any) -> Array:
-    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+def _head_request(frozen: FrozenModel) -> FitRequest:
+    """Return what the head was fitted to. Its items are features."""
+    task = frozen.task
+    descriptions = dict(zip(task.classes, task.descriptions, strict=True))
+    prior = Prior(descriptions=descriptions, columns=task.columns)
+    return FitRequest(task.train, task.classes, task.seed, unlabelled=task.unlabelled, prior=prior)
 
 
-def _under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
-    return {name.partition(".")[2]: array for name, array in arrays.items() if name.startswith(f"{prefix}.")}
+def _request_arrays(request: FitRequest, guesses: Array | None) -> dict[str, Array]:
+    train = request.train
+    arrays = {"labels": train.labels, "rows": train.rows, **packed("items", train.items)}
+    if train.groups is not None:
+        arrays["groups"] = group_numbers(train)
+    if request.unlabelled is not None:
+        arrays |= packed("pool", request.unlabelled)
+    if guesses is not None:
+        arrays["guesses"] = guesses
+    return arrays
 
 
-def _packed(name: str, items: Array) -> Iterator[tuple[str, Any]]:
-    """Yield arrays that need no pickle: texts become JSON, and other objects an array each."""
-    items = loaded(items)
-    if not items.dtype.hasobject:
-        yield name, items
-    elif kind_of(items) == "texts":
-        yield f"{name}_json", _as_json(items.tolist())
-    else:
-        yield from ((f"{name}.{n}", np.void(i) if isinstance(i, bytes) else i) for n, i in enumerate(items))
+def _what_it_holds(model: UserModel, holds: Holds, request: FitRequest | None) -> str:
+    """Return the rest of the sentence that tells a user what they hand over with the file."""
+    setup = model.fit.setup
+    has_texts = setup.inputs in ("texts", "rows")
+    content = "the features" if has_texts or setup.learner.traits.pretrained else "the values"
+    if setup.inputs == "rows":
+        content = "the numbers and the texts' features"
+    if request is None:
+        if model.familiarity.in_features is None:
+            return "what was fitted, and none of your items"
+        absent = "no text and no unlabelled item" if has_texts else "no unlabelled item"
+        return f"what was fitted, and the labels and {content} of your labelled items, but {absent}"
 
-
-def _unpacked(name: str, arrays: Mapping[str, Array]) -> Any:
-    if f"{name}_json" in arrays:
-        return as_items(json.loads(arrays[f"{name}_json"].tobytes()))
-    each = [item.tobytes() if item.dtype.kind == "V" else item for item in _under(name, arrays).values()]
-    return np.fromiter(each, object) if each else arrays.get(name)
+    items = f"your {len(request.train):,} labelled items"
+    if request.unlabelled is not None:
+        items += f" and of a pool of {len(request.unlabelled):,} with the unlabelled ones"
+    if holds == "items":
+        content = "a full copy"
+    return f"{content} of {items}, since {setup.learner} is made anew from them on loading"

@@ -1,33 +1,35 @@
 """What the commands on a user's data start from: the dataset with all its labels, and the learner."""
 
-import sys
-from collections.abc import Callable, Iterable
-from contextlib import redirect_stdout
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypedDict
 
 import attrs
 import numpy as np
 
-from dataeff_core import Array, Data, DataInfo, InputError, Samples
-from dataeff_core.base import keeping_generators, leaves, notices, stream
-from dataeff_core.catalog import Catalog, Choice, Given, register
+from dataeff_core import Array, Data, InputError, Samples
+from dataeff_core.base import leaves, notices, stream
+from dataeff_core.catalog import Catalog, Choice, Given
+from dataeff_core.contract import item_shape
 from dataeff_core.data import blankness
 from dataeff_core.execution import available_devices
-from dataeff_core.fitting import FitRequest, Fitter, Prior, TrainedModel
-from dataeff_core.planning import ask, candidates_of, load, method_obstacle
-from dataeff_own_data.assessing.suite import recommended
-from dataeff_own_data.reading.collection import UserData
-from dataeff_own_data.reading.new_items import Items, LabellableData
+from dataeff_core.fitting import FitRequest, Prior
+from dataeff_core.planning import load, method_obstacle
+from dataeff_own_data.applying.default_learner import default_learner
+from dataeff_own_data.applying.learner_setup import LearnerSetup, choose_one
+from dataeff_own_data.reading import ArrayReader, Reader, TextReader, UserData
 
 DatasetLike = Given | Data | Path | Choice
 LearnerLike = Any
 """An entry as text, a learner's class, a scikit-learn estimator, or None for a default."""
-_Answer = TypeVar("_Answer")
+LARGEST_POOL = 20_000
+"""A learner gets at most this many items without their labels."""
+_LEAST_POOL_OF_ITS_OWN = 500
+_SAMPLE_TO_ENCODE = 2000
 
 
-class Options(TypedDict, total=False):
+class FitOptions(TypedDict, total=False):
     """How `fit`, `predict`, `suggest` and `review` train."""
 
     regularizer: Given | Choice
@@ -36,58 +38,62 @@ class Options(TypedDict, total=False):
     plugins: Iterable[str | Path]
 
 
-@attrs.frozen(eq=False)
-class Method:
-    """A learner with its regularizer, and where they run."""
+@attrs.frozen(eq=False, kw_only=True, slots=False)
+class Setting:
+    """A loaded dataset, and the learner to use on it."""
 
     catalog: Catalog
-    learner: Choice
-    regularizer: Choice
-    device: str
-    inputs: str
-
-    @property
-    def fitter(self) -> Fitter:
-        return Fitter(candidates_of(self.learner, self.regularizer), self.device, self.inputs)
-
-    def fit(self, request: FitRequest, random: np.random.RandomState | None = None) -> TrainedModel:
-        return guarded(self.learner, self.fitter.fit, request, random)
-
-
-@attrs.frozen(eq=False, slots=False)
-class Setting:
-    """A loaded dataset and the method to use on it."""
-
+    plugins: tuple[Path, ...]
     dataset: Choice
     data: Data
-    method: Method
+    setup: LearnerSetup
     seed: int
 
     @classmethod
-    def of(cls, dataset: DatasetLike, learner: LearnerLike, options: Options) -> "Setting":
-        if strange := options.keys() - Options.__optional_keys__:
-            raise TypeError(f"Unexpected argument {min(strange)!r}.")
-        catalog = Catalog(options.get("plugins", ()))
+    def of(
+        cls, dataset: DatasetLike, learner: LearnerLike, options: FitOptions, *, to_keep: bool = False
+    ) -> "Setting":
+        """Load the dataset and choose the learner. `to_keep` says that the model may be saved."""
+        unknown_options = options.keys() - FitOptions.__optional_keys__
+        if unknown_options:
+            raise TypeError(f"Unexpected argument {min(unknown_options)!r}.")
+        plugins = plugin_paths(options.get("plugins", ()))
+        catalog = Catalog(plugins)
         source = choose_one(catalog, "dataset", dataset)
         regularizer = choose_one(catalog, "regularizer", options.get("regularizer") or "none")
         named = None if learner is None else choose_one(catalog, "learner", learner)
+
         data = load(source)
-        choice = named or _recommended(catalog, regularizer, data.info())
-        if reason := method_obstacle(choice, regularizer, data.info()):
-            raise InputError(f"{choice} cannot be used on {source}: {reason}.")
-        if flaw := blankness(data):
+        choice = named or default_learner(catalog, regularizer, data, to_keep=to_keep)
+        obstacle = method_obstacle(choice, regularizer, data.info())
+        if obstacle:
+            raise InputError(f"{choice} cannot be used on {source}: {obstacle}.")
+        flaw = blankness(data)
+        if flaw:
             notices.warning("%s in %s.", flaw, source)
         data = data.for_learner(choice.traits)
+
         device = available_devices(options.get("device", "cpu"))[0]
-        method = Method(catalog, choice, regularizer, device, str(data.inputs))
-        return cls(source, data, method, options.get("seed", 0))
+        setup = LearnerSetup(learner=choice, regularizer=regularizer, device=device, inputs=str(data.inputs))
+        seed = options.get("seed", 0)
+        return cls(catalog=catalog, plugins=plugins, dataset=source, data=data, setup=setup, seed=seed)
 
     @property
     def files(self) -> list[Path]:
-        """The files that the dataset's parameters name, also as seen from a folder that they name."""
+        """The plugin files, and those that the dataset's parameters name, also within a folder they name."""
         values = leaves(attrs.astuple(self.dataset.instance, recurse=False))
         paths = [value for value in values if isinstance(value, Path)]
-        return [*paths, *(folder / path for folder in paths if folder.is_dir() for path in paths)]
+        within_folders = [folder / path for folder in paths if folder.is_dir() for path in paths]
+        return [*paths, *within_folders, *self.plugins]
+
+    @property
+    def reader(self) -> Reader:
+        """The reader that makes new inputs into items like the dataset's."""
+        if isinstance(self.data, UserData):
+            return self.data.reader
+        if self.data.inputs in ("images", "vectors"):
+            return ArrayReader(item_shape(self.data.train.items))
+        return TextReader() if self.data.inputs == "texts" else Reader()
 
     def seed_for(self, *key: int | str) -> int:
         return int(stream(self.seed, 0, *key).randint(2**31 - 1))
@@ -96,86 +102,106 @@ class Setting:
     def labelled(self) -> Samples:
         """All labelled items: the training set, then the validation and test sets."""
         data = self.data
-        splits = [
-            data.train,
-            *filter(None, [None if data.validation_in_pool else data.validation, data.test]),
-        ]
+        splits = [data.train]
+        if data.validation and not data.validation_in_pool:
+            splits.append(data.validation)
+        if data.test:
+            splits.append(data.test)
         groups = [split.groups for split in splits if split.groups is not None]
         return Samples(
-            np.concatenate([split.items for split in splits]),
-            np.concatenate([split.labels for split in splits]),
-            np.concatenate(groups) if len(groups) == len(splits) else None,
+            items=np.concatenate([split.items for split in splits]),
+            labels=np.concatenate([split.labels for split in splits]),
+            groups=np.concatenate(groups) if len(groups) == len(splits) else None,
         )
 
     @property
-    def trusted(self) -> Array:
-        """Which of those a score may rest on: the data's own test set, or else all that no selector chose."""
-        data, count = self.data, len(self.labelled)
-        trusted = ~data.chosen if isinstance(data, UserData) else np.ones(count, bool)
-        return (
-            trusted & (np.arange(count) >= count - len(data.test))
-            if data.has_own_test and data.test
-            else trusted
-        )
-
-    def request(self) -> FitRequest:
-        """Return the request for a fit on every label."""
-        data, labelled, pool = self.data, self.labelled, None
-        if self.method.learner.uses_unlabelled or self.method.regularizer.uses_unlabelled:
-            parts = [labelled.items] if data.unlabelled is None else [labelled.items, data.unlabelled]
-            pool = stream(self.seed, "fixed", "pool").permutation(np.concatenate(parts))
-        seed = self.seed_for("learner", 0)
-        return FitRequest(labelled, data.classes, seed, unlabelled=pool, prior=Prior.of(data))
-
-    def require_classes(self) -> None:
-        if len(self.data.classes) < 2:
-            raise InputError(
-                "Labels of two or more classes are needed. `dataeff suggest` says what to label."
-            )
-
-    def unlabelled(self, remedy: str) -> Items:
-        """Return the unlabelled items in the order of their names."""
-        items = self.data.unlabelled
-        names = self.data.unlabelled_names if isinstance(self.data, LabellableData) else None
-        if items is None or not len(items):
-            raise InputError(f"{self.dataset} has no unlabelled items. {remedy}")
-        if names is None:
-            return Items.numbered(items)
-        index, order = self.data.index if isinstance(self.data, UserData) else None, np.argsort(names)
-        return Items(names[order], items[order], None if index is None else index[names[order] - 1])
+    def is_random(self) -> Array:
+        """Which of the labelled items no selector chose."""
+        if isinstance(self.data, UserData):
+            return ~self.data.chosen
+        return np.ones(len(self.labelled), bool)
 
     @property
     def label_values(self) -> list[Any]:
         """Each class as the labels gave it: as an integer, a bool or a string."""
-        kind, classes = self.data.label_type if isinstance(self.data, UserData) else "str", self.data.classes
-        return [name if kind == "str" else int(name) if kind == "int" else name == "1" for name in classes]
+        label_type = self.data.label_type if isinstance(self.data, UserData) else "str"
+        if label_type == "int":
+            return [int(name) for name in self.data.classes]
+        if label_type == "bool":
+            return [name == "1" for name in self.data.classes]
+        return list(self.data.classes)
+
+    @cached_property
+    def request(self) -> FitRequest:
+        """The request for a fit on every label."""
+        return FitRequest(
+            train=self.labelled,
+            classes=self.data.classes,
+            seed=self.seed_for("learner", 0),
+            unlabelled=self._pool() if self.setup.uses_unlabelled else None,
+            renumber=not self._learns_from_guesses,
+            prior=Prior.of(self.data),
+        )
+
+    @property
+    def unlabelled_sample(self) -> Array:
+        """A random sample of the unlabelled items. It is small where it would have to be encoded."""
+        if self.data.unlabelled is None:
+            return self.labelled.items[:0]
+        is_cheap = self.setup.uses_unlabelled or self.data.inputs == "vectors"
+        size = LARGEST_POOL if is_cheap else _SAMPLE_TO_ENCODE
+        return np.asarray(self.data.unlabelled[self._shuffled_unlabelled()[:size]])
+
+    def _shuffled_unlabelled(self) -> Array:
+        count = 0 if self.data.unlabelled is None else len(self.data.unlabelled)
+        return stream(self.seed, "fixed", "unlabelled").permutation(count)
+
+    def _pool(self) -> Array:
+        """Return the learner's pool, in random order.
+
+        The labelled items join it only if the others are few. Else every fold of a cross-validation has the
+        same pool, which holds no tested item, and a head prepares it once.
+        """
+        rows = self._shuffled_unlabelled()
+        if self.data.guesses is not None:  # the limit must cost no guess
+            rows = rows[np.argsort(self.data.guesses[rows] < 0, kind="stable")]
+        parts = [] if self.data.unlabelled is None else [self.data.unlabelled[rows[:LARGEST_POOL]]]
+        if len(rows) < max(_LEAST_POOL_OF_ITS_OWN, min(len(self.labelled), LARGEST_POOL)):
+            parts.append(self.labelled.items)
+        return stream(self.seed, "fixed", "pool").permutation(np.concatenate(parts))[:LARGEST_POOL]
+
+    @property
+    def _learns_from_guesses(self) -> bool:
+        """Whether there are guesses, and a head that can take them in place of labels."""
+        learner = self.setup.learner
+        head = learner.parts[-1] if learner.parts else learner
+        has_guesses = self.data.guesses is not None and bool(np.any(self.data.guesses >= 0))
+        return has_guesses and getattr(head.instance, "uses_guesses", False)
+
+    def obstacle_to_fitting(self) -> str | None:
+        """Return why no model can be fitted yet, if so."""
+        if len(self.data.classes) < 2:
+            return (
+                "Labels of two or more classes are needed, or the classes' names in classes=[...]. "
+                "`dataeff suggest` says what to label."
+            )
+        learner = self.setup.learner
+        needs_labels = learner.traits.needs_labels and not self._learns_from_guesses
+        if needs_labels and len(np.unique(self.labelled.labels)) < 2:
+            return (
+                f"{learner} needs labels of two or more classes, and `dataeff suggest` says what to label. "
+                "Without labels, it takes a learner that reads the classes' names, which the default for "
+                "texts and images does if they are words."
+            )
+        return None
+
+    def require_fittable(self) -> None:
+        obstacle = self.obstacle_to_fitting()
+        if obstacle:
+            raise InputError(obstacle)
 
 
-def guarded(choice: Choice, call: Callable[..., _Answer], *arguments: Any) -> _Answer:
-    """Run a plugin's code with its output on stderr, and keep the caller's random state."""
-    with keeping_generators(), redirect_stdout(sys.stderr):
-        return ask(choice, call, *arguments)
-
-
-def choose_one(catalog: Catalog, kind: str, given: Any) -> Choice:
-    if isinstance(given, Choice):
-        return given
-    named = {f"your {kind}": given} if isinstance(given, Data | type) or hasattr(given, "fit") else given
-    choices = [choice for text in register(catalog, kind, named) for choice in catalog.choose(kind, text)]
-    if len(choices) != 1:
-        raise InputError(f"Give one {kind}, not {len(choices)}.")
-    return choices[0]
-
-
-def _recommended(catalog: Catalog, regularizer: Choice, info: DataInfo) -> Choice:
-    """Return the first learner that is recommended for such data, and that can be had."""
-    for text in recommended(info):
-        try:
-            choice = choose_one(catalog, "learner", text)
-            if not method_obstacle(choice, regularizer, info):
-                ask(choice, choice.traits.weights_digest, True)
-                notices.warning("The learner is %s; -l names another.", choice)
-                return choice
-        except InputError as error:
-            notices.warning("Skipped %s: %s", text, error)
-    raise InputError(f"There is no default learner for {info.inputs}. Name one with -l.")
+def plugin_paths(plugins: Iterable[str | Path]) -> tuple[Path, ...]:
+    """Return one plugin file or several as absolute paths."""
+    files = [plugins] if isinstance(plugins, str | Path) else plugins
+    return tuple(Path(file).expanduser().resolve() for file in files)

@@ -1,202 +1,203 @@
-"""What `assess` prints: the best learner, its expected score and weak classes, and what more labels buy."""
+"""What `assess` prints: the best learner, what to expect of it, and what more labels would buy.
+
+The trials only rank the learners. Every figure on the best comes from one set of held-out answers, by the
+model that `fit` would give.
+"""
 
 import logging
 import shlex
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from statistics import fmean
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-import attrs
 import numpy as np
 
-from dataeff_core import Array, Record, RunResult
-from dataeff_core.analysis import (
-    Row,
-    Term,
-    Track,
-    Unsupported,
-    curve_of,
-    fit_power_law,
-    level_among,
-    measure,
-    spec_of,
-    tracks_of,
-)
-from dataeff_core.data import notices
-from dataeff_own_data.applying.predicting import fit
-from dataeff_own_data.applying.predictor import Predictor
-from dataeff_own_data.applying.trust import HeldOut
-from dataeff_own_data.assessing.winner import LEAST_LABELS, Expected, optimism
+from dataeff_core import RunResult
+from dataeff_core.analysis import spec_of
+from dataeff_core.base import notices
+from dataeff_own_data.applying.held_out import HeldOut
+from dataeff_own_data.applying.setting import FitOptions, Setting
+from dataeff_own_data.applying.user_model import UserModel
+from dataeff_own_data.assessing.contenders import Contender, rankings
+from dataeff_own_data.assessing.expected import ExpectedScore, optimism
+from dataeff_own_data.assessing.more_labels import worth_of_more_labels
+from dataeff_own_data.assessing.shares import class_shares
+from dataeff_own_data.assessing.suite import HOW_TO_GET_A_SCORE, LEAST_LABELS
+from dataeff_own_data.reading import UserData
 
-Arguments = Callable[[Record], dict[str, Any]]
-_WEAKEST = 3
-_WORTHWHILE_GAIN = 0.01
-
-
-@attrs.frozen(eq=False)
-class _Entrant:
-    """A row at its largest size."""
-
-    track: Track
-    row: Row
-    point: bytes
-
-    @property
-    def metric(self) -> str:
-        is_balanced = "balanced_accuracy" in self.row.records[0]["metrics"]
-        return "balanced_accuracy" if is_balanced else self.track.summary["metric"]
-
-    @property
-    def mean(self) -> float:
-        return self._mean_at(self.point)
-
-    @property
-    def standing(self) -> list[float]:
-        """Its means from the largest size down, so that a tie goes to the quicker learner."""
-        sizes = self.track.sizes
-        return [self._mean_at(point) for point in sorted(sizes, key=sizes.__getitem__, reverse=True)]
-
-    def _mean_at(self, point: bytes) -> float:
-        return fmean(self.row.column(point, self.metric).values() or [0])
-
-    def by_block(self) -> Array:
-        blocks = list(self.row.blocks(self.point, self.metric).values())
-        return self.mean + np.mean(blocks, 0) if len(set(map(len, blocks))) == 1 else np.empty(0)
+_MOST_WEAK_CLASSES, _MOST_SHARES = 3, 30
+_WIDEST_TIE = 0.05
 
 
 def advice(result: RunResult) -> str:
     """Return the text that ends a run of `assess`."""
-    trials = {trial.id: trial for trial in result.plan.trials}
-
-    def arguments(record: Record) -> dict[str, Any]:
-        trial = trials[record["id"]]
-        entries = {kind: getattr(trial.combination, kind) for kind in ("dataset", "learner", "regularizer")}
-        return entries | {"seed": trial.seed, "device": result.device}
-
-    by_data: dict[str, list[_Entrant]] = defaultdict(list)
-    for track in tracks_of(result.records, split_pretraining=False):
-        if track.sizes and track.summary["metric"].endswith("accuracy"):
-            point = max(track.sizes, key=track.sizes.__getitem__)
-            rows = [row for row in track.rows if not row.failed.total()]
-            by_data[track.sample["identity"]["fingerprint"]] += [_Entrant(track, row, point) for row in rows]
-    return "\n\n".join("\n".join(_lines(entrants, arguments)) for entrants in by_data.values() if entrants)
+    return "\n\n".join("\n".join(_lines(result, contenders)) for contenders in rankings(result.records))
 
 
-def _lines(entrants: list[_Entrant], arguments: Arguments) -> Iterator[str]:
-    by_label: dict[str, _Entrant] = {}  # a learner that -l names runs both with and without the pool
-    for entrant in sorted(entrants, key=lambda entrant: entrant.standing, reverse=True):
-        by_label.setdefault(entrant.row.label, entrant)
-    best, *others = ranked = list(by_label.values())
-    record = best.row.records[0]
-    model, repeated = _fit_quietly(arguments(record))
-    held, n_chosen = model.held_out(), model.n_chosen
+def _lines(result: RunResult, contenders: list[Contender]) -> Iterator[str]:
+    by_label: dict[str, Contender] = {}  # a learner that -l names runs both with and without the pool
+    for contender in contenders:
+        by_label.setdefault(contender.row.label, contender)
+    ranked = list(by_label.values())
+    # One that was dropped after a single trial cannot be the best.
+    ranked.sort(key=lambda contender: len(contender.row.records) == 1)
+    best, record = ranked[0], ranked[0].row.records[0]
+
+    [trial] = [trial for trial in result.plan.trials if trial.id == record["id"]]
+    options = FitOptions(regularizer=trial.combination.regularizer, seed=trial.seed, device=result.device)
+    with _without_notices():  # the run has given them
+        setting = Setting.of(trial.combination.dataset, trial.combination.learner, options)
+    model = UserModel.of(setting)
+    assert model.training
+    held, n_chosen = model.held_out(), model.training.n_chosen
+
     yield f"Best learner for {spec_of(record, 'dataset')}: {best.row.title}."
-    expected = Expected.of(held, len(model.classes))
-    if expected is None or (n_chosen and len(held.labels) < LEAST_LABELS):
-        yield (
-            f"No score can be estimated. That takes {LEAST_LABELS} or more labels drawn at random, from most "
-            f"classes, and there are {len(held.labels)}. The {n_chosen} that a selector chose, or whose list "
-            "lacks the column chosen_by, would mislead. Label a list from `dataeff suggest -s random`."
-        )
-        held = model.held_out(with_chosen=True)
-    elif n_chosen:
-        yield _expected(expected.score, expected.interval())
-        yield (
-            f"It rests on {len(held.labels):,} labels that no selector chose. The other {n_chosen:,} "
-            "only train the model, since they are no fair sample."
-        )
+    balanced = ExpectedScore.balanced(held, len(model.classes))
+    if balanced and not (n_chosen and len(held.labels) < LEAST_LABELS):
+        yield from _expected_scores(balanced, held, ranked, n_chosen)
+        yield from _cautions(setting)
+        yield from _weakest_classes(held, model.classes)
+        yield from _shares(setting, model, held)
     else:
-        by_block = [entrant.by_block() for entrant in ranked]
-        sizes = set(map(len, by_block))
-        luck = optimism(np.array(by_block)) if others and len(sizes) == 1 and all(sizes) else 0.0
-        low, high = attrs.evolve(expected, score=best.mean).interval(len(ranked))
-        yield _expected(max(best.mean - luck, low), (low, high))
-        picked = f", and allows for the luck of being the best of {len(ranked)}" if others else ""
-        yield f"It rests on {len(held.labels):,} labels{picked}."
-    yield from (f"Caution: {text}" for text in repeated if 'groups="' in text)
-    yield from _weakest(held, model.classes)
-    yield _more_labels(best) + (" This counts the chosen labels too, so it is rough." if n_chosen else "")
-    words = ["-l", str(spec_of(record, "learner"))]
-    yield f"To use it: dataeff suggest, predict or fit, with the same -d and {shlex.join(words)}."
-    if others:
-        tied = [other.row.label for other in others if not _is_behind(other, best, len(ranked))]
-        yield (
-            f"\nThese labels cannot tell it from {', '.join(tied)}."
-            if tied
-            else "\nIt is ahead of all others."
-        )
-        yield "Points behind it" + (", chosen labels included:" if n_chosen else ":")
-        yield from (f"{100 * (best.mean - other.mean):6.1f}  {other.row.title}" for other in others)
+        yield _no_score(len(held.labels), n_chosen)
+        yield from _cautions(setting)
+        yield from _weakest_classes(model.held_out(with_chosen=True), model.classes)
+
+    more_labels = worth_of_more_labels(best)
+    yield f"{more_labels} This counts the chosen labels too, so it is rough." if n_chosen else more_labels
+    flag = shlex.join(["-l", str(spec_of(record, "learner"))])
+    yield f"To use it: dataeff suggest, predict or fit, with the same -d and {flag}."
+    yield from _rivals(ranked, n_chosen)
     yield "`dataeff leaderboard` shows the curves."
 
 
-def _fit_quietly(arguments: dict[str, Any]) -> tuple[Predictor, list[str]]:
-    """Return the model and, unprinted, the dataset's notices, which the run has given already."""
-    texts = []
-
-    def keep(notice: logging.LogRecord) -> bool:
-        texts.append(notice.getMessage())
+@contextmanager
+def _without_notices() -> Iterator[None]:
+    def drop(_: logging.LogRecord) -> bool:
         return False
 
-    notices.addFilter(keep)
+    notices.addFilter(drop)
     try:
-        return fit(**arguments), texts
+        yield
     finally:
-        notices.removeFilter(keep)
+        notices.removeFilter(drop)
 
 
-def _expected(score: float, interval: tuple[float, float]) -> str:
-    low, high = interval
-    return (
-        f"Expected balanced accuracy on new data: {score:.1%} (95% interval {100 * low:.1f} to {high:.1%})."
+def _no_score(n_random: int, n_chosen: int) -> str:
+    text = f"No score can be estimated from {n_random} labels drawn at random."
+    if n_chosen:
+        text += (
+            f" The {n_chosen} that a selector chose, or whose list lacks the column chosen_by, would mislead."
+        )
+    return f"{text} {HOW_TO_GET_A_SCORE}"
+
+
+def _expected_scores(
+    balanced: ExpectedScore, held: HeldOut, ranked: list[Contender], n_chosen: int
+) -> Iterator[str]:
+    # Where labels were chosen, the learners were ranked mostly on other labels than those tested here.
+    n_rivals = 1 if n_chosen else len(ranked)
+    luck = _luck(ranked) if n_rivals > 1 else 0.0
+    low, high = balanced.interval(n_rivals)
+    expected = max(balanced.score - luck, low)
+    yield f"Expected balanced accuracy on new data: {_with_interval(expected, low, high)}."
+
+    chance = 1 / len(np.unique(held.labels))
+    if low <= chance:
+        verdict = "is" if expected <= chance + _WIDEST_TIE else "may be"
+        yield f"It {verdict} no better than guessing, which scores {chance:.1%}."
+
+    plain = ExpectedScore.plain(held)
+    low, high = plain.interval(n_rivals)
+    commonest = np.bincount(held.labels).max() / len(held.labels)
+    yield (
+        f"Plain accuracy: {_with_interval(max(plain.score - luck, low), low, high)}. "
+        f"Always giving the commonest class scores {commonest:.1%}."
     )
 
+    basis = f"It rests on {len(held.labels):,} labels"
+    if n_chosen:
+        yield (
+            f"{basis} that no selector chose. The other {n_chosen:,} only train the model, since they are no "
+            "fair sample."
+        )
+    elif round(balanced.score - expected, 3):
+        yield (
+            f"{basis}. On those it scored {balanced.score:.1%}, and {100 * (balanced.score - expected):.1f} "
+            f"points are taken off for the luck of being the best of {n_rivals}."
+        )
+    else:
+        yield f"{basis}."
 
-def _weakest(held: HeldOut, classes: Sequence[str]) -> Iterator[str]:
+
+def _luck(ranked: list[Contender]) -> float:
+    by_block = [contender.by_block() for contender in ranked]
+    sizes = {len(blocks) for blocks in by_block}
+    return optimism(np.array(by_block)) if len(sizes) == 1 and all(sizes) else 0.0
+
+
+def _with_interval(share: float, low: float, high: float) -> str:
+    return f"{share:.1%} (95% interval {100 * low:.1f} to {high:.1%})"
+
+
+def _cautions(setting: Setting) -> list[str]:
+    cautions = setting.data.cautions if isinstance(setting.data, UserData) else ()
+    return [f"Caution: {caution}" for caution in cautions]
+
+
+def _weakest_classes(held: HeldOut, classes: Sequence[str]) -> Iterator[str]:
     confusions = np.zeros((len(classes), len(classes)), int)
     np.add.at(confusions, (held.labels, held.guesses), 1)
-    right, counts = confusions.diagonal().copy(), confusions.sum(1)
+    n_right, n_true, n_given = confusions.diagonal().copy(), confusions.sum(1), confusions.sum(0)
     np.fill_diagonal(confusions, 0)
-    # Smoothed, so that 1 right of 8 comes before 0 of 1.
-    weak = [c for c in np.argsort((right + 1) / (counts + 2), kind="stable") if right[c] < counts[c]]
+    smoothed_recalls = (n_right + 1) / (n_true + 2)  # so that 1 right of 8 comes before 0 of 1
+    weak = [label for label in np.argsort(smoothed_recalls, kind="stable") if n_right[label] < n_true[label]]
+
     yield "Weakest classes:" if weak else "Weakest classes: none, since no tested item was missed."
-    for c in weak[:_WEAKEST]:
-        taken = [other for other in np.argsort(-confusions[c], kind="stable")[:2] if confusions[c, other]]
-        confused = " and ".join(f"{classes[other]!r} ({confusions[c, other]})" for other in taken)
-        recall = f"{right[c] / counts[c]:.0%} recall ({right[c]} of {counts[c]})"
-        yield f"  {classes[c]!r}: {recall}, confused with {confused}"
-    if untested := [repr(name) for name, count in zip(classes, counts, strict=True) if not count]:
-        yield f"  {len(untested)} could not be tested, such as {', '.join(untested[:_WEAKEST])}"
+    for label in weak[:_MOST_WEAK_CLASSES]:
+        right, mistaken_for = n_right[label], confusions[label]
+        others = [other for other in np.argsort(-mistaken_for, kind="stable")[:2] if mistaken_for[other]]
+        confused = " and ".join(f"{classes[other]!r} ({mistaken_for[other]})" for other in others)
+        recall = f"{right / n_true[label]:.0%} recall ({right} of {n_true[label]})"
+        precision = "no precision, as it was never predicted"
+        if n_given[label]:
+            precision = f"{right / n_given[label]:.0%} precision ({right} of {n_given[label]})"
+        yield f"  {classes[label]!r}: {recall}, confused with {confused}; {precision}"
+    untested = [repr(name) for name, count in zip(classes, n_true, strict=True) if not count]
+    if untested:
+        yield f"  {len(untested)} could not be tested, such as {', '.join(untested[:_MOST_WEAK_CLASSES])}"
 
 
-def _is_behind(other: _Entrant, best: _Entrant, count: int) -> bool:
-    lead = measure([Term(best.row, best.point, 1), Term(other.row, best.point, -1)], best.metric)
-    return bool(lead and lead.p_value is not None and lead.p_value < level_among(count))
+def _shares(setting: Setting, model: UserModel, held: HeldOut) -> Iterator[str]:
+    sample = setting.unlabelled_sample
+    if setting.data.unlabelled is None or not len(sample):
+        return
+    labels, probabilities = model.classify(sample)
+    if probabilities is None:
+        probabilities = (labels[:, None] == np.arange(len(model.classes))).astype(float)
+    shares = class_shares(probabilities, held)
+    largest_first = sorted(zip(model.classes, shares, strict=True), key=lambda pair: -pair[1].share)
+    yield f"Shares of the {len(setting.data.unlabelled):,} unlabelled items, if the tested are like them:"
+    for name, share in largest_first[:_MOST_SHARES]:
+        yield f"  {name!r}: {_with_interval(*share)}"
+    if len(shares) > _MOST_SHARES:
+        yield f"  and {len(shares) - _MOST_SHARES} smaller classes"
 
 
-def _more_labels(best: _Entrant) -> str:
-    sizes, unit = best.track.sizes, best.track.unit
-    if best.mean >= 1:
-        return "More labels: it made no mistake here, so they could only narrow the interval."
-    try:
-        law, size = fit_power_law(*curve_of(best.track, best.row)), sizes[best.point]
-    except Unsupported:
-        before = sorted(sizes, key=sizes.__getitem__)[-2:][0]
-        if before == best.point:
-            return "More labels: worth it, since these are too few for a curve."
-        gain = best.standing[0] - best.standing[1]
-        verdict = "probably worth it" if gain >= _WORTHWHILE_GAIN else "unclear"
-        step = f"From {sizes[before]:,.0f} to {sizes[best.point]:,.0f} {unit}"
-        return f"More labels: {verdict}. {step}, the score moved by {100 * gain:+.1f} points."
-    now, gains = law.accuracy_at(size).value, []
-    for factor in (2, 4):
-        then = law.accuracy_at(factor * size)
-        gain, low, high = (100 * (end - now) for end in (then.value, then.low or 0, then.high or 1))
-        gains.append(f"{factor}× as many would add {gain:.1f} points ({low:.1f} to {high:.1f})")
-    doubled = law.accuracy_at(2 * size)
-    low, high = (doubled.low or 0) - now, (doubled.high or 1) - now
-    verdict = "worth it" if low > 0 else "probably worth it" if high > -low else "unclear"
-    if doubled.value - now < _WORTHWHILE_GAIN:
-        verdict = "of little use"
-    return f"More labels: {verdict}. By forecast, {'; '.join(gains)}."
+def _rivals(ranked: list[Contender], n_chosen: int) -> Iterator[str]:
+    best, *others = ranked
+    if not others:
+        return
+    unproven = [other for other in others if not other.is_behind(best, len(ranked))]
+    tied = [other.row.label for other in unproven if best.mean - other.mean <= _WIDEST_TIE]
+    yield ""
+    if tied:
+        yield f"These labels cannot tell it from {', '.join(tied)}."
+    elif all(other.is_hopeless(best) for other in unproven):
+        yield "It is ahead of all others."
+    else:
+        yield "It leads all others here, though more labels could change that."
+    yield "Points behind it, chosen labels included:" if n_chosen else "Points behind it:"
+    for other in others:
+        is_dropped = len(other.row.records) == 1 < len(best.row.records)
+        note = ", dropped after one trial" if is_dropped else ""
+        yield f"{100 * (best.mean - other.mean):6.1f}  {other.row.title}{note}"

@@ -1,36 +1,47 @@
 """A suite that makes every choice for the user's own data."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from dataeff_core import Block, DataInfo, InputError, Suite
+from dataeff_own_data.applying.recommended import recommended, text_model_for
 
+LEAST_LABELS = 10
+HOW_TO_GET_A_SCORE = (
+    f"A score takes {LEAST_LABELS} or more labels drawn at random, from most classes. "
+    "Label a list from `dataeff suggest -s random`, and add it to the dataset's labels=[...]."
+)
 _FOLDS, _REPEATS, _SIZES = 5, 3, 4
 _LEAST_POOL, _MOST_POOL = 100, 2000
 _MOST_VALUES_FOR_LOGISTIC = 4096
-_MANY = 500
+_MOST_LABELS_AT_FULL_SIZE = 500
 """Beyond this many labels, the backbone gets smaller images."""
 
 
 def blocks_for(info: DataInfo) -> Iterator[Block]:
     """Yield what to run: on the data's own test set, or else so that every label is tested in turn."""
-    count = sum(info.train_counts)
+    n_labels = sum(info.train_counts)
+    has_pool = info.n_unlabelled >= _LEAST_POOL
     if info.n_test and not info.carved_test:
         # The whole training set is this protocol's pool, so learners that use it need no block of their own.
-        protocol = f"budget-curve(labels={_sizes(count, info)})"
-        yield Block(learners=_learners(info, count) + _with_pool(info), protocols=protocol)
+        learners = _plain_learners(info, n_labels) + (_pool_learners(info) if has_pool else [])
+        yield Block(learners=learners, protocols=f"budget-curve(labels={_sizes(n_labels, info)})")
         return
-    count += info.n_test
-    folds = max(2, min(_FOLDS, info.grouping.count if info.grouping else count))
-    if (most := count * (folds - 1) // folds) < len(info.classes):
+
+    n_labels += info.n_test
+    folds = max(2, min(_FOLDS, info.grouping.count if info.grouping else n_labels))
+    n_train = n_labels * (folds - 1) // folds
+    if n_train < len(info.classes):
         raise InputError(
-            f"{count} labels for {len(info.classes)} classes leave none to test on. Label some more."
+            f"No score can be estimated from {n_labels} labels for {len(info.classes)} classes. "
+            + HOW_TO_GET_A_SCORE
         )
-    settings = f"sizes={_sizes(most, info)}, folds={folds}"
-    yield Block(learners=_learners(info, count), protocols=f"cv-curve({settings})")
-    if learners := _with_pool(info):
+    settings = f"sizes={_sizes(n_train, info)}, folds={folds}"
+    yield Block(learners=_plain_learners(info, n_labels), protocols=f"cv-curve({settings})")
+    if has_pool and _pool_learners(info):
         pool = min(_MOST_POOL, info.n_unlabelled)
-        yield Block(learners=learners, protocols=f"cv-curve({settings}, unlabelled={pool})")
+        yield Block(learners=_pool_learners(info), protocols=f"cv-curve({settings}, unlabelled={pool})")
 
 
 def _sizes(most: int, info: DataInfo) -> list[int | str]:
@@ -39,42 +50,51 @@ def _sizes(most: int, info: DataInfo) -> list[int | str]:
     return [*(size for size in halves if size >= len(info.classes)), "all"]
 
 
-def _learners(info: DataInfo, count: int) -> list[str]:
-    if info.inputs == "rows":
-        return ["tfidf", "columns(text=sentences)", "columns(text=sentences, head=kernel)"]
+def _plain_learners(info: DataInfo, n_labels: int) -> list[str]:
+    """Return the learners that need no pool."""
     if info.inputs == "texts":
-        return ["tfidf", "sentences", "sentences(head=kernel)"]
-    plain = ["nearest-neighbour", "raw(head=kernel)"]
-    plain += ["logistic"] if math.prod(info.shape) <= _MOST_VALUES_FOR_LOGISTIC else []
-    if info.inputs == "vectors":
-        return [*plain, "raw", "forest", "sparse-logistic"]
-    if info.inputs != "images":
-        return plain[:1]  # it is skipped with the reason, unless -l names a learner for this kind
-    shapes = ["outline(head=kernel)"] if info.shape[0] == 1 else []
-    return [*plain, *shapes, "patches", "backbone" if count <= _MANY else "backbone(size=112)"]
-
-
-def _with_pool(info: DataInfo) -> list[str]:
-    if info.n_unlabelled < _LEAST_POOL:
-        return []
-    shapes = ["outline(head=consensus)"] if info.inputs == "images" and info.shape[0] == 1 else []
-    return [*shapes, *recommended(info)[:1]]
-
-
-def recommended(info: DataInfo) -> list[str]:
-    """Return the learners to use when none is named: the best, and then one that needs no download."""
-    if info.inputs == "images":
-        return ["backbone(size=112, head=consensus)", "patches", "raw(head=kernel)"]
+        return ["tfidf", text_model_for(info, head="probe"), text_model_for(info, head="kernel")]
     if info.inputs == "rows":
-        return ["columns(text=sentences, head=consensus)", "tfidf"]
-    return {
-        "texts": ["sentences(head=consensus)", "tfidf"],
-        "vectors": ["columns(head=consensus)", "raw"],
-    }.get(info.inputs, [])
+        on_numbers = ["forest"] if "vectors" in info.other_kinds else []
+        return ["tfidf", *on_numbers, text_model_for(info, head="probe"), text_model_for(info, head="kernel")]
+    if info.inputs not in ("vectors", "images"):
+        return ["nearest-neighbour"]  # it is skipped with the reason, unless -l names a learner for this kind
+
+    learners = [
+        "nearest-neighbour",
+        "columns(head=kernel)" if info.inputs == "vectors" else "raw(head=kernel)",
+    ]
+    if math.prod(info.shape) <= _MOST_VALUES_FOR_LOGISTIC:
+        learners.append("logistic")
+    if info.inputs == "vectors":
+        return [*learners, "columns", "forest", "sparse-logistic"]
+    if _is_grey(info):
+        learners.append("outline(head=kernel)")
+    return [
+        *learners,
+        "patches",
+        "backbone" if n_labels <= _MOST_LABELS_AT_FULL_SIZE else "backbone(size=112)",
+    ]
+
+
+def _pool_learners(info: DataInfo) -> list[str]:
+    default = recommended(info)[:1]
+    return ["outline(head=consensus)", *default] if _is_grey(info) else default
+
+
+def _is_grey(info: DataInfo) -> bool:
+    return info.inputs == "images" and info.shape[:1] == (1,)
+
+
+def _screen(trials: list[Any], records: Mapping[str, Any]) -> list[Any]:
+    from dataeff_own_data.assessing.screening import wanted_trials  # listing the suites can do without
+
+    return wanted_trials(trials, records)
 
 
 ASSESS = Suite(
     "For your own data (-d): the best learner, its expected score, and what more labels would buy.",
     (Block(repeats=_REPEATS),),
     tailor=blocks_for,
+    screen=_screen,
 )

@@ -15,6 +15,7 @@ from dataeff_core.data import all_alike
 from dataeff_own_data.reading.cautions import tell_once
 from dataeff_own_data.reading.classes import Classes
 from dataeff_own_data.reading.columns import TableReader
+from dataeff_own_data.reading.data_info import UserDataInfo
 from dataeff_own_data.reading.forms import Form, forms_of_rows, larger_pictures
 from dataeff_own_data.reading.holdout import carve
 from dataeff_own_data.reading.labels import LabelType, warn_of_misspellings
@@ -24,6 +25,7 @@ from dataeff_own_data.reading.readers import PictureReader, Reader, RowReader
 from dataeff_own_data.reading.targets import Target, refuse_measurements, refuse_tags, require_supported
 
 ReadFile = Callable[[Path, Reader], Items]
+_SAMPLE_SIZE = 200
 _LABELLED_SPLITS = ("train", "validation", "test")
 
 
@@ -49,7 +51,16 @@ class UserData(LabellableData):
 
     def info(self) -> DataInfo:
         shapes = {form.inputs: (len(form.columns),) if form.columns else () for form in self._forms_of_rows()}
-        return attrs.evolve(super().info(), other_kinds=shapes)
+        shared = attrs.asdict(super().info(), recurse=False) | {"other_kinds": shapes}
+        return UserDataInfo(**shared, descriptions=self.descriptions, sample_texts=self._sample_texts())
+
+    def _sample_texts(self) -> tuple[str, ...]:
+        parts = [self.train.items] if self.unlabelled is None else [self.train.items, self.unlabelled]
+        items = np.concatenate([part[:: 1 + len(part) // _SAMPLE_SIZE] for part in parts])
+        for form in self._forms_of_rows():
+            if form.inputs == "texts":
+                return tuple(form.convert(items, items))
+        return tuple(items) if self.inputs == "texts" else ()
 
     def for_learner(self, traits: Traits) -> Data:
         """Return larger pictures if the learner wants them, or the part of a table's rows that it takes."""

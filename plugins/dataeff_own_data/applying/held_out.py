@@ -1,0 +1,82 @@
+"""A learner's answers on labels that it has not seen, on which every score and promise rests."""
+
+import attrs
+import numpy as np
+
+from dataeff_core import Array, Samples
+from dataeff_core.contract import item_keys
+from dataeff_core.data import deal_folds
+from dataeff_core.fitting import FitRequest
+from dataeff_own_data.applying.learner_setup import LearnerSetup
+from dataeff_own_data.applying.progress import with_progress
+
+
+@attrs.frozen(eq=False)
+class HeldOut:
+    """Labelled items, each with the answer of a model that was fitted without it."""
+
+    labels: Array
+    guesses: Array
+    probabilities: Array
+    """(N, classes). A model that has none gives 1 to its guess."""
+    groups: Array
+    """A number for each item's group."""
+
+    @property
+    def confidences(self) -> Array:
+        """The probability of each guess."""
+        return np.asarray(self.probabilities[np.arange(len(self.guesses)), self.guesses])
+
+
+def group_numbers(samples: Samples) -> Array:
+    """Return a number for each sample's group. Without groups, each sample is one."""
+    if samples.groups is None:
+        return np.arange(len(samples))
+    return np.unique(samples.groups, return_inverse=True)[1]
+
+
+def cross_validate(
+    setup: LearnerSetup, request: FitRequest, tested: Array, *, folds: int, keep_pool: bool = False
+) -> HeldOut:
+    """Hold out the `tested` labels fold by fold, each with its whole group, and train on all others.
+
+    The held-out items also leave the pool, unless `keep_pool` is set.
+    """
+    train, groups = request.train, group_numbers(request.train)
+    rows = np.flatnonzero(tested)
+    guesses = np.zeros(len(rows), np.int64)
+    probabilities = np.zeros((len(rows), len(request.classes)))
+    is_answered = np.zeros(len(rows), bool)
+
+    for places in with_progress(_deal(train.select(rows), folds, request.seed), "folds tested"):
+        is_left_out = np.isin(groups, groups[rows[places]])
+        if is_left_out.all():
+            continue
+        pool = request.unlabelled if keep_pool else _without(request.unlabelled, train.items[is_left_out])
+        fit = setup.fit(attrs.evolve(request, train=train.select(~is_left_out), unlabelled=pool))
+        guesses[places], found = fit.classify(train.items[rows[places]])
+        if found is None:
+            probabilities[places, guesses[places]] = 1
+        else:
+            probabilities[places] = found
+        is_answered[places] = True
+
+    rows = rows[is_answered]
+    return HeldOut(train.labels[rows], guesses[is_answered], probabilities[is_answered], groups[rows])
+
+
+def _deal(samples: Samples, folds: int, seed: int) -> list[Array]:
+    """Return the places of each fold's samples. There are no more folds than groups."""
+    if not len(samples):
+        return []
+    folds = min(folds, len(np.unique(group_numbers(samples))))
+    fold_of = deal_folds(samples, folds, np.random.RandomState(seed))
+    return [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
+
+
+def _without(pool: Array | None, items: Array) -> Array | None:
+    if pool is None:
+        return None
+    keys = set(item_keys(items))
+    rest = pool[[key not in keys for key in item_keys(pool)]]
+    return rest if len(rest) else None

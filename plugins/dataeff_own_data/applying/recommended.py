@@ -1,0 +1,60 @@
+"""Which learner suits a user's data when none is named. docs/own-data.md gives the reasons."""
+
+import re
+
+from dataeff_core import DataInfo
+from dataeff_own_data.applying.language import are_english
+from dataeff_own_data.reading.data_info import UserDataInfo
+
+_MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_IMAGE_MODEL_WITH_NAMES = "google/siglip-base-patch16-224"
+_LABELS_THAT_OUTWEIGH_NAMES = 16
+"""With this many labels in every class, images do without names, whose model is ten times as slow."""
+_PLACEHOLDER = re.compile(r"(class|label|category|cluster|group|type|topic|cat)[\W_]*(\d+|[\W_][a-z])")
+
+
+def recommended(info: DataInfo) -> list[str]:
+    """Return the learners to try in turn. The last needs no download."""
+    if info.inputs == "images":
+        learners = ["backbone(size=112, head=consensus)", "patches", "raw(head=kernel)"]
+        if has_names(info) and _fewest_labels(info) < _LABELS_THAT_OUTWEIGH_NAMES:
+            learners.insert(0, f'backbone(model="{_IMAGE_MODEL_WITH_NAMES}", names=True, head=consensus)')
+        return learners
+    if info.inputs in ("texts", "rows"):
+        return [text_model_for(info, head="consensus"), "tfidf"]
+    if info.inputs == "vectors":
+        return ["columns(head=consensus)"]
+    return []
+
+
+def text_model_for(info: DataInfo, head: str) -> str:
+    """Return the learner for texts, or rows with texts, that reads their language and any class names."""
+    params = []
+    if isinstance(info, UserDataInfo) and not are_english(info.sample_texts):
+        params.append(f'model="{_MULTILINGUAL_MODEL}"')
+    if has_names(info):
+        params.append("names=True")
+    if info.inputs == "texts":
+        return f"sentences({', '.join([*params, f'head={head}'])})"
+    return f"columns(text=sentences({', '.join(params)}), head={head})"
+
+
+def has_names(info: DataInfo) -> bool:
+    """Return whether the classes are named or described in words, from which a model can learn."""
+    descriptions = info.descriptions if isinstance(info, UserDataInfo) else {}
+    texts = [descriptions.get(name, name) for name in info.classes]
+    return len(texts) > 1 and sum(map(_is_words, texts)) > len(texts) / 2
+
+
+def _is_words(name: str) -> bool:
+    """Return whether a name says what its class is about. Codes, flags and numbered classes do not."""
+    name = name.casefold().strip()
+    if name in ("yes", "true", "false") or _PLACEHOLDER.fullmatch(name):
+        return False
+    return any(len(word) > 2 or not word.isascii() for word in re.findall(r"[^\W\d_]+", name))
+
+
+def _fewest_labels(info: DataInfo) -> float:
+    """Return about how many labels the smallest class has, with its share of a test set."""
+    n_train = sum(info.train_counts)
+    return min(info.train_counts) * (n_train + info.n_test) / max(n_train, 1)
