@@ -20,8 +20,8 @@ class TipAdapter(NeedsClassFeatures):
 
     title: ClassVar[str] = "Tip-Adapter"
 
-    alpha: float = attrs.field(default=2.0, validator=ge(0))
-    beta: float = attrs.field(default=1.0, validator=gt(0))
+    alpha: float = attrs.field(default=20.0, validator=ge(0))
+    beta: float = attrs.field(default=2.0, validator=gt(0))
 
     def fit(self, task: Task) -> KernelModel:
         return attrs.evolve(

@@ -1,6 +1,6 @@
 """The standard benchmark: twelve tasks and one score, for heads, for selectors, and on corrupted data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import attrs
 
@@ -94,6 +94,34 @@ _SELECTORS = (
     "unsure-herding",
 )
 _WHOLE_LEARNERS = {"images": ("patches", "higsfa", "higsfa-shrunk", "cnn1", "cnn2"), "texts": ("tfidf",)}
+_SIGLIP = 'model="google/siglip-base-patch16-224"'
+_E5 = 'model="intfloat/e5-small-v2"'
+_OTHER_ENCODERS = {
+    "images": (f"backbone({_SIGLIP}, head={{}})", 'backbone(model="microsoft/resnet-50", head={})'),
+    "texts": (
+        f"sentences({_E5}, head={{}})",
+        'sentences(model="sentence-transformers/all-mpnet-base-v2", head={})',
+    ),
+    "tables": ("columns(head={})",),
+}
+"""Learners with a gap for the head, like those below."""
+_WITH_NAMES = {
+    "images": (f"backbone({_SIGLIP}, names=True, head={{}})",),
+    "texts": (f"sentences({_E5}, names=True, head={{}})",),
+}
+_FOR_CONSENSUS = {
+    "images": (
+        f"joined(encoders=[backbone({_SIGLIP}), backbone], head={{}})",
+        f"joined(encoders=[backbone({_SIGLIP}, names=True), backbone], head={{}})",
+    ),
+    "texts": (
+        "sentences(names=True, head={})",
+        f"joined(encoders=[sentences({_E5}), sentences], head={{}})",
+        f"joined(encoders=[sentences({_E5}, names=True), sentences(names=True)], head={{}})",
+    ),
+}
+_RIVALS = ("zero-shot", "tip-adapter", "proker", "clap")
+_HINTS = ("none", "sed", "nmd", "as", "supcon")
 
 
 def _blocks(
@@ -121,16 +149,30 @@ def _blocks(
     ]
 
 
-def _reference() -> list[Block]:
-    whole = [
-        attrs.evolve(block, learners=_WHOLE_LEARNERS[task.kind])
+def _by_kind(learners: Mapping[str, Sequence[str]], heads: Sequence[str] = ("",)) -> list[Block]:
+    """Return the standard blocks with these learners for each kind of data, under each of the heads."""
+    return [
+        attrs.evolve(block, learners=[text.format(head) for text in learners[task.kind] for head in heads])
         for task, block in zip(_TASKS, _blocks(_STANDARD), strict=True)
-        if task.kind in _WHOLE_LEARNERS
+        if task.kind in learners
+    ]
+
+
+def _reference() -> list[Block]:
+    both = ["probe", "consensus"]
+    on_dev = [
+        attrs.evolve(block, protocols=f"{_STANDARD.protocol}(per_class={list(_STANDARD.sizes)}, dev=True)")
+        for block in _blocks(_STANDARD, both)
     ]
     return [
         *_blocks(_STANDARD, _HEADS),
         *_blocks(_STANDARD, sizes=_LONG_CURVE),
-        *whole,
+        *on_dev,
+        *_by_kind(_WHOLE_LEARNERS),
+        *_by_kind(_OTHER_ENCODERS, both),
+        *_by_kind(_WITH_NAMES, [*_RIVALS, "consensus"]),
+        *_by_kind(_FOR_CONSENSUS, ["consensus"]),
+        *(attrs.evolve(block, regularizers=_HINTS) for block in _blocks(_STANDARD, ["adapter"])),
         *_blocks(_ACTIVE, selectors=_SELECTORS),
         *_blocks(_ACTIVE, sizes=_LONG_CURVE),
         *_blocks(_ACTIVE, ["consensus"], ["random", "typical", "herding", "unsure-herding"]),
