@@ -17,7 +17,7 @@ from tabulate import tabulate
 from torch import nn
 
 from dataeff_core import Bench, Recipe, Samples
-from dataeff_core.analysis.stats import estimate
+from dataeff_core.analysis import estimate_mean
 from dataeff_core.catalog import Catalog
 from dataeff_core.nn import fit_network
 from dataeff_higsfa import network, projection
@@ -85,7 +85,7 @@ class Readings:
 
 
 def interval(values, sign=""):
-    found = estimate(dict(enumerate(values)))
+    found = estimate_mean(dict(enumerate(values)))
     return f"{found.mean:{sign}.1f} ±{np.nan if found.margin is None else found.margin:.1f}"
 
 

@@ -1,6 +1,6 @@
 """How often `compare` and the marks name a winner, on simulated datasets. It runs dataeff's blocks and tests.
 
-Usage: python studies/verdicts.py [DATASETS]
+Usage: python studies/verdicts.py [DATASETS ["held out" | cross-validation | marks] ...]
 
 Each item has one view for each learner. Where the views are alike in distribution, the learners are equal by
 symmetry, and every winner is false. For the power, the second view is made noisier.
@@ -15,7 +15,7 @@ import numpy as np
 from tabulate import tabulate
 
 from dataeff_core import Data, Samples, Summary
-from dataeff_core.analysis.tracks import tracks_of
+from dataeff_core.analysis import tracks_of
 from dataeff_core.contract.metrics import balanced_accuracy
 from dataeff_core.execution.answers import Answers
 from dataeff_core.execution.scoring import Scoring
@@ -25,6 +25,7 @@ from dataeff_reports.boards.methods import TypedMethod
 from dataeff_reports.boards.ranking import rank
 
 WIDTH = 4
+FOLDS = 5
 
 
 @attrs.frozen
@@ -68,9 +69,9 @@ def splits(setting, data, random):
     if data.test:
         return [(draw(pool.rows, [0.5, 0.5]), data.test.rows)]
     group_labels = pool.labels[np.unique(pool.groups, return_index=True)[1]]
-    fold_of = np.lexsort((random.rand(len(group_labels)), group_labels)).argsort()[pool.groups] % 5
+    fold_of = np.lexsort((random.rand(len(group_labels)), group_labels)).argsort()[pool.groups] % FOLDS
     shares = np.bincount(pool.labels) / len(pool)
-    return [(draw(pool.rows[fold_of != fold], shares), pool.rows[fold_of == fold]) for fold in range(5)]
+    return [(draw(pool.rows[fold_of != fold], shares), pool.rows[fold_of == fold]) for fold in range(FOLDS)]
 
 
 def trials(setting, noise, seed):
@@ -95,7 +96,7 @@ def trials(setting, noise, seed):
                 else {"accuracy": hits.mean()}
             )
             scoring = Scoring([attrs.evolve(scored, predictions=answers)], Summary(), metrics)
-            sampling = scoring.sampling(data, setting.n_train)
+            sampling = scoring.sampling(data, setting.n_train) | {"folds": len(parts)}
             records.append(record(f"view{view}", repeat, metrics, sampling))
     return records
 
@@ -148,21 +149,27 @@ def rates(setting, datasets):
     return [100 * false, 100 * draws_alone, 100 * power]
 
 
-if __name__ == "__main__":
-    datasets = int(sys.argv[1]) if sys.argv[1:] else 400
+def print_winners(protocol, datasets):
     header = [*attrs.fields_dict(Setting), "false winners (%)", "by the draws alone (%)", "power (%)"]
-    for protocol in ("held out", "cross-validation"):
-        rows = [[*attrs.astuple(setting), *rates(setting, datasets)] for setting in settings(protocol)]
-        print(
-            tabulate(rows, header, floatfmt=".1f"),
-            f"Means: {np.mean([row[-3:] for row in rows], 0).round(1)}",
-            sep="\n",
-            flush=True,
-        )
+    rows = [[*attrs.astuple(setting), *rates(setting, datasets)] for setting in settings(protocol)]
+    print(tabulate(rows, header, floatfmt=".1f"))
+    print(f"Means: {np.mean([row[-3:] for row in rows], 0).round(1)}", flush=True)
+
+
+def print_marks(datasets):
     for n_rows, repeats in itertools.product((3, 8), (3, 10)):
         setting = Setting("held out", 240, repeats, "stable")
-        share = np.mean([leaves_one_unmarked(setting, n_rows, seed) for seed in range(datasets)])
+        percent = 100 * np.mean([leaves_one_unmarked(setting, n_rows, seed) for seed in range(datasets)])
         print(
-            f"{n_rows} equal rows, {repeats} repeats: {100 * share:.1f}% of boards leave one unmarked.",
+            f"{n_rows} equal rows, {repeats} repeats: {percent:.1f}% of boards leave one unmarked.",
             flush=True,
         )
+
+
+if __name__ == "__main__":
+    datasets = int(sys.argv[1]) if sys.argv[1:] else 400
+    for part in sys.argv[2:] or ("held out", "cross-validation", "marks"):
+        if part == "marks":
+            print_marks(datasets)
+        else:
+            print_winners(part, datasets)

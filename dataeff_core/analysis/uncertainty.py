@@ -16,6 +16,8 @@ from dataeff_core.store.reading import metric_of, sampling_of
 from dataeff_core.store.record import Sampling
 
 LEAST_REPEATS = 3
+_MOST_OVERLAP = 0.4
+"""Beyond this share of the pool, further folds add no false winners. Simulations set it."""
 
 
 @attrs.frozen
@@ -143,7 +145,10 @@ def _on_new_data(here: Estimate, test: _TestVariance, samplings: Sequence[Sampli
     of_test = test.variance
     overlap = 0.0
     if any(sampling.get("crossed") for sampling in samplings):  # a lucky item is lucky on both sides
-        overlap = 2 * math.sqrt(of_test * of_pool)
+        # A repeat is the mean over its folds, and each of them has trained on a share of the pool.
+        folds = max(sampling.get("folds", 1) for sampling in samplings)
+        trained_on = max(share, min(folds * share, _MOST_OVERLAP))
+        overlap = 2 * math.sqrt(of_test * of_draws * here.n * trained_on)
         of_test *= 1 + share
     freedom = satterthwaite_freedom([of_draws + of_pool, of_test], [here.freedom, test.freedom])
     error = math.sqrt(of_draws + of_pool + of_test + overlap)

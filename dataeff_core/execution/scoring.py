@@ -44,6 +44,8 @@ class Scoring:
         if self.summary.episodic:
             episodes = np.repeat(range(len(self.parts)), [len(part.labels) for part in self.parts])
             sampling["episodes"] = len(self.parts)
+        elif sampling.get("crossed"):
+            sampling["folds"] = len({part.fit for part in self.parts})
         for name in self._checkable:
             answers = self._source_of(name)
             if answers is None or self._follows_from_accuracy(name):

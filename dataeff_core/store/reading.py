@@ -65,16 +65,17 @@ def mixes_versions(records: Iterable[Record], *, across_tasks: bool = False) -> 
 
 def sampling_of(record: Record) -> Sampling:
     """A record from before this was kept has no blocks, and only its counts to go by."""
+    crossed = record["protocol"]["name"] in _CROSS_VALIDATING
+    folds = record["protocol"]["params"].get("folds", 1) if crossed else 1
     if "sampling" in record:
-        return record["sampling"]
-    crossed = record["identity"]["protocol"]["name"] in _CROSS_VALIDATING
+        return record["sampling"] | {"folds": folds} if crossed else record["sampling"]
     share = record["n_train"] / max(1, record["n_test"]) if crossed else 0.0
     # Where classes are unequal, the smallest is taken to have half of an even share.
     metrics = record["metrics"]
     is_unequal = abs(metrics.get("balanced_accuracy", 0) - metrics.get("accuracy", 0)) > 0.01
     items = record["n_test"] // (2 if is_unequal and "balanced_accuracy" in metrics else 1)
     items //= _COPIES_OF_A_TEST_ITEM.get(record["dataset"]["name"], 1)
-    return Sampling(items=items, classes=0, share=share, crossed=crossed, blocks={})
+    return Sampling(items=items, classes=0, share=share, crossed=crossed, folds=folds, blocks={})
 
 
 def blocks_of(record: Record, metric: str) -> Array:

@@ -72,13 +72,15 @@ class Sampling(TypedDict):
     """What it takes to judge the luck of the data.
 
     `items` counts the test items, as if independent and weighted alike. `share` is the training set's share
-    of the items that it was drawn from; `crossed` says that the test items are among those.
+    of the items that it was drawn from; `crossed` says that the test items are among those, and
+    `folds` how many training sets then make one trial.
     """
 
     items: int
     classes: int
     share: float
     crossed: NotRequired[bool]
+    folds: NotRequired[int]
     episodes: NotRequired[int]
     blocks: dict[str, str]
 

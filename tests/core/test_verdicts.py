@@ -11,6 +11,7 @@ from scipy import stats as scipy_stats
 from synthetic import curve, record, save
 
 import dataeff_core as dataeff
+from dataeff_core.store import sampling_of
 from dataeff_core.store.blocks import pack, unpack
 from dataeff_reports.boards.curves import gap
 from dataeff_reports.render.leaderboard import Leaderboard
@@ -34,8 +35,10 @@ def rows(cli, *flags):
     return {row["learner"]: row for row in board["rows"]}
 
 
-@pytest.mark.parametrize(("share", "crossed"), [(0, False), (0.4, True)])
-def test_the_variance_is_that_of_a_two_way_table(share, crossed):
+@pytest.mark.parametrize(
+    ("share", "folds", "trained_on"), [(0, 1, 0), (0.5, 1, 0.5), (0.05, 5, 0.25), (0.2, 5, 0.4)]
+)
+def test_the_variance_is_that_of_a_two_way_table(share, folds, trained_on):
     random = np.random.RandomState(0)
     first, second = 0.6 + 0.03 * (
         random.randn(2, 6, 32) + random.randn(2, 1, 32) + 0.2 * random.randn(2, 6, 1)
@@ -44,14 +47,14 @@ def test_the_variance_is_that_of_a_two_way_table(share, crossed):
         [
             r
             for name, t in (("a", first), ("b", second))
-            for r in with_blocks(name, t, share=share, crossed=crossed)
+            for r in with_blocks(name, t, share=share, crossed=share > 0, folds=folds)
         ]
     )
     table = first - second
     residuals = table - table.mean(0) - table.mean(1, keepdims=True) + table.mean()
     noise = np.square(residuals).sum() / (5 * 31) / (6 * 32)
     draws, test = max(table.mean(1).var(ddof=1) / 6, noise), table.mean(0).var(ddof=1) / 32 - noise
-    overlap = 2 * np.sqrt(test * draws * 6 * share)
+    overlap = 2 * np.sqrt(test * draws * 6 * trained_on)
     draws, test = draws * (1 + 6 * share), test * (1 + share)
     freedom = (draws + test) ** 2 / (draws**2 / 5 + test**2 / 31)
     expected = 2 * scipy_stats.t.sf(abs(table.mean()) / np.sqrt(draws + test + overlap), freedom)
@@ -90,6 +93,12 @@ def test_old_records_pair_with_new_ones_through_the_bound():
     assert (
         found.on_new_data.standard_error == pytest.approx(np.sqrt((0.20 + 0.17) / 1000)) and not found.winner
     )
+
+
+def test_a_cross_validated_trial_tells_its_folds_and_so_does_an_older_record():
+    work = {"datasets": "digits", "learners": "raw(head=nearest-mean)", "quiet": True}
+    [trial] = dataeff.run(**work, protocols="cv-curve(sizes=20, folds=3)").records
+    assert trial["sampling"].pop("folds") == sampling_of(trial)["folds"] == 3
 
 
 PROTOCOL = """
