@@ -40,13 +40,11 @@ class Consensus:
     def fit(self, task: Task) -> ConsensusModel | KernelModel | LinearModel:
         if len(task.train) > LARGEST_SYSTEM or task.n_classes < 2:
             return Kernel().fit(task)
-        pool = task.unlabelled
-        graph = PoolGraph.of(pool)
+        graph = PoolGraph.of(task.unlabelled)
         if graph is None and task.class_features is not None:  # the labelled items may be enough for a pool
-            pool = task.train.items
-            graph = PoolGraph.of(pool)
-            if graph:
-                task = attrs.evolve(task, guesses=None)
+            task = attrs.evolve(task, unlabelled=task.train.items, guesses=None)
+            graph = PoolGraph.of(task.unlabelled)
+        pool = task.unlabelled
         if pool is None or graph is None:
             return _without_pool(task)
 
@@ -59,6 +57,7 @@ class Consensus:
 
 
 def _without_pool(task: Task) -> KernelModel | LinearModel:
+    """Fit a simpler head, where the pool is too small or there is nothing to tell apart."""
     if task.class_features is not None:
         return ProKeR().fit(task)
     if task.train:

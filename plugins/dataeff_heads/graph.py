@@ -44,7 +44,8 @@ class GraphHead:
         return Scoring(probabilities)
 
     def pool_features(self, pool: Array, n_classes: int, device: str) -> Array | None:
-        if (graph := PoolGraph.of(pool)) is None:
+        graph = PoolGraph.of(pool)
+        if graph is None:
             return None
         nodes, others = _coordinates(graph, n_classes), np.delete(np.arange(len(pool)), graph.kept)
         features = np.empty((len(pool), nodes.shape[1]), np.float32)

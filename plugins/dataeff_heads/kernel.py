@@ -129,9 +129,8 @@ def _tuned(views: Sequence[Array], labels: Array, targets: Array) -> tuple[Kerne
         values, vectors = np.linalg.eigh(KernelSetting(sharpness, share, 0).kernel(products).astype(float))
         for ridge in ridges:
             scaled = vectors / (values.clip(0) + ridge)
-            held_out = (targets - scaled @ (vectors.T @ targets) / (scaled * vectors).sum(1)[:, None])[
-                testable
-            ]
+            residuals = scaled @ (vectors.T @ targets) / (scaled * vectors).sum(1)[:, None]
+            held_out = (targets - residuals)[testable]
             factor, loss = fitted_sharpness(held_out, labels[testable], _FACTORS)
             yield _Tried(
                 KernelSetting(sharpness, share, ridge),

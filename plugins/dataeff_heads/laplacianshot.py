@@ -37,11 +37,11 @@ class LaplacianShot:
             edges = sparse_rows(np.ones(rows.shape), rows, len(kept))
             unary = closeness(queries[kept], rectified(support, members, queries[kept]), members.sum(0))
             shares = self.assign(unary, normalized(edges + edges.T))
-            nodes, copies = np.empty(len(new), int), np.delete(np.arange(len(new)), kept)
-            nodes[kept], nodes[copies] = (
-                np.arange(len(kept)),
-                nearest(queries[copies], queries[kept], 1)[1][:, 0],
-            )
+            copies = np.delete(np.arange(len(new)), kept)
+            _, originals = nearest(queries[copies], queries[kept], 1)
+            nodes = np.empty(len(new), int)
+            nodes[kept] = np.arange(len(kept))
+            nodes[copies] = originals[:, 0]
             return shares[nodes]
 
         return Scoring(probabilities)

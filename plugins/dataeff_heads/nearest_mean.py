@@ -33,7 +33,8 @@ def fit_nearest_mean(features: Array, labels: Array, n_classes: int) -> Callable
         return np.asarray((lengths - 2 * new @ means.T) / spread)
 
     sharpness = 5.0
-    if (testable := counts[labels] > 1).any():
+    testable = counts[labels] > 1
+    if testable.any():
         # Without an item, its class's mean lies n / (n - 1) times as far from it.
         stretch = np.where(members, (counts / np.maximum(counts - 1, 1)) ** 2, 1)
         held_out = -(squares(features) * stretch)[testable]

@@ -65,7 +65,8 @@ def distinct_neighbours(points: Array, count: int) -> tuple[Array, Array, Array]
     while True:
         squares, rows = nearest(points[kept], points[kept], max(_SEARCHED, count + 1))
         copies = count_copies(squares, scale)
-        kept = kept[stays := _first_of_each(rows, copies)]
+        stays = _first_of_each(rows, copies)
+        kept = kept[stays]
         if copies.max() < _SEARCHED:  # else a list was too short to hold all copies
             break
     squares, rows = squares[stays, : min(count + 1, len(kept))], rows[stays, : min(count + 1, len(kept))]

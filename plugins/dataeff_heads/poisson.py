@@ -22,7 +22,8 @@ class Poisson:
 
     def fit(self, task: Task) -> Scoring:
         fallback = SimpleShot().fit(task)
-        if (graph := PoolGraph.of(task.unlabelled)) is None:
+        graph = PoolGraph.of(task.unlabelled)
+        if graph is None:
             return fallback
         potentials, shares = solve(graph, graph.place(task.train.items).T @ one_hot(task))
 
@@ -45,7 +46,8 @@ def solve(graph: PoolGraph, seeds: Array) -> tuple[Array, Array]:
 
     n_components, component = connected_components(graph.edges, connection="strong")
     totals = np.zeros((n_components, seeds.shape[1]), np.float32)
-    labelled = np.flatnonzero(counts := seeds.sum(1))
+    counts = seeds.sum(1)
+    labelled = np.flatnonzero(counts)
     np.add.at(totals, component[labelled], seeds[labelled])
     shares = (totals / totals.sum(1, keepdims=True).clip(1e-9))[component]
     # Just below 1, so that rounding cannot leave the system without a solution.

@@ -102,9 +102,11 @@ def _build(pool: Array) -> dict[str, Array]:
     if len(firsts) < _FEWEST_NODES:
         return {"kept": firsts}
     centred = pool[firsts]
-    if not (lift := lift_for(centred)):
+    lift = lift_for(centred)
+    if not lift:
         centred = unit(centred)
-    centred -= (centre := centred.mean(0))
+    centre = centred.mean(0)
+    centred -= centre
     components = randomized_svd(centred, min(_COMPONENTS, *centred.shape), n_iter=4, random_state=0)[2].T
     points = directions(centred @ components, lift)
     kept, squares, neighbours = distinct_neighbours(points, _JOINED)

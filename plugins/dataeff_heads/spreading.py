@@ -22,7 +22,8 @@ class Spreading:
 
     def fit(self, task: Task) -> Scoring:
         fallback = SimpleShot().fit(task)
-        if (graph := PoolGraph.of(task.unlabelled)) is None:
+        graph = PoolGraph.of(task.unlabelled)
+        if graph is None:
             return fallback
         # The paper's F = (I − alpha·S)⁻¹ Y, where S = D^−½ W D^−½.
         roots, seeds = np.sqrt(graph.degrees)[:, None], graph.place(task.train.items).T @ one_hot(task)

@@ -21,10 +21,12 @@ _FEW_CLASSES = 10
 _ROUNDS, _SHARPNESS, _OWN_VOTES, _BALANCING_STEPS = 2, 10.0, 2.0, 4
 _MOST_GUESSES = 2000
 _USUAL_AGREEMENT = 0.9
+"""The agreement with the labels that is expected of a good teacher."""
 _PRIOR_STRENGTH = 4.0
 _USELESS, _TRUSTED = 0.3, 0.8
 """The agreements at which the trust in a teacher is 0 and 1."""
 _RANDOM, _LEARNABLE = 0.1, 0.35
+"""The same, for the agreement of guesses with each other."""
 
 
 @attrs.frozen(eq=False)
@@ -35,6 +37,7 @@ class Teacher:
     top_score: float
     """The mean score of the pool's items for their likeliest classes."""
     expected_agreement: float
+    """Its `agreement` with labels, before any is seen."""
 
     @classmethod
     def of(cls, classifier: Linear, points: Array, expected_agreement: float) -> "Teacher":
@@ -87,6 +90,7 @@ def space_of(graph: PoolGraph, pool: Array) -> tuple[PoolSpace, Array]:
 
 
 def _from_names(pool: Array, class_features: Array, edges: Sequence[tuple[int, int]]) -> dict[str, Array]:
+    """Learn from the items of which the names are surest. `edges` bound each joined encoder's features."""
     graph = PoolGraph.of(pool)
     assert graph is not None
     space, points = space_of(graph, pool)

@@ -69,7 +69,7 @@ class Trees(Likeliest):
             starts = n_trees * np.arange(len(batch) + 1)
             reached = csr_array((np.ones(len(leaves)), leaves, starts), (len(batch), n_nodes))
             votes[start : start + batch_size] += (reached @ leaf_votes).toarray()
-        return votes / (n_trees + 1)
+        return np.asarray(votes / (n_trees + 1))
 
     def state(self) -> dict[str, Array]:
         return {name: np.asarray(value) for name, value in attrs.asdict(self, recurse=False).items()}
