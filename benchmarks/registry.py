@@ -58,6 +58,7 @@ def fill(count):
                 changed = entries(row, task)
                 for sample in samples:
                     identity = sample["identity"] | {k: sample["identity"][k] | changed[k] for k in changed}
+                    identity["fingerprint"] = task.fingerprint
                     metrics = sample["metrics"]
                     metrics = metrics | {"balanced_accuracy": metrics["accuracy"] * luck.uniform(0.95, 1)}
                     blocks = sample["sampling"]["blocks"]

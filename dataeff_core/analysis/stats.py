@@ -28,7 +28,11 @@ class Estimate:
         """Half the width of the 95% t-interval, before it is cut at the bounds."""
         if self.standard_error is None:
             return None
-        return self.standard_error * float(scipy.special.stdtrit(self.freedom, 1 - ALPHA / 2))
+        return self.standard_error * self._margin_per_error
+
+    @property
+    def _margin_per_error(self) -> float:
+        return float(scipy.special.stdtrit(self.freedom, 1 - ALPHA / 2))
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -52,7 +56,7 @@ class Estimate:
     def no_narrower_than(self, other: "Estimate") -> Self:
         """Return this estimate, with its error raised where its margin is less than the other's."""
         least = other.margin or 0
-        margin_per_error = float(scipy.special.stdtrit(self.freedom, 1 - ALPHA / 2))
+        margin_per_error = self._margin_per_error
         if self.standard_error is None or self.standard_error * margin_per_error >= least:
             return self
         return attrs.evolve(self, standard_error=least / margin_per_error)

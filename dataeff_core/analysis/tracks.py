@@ -36,6 +36,7 @@ class Row:
     """Whether it had no unlabelled pool, and stands beside rows that had one."""
     point_of: Callable[[Record], bytes] = lambda record: key_of(record["point"])
     """Gives the key of the point at which a trial stands."""
+    _columns: dict[tuple[bytes, str], dict[Draw, float]] = attrs.field(init=False, factory=dict)
     _blocks: dict[tuple[bytes, str], dict[Draw, Array]] = attrs.field(init=False, factory=dict)
 
     @cached_property
@@ -54,8 +55,10 @@ class Row:
 
     def column(self, point: bytes, metric: str) -> dict[Draw, float]:
         """Return the metric's value for each draw."""
-        trials = self.finished.get(point, {})
-        return {draw: r["metrics"][metric] for draw, r in trials.items() if metric in r["metrics"]}
+        if (point, metric) not in self._columns:
+            metrics = {draw: record["metrics"] for draw, record in self.finished.get(point, {}).items()}
+            self._columns[point, metric] = {draw: m[metric] for draw, m in metrics.items() if metric in m}
+        return self._columns[point, metric]
 
     def blocks(self, point: bytes, metric: str) -> dict[Draw, Array]:
         """Return the metric's deviation in each block of test items, for the draws that have them."""
@@ -187,8 +190,8 @@ def _track(by_method: dict[bytes, list[Record]], split_pretraining: bool) -> Tra
     sample = rows[0].records[0]
     advantages = _advantages_with_model(sample) if split_pretraining else ""
     title_parts = [str(spec_of(sample, "dataset")), str(spec_of(sample, "protocol")), advantages]
-    points = {key_of(record["point"]): record["point"] for row in rows for record in row.records}
-    points = dict(sorted(points.items(), key=lambda item: _point_order(item[1])))
+    distinct = {id(record["point"]): record["point"] for row in rows for record in row.records}
+    points = {key_of(point): point for point in sorted(distinct.values(), key=_point_order)}
     return Track(" · ".join(filter(None, title_parts)), rows, points, advantages)
 
 

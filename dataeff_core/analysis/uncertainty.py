@@ -69,7 +69,7 @@ class _TermsAtPoint:
     columns: list[dict[Draw, float]]
 
 
-@attrs.frozen
+@attrs.define
 class _TestVariance:
     """The variance that comes from the choice of the test items."""
 
@@ -102,7 +102,7 @@ def measure(terms: Iterable[Term], metric: str) -> Measured | None:
     is_share = metric_of(summary, metric).is_share(value for column in columns for value in column.values())
     if is_share:
         bounds = sum(min(weight, 0) for weight in weights), sum(max(weight, 0) for weight in weights)
-        here = attrs.evolve(here, bounds=bounds)
+        here = Estimate(here.mean, here.standard_error, n=here.n, freedom=here.freedom, bounds=bounds)
     tables = _block_tables(points, metric)
     episodes = min(sampling.get("episodes", 0) for sampling in samplings)
     if episodes and tables:
@@ -117,7 +117,7 @@ def measure(terms: Iterable[Term], metric: str) -> Measured | None:
         return Measured(here, None)
     if is_share:  # it moves in steps of one item, so no spread among the blocks does not make it exact
         one_item = max(map(abs, weights)) / items
-        of_test = attrs.evolve(of_test, variance=max(of_test.variance, one_item**2))
+        of_test.variance = max(of_test.variance, one_item**2)
     new = _on_new_data(here, of_test, samplings).no_narrower_than(here)
     if is_share and min(weights) > 0:
         new = Share(**attrs.asdict(new, recurse=False), items=items, least_margin=here.margin or 0)

@@ -78,4 +78,6 @@ def main() -> None:
     set_encodings()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(200_000, 50, 50)  # records hold no cycles, and a large registry has millions of dicts
-    sys.exit(run_command())
+    status = run_command()
+    gc.freeze()  # or the interpreter would search them for cycles as it exits
+    sys.exit(status)

@@ -143,6 +143,8 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if enabled:
+            gc.freeze()  # with the next line, this makes them old at once, and spares a pass over them all
+            gc.unfreeze()
             gc.enable()
 
 

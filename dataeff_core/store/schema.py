@@ -22,7 +22,7 @@ def checker(hint: Any) -> Checker:
     if allowed := _plain_types(hint):
         return lambda value: "" if type(value) in allowed else f" must be {allowed[0].__name__}"
     if origin in (dict, list):
-        return _of_items(origin, checker(arguments[-1]))
+        return _of_items(origin, arguments[-1])
     check = checker(arguments[0])  # what is left is `something | None`
     return lambda value: "" if value is None else check(value)
 
@@ -37,10 +37,15 @@ def _plain_types(hint: Any) -> tuple[type, ...]:
     return (*members, int) if float in members else tuple(members)
 
 
-def _of_items(container: Any, check: Checker) -> Checker:
+def _of_items(container: Any, hint: Any) -> Checker:
+    check = checker(hint)
+    plain_types = set(_plain_types(hint))
+
     def check_items(value: Any) -> str:
         if not isinstance(value, container):
             return f" must be {container.__name__}"
+        if plain_types.issuperset(map(type, value.values() if container is dict else value)):
+            return ""
         for key, item in value.items() if container is dict else enumerate(value):
             if problem := check(item):
                 return f".{key}{problem}"

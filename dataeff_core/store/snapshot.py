@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any, cast
 
 import orjson
-from tinydb import TinyDB, where
+from tinydb import TinyDB
 from tinydb.queries import QueryInstance
 from tinydb.storages import MemoryStorage
-from tinydb.table import Table
 
 from dataeff_core.store import layout
 from dataeff_core.store.layout import SHARED_TABLES, Document
@@ -25,6 +24,7 @@ from dataeff_core.store.storage import FORMAT_VERSION, Tables, damaged
 
 Test = Callable[[Record], bool]
 """It is given only the fields of a record that one shared table holds."""
+_shared_numbers = operator.itemgetter(*SHARED_TABLES.values())
 
 
 class Snapshot(Mapping[str, Record]):
@@ -34,6 +34,7 @@ class Snapshot(Mapping[str, Record]):
         """Take the tables of either format. `path` names their file in errors."""
         self._path, self._tables = path, tables
         self._shared = [_SharedTable(path, name, tables.get(name, {})) for name in SHARED_TABLES]
+        self._sound = [table.sound for table in self._shared]
         self._trials: dict[str, Document] = {}
         self._found: dict[str, Record] = {}
         documents = tables.get("trials", {})
@@ -66,13 +67,11 @@ class Snapshot(Mapping[str, Record]):
         A setting has `dataset`, `protocol` and `summary`. A method has `learner`, `regularizer`, `selector`
         and their traits. Each has those entries' part of `identity`.
         """
-        queries = [
-            where(SHARED_TABLES[name]).one_of(cast(Any, {each.doc_id for each in self._passing(name, test)}))
-            for name, test in (("settings", setting), ("methods", method))
-            if test
-        ]
-        table = _TableById(self._database.storage, "trials")
-        trials = table.search(functools.reduce(operator.and_, queries)) if queries else self._trials.values()
+        trials: Iterable[Document] = self._trials.values()
+        for name, test in (("settings", setting), ("methods", method)):
+            if test:
+                numbers = {document.doc_id for document in self._passing(name, test)}
+                trials = [trial for trial in trials if trial[SHARED_TABLES[name]] in numbers]
         ids = [trial["id"] for trial in trials]
         self._found |= {trial_id: self[trial_id] for trial_id in ids if trial_id not in self._found}
         return {trial_id: self._found[trial_id] for trial_id in ids}
@@ -121,10 +120,10 @@ class Snapshot(Mapping[str, Record]):
 
     @functools.cached_property
     def _database(self) -> TinyDB:
-        """The trials, and the settings and methods that they use. The samples have checked those."""
+        """The settings and methods that the trials use. The samples have checked those."""
         database = TinyDB(storage=MemoryStorage)
         in_use = [self._trials[sample["id"]] for sample in self.samples]
-        tables: dict[str, Any] = {"trials": self._trials}
+        tables: dict[str, Any] = {}
         for table in self._shared[:2]:
             numbers = (trial[SHARED_TABLES[table.name]] for trial in in_use)
             tables[table.name] = {str(number): table[number] for number in numbers}
@@ -142,22 +141,27 @@ class Snapshot(Mapping[str, Record]):
         return trial | own
 
     def _checked(self, trial: Document) -> Record:
-        numbers = [(table, trial[SHARED_TABLES[table.name]]) for table in self._shared]
+        """Return a trial's record. Its shared documents are checked with the first trial that has them."""
+        numbers = _shared_numbers(trial)
         # Fields that a trial holds in place of the shared ones could hide a flaw of those, or add one.
         overrides_shared = "identity" in trial or "more" in trial
-        is_sound = not overrides_shared and all(number in table.sound for table, number in numbers)
-        if not is_sound:
-            for table, number in numbers:
-                if number not in table.documents:
-                    advice = "if git merged this file, unite its two sides with `dataeff merge` instead"
-                    self._require(trial, f"the table {table.name!r} lacks its document {number} ({advice})")
-            self._joined(trial, [table.documents[number] for table, number in numbers], is_sound=False)
-        if not is_sound and not overrides_shared:
-            for table, number in numbers:
-                table.sound.add(number)
-        return self._joined(trial, [table[number] for table, number in numbers], is_sound=True)
+        if overrides_shared or not all(map(set.__contains__, self._sound, numbers)):
+            self._check_shared(trial, numbers)
+            if not overrides_shared:
+                for sound, number in zip(self._sound, numbers, strict=True):
+                    sound.add(number)
+        return self._joined(trial, map(operator.getitem, self._shared, numbers), is_sound=True)
 
-    def _joined(self, trial: Document, shared: list[Document], *, is_sound: bool) -> Record:
+    def _check_shared(self, trial: Document, numbers: Iterable[int]) -> None:
+        documents = []
+        for table, number in zip(self._shared, numbers, strict=True):
+            if number not in table.documents:
+                advice = "if git merged this file, unite its two sides with `dataeff merge` instead"
+                self._require(trial, f"the table {table.name!r} lacks its document {number} ({advice})")
+            documents.append(table.documents[number])
+        self._joined(trial, documents, is_sound=False)
+
+    def _joined(self, trial: Document, shared: Iterable[Document], *, is_sound: bool) -> Record:
         """Join a trial with its shared documents, and check the record."""
         try:
             record = layout.join(trial, *shared)
@@ -174,12 +178,6 @@ class Snapshot(Mapping[str, Record]):
             documents = self._tables["trials"].values()
             place = next(place for place, each in enumerate(documents, 1) if each is trial)
             raise damaged(self._path, f"record {place}{_named(trial)}: {problem}")
-
-
-class _TableById(Table):
-    """The trials under their ids, since the journal's have no number yet."""
-
-    document_id_class = cast(Any, str)
 
 
 class _SharedTable(dict[int, Document]):
