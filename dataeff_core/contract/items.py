@@ -39,7 +39,7 @@ def is_deferred(items: Array) -> bool:
 
 def loaded(items: Array) -> Array:
     """Return the pixels of deferred images as float32, and any other items as they are."""
-    return np.stack([to_unit_floats(item.read()) for item in items]) if is_deferred(items) else items
+    return to_unit_floats(join_items([item.read()[None] for item in items])) if is_deferred(items) else items
 
 
 def as_items(values: Any) -> Array:

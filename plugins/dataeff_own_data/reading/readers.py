@@ -6,6 +6,7 @@ A reader is plain data, so that a saved model can hold it. The reader of tables 
 import functools
 import json
 import unicodedata
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
@@ -109,7 +110,8 @@ class PictureReader(Reader):
         return np.fromiter(images, object)
 
     def _read(self, opener: Opener) -> Array:
-        return np.asarray(self.look.render(open_all([opener], self.size))[0])
+        with warnings.catch_warnings(action="ignore"):
+            return np.asarray(self.look.render([opener(self.size)])[0])
 
     def for_pictures(self) -> "PictureReader":
         return self
