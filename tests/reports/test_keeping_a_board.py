@@ -1,11 +1,14 @@
 """What the keeper of a benchmark's board sees when results are stale, foreign, tuned or mistyped."""
 
 import copy
+import re
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import stored, write
+import yaml
+from conftest import ROOT, shell, stored, write
 from four_tasks import BASELINE, SUITES, entrant, rows, with_identity
 from scipy import stats as scipy_stats
 from synthetic import curve, record, save
@@ -254,16 +257,28 @@ def test_the_csv_and_the_frame_are_one_table(shown):
     assert list(written) == list(frame) and np.allclose(written["mean"], frame["mean"])
 
 
-def test_each_contributor_is_sampled_and_a_mismatch_reaches_the_page(cli):
+def test_the_workflow_samples_each_contributor_and_publishes_a_mismatch(cli):
+    text = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/publishing.md").read_text("utf-8"), re.DOTALL)[1]
+    workflow = yaml.safe_load(text)
+    scripts = {
+        name: [step["run"] for step in job["steps"] if "run" in step]
+        for name, job in workflow["jobs"].items()
+    }
+    for name, job in workflow["jobs"].items():
+        may_write = "write" in job.get("permissions", workflow["permissions"]).values()
+        assert may_write != any("plugins.txt" in script for script in scripts[name])
+
     work = ["run", "-d", "digits", "-l", "raw(head=nearest-mean)", "-p", "learning-curve(per_class=1)"]
-    cli(*work, "--repeats", "12", "--registry", "ada.json")
+    cli(*work, "--repeats", "40", "--registry", "ada.json")
     cli(*work, "--seed", "1", "--registry", "bob.json")
     [forged] = stored("bob.json")
     forged["metrics"]["accuracy"] = 0.99
     save([forged], "bob.json")
     for name in ("ada", "bob"):
-        cli("merge", f"{name}.json", "--contributor", name)
-    assert "Rerun: 1 " in cli("verify", "--rerun", "1", status=1).stdout
-    checked = {each["contributor"]: each["rerun"]["status"] for each in stored() if "rerun" in each}
-    assert checked == {"ada": "same", "bob": "differs"}
-    assert "1 of 13 DIFFER" in cli("leaderboard", "--format", "html").stdout
+        cli("merge", f"{name}.json", "--registry", "all.json", "--contributor", name)
+    verify = scripts["verify"][-1]
+    cli(*verify.partition("||")[0].split()[1:], status=1)
+    shell("bash", "-ec", f"dataeff() {{ return 1; }}; {verify}")  # that status does not stop the job
+    checked = Counter((r["contributor"], r["rerun"]["status"]) for r in stored("all.json") if "rerun" in r)
+    assert checked == {("ada", "same"): 5, ("bob", "differs"): 1}
+    assert "1 of 41 DIFFER" in cli("leaderboard", "--registry", "all.json", "--format", "html").stdout
