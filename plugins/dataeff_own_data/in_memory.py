@@ -89,11 +89,13 @@ def as_data(
     else:
         reader = _reader(inputs, size, channels)
     if isinstance(reader, TableReader):
-        _, codes = reader.values_and_codes(inputs, "x")
+        items, codes = reader.values_and_codes(inputs, "x")
+        keys = content_keys(codes)
         cautions = leak_cautions(reader, codes, labels, has_groups=groups is not None)
         for remark in [*wild_cells(reader, codes, inputs.index, "x"), *cautions]:
             notices.warning("%s", remark)
-    items, keys = _items_and_keys(reader, inputs, "x")
+    else:
+        items, keys = _items_and_keys(reader, inputs, "x")
     kind_of_labels = label_type(answers, labels)
     if np.all(labels == "") and not isinstance(classes, str | PathLike):
         kind_of_labels = label_type(classes, map(str, classes))

@@ -83,7 +83,7 @@ class Columns(FrozenLearner):
     def fit_encoding(self, task: Task) -> "ColumnsEncoding":
         items = task.train.items if task.unlabelled is None else task.unlabelled
         values, texts = _values_and_texts(items)
-        is_flag = np.isin(values, (0, 1)).all(axis=0)
+        is_flag = np.asarray(np.isin(values, (0, 1)).all(axis=0))
         encoding = ColumnsEncoding(
             self,
             task.device,

@@ -1,6 +1,7 @@
 """Formats of tables, the types of their columns, and labels that are no classes."""
 
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -151,6 +152,14 @@ def test_each_column_is_shown_once_and_types_overrule_it(caplog):
     assert dict(as_data(frame, "label", types=types).columns) == expected
     with pytest.raises(InputError, match="no column 'notes'"):
         Table(Path("t.csv"), types={"notes": "text"}).load()
+
+
+def test_the_command_line_takes_types_and_a_loaded_table_can_go_to_workers(cli):
+    PARCELS.to_csv("t.csv", index=False)
+    done = cli("predict", "-d", 'table(path="t.csv", types={"sent": ignore, paid: number})', "-l", "columns")
+    assert "number: 'paid', 'weight'" in done.stderr and len(done.stdout.splitlines()) == 5
+    copy = pickle.loads(pickle.dumps(Table(Path("t.csv")).load()))
+    assert copy.cells([2]) == [{"weight": "8.125", "sent": "2025-01-02", "paid": "False"}]
 
 
 def test_wild_cells_and_columns_that_give_the_label_away_are_named(caplog):

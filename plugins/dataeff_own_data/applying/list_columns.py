@@ -6,7 +6,7 @@ from typing import Any
 from dataeff_core import Array, Data
 from dataeff_own_data.applying.output_files import Row
 from dataeff_own_data.files.list_format import heading_of_cell
-from dataeff_own_data.reading.collection import UserData
+from dataeff_own_data.reading.user_data import UserData
 
 
 def with_details(rows: list[Row], data: Data, items: Sequence[Any] | Array) -> list[Row]:

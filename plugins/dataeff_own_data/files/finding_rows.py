@@ -54,13 +54,12 @@ class RowFinder:
 
     def __call__(self, entries: Sequence[Entry]) -> list[list[int]]:
         """Return the rows that each entry of one file may stand for: one, unless it is gone or unclear."""
-        columns = [column for column in self._fixed if entries and entries[0].cell(column) is not None]
+        listed = [column for column in self._table if entries and entries[0].cell(column) is not None]
+        deciding = [column for column in listed if column in self._fixed]
         found = [self._named(entry.item) for entry in entries]
-        is_in_place = (
-            rows and self._agrees(e, rows[0], columns) for e, rows in zip(entries, found, strict=True)
-        )
-        if columns and not all(is_in_place):
-            found = self._search(entries, columns)
+        pairs = zip(entries, found, strict=True)
+        if deciding and not all(rows and self._agrees(entry, rows[0], listed) for entry, rows in pairs):
+            found = self._search(entries, deciding)
         for entry, rows in zip(entries, found, strict=True):
             if len(rows) == 1:
                 self._labels[rows[0]] = entry.label

@@ -116,8 +116,8 @@ def _below_header(
 
     names = [tidy(cell_text(name)) for name in header]
     frame = pd.DataFrame(list(body.values()), index=list(body), dtype=object)
-    frame = frame[[column for column in frame if names[column] or frame[column].ne("").any()]]
-    frame = frame.set_axis([names[column] or f"Unnamed: {column}" for column in frame], axis=1)
+    used = [column for column in range(width) if names[column] or frame[column].ne("").any()]
+    frame = frame[used].set_axis([names[column] or f"Unnamed: {column}" for column in used], axis=1)
     for name, count in Counter(map(plain_text, frame.columns)).items():
         if count > 1:
             raise InputError(f"{path} has two columns named {name!r}. Rename one.")

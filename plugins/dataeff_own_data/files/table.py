@@ -3,7 +3,7 @@
 import functools
 import json
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -92,22 +92,18 @@ class Table:
         settings = attrs.asdict(
             self, filter=attrs.filters.exclude("path", "labels", "classes", "skip_missing")
         )
-        read_once = functools.cache(self._read)
         key = [stamp, settings, self._may_lack_labels]
-        arrays = cached_arrays("table", key, lambda: self._decode(read_once()))
+        arrays = cached_arrays("table", key, self._decode)
         notes = json.loads(arrays["notes"].tobytes())
-        reader: TableReader | TextReader
-        reader = cattrs.structure(notes["reader"], TableReader if "codes" in arrays.by_name else TextReader)
+        reader: RowReader = cattrs.structure(
+            notes["reader"], TableReader if "codes" in arrays.by_name else TextReader
+        )
         tell_once(stamp, notes["summary"])
-
-        @functools.cache
-        def rows() -> Sheet:
-            return _rows_for(reader, read_once())
 
         names = arrays["names"]
         where = f"the column {self.label!r} of {self.path}"
         known = without_marks(arrays["labels"], self.no_label, where).tolist()
-        files = self._label_files(rows(), names, known) if self.labels else []
+        files = self._label_files(reader, names, known) if self.labels else []
         labels, chosen = with_labels({where: known}, known, files, self.no_label)
 
         cautions = []
@@ -130,7 +126,7 @@ class Table:
             target=self.target,
             may_be_measured=True,
         )
-        cells = functools.partial(self._cells, rows, names)
+        cells = functools.partial(self._cells, reader, names)
         return collection.as_data(reader, self.read_file, cells=cells, cautions=tuple(cautions))
 
     @property
@@ -153,8 +149,9 @@ class Table:
             return np.full(len(sheet.frame), "")
         return typed_labels(_names_in(sheet, column), str(self.path), sheet.frame.index.tolist())
 
-    def _decode(self, sheet: Sheet) -> dict[str, Array]:
+    def _decode(self) -> dict[str, Array]:
         """Return what is kept in the cache: arrays with an entry for each row, and `notes` in JSON."""
+        sheet = self._read()
         reader, summary = self._reader(sheet)
         reader = attrs.evolve(reader, encoding=self.encoding, id=self.id)
         sheet = _rows_for(reader, sheet)
@@ -214,7 +211,8 @@ class Table:
     def _without_labels(self, sheet: Sheet) -> Any:
         return sheet.frame.drop(columns=self._label_column(sheet) or [])
 
-    def _label_files(self, sheet: Sheet, names: Array, known: list[str]) -> list[LabelFile]:
+    def _label_files(self, reader: RowReader, names: Array, known: list[str]) -> list[LabelFile]:
+        sheet = _rows_for(reader, self._read())
         ignored = [*self.ignore, *(name for name, kind in self.types.items() if kind == "ignore")]
         finder = RowFinder(
             self._without_labels(sheet),
@@ -223,7 +221,7 @@ class Table:
             id_column=sheet.require(self.id) if self.id else None,
             changeable=[sheet.require(name) for name in (*ignored, self.guesses) if name],
         )
-        reader = LabelReader(
+        lists = LabelReader(
             find=finder,
             file=self.id or "item",
             parameter="id",
@@ -232,13 +230,12 @@ class Table:
             skip_missing=self.skip_missing,
             table=sheet,
         )
-        return reader.read_all(self.labels)
+        return lists.read_all(self.labels)
 
-    def _cells(
-        self, rows: Callable[[], Sheet], all_names: Array, names: Sequence[Any]
-    ) -> list[dict[str, Any]]:
+    def _cells(self, reader: RowReader, all_names: Array, names: Sequence[Any]) -> list[dict[str, Any]]:
         place_of = {name: place for place, name in enumerate(all_names.tolist())}
-        return cells_of(self._without_labels(rows()).iloc[[place_of[name] for name in names]])
+        sheet = _rows_for(reader, self._read())
+        return cells_of(self._without_labels(sheet).iloc[[place_of[name] for name in names]])
 
 
 def _rows_for(reader: RowReader, sheet: Sheet) -> Sheet:

@@ -26,6 +26,8 @@ _CELLS_THAT_SETTLE_A_MARK = 2000
 
 def as_cell(value: Any) -> Cell:
     """Return a value as a number if it is one, and else as the text that a CSV file would hold."""
+    if type(value) in (str, int, float):  # by far the commonest
+        return "" if value != value else value
     if isinstance(value, np.ndarray | np.number | np.bool_):
         value = value.tolist()
     if isinstance(value, list | tuple | dict):
@@ -52,7 +54,9 @@ def plain_text(text: object) -> str:
 
 def plain_cell(cell: Cell) -> str:
     """Return a cell's plain text, or "" if it marks a missing value."""
-    text = plain_text(cell_text(cell))
+    if not isinstance(cell, str):
+        return cell_text(cell)
+    text = plain_text(cell)
     return "" if _MISSING.fullmatch(text) else text
 
 
@@ -68,7 +72,7 @@ class Cells:
     def of(cls, column: "pd.Series[Any]") -> "Cells":
         import pandas as pd
 
-        cells = [value if type(value) is str else as_cell(value) for value in column.tolist()]
+        cells = list(map(as_cell, column.tolist()))
         places, distinct = pd.factorize(np.array(cells, object))
         return cls(distinct.tolist(), list(map(plain_cell, distinct)), places)
 

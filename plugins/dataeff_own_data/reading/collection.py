@@ -2,104 +2,24 @@
 
 import functools
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 import attrs
 import numpy as np
 
-from dataeff_core import Array, Data, DataInfo, InputError, Samples, Traits
+from dataeff_core import Array, InputError, Samples
 from dataeff_core.base import fingerprint, notices
 from dataeff_core.data import all_alike
-from dataeff_own_data.reading.cautions import tell_once
 from dataeff_own_data.reading.classes import Classes
 from dataeff_own_data.reading.columns import TableReader
-from dataeff_own_data.reading.data_info import UserDataInfo
-from dataeff_own_data.reading.forms import Form, forms_of_rows, larger_pictures
 from dataeff_own_data.reading.holdout import carve
-from dataeff_own_data.reading.labels import LabelType, warn_of_misspellings
-from dataeff_own_data.reading.new_items import Items, LabellableData
-from dataeff_own_data.reading.pictures import Original
-from dataeff_own_data.reading.readers import PictureReader, Reader, RowReader
+from dataeff_own_data.reading.labels import warn_of_misspellings
+from dataeff_own_data.reading.readers import Reader
 from dataeff_own_data.reading.targets import Target, refuse_measurements, refuse_tags, require_supported
+from dataeff_own_data.reading.user_data import ReadFile, UserData, read_source
 
-ReadFile = Callable[[Path, Reader], Items]
-_SAMPLE_SIZE = 200
 _LABELLED_SPLITS = ("train", "validation", "test")
-
-
-@attrs.frozen(eq=False, kw_only=True, repr=False)
-class UserData(LabellableData):
-    """A user's own dataset, with what `suggest`, `review` and a saved model need to know of it."""
-
-    reader: Reader
-    read_file: ReadFile | None = None
-    labelled_names: Array
-    """In the order of the splits: training, validation, test."""
-    chosen: Array
-    """Whether each of those was picked to be labelled by a selector, and so not at random."""
-    label_type: LabelType = "str"
-    index: Array | None = None
-    """The index of the DataFrame or Series whose rows are the items."""
-    cells: Callable[[Sequence[Any]], list[dict[str, Any]]] | None = None
-    """Gives the named items' rows of the table, as a list shows them."""
-    cautions: tuple[str, ...] = ()
-    """Reasons why a score on this data may be too high, such as a column that repeats the label."""
-    originals: Mapping[Any, Original] = attrs.Factory(dict)
-    """By the items' names, the pictures of which they are thumbnails."""
-
-    def info(self) -> DataInfo:
-        shapes = {form.inputs: (len(form.columns),) if form.columns else () for form in self._forms_of_rows()}
-        shared = attrs.asdict(super().info(), recurse=False) | {"other_kinds": shapes}
-        return UserDataInfo(**shared, descriptions=self.descriptions, sample_texts=self._sample_texts())
-
-    def _sample_texts(self) -> tuple[str, ...]:
-        parts = [self.train.items] if self.unlabelled is None else [self.train.items, self.unlabelled]
-        items = np.concatenate([part[:: 1 + len(part) // _SAMPLE_SIZE] for part in parts])
-        for form in self._forms_of_rows():
-            if form.inputs == "texts":
-                return tuple(form.convert(items, items))
-        return tuple(items) if self.inputs == "texts" else ()
-
-    def for_learner(self, traits: Traits) -> Data:
-        """Return larger pictures if the learner wants them, or the part of a table's rows that it takes."""
-        form = None
-        if self.inputs not in traits.inputs:
-            form = next((form for form in self._forms_of_rows() if form.inputs in traits.inputs), None)
-        elif self.originals and isinstance(self.reader, PictureReader):
-            form = larger_pictures(self.reader, self.originals, traits.image_side() or 0)
-        if form and isinstance(self.reader, TableReader) and isinstance(form.reader, RowReader):
-            unused = [repr(name) for name in self.reader.names if name not in form.reader.names]
-            if unused:
-                text = f"A learner on {form.inputs} cannot use {', '.join(unused)}. The learner columns does."
-                tell_once(str(self.fingerprint), text)
-        return self._in_form(form) if form else self
-
-    def _forms_of_rows(self) -> list[Form]:
-        return (
-            forms_of_rows(self.reader)
-            if self.inputs == "rows" and isinstance(self.reader, TableReader)
-            else []
-        )
-
-    def _in_form(self, form: Form) -> "UserData":
-        changes: dict[str, Any] = {}
-        names = self.labelled_names
-        for split, samples in self.splits().items():
-            of_split, names = np.split(names, [len(samples)])
-            changes[split] = attrs.evolve(samples, items=form.convert(samples.items, of_split))
-        if self.unlabelled is not None and self.unlabelled_names is not None:
-            changes["unlabelled"] = form.convert(self.unlabelled, self.unlabelled_names)
-        return attrs.evolve(
-            self,
-            inputs=form.inputs,
-            columns=form.columns,
-            reader=form.reader,
-            read_new=functools.partial(_read_new, form.reader, self.read_file),
-            originals={},
-            **changes,
-        )
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -192,7 +112,7 @@ class Collection:
             unlabelled_groups=None if groups is None else groups[unlabelled],
             descriptions=classes.descriptions,
             guesses=guesses if len(unlabelled) else None,
-            read_new=functools.partial(_read_new, reader, read_file),
+            read_new=functools.partial(read_source, reader, read_file),
             reader=reader,
             read_file=read_file,
             inputs="rows" if any(column.kind == "text" for column in columns) else None,
@@ -280,12 +200,6 @@ class Collection:
         if len(untested) > 1:
             reason += f", and so do {len(untested) - 1} more"
         notices.warning("The class %r %s. No test can show it learned.", classes.names[untested[0]], reason)
-
-
-def _read_new(reader: Reader, read_file: ReadFile | None, source: Any) -> Items:
-    if read_file and isinstance(source, str | Path):
-        return read_file(Path(source), reader)
-    return reader.read(source)
 
 
 def _numbered_copies(keys: Array) -> Array:

@@ -61,7 +61,7 @@ def reader_for_table(
     given = _given_types(types or {}, names)
     if text:
         texts = _given_types(dict.fromkeys(text, "text"), names)
-        given = dict.fromkeys(names, "ignore") | given | texts
+        given = {name: texts.get(name) or given.get(name, "ignore") for name in names}
         if all(column_type == "ignore" for name, column_type in given.items() if name not in texts):
             return TextReader(tuple(texts)), _summary(where, {name: _Verdict(given[name]) for name in names})
     table = {name: Cells.of(frame[heading]) for name, heading in names.items()}
