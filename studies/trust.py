@@ -112,7 +112,7 @@ class Study:
                 of_probe = fit_probe(x[:300] / spread, y[:300], n_classes).probabilities(new / spread)
                 yield "probe", title, scores(truth, of_probe.argmax(1), of_probe, rare)
 
-                shares = class_shares(model.probabilities(), model.held_out())
+                shares = class_shares(model.probabilities(), model.held_out(), len(y) - 300)
                 real = [np.mean(y[300:] == label) for label in model.classes_]
                 covered = [each.low <= share <= each.high for each, share in zip(shares, real, strict=True)]
                 figures = {"shares covered": np.mean(covered)}

@@ -2,22 +2,21 @@
 
 import os
 
-from dataeff_core import Data, InputError
+from dataeff_core import DataInfo, InputError
 from dataeff_core.base import notices
 from dataeff_core.catalog import Catalog, Choice
 from dataeff_core.planning import ask, method_obstacle
 from dataeff_own_data.applying.learner_setup import choose_one
-from dataeff_own_data.applying.recommended import recommended
 
 
-def default_learner(catalog: Catalog, regularizer: Choice, data: Data, *, to_keep: bool) -> Choice:
-    """Return the learner to use when none is named, and name it in a notice.
+def default_learner(
+    catalog: Catalog, regularizer: Choice, info: DataInfo, texts: list[str], *, to_keep: bool
+) -> Choice:
+    """Return the first usable learner among these texts, and name it in a notice.
 
     A failed download may be a passing fault, so it stops a fit that is `to_keep`, unless the user has
     turned the hub off.
     """
-    info = data.info()
-    texts = recommended(info)
     for text in texts:
         choice = choose_one(catalog, "learner", text)
         obstacle = method_obstacle(choice, regularizer, info)

@@ -36,11 +36,11 @@ def group_numbers(samples: Samples) -> Array:
 
 
 def cross_validate(
-    setup: LearnerSetup, request: FitRequest, tested: Array, *, folds: int, keep_pool: bool = False
+    setup: LearnerSetup, request: FitRequest, tested: Array, *, folds: int, for_score: bool = True
 ) -> HeldOut:
     """Hold out the `tested` labels fold by fold, each with its whole group, and train on all others.
 
-    The held-out items also leave the pool, unless `keep_pool` is set.
+    `for_score` tests the model as it would be saved, and keeps the held-out items out of its pool.
     """
     train, groups = request.train, group_numbers(request.train)
     rows = np.flatnonzero(tested)
@@ -52,8 +52,9 @@ def cross_validate(
         is_left_out = np.isin(groups, groups[rows[places]])
         if is_left_out.all():
             continue
-        pool = request.unlabelled if keep_pool else _without(request.unlabelled, train.items[is_left_out])
-        fit = setup.fit(attrs.evolve(request, train=train.select(~is_left_out), unlabelled=pool))
+        pool = _without(request.unlabelled, train.items[is_left_out]) if for_score else request.unlabelled
+        of_fold = attrs.evolve(request, train=train.select(~is_left_out), unlabelled=pool)
+        fit = setup.fit(of_fold, use_state=for_score)
         guesses[places], found = fit.classify(train.items[rows[places]])
         if found is None:
             probabilities[places, guesses[places]] = 1

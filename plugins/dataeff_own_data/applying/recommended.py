@@ -13,17 +13,17 @@ _LABELS_THAT_OUTWEIGH_NAMES = 16
 _PLACEHOLDER = re.compile(r"(class|label|category|cluster|group|type|topic|cat)[\W_]*(\d+|[\W_][a-z])")
 
 
-def recommended(info: DataInfo) -> list[str]:
+def recommended(info: DataInfo, head: str = "consensus") -> list[str]:
     """Return the learners to try in turn. The last needs no download."""
     if info.inputs == "images":
-        learners = ["backbone(size=112, head=consensus)", "patches", "raw(head=kernel)"]
+        learners = [f"backbone(size=112, head={head})", "patches", "raw(head=kernel)"]
         if has_names(info) and _fewest_labels(info) < _LABELS_THAT_OUTWEIGH_NAMES:
-            learners.insert(0, f'backbone(model="{_IMAGE_MODEL_WITH_NAMES}", names=True, head=consensus)')
+            learners.insert(0, f'backbone(model="{_IMAGE_MODEL_WITH_NAMES}", names=True, head={head})')
         return learners
     if info.inputs in ("texts", "rows"):
-        return [text_model_for(info, head="consensus"), "tfidf"]
+        return [text_model_for(info, head), "tfidf"]
     if info.inputs == "vectors":
-        return ["columns(head=consensus)"]
+        return [f"columns(head={head})"]
     return []
 
 

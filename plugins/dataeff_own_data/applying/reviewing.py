@@ -5,14 +5,17 @@ from typing import Unpack
 
 import numpy as np
 
-from dataeff_core import Array, InputError
+from dataeff_core import Array, DataInfo, InputError
 from dataeff_own_data.applying.held_out import HeldOut, cross_validate
 from dataeff_own_data.applying.list_columns import with_details
 from dataeff_own_data.applying.output_files import Rows, require_list_name, write_rows
+from dataeff_own_data.applying.recommended import recommended
 from dataeff_own_data.applying.setting import DatasetLike, FitOptions, LearnerLike, Setting
 from dataeff_own_data.reading import UserData
 
-_FOLDS = 10
+_MANY_LABELS = 1000
+"""Beyond this many, a review takes fewer folds and a plainer head, which keeps its time linear."""
+_FOLDS, _FOLDS_OF_MANY = 10, 5
 _LEAST_SCORE = 1e-6
 
 
@@ -31,16 +34,19 @@ def review(
     """
     if n < 1:
         raise InputError(f"Ask for one or more items, not {n}.")
-    setting = Setting.of(dataset, learner, options)
+    setting = Setting.of(dataset, learner, options, defaults=_default_learners)
     setting.require_fittable()
     if out is not None:
         require_list_name(Path(out), setting.files)
 
     train = setting.labelled
     every_label = np.ones(len(train), bool)
-    held = cross_validate(setting.setup, setting.request, every_label, folds=_FOLDS, keep_pool=True)
+    folds = _FOLDS_OF_MANY if len(train) > _MANY_LABELS else _FOLDS
+    held = cross_validate(setting.setup, setting.request, every_label, folds=folds, for_score=False)
     if not len(held.labels):
-        raise InputError("A review takes labels in two or more groups, so that some can predict the others.")
+        raise InputError(
+            "A review takes two or more labels, in different groups, so that one can test another."
+        )
     scores = held.probabilities[np.arange(len(train)), train.labels]
     usual_scores = _class_means(scores, train.labels)
     margins, guesses = _margins(held)
@@ -63,6 +69,11 @@ def review(
     if out is not None:
         write_rows(Path(out), rows, setting.files)
     return rows
+
+
+def _default_learners(info: DataInfo) -> list[str]:
+    has_many = sum(info.train_counts) + info.n_test > _MANY_LABELS
+    return recommended(info, head="kernel") if has_many else recommended(info)
 
 
 def _class_means(values: Array, labels: Array) -> Array:

@@ -1,6 +1,6 @@
 """What the commands on a user's data start from: the dataset with all its labels, and the learner."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypedDict
@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 import attrs
 import numpy as np
 
-from dataeff_core import Array, Data, InputError, Samples
+from dataeff_core import Array, Data, DataInfo, InputError, Samples
 from dataeff_core.base import leaves, notices, stream
 from dataeff_core.catalog import Catalog, Choice, Given
 from dataeff_core.contract import item_shape
@@ -18,6 +18,7 @@ from dataeff_core.fitting import FitRequest, Prior
 from dataeff_core.planning import load, method_obstacle
 from dataeff_own_data.applying.default_learner import default_learner
 from dataeff_own_data.applying.learner_setup import LearnerSetup, choose_one
+from dataeff_own_data.applying.recommended import recommended
 from dataeff_own_data.reading import ArrayReader, Reader, TextReader, UserData
 
 DatasetLike = Given | Data | Path | Choice
@@ -51,9 +52,18 @@ class Setting:
 
     @classmethod
     def of(
-        cls, dataset: DatasetLike, learner: LearnerLike, options: FitOptions, *, to_keep: bool = False
+        cls,
+        dataset: DatasetLike,
+        learner: LearnerLike,
+        options: FitOptions,
+        *,
+        to_keep: bool = False,
+        defaults: Callable[[DataInfo], list[str]] = recommended,
     ) -> "Setting":
-        """Load the dataset and choose the learner. `to_keep` says that the model may be saved."""
+        """Load the dataset and choose the learner.
+
+        `defaults` gives the learners to try if none is named, and `to_keep` says that the model may be saved.
+        """
         unknown_options = options.keys() - FitOptions.__optional_keys__
         if unknown_options:
             raise TypeError(f"Unexpected argument {min(unknown_options)!r}.")
@@ -64,8 +74,9 @@ class Setting:
         named = None if learner is None else choose_one(catalog, "learner", learner)
 
         data = load(source)
-        choice = named or default_learner(catalog, regularizer, data, to_keep=to_keep)
-        obstacle = method_obstacle(choice, regularizer, data.info())
+        info = data.info()
+        choice = named or default_learner(catalog, regularizer, info, defaults(info), to_keep=to_keep)
+        obstacle = method_obstacle(choice, regularizer, info)
         if obstacle:
             raise InputError(f"{choice} cannot be used on {source}: {obstacle}.")
         flaw = blankness(data)

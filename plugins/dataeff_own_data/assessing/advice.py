@@ -67,7 +67,7 @@ def _lines(result: RunResult, contenders: list[Contender]) -> Iterator[str]:
     flag = shlex.join(["-l", str(spec_of(record, "learner"))])
     yield f"To use it: dataeff suggest, predict or fit, with the same -d and {flag}."
     yield from _rivals(ranked, n_chosen)
-    yield "`dataeff leaderboard` shows the curves."
+    yield "`dataeff leaderboard` shows its curve."
 
 
 @contextmanager
@@ -171,12 +171,13 @@ def _shares(setting: Setting, model: UserModel, held: HeldOut) -> Iterator[str]:
     sample = setting.unlabelled_sample
     if setting.data.unlabelled is None or not len(sample):
         return
+    n_unlabelled = len(setting.data.unlabelled)
     labels, probabilities = model.classify(sample)
     if probabilities is None:
         probabilities = (labels[:, None] == np.arange(len(model.classes))).astype(float)
-    shares = class_shares(probabilities, held)
+    shares = class_shares(probabilities, held, n_unlabelled)
     largest_first = sorted(zip(model.classes, shares, strict=True), key=lambda pair: -pair[1].share)
-    yield f"Shares of the {len(setting.data.unlabelled):,} unlabelled items, if the tested are like them:"
+    yield f"Shares of the {n_unlabelled:,} unlabelled items, if the tested are like them:"
     for name, share in largest_first[:_MOST_SHARES]:
         yield f"  {name!r}: {_with_interval(*share)}"
     if len(shares) > _MOST_SHARES:
@@ -187,12 +188,17 @@ def _rivals(ranked: list[Contender], n_chosen: int) -> Iterator[str]:
     best, *others = ranked
     if not others:
         return
-    unproven = [other for other in others if not other.is_behind(best, len(ranked))]
+    # The paired test needs repeats, which a learner that was dropped lacks.
+    unproven = [
+        other
+        for other in others
+        if not other.is_behind(best, len(ranked)) and not other.trails(best, _WIDEST_TIE, standard_errors=3)
+    ]
     tied = [other.row.label for other in unproven if best.mean - other.mean <= _WIDEST_TIE]
     yield ""
     if tied:
         yield f"These labels cannot tell it from {', '.join(tied)}."
-    elif all(other.is_hopeless(best) for other in unproven):
+    elif not unproven:
         yield "It is ahead of all others."
     else:
         yield "It leads all others here, though more labels could change that."

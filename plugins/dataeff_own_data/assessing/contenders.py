@@ -10,8 +10,6 @@ import numpy as np
 from dataeff_core import Array, Record
 from dataeff_core.analysis import Row, Term, Track, level_among, measure, tracks_of
 
-_LEAST_HOPELESS_GAP, _HOPELESS_STANDARD_ERRORS = 0.03, 2.0
-
 
 @attrs.frozen(eq=False)
 class Contender:
@@ -55,14 +53,13 @@ class Contender:
         lead = measure([Term(best.row, best.point, 1), Term(self.row, self.point, -1)], best.metric)
         return bool(lead and lead.p_value is not None and lead.p_value < level_among(n_contenders))
 
-    def is_hopeless(self, best: "Contender") -> bool:
-        """Return whether it is so far behind, item by item, that further repeats will not make it best."""
+    def trails(self, best: "Contender", gap: float, standard_errors: float) -> bool:
+        """Return whether it is behind by more than this gap, and than so many errors of the paired items."""
         ours, theirs = self.by_block(), best.by_block()
         if len(ours) < 2 or len(ours) != len(theirs):
             return False
         standard_error = np.std(theirs - ours, ddof=1) / np.sqrt(len(ours))
-        gap = best.mean - self.mean
-        return bool(gap > max(_LEAST_HOPELESS_GAP, _HOPELESS_STANDARD_ERRORS * standard_error))
+        return bool(best.mean - self.mean > max(gap, standard_errors * standard_error))
 
 
 def rankings(records: Iterable[Record]) -> list[list[Contender]]:

@@ -18,8 +18,11 @@ class ClassShare(NamedTuple):
     high: float
 
 
-def class_shares(of_pool: Array, held: HeldOut) -> list[ClassShare]:
-    """Return the mean probabilities `of_pool`, corrected by their mean error on the held-out labels."""
+def class_shares(of_pool: Array, held: HeldOut, n_unlabelled: int) -> list[ClassShare]:
+    """Return the mean probabilities `of_pool`, corrected by their mean error on the held-out labels.
+
+    `of_pool` is for a random sample of the `n_unlabelled` items.
+    """
     n_labels, n_classes = held.probabilities.shape
     errors = (held.labels[:, None] == np.arange(n_classes)) - held.probabilities
     shares = np.clip(of_pool.mean(0) + errors.mean(0), 0, 1)
@@ -30,7 +33,9 @@ def class_shares(of_pool: Array, held: HeldOut) -> list[ClassShare]:
     np.add.at(by_group, groups, errors - errors.mean(0))
     # One more error than was seen, since a few labels without any do not show that there is none.
     squared_errors = np.square(by_group).sum(0) + 1
-    variances = squared_errors / n_labels**2 + (squared_errors / n_labels + of_pool.var(0)) / len(of_pool)
+    of_errors = squared_errors / n_labels * (1 / n_labels + 1 / n_unlabelled)
+    of_sample = of_pool.var(0) * (1 / len(of_pool) - 1 / n_unlabelled)
+    variances = of_errors + of_sample
 
     # Wilson's interval for a plain count of the same variance is skewed as that of a rare class must be.
     smoothed = (n_labels * shares + 1) / (n_labels + 2)
