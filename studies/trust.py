@@ -99,7 +99,7 @@ class Study:
     def uneven(self):
         """The default head on 300 random labels of uneven classes, beside the plain probe."""
         for title, (name, sizes) in UNEVEN.items():
-            for seed in self.seeds(8):
+            for seed in self.seeds(6):
                 x, y, new, truth = self.draw(name, seed, 2000, sizes)
                 data, learner = first_labels(x, y, 300), learner_for(name, "consensus")
                 model = dataeff.fit(data, learner, seed=seed)

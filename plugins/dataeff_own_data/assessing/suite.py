@@ -14,7 +14,7 @@ HOW_TO_GET_A_SCORE = (
 )
 _FOLDS, _REPEATS, _SIZES = 5, 3, 4
 _LEAST_POOL, _MOST_POOL = 100, 2000
-_MOST_VALUES_FOR_LOGISTIC = 4096
+_MOST_VALUES_FOR_LOGISTIC = {"vectors": 4096, "images": 1024}
 _MOST_LABELS_AT_FULL_SIZE = 500
 """Beyond this many labels, the backbone gets smaller images."""
 
@@ -64,7 +64,7 @@ def _plain_learners(info: DataInfo, n_labels: int) -> list[str]:
         "nearest-neighbour",
         "columns(head=kernel)" if info.inputs == "vectors" else "raw(head=kernel)",
     ]
-    if math.prod(info.shape) <= _MOST_VALUES_FOR_LOGISTIC:
+    if math.prod(info.shape) <= _MOST_VALUES_FOR_LOGISTIC[info.inputs]:
         learners.append("logistic")
     if info.inputs == "vectors":
         return [*learners, "columns", "forest", "sparse-logistic"]
