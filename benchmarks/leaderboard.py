@@ -3,7 +3,7 @@
 Usage: python benchmarks/leaderboard.py [PEER], where PEER is the `dataeff` program of another installation.
 
 The entrants are copies of a shipped head under other names and scores, in a scratch folder. Each figure is
-the best of five runs, and the two programs take turns.
+the best of three runs, and the two programs take turns.
 """
 
 import contextlib
@@ -17,7 +17,7 @@ from dataeff_core import load_records
 from dataeff_core.base import hash_json
 from dataeff_core.store import Registry
 
-ENTRANTS, RUNS = 100, 5
+ENTRANTS, RUNS = 100, 3
 COMMANDS = {"start-up alone": ["--version"], "the leaderboard": ["leaderboard", "standard"]}
 
 
