@@ -14,7 +14,7 @@ from dataeff_core.base.text import duration
 from dataeff_core.catalog.dev import dev_split
 from dataeff_core.catalog.entries import Choice
 from dataeff_core.contract.dataset import Data, DataInfo
-from dataeff_core.contract.items import item_keys, prepared
+from dataeff_core.contract.items import item_keys, loaded, prepared
 from dataeff_core.contract.samples import Array, Samples, Task
 from dataeff_core.contract.traits import Traits
 from dataeff_core.execution.bench import Bench
@@ -177,7 +177,7 @@ def _touched(trials: Sequence[Trial], stand_in: Data) -> Array:
 def _timed(encoder: Any, items: Array, inputs: str) -> tuple[float, float]:
     """Return the seconds of a first call, which loads the encoder, and then of one item on one core."""
     count = _TIMED_TEXTS if inputs == "texts" else _TIMED_ITEMS
-    sample = items[np.random.RandomState(0).permutation(len(items))[: count + 1]]
+    sample = loaded(items[np.random.RandomState(0).permutation(len(items))[: count + 1]])
     with one_thread():
         first_call = timeit.timeit(lambda: encoder.encode(sample[-1:], "cpu"), number=1)
         sample = sample[:count]

@@ -12,8 +12,8 @@ from dataeff_registries.name_collisions import told_apart
 
 TOLERANCE = 0.01
 """A CPU and a GPU round differently, and training can turn that into a point of accuracy."""
-
-
+_BETWEEN_PRECISIONS = 0.04
+"""Added where features had different precisions: with few labels, rounding can move a whole cluster."""
 _NATS_PER_SHARE = 10
 """What an answer that is confident and wrong adds to a log loss."""
 _KEEPERS_FIELDS = {"contributor", "rerun"}
@@ -39,6 +39,8 @@ def disagreement(records: list[Record], tolerance: float) -> str | None:
             is_path = key in records[0][kind].get("paths", ())
             if not is_path and any(record[kind]["params"].get(key, value) != value for record in records):
                 return f"the default of {key} differs, and the {kind}'s revision does not"
+    if len({record["provenance"].get("precision", "float32") for record in records}) > 1:
+        tolerance += _BETWEEN_PRECISIONS
     for metric in sorted({name for record in records for name in record["metrics"]}):
         values = [record["metrics"][metric] for record in records if metric in record["metrics"]]
         scale = _NATS_PER_SHARE if metric_of(records[0]["summary"], metric).unit == "nats" else 1

@@ -276,6 +276,17 @@ def test_merge_gives_the_same_bytes_in_any_order(cli):
     assert len(results) == 1 and [r["status"] for r in stored("0.json")] == ["ok"] * 3
 
 
+@pytest.mark.parametrize(
+    ("precision", "accuracy", "status"), [("bfloat16", 0.54, 0), ("bfloat16", 0.56, 1), ("float32", 0.54, 1)]
+)
+def test_merge_allows_for_another_precision(cli, precision, accuracy, status):
+    save([record("a", 1, 0, 0.5)])
+    other = record("a", 1, 0, accuracy)
+    other["provenance"]["precision"] = precision
+    done = cli("merge", save([other], "other.json"), status=status)
+    assert ("conflict" in done.stderr) == bool(status)
+
+
 def test_merge_reports_a_conflict_and_changes_nothing(cli):
     before = Path(save([record("a", 1, 0, 0.5)])).read_bytes()
     other = save([record("a", 1, 0, 0.6), record("b", 1, 0, 0.6)], "other.json")

@@ -84,7 +84,9 @@ def test_a_share_is_covered_although_the_model_is_biased_and_is_surer_than_a_pla
     for _ in range(200):
         labels = (random.rand(2300) < 0.1).astype(int)
         chances = expit(4 * (random.randn(2300) + 3.5 * labels - 1.5))
-        found = class_shares(np.c_[1 - chances, chances][300:], held_out(labels[:300], chances[:300]), 2000)[1]
+        found = class_shares(np.c_[1 - chances, chances][300:], held_out(labels[:300], chances[:300]), 2000)[
+            1
+        ]
         covered.append(found.low <= labels[300:].mean() <= found.high)
         widths.append(found.high - found.low)
     plain = stats.binomtest(30, 300).proportion_ci(method="wilson")
