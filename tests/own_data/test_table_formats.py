@@ -50,6 +50,13 @@ def test_every_format_gives_what_the_csv_file_gives(name):
     assert Table(Path("bare.csv"), labels=(Path(name),)).load().fingerprint == clean.fingerprint
 
 
+def test_a_label_that_is_merged_over_rows_is_that_of_each():
+    with pd.ExcelWriter("t.xlsx") as book:
+        pd.DataFrame({"x": [0.5, 1.5, 2.5, 3.5], "label": ["a", "", "b", ""]}).to_excel(book, index=False)
+        book.sheets["Sheet1"].merge_cells("B2:B3")
+    assert Table(Path("t.xlsx")).load().unlabelled_names.tolist() == [4]
+
+
 def test_of_several_fitting_sheets_one_must_be_named():
     with pd.ExcelWriter("t.xlsx") as book:
         PARCELS.to_excel(book, sheet_name="2024", index=False)
@@ -76,6 +83,8 @@ def test_a_file_that_cannot_be_read_is_no_unknown_dataset(name, message):
 def test_a_title_is_passed_over_also_without_a_column_of_labels():
     write("t.csv", "Report, May\n\nlength;soil\n1,5;clay\n2,5;sand\n3;clay")
     assert sorted(Table(Path("t.csv"), label=None).load().unlabelled[:, 0]) == [1.5, 2.5, 3]
+    write("t.csv", "text\nhello, it is late\nwell, so it is")
+    assert len(Table(Path("t.csv"), label=None).load().unlabelled) == 2
 
 
 def first_values(cells, **params):
@@ -95,6 +104,8 @@ def first_values(cells, **params):
         (["9:30 AM", "12:15 PM", "12:00 am"], [34_200, 44_100, 0]),
         (["950", "1.2K", "3K", "2M"], [0.95, 1.2, 3, 2000]),
         (["1 night", "12 nights"], [1, 12]),
+        (["1 year old", "12 years old"], [1, 12]),
+        (["30 km/h", "5.5 km/h"], [30, 5.5]),
         (["-4 °C", "21.5°C"], [-4, 21.5]),
         (["12,34,567", "1'000", "10,500"], [1_234_567, 1000, 10_500]),
     ],

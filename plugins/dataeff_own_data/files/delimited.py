@@ -6,7 +6,7 @@ import itertools
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dataeff_core import InputError
 from dataeff_core.data import MAX_TABLE_BYTES
@@ -59,20 +59,29 @@ def _reader(lines: Any, separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _layout(head: str, wanted: Collection[str]) -> tuple[str, int, int]:
-    """Return the separator, and the place and the width of the header that it gives."""
-    named, likely = [], []
+class _Layout(NamedTuple):
+    separator: str
+    header_place: int
+    width: int
+
+
+def _layout(head: str, wanted: Collection[str]) -> _Layout:
+    """Choose the separator whose header names a `wanted` column, or else that gives the most even rows."""
+    lines = head.split("\n", HEADER_WITHIN)
+    merits: dict[_Layout, tuple[int, ...]] = {}
     for separator in _NO_SEPARATOR + _SEPARATORS:
         rows = list(itertools.islice(_reader(io.StringIO(head), separator), HEADER_WITHIN)) or [[]]
         place = named_header(rows, wanted)
         if place is not None:
-            named.append((filled_width(rows[place]), separator, place, len(rows[place])))
+            merits[_Layout(separator, place, len(rows[place]))] = (True, filled_width(rows[place]))
+            continue
         place = likely_header(rows)
-        n_alike = sum(len(row) == len(rows[place]) for row in rows[place:])
-        likely.append(((len(rows[place]) > 1, n_alike, len(rows[place])), separator, place, len(rows[place])))
-    if named:
-        return max(named, key=lambda layout: layout[0])[1:]
-    return max(likely, key=lambda layout: layout[0])[1:]
+        if f"{separator} " in lines[place]:  # more likely a sentence than a header below a title
+            place = next((number for number, row in enumerate(rows) if row), 0)
+        width = len(rows[place])
+        n_alike = sum(len(row) == width for row in rows[place:])
+        merits[_Layout(separator, place, width)] = (False, width > 1, n_alike, width)
+    return max(merits, key=merits.__getitem__)
 
 
 def _has_stray_quote(row: list[str], lines: list[str], separator: str) -> bool:

@@ -138,7 +138,8 @@ def _judge(name: str, cells: Cells, decimal: Decimal | None, dayfirst: bool | No
     values = np.array([quantity.value for quantity in quantities])
     units = Counter(quantity.unit for quantity in quantities if quantity.unit)
     has_one_scale = len(units) < 2 or bool(conversions(units, min(units)))
-    if fits((~np.isnan(values)).tolist()) and (has_one_scale or (is_varied and len(units) <= _MOST_UNITS)):
+    mixes_units = is_varied and len(units) <= _MOST_UNITS and not any(" " in unit for unit in units)
+    if fits((~np.isnan(values)).tolist()) and (has_one_scale or mixes_units):
         if units:
             return _Verdict("number", f"in {units.most_common(1)[0][0]}")
         return _judge_numbers(name, cells.by_row(values)[cells.is_filled])

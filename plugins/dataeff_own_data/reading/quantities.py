@@ -37,7 +37,8 @@ _SCALES: list[dict[str, float]] = [
 
 _SYMBOL = "[$€£¥₹₩₽₺₪฿]"
 _CURRENCY = rf"[a-z]{{0,2}}{_SYMBOL}|usd|eur|gbp|chf|jpy|cny|inr|cad|aud|kr\.?|rs\.?"
-_UNIT = rf"(?:[%‰°]|{_SYMBOL})?[^\W\d_]{{0,12}}[23]?(?:/[^\W\d_]{{1,6}}[23]?)?\.?"
+_WORD = r"[^\W\d_]{1,12}[23]?"
+_UNIT = rf"(?:[%‰°]|{_SYMBOL})?(?:{_WORD}(?:\.?[/ ]{_WORD})?)?\.?"
 _GROUPING = {".": "[, '’]", ",": "[. '’]"}
 """For each decimal mark, the signs that may part the thousands."""
 _DIGITS = {
@@ -95,7 +96,7 @@ def _duration_in(text: str) -> Quantity:
 
 
 def _singular(unit: str) -> str:
-    return re.sub("(?<=[a-z]{2})s$", "", unit.rstrip("."))
+    return re.sub(r"(?<=[a-z]{2})s\b", "", unit.rstrip("."))
 
 
 def conversions(units: Collection[str], into: str) -> dict[str, float]:
