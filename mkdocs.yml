@@ -27,6 +27,7 @@ nav:
       - standard.md
       - own-files.md
       - trust.md
+      - saved-models.md
       - commands.md
       - reports.md
       - verdicts.md

@@ -75,7 +75,7 @@ class Study:
     def walks(self):
         """The expected score after rounds of `suggest`, half of them with `margin`, under `kernel`."""
         for name in ("eurosat", "ag-news", "trec", "adult", "letter"):
-            for seed in self.seeds(12):
+            for seed in self.seeds(10):
                 x, y, new, truth = self.draw(name, seed, 800)
                 learner, chosen_by = learner_for(name, "kernel"), np.full(len(y), "", object)
                 data = dataeff.as_data(x)
@@ -99,7 +99,7 @@ class Study:
     def uneven(self):
         """The default head on 300 random labels of uneven classes, beside the plain probe."""
         for title, (name, sizes) in UNEVEN.items():
-            for seed in self.seeds(6):
+            for seed in self.seeds(5):
                 x, y, new, truth = self.draw(name, seed, 2000, sizes)
                 data, learner = first_labels(x, y, 300), learner_for(name, "consensus")
                 model = dataeff.fit(data, learner, seed=seed)
@@ -133,7 +133,7 @@ class Study:
     def sure(self):
         """`sure` on 1,000 random labels, under `kernel`."""
         for name in ("eurosat", "ag-news", "trec", "adult"):
-            for seed in self.seeds(6):
+            for seed in self.seeds(4):
                 x, y, new, truth = self.draw(name, seed, 1000)
                 model = dataeff.fit(dataeff.as_data(x, y), learner_for(name, "kernel"), seed=seed)
                 for precision in (0.9, 0.95):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from dataeff_core.base.lazy import import_on_first_use
 
 if TYPE_CHECKING:
+    from dataeff_core.base.clock import watching as watching
     from dataeff_core.base.code import package_digest as package_digest
     from dataeff_core.base.digests import (
         canonical as canonical,

@@ -128,7 +128,7 @@ class Committee:
         self.points = self.space.sphere.points(features)
         self.leading = self.space.leading(self.points, self.n_classes + _SPARE_AXES)
         has_many_labels = self.counts.mean() >= _MANY_LABELS
-        self.is_uneven = has_many_labels and self.counts.max() >= _UNEVEN_RATIO * self.counts.min()
+        self.is_uneven = are_uneven(self.counts)
         self.plain = _PLAIN_KERNEL
         if has_many_labels:
             self.plain, _ = tuned_setting([self.points], labels, self.n_classes)
@@ -241,6 +241,11 @@ class Committee:
         weights = trust * _USUAL_WEIGHTS
         weights[PLAIN] += 1 - trust
         return np.asarray(weights)
+
+
+def are_uneven(counts: Array) -> bool:
+    """Return whether the classes' numbers of labels are many, and far from equal."""
+    return bool(counts.mean() >= _MANY_LABELS and counts.max() >= _UNEVEN_RATIO * counts.min())
 
 
 def _ridge(kernel: Array, one_hot: Array, rows: Array, ridge: float) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from dataeff_core import Array, InputError, Samples, Task
 from dataeff_heads.class_scores import Linear
-from dataeff_heads.committee import Advice, Committee, joined_parts
+from dataeff_heads.committee import Advice, Committee, are_uneven, joined_parts
 from dataeff_heads.consensus_model import ConsensusModel
 from dataeff_heads.kernel import LARGEST_SYSTEM, Kernel
 from dataeff_heads.models import KernelModel, LinearModel, restore, seen_class_biases
@@ -36,6 +36,10 @@ class Consensus:
     uses_guesses: ClassVar[bool] = True
 
     restore = staticmethod(restore)
+
+    def differs_from_format_1(self, labels: Array) -> bool:
+        """Return whether a saved model of format 1 with these labels now answers otherwise."""
+        return are_uneven(np.bincount(labels))
 
     def fit(self, task: Task) -> ConsensusModel | KernelModel | LinearModel:
         if len(task.train) > LARGEST_SYSTEM or task.n_classes < 2:

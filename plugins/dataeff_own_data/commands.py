@@ -15,6 +15,7 @@ from cyclopts import Parameter
 from dataeff_core.base import Spec
 from dataeff_core.catalog import Catalog
 from dataeff_core.cli import Device, Out, Plugins, show
+from dataeff_own_data.applying.progress import showing_encoding
 from dataeff_own_data.reading.pictures import is_contact_sheet
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ class FitFlags:
 _DEFAULTS = FitFlags()
 
 
+@showing_encoding()
 def fit(
     *,
     dataset: Dataset,
@@ -64,6 +66,7 @@ def fit(
     show(f"Wrote {out}. Use it by: dataeff predict --model {out} --on PATH", file=sys.stderr)
 
 
+@showing_encoding()
 def predict(
     *,
     dataset: Annotated[str | None, _DATASET] = None,
@@ -93,6 +96,7 @@ def predict(
     _report(rows, out, f"Wrote {len(rows):,} predictions{sure} to {out}.")
 
 
+@showing_encoding()
 def suggest(
     *,
     dataset: Dataset,
@@ -137,6 +141,7 @@ def suggest(
     _report(rows, out, f"{written}. {advice}.")
 
 
+@showing_encoding()
 def review(*, dataset: Dataset, flags: FitFlags = _DEFAULTS, count: Count = 10, out: Out = None) -> None:
     """Write a CSV of the labels that are likeliest to be wrong, worst first."""
     from dataeff_own_data.applying import reviewing

@@ -59,6 +59,12 @@ def test_a_rare_class_keeps_its_share_and_is_never_sure(rare, caplog):
     assert set(zip(rows["label"], rows["second_label"], strict=True)) == {("no", "yes"), ("yes", "no")}
 
 
+def test_the_shares_of_labels_that_were_picked_by_hand_are_not_imposed(caplog):
+    (labelled, labels), (pool, truth) = rare_rows(200, share=0.1), rare_rows(400, seed=1, share=0.6)
+    model = dataeff.fit(as_data(np.r_[labelled, pool], [*labels, *[None] * 400]), "sparse-logistic")
+    assert np.mean(model.predict() == truth) > 0.75 and "another mix of classes" in caplog.text
+
+
 def test_one_class_cannot_vouch_for_another():
     """The class 1 is given 80 times, with the highest confidence, and is wrong in a quarter."""
     chances = np.r_[np.linspace(0.01, 0.2, 2000), np.linspace(0.995, 0.999, 80)]

@@ -13,6 +13,8 @@ from dataeff_own_data.applying.held_out import HeldOut
 
 _UNEVEN_AT = 0.01
 """Labels count as uneven if even classes would give such counts this rarely."""
+_LARGEST_USUAL_GAP = 0.15
+"""Models on fewer labels answer a little otherwise, so their mean probabilities may differ by this much."""
 _LEAST_PROBABILITY = 1e-9
 _LOG_SHARPNESS = (-2.0, 1.5)
 _FIRMNESS = 2.0
@@ -49,6 +51,13 @@ def are_uneven(counts: Array) -> bool:
         return False
     deviance = _deviance(counts, np.full(len(counts), 1 / len(counts)))
     return bool(chdtrc(len(counts) - 1, deviance) < _UNEVEN_AT)
+
+
+def are_alike(of_pool: Array, held: HeldOut) -> bool:
+    """Return whether the model sees about the same mix of classes in the pool as among the tested items."""
+    gap = np.abs(of_pool.mean(0) - held.probabilities.mean(0)).sum() / 2
+    standard_errors = np.sqrt(held.probabilities.var(0) * (1 / len(held.labels) + 1 / len(of_pool)))
+    return bool(gap <= _LARGEST_USUAL_GAP + standard_errors.sum())
 
 
 def calibrate(counts: Array, of_pool: Array, held: HeldOut) -> Calibration:

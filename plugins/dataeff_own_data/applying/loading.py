@@ -16,7 +16,7 @@ from dataeff_core.frozen import Encoding, FrozenModel
 from dataeff_own_data.applying import model_file, spot_checks
 from dataeff_own_data.applying.calibration import Calibration
 from dataeff_own_data.applying.familiarity import Familiarity
-from dataeff_own_data.applying.held_out import HeldOut
+from dataeff_own_data.applying.held_out import HeldOut, cross_validate
 from dataeff_own_data.applying.learner_setup import Fit, FittedHead, LearnerSetup, guarded
 from dataeff_own_data.applying.model_file import Arrays, Description, reporting_damage, under, unpacked
 from dataeff_own_data.applying.novelty import FeatureNovelty, ImageNovelty, WordingNovelty
@@ -54,9 +54,12 @@ def read_model(path: Path, *, learner: LearnerLike, device: str, plugins: tuple[
 
     if saved.format > 1 and fit.frozen:
         _check_encoder(path, saved.learner, fit, arrays)
+    calibration = under("calibration", arrays)
+    held_out = HeldOut(**under("held_out", arrays)) if saved.holds != "items" else None
     if request:
         _check_new_fit(path, saved, fit, request, arrays)
-    calibration, held_out = under("calibration", arrays), under("held_out", arrays)
+    if request and held_out and saved.format == 1:
+        held_out = _format_1_held_out(path, saved.learner, setup, request, held_out)
     return UserModel(
         classes=saved.classes,
         label_values=arrays["classes"],
@@ -64,7 +67,7 @@ def read_model(path: Path, *, learner: LearnerLike, device: str, plugins: tuple[
         fit=fit,
         calibration=Calibration(**calibration) if calibration else None,
         training=training,
-        saved_held_out=HeldOut(**held_out) if held_out else None,
+        saved_held_out=held_out,
         saved_familiarity=_familiarity(saved, arrays)
         if saved.format > 1
         else _format_1_familiarity(fit, arrays),
@@ -209,6 +212,25 @@ def _require_format_1_whole(saved: Description, arrays: Arrays, setup: LearnerSe
         missing.append("pool")
     if missing:
         raise ValueError(f"its array {missing[0]} is missing")
+
+
+def _format_1_held_out(
+    path: Path, saved: SavedEntry, setup: LearnerSetup, request: FitRequest, held_out: HeldOut
+) -> HeldOut:
+    """Return held-out answers by today's head, if that is another and the file tells which labels to test."""
+    head, train = setup.learner.parts[1], request.train
+    is_revised = str(setup.learner.identity["revision"]) != saved.revision
+    if not is_revised:
+        has_changed = getattr(head.instance, "differs_from_format_1", None)
+        if not (has_changed and has_changed(train.labels)):
+            return held_out
+        notices.warning(
+            "Since %s was saved, %s has been revised. It was fitted again with today's.", path, head
+        )
+    if len(held_out.labels) < len(train):
+        return held_out
+    of_head = attrs.evolve(setup, learner=head, inputs="vectors")
+    return cross_validate(of_head, request, np.ones(len(train), bool), folds=5, for_score=False)
 
 
 def _format_1_familiarity(fit: Fit, arrays: Arrays) -> Familiarity | None:

@@ -1,11 +1,13 @@
 """Shows how far a long step is, on stderr: a bar in a terminal, and a line now and then in a log."""
 
+import sys
+import threading
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
-from rich.console import Console
-from rich.progress import track
+from dataeff_core.base import watching
 
 _Step = TypeVar("_Step")
 _SECONDS_BETWEEN_LINES = 5
@@ -13,6 +15,9 @@ _SECONDS_BETWEEN_LINES = 5
 
 def with_progress(steps: Sequence[_Step], what: str) -> Iterator[_Step]:
     """Yield the steps, and count them as `what`, such as "folds tested"."""
+    from rich.console import Console
+    from rich.progress import track
+
     console = Console(stderr=True, markup=False, highlight=False)
     if console.is_terminal:
         yield from track(steps, description=what, console=console, transient=True)
@@ -23,3 +28,25 @@ def with_progress(steps: Sequence[_Step], what: str) -> Iterator[_Step]:
         if time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
             console.print(f"{done}/{len(steps)} {what}")
             shown = time.monotonic()
+
+
+@contextmanager
+def showing_encoding() -> Iterator[None]:
+    """Print now and then how many items have been encoded, as a run does for its trials."""
+    stopped = threading.Event()
+    with watching() as largest_step:
+
+        def show() -> None:
+            while not stopped.wait(2 * _SECONDS_BETWEEN_LINES):
+                step = largest_step()
+                if step:
+                    total, done, what = step
+                    print(f"{done:,}/{total:,} {what}", file=sys.stderr)
+
+        watcher = threading.Thread(target=show, daemon=True)
+        watcher.start()
+        try:
+            yield
+        finally:
+            stopped.set()
+            watcher.join()

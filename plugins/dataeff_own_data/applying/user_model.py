@@ -6,9 +6,9 @@ import attrs
 import numpy as np
 
 from dataeff_core import Array, InputError
-from dataeff_core.base import stream
+from dataeff_core.base import notices, stream
 from dataeff_core.fitting import Classified, FitRequest
-from dataeff_own_data.applying.calibration import Calibration, are_uneven, calibrate
+from dataeff_own_data.applying.calibration import Calibration, are_alike, are_uneven, calibrate
 from dataeff_own_data.applying.familiarity import Familiarity
 from dataeff_own_data.applying.held_out import HeldOut, cross_validate
 from dataeff_own_data.applying.learner_setup import Fit, LearnerSetup
@@ -122,6 +122,13 @@ def _calibration(setting: Setting, training: Training, fit: Fit) -> Calibration 
     _, probabilities = fit.classify(pool if has_pool else setting.labelled.items[:1])
     if probabilities is None or not len(training.held_out.labels):
         return None
-    return calibrate(
-        counts, probabilities if has_pool else training.held_out.probabilities, training.held_out
-    )
+    held = training.held_out
+    if not has_pool:
+        return calibrate(counts, held.probabilities, held)
+    if not are_alike(probabilities, held):
+        notices.warning(
+            "The unlabelled items seem to have another mix of classes than the labelled ones, so the labels' "
+            "shares are not imposed on them. `dataeff suggest -s random` lists a fair sample."
+        )
+        return None
+    return calibrate(counts, probabilities, held)

@@ -15,6 +15,7 @@ from dataeff_core import RunResult
 from dataeff_core.analysis import spec_of
 from dataeff_core.base import notices
 from dataeff_own_data.applying.held_out import HeldOut
+from dataeff_own_data.applying.progress import showing_encoding
 from dataeff_own_data.applying.setting import FitOptions, Setting
 from dataeff_own_data.applying.user_model import UserModel
 from dataeff_own_data.assessing.contenders import Contender, rankings
@@ -28,6 +29,7 @@ _MOST_WEAK_CLASSES, _MOST_SHARES = 3, 30
 _WIDEST_TIE = 0.05
 
 
+@showing_encoding()
 def advice(result: RunResult) -> str:
     """Return the text that ends a run of `assess`."""
     return "\n\n".join("\n".join(_lines(result, contenders)) for contenders in rankings(result.records))
