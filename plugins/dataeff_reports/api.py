@@ -223,9 +223,15 @@ def what_does_not_count(**scope: Unpack[Scope]) -> list[str]:
     is_narrowed = selection.datasets or selection.protocols
     contests = (attrs.evolve(selection, datasets=(), protocols=()) if is_narrowed else selection).contests
     for contest in contests:
-        flawed = {entrant.row.label: contest.flags(entrant) for entrant in contest.chosen(wanted)}
-        found = [f"{label}: {'; '.join(flags)}." for label, flags in flawed.items() if flags]
-        sentences += [f"{contest.title}: {each}" for each in [*contest.what_does_not_count(wanted), *found]]
+        found = contest.what_does_not_count(wanted, own=wanted)
+        for entrant in contest.chosen(wanted):
+            # A few trials on one of its datasets are no attempt at the benchmark.
+            flags = (
+                contest.flags(entrant) if contest.has_a_say(entrant) else [entrant.mixture, entrant.remark]
+            )
+            if any(flags):
+                found.append(f"{entrant.row.label}: {'; '.join(filter(None, flags))}.")
+        sentences += [f"{contest.title}: {sentence}" for sentence in found]
     covered = {trial for contest in contests for trial in contest.covered}
     for track in tracks_of(
         record for record in records if record["id"] not in covered and not is_dev(record)

@@ -83,11 +83,11 @@ class ReportSelection(Selection):
         """Rank each benchmark on which some row has a whole kind of data. Of the others, say why not."""
         boards = []
         for contest in self.contests:
-            board = benchmark_board(contest, self.wanted)
+            board = benchmark_board(contest, self.wanted, self.own)
             if board:
                 boards.append(board)
                 continue
-            for sentence in contest.what_does_not_count(self.wanted):
+            for sentence in contest.what_does_not_count(self.wanted, self.own):
                 notices.warning("%s: %s", contest.title, sentence)
             if self.named_suite:
                 notices.warning("No row has all repeats of a whole kind of data, so there is no score yet.")

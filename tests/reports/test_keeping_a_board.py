@@ -14,6 +14,7 @@ from scipy import stats as scipy_stats
 from synthetic import curve, record, save
 
 import dataeff_core as dataeff
+from dataeff_core.store import Registry
 
 PINNED = SUITES.replace("[kind])", '[kind], fingerprint="0123456789abcdef", encoder_revision=1)')
 DISCLOSING = SUITES.replace(
@@ -95,6 +96,15 @@ def test_trials_of_another_seed_are_named_even_where_they_are_all_there_is(shown
     assert "the seed is 1, not 0" in alone.stderr
     save(BASELINE)
     named_everywhere(shown, other_seed, "48 trials of mine cannot count: the seed is 1, not 0.")
+
+
+def test_shipped_trials_that_cannot_be_ranked_do_not_crowd_ones_own_board(shown, monkeypatch):
+    shipped = BASELINE + entrant("partial", 0.1, tasks="ab") + entrant("seeded", seed=1)
+    registry = Registry(save(shipped, "shipped.json"))
+    monkeypatch.setattr("dataeff_core.catalog.selection.reference_registry", lambda: registry)
+    save(entrant("mine", 0.05) + entrant("begun", tasks="a"))
+    assert ranks(shown, "--reference") == {"mine": 1, "probe": 2, "begun": None}
+    assert "seeded" not in shown("leaderboard", "four", "--reference")
 
 
 @pytest.mark.parametrize(

@@ -129,15 +129,15 @@ class Contest:
         return [
             entrant
             for entrant in self.entrants
-            if _has_any(entrant.row.records, wanted)
+            if has_any(entrant.row.records, wanted)
             if not self.conditions or any(condition != CLEAN for _, condition in entrant.curves)
         ]
 
-    def what_does_not_count(self, wanted: Container[str] | None = None) -> list[str]:
-        """Return a sentence for each reason why some of the `wanted` trials do not count."""
+    def what_does_not_count(self, wanted: Container[str] | None, own: Container[str]) -> list[str]:
+        """Return a sentence for each reason why some of one's `own` trials, if `wanted`, do not count."""
         by_reason = defaultdict(list)
         for each in self.uncounted:
-            if _has_any(each.records, wanted):
+            if has_any(each.records, wanted) and has_any(each.records, own):
                 by_reason[each.reason].append(each)
         sentences = []
         for reason, group in by_reason.items():
@@ -164,5 +164,6 @@ class Contest:
         return found
 
 
-def _has_any(records: Sequence[Record], wanted: Container[str] | None) -> bool:
+def has_any(records: Sequence[Record], wanted: Container[str] | None) -> bool:
+    """Return whether one of the records is wanted. None wants all."""
     return wanted is None or any(record["id"] in wanted for record in records)

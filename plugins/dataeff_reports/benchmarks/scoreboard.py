@@ -9,7 +9,7 @@ import attrs
 from dataeff_core import Benchmark
 from dataeff_core.analysis import Estimate, Measured, Track
 from dataeff_core.store import entry_in, is_dev
-from dataeff_reports.benchmarks.contest import SCORE, Contest, part_key
+from dataeff_reports.benchmarks.contest import SCORE, Contest, has_any, part_key
 from dataeff_reports.benchmarks.entrants import CLEAN, Case, Entrant
 from dataeff_reports.boards.boards import DEV_NOTE
 from dataeff_reports.boards.cost import Cost, cost_of
@@ -90,6 +90,8 @@ class Scoreboard(Board):
         """Return the parts on which its table marks a row. A kind is among them only if it sets the rank."""
         if self.contest.conditions or not self.contest.kinds:
             return [SCORE, *self.columns]
+        if score.merit is None:
+            return []
         return [SCORE] if score.area else score.kinds
 
     def judge_all_parts(self) -> None:
@@ -118,16 +120,25 @@ def judge_on(contest: Contest, cases: Sequence[Case], cells: Mapping[Entrant, Ce
     judge(cells, merit, partial(averages.gap, cases=cases), averages.sign)
 
 
-def benchmark_board(contest: Contest, wanted: Container[str] | None = None) -> Scoreboard | None:
-    """Rank the entrants that have one of the `wanted` trials. None unless one has a whole kind of data."""
-    entrants = contest.chosen(wanted)
+def benchmark_board(
+    contest: Contest, wanted: Container[str] | None, own: Container[str]
+) -> Scoreboard | None:
+    """Rank the entrants that have one of the `wanted` trials. None unless one has a whole kind of data.
+
+    Of the trials that are not one's `own`, it shows only what it can rank.
+    """
+    entrants = [
+        entrant
+        for entrant in contest.chosen(wanted)
+        if entrant.has_all(contest.cases_due(entrant)) or has_any(entrant.row.records, own)
+    ]
     if not any(map(contest.has_a_say, entrants)):
         return None
     if contest.baseline and contest.baseline not in entrants and not contest.conditions:
         entrants.append(contest.baseline)
     board = scoreboard_of(contest, entrants, contest.baseline)
     board.baseline = contest.benchmark.baseline
-    board.notes += map(Note, contest.what_does_not_count(wanted))
+    board.notes += map(Note, contest.what_does_not_count(wanted, own))
     if not contest.baseline:
         board.notes.append(
             Note(

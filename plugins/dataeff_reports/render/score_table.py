@@ -1,5 +1,6 @@
 """Lays a score over tasks out: a benchmark's table, its table of tasks, and its tables of encoders."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -311,9 +312,10 @@ def grid_notes(board: Scoreboard) -> list[Note]:
 
 def row_notes(board: Scoreboard) -> list[str | Note]:
     """Return what a reader must know about the rows, in any table that shows them."""
-    notes: list[str | Note] = []
+    labels_by_flags = defaultdict(list)
     for score in board.scores:
         if score.flags:
             flags = [*score.flags, "no overall rank"] if score.merit is None else score.flags
-            notes.append(f"(!) {score.row.label}: {'; '.join(flags)}.")
+            labels_by_flags["; ".join(flags)].append(score.row.label)
+    notes = [f"(!) {', '.join(labels)}: {flags}." for flags, labels in labels_by_flags.items()]
     return [*notes, *grid_notes(board), *marks.disclosures_of(board.scores), *board.notes]
