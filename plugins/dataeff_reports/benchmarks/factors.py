@@ -37,8 +37,6 @@ class EncoderBoard(Scoreboard):
     """The encoders on one kind of data. Its points are heads, and all its cells have their verdicts."""
 
     kind: str
-    ranking_heads: dict[str, str]
-    """For each section, the head under which its rows are ranked."""
     heads_with_pool: list[str]
 
     def marked_parts(self, score: Score) -> list[str]:
@@ -139,7 +137,6 @@ def _encoder_board(contest: Contest, kind: str, table: Mapping[str, Mapping[str,
         columns=heads,
         anchor=f"encoders {kind}",
         kind=kind,
-        ranking_heads=ranking_heads,
         heads_with_pool=[head for head in heads if head in with_pool and head != OWN_CLASSIFIER],
     )
 
@@ -166,12 +163,12 @@ def _league_rows(
             columns[column][score.entrant] = score.cells[part_key(kind)]
     for cells in columns.values():
         judge_on(contest, contest.parts[kind], cells)
-    rows = [_encoder_row(kind, league, encoder, row, ranking_head) for encoder, row in table.items()]
+    rows = [_encoder_row(contest, kind, league, encoder, row, ranking_head) for encoder, row in table.items()]
     return sorted(rows, key=lambda score: (score.merit is None, -(score.merit or 0), score.row.label))
 
 
 def _encoder_row(
-    kind: str, league: str, encoder: str, by_head: Mapping[str, Score], ranking_head: str
+    contest: Contest, kind: str, league: str, encoder: str, by_head: Mapping[str, Score], ranking_head: str
 ) -> Score:
     scores = list(by_head.values())
     ranked = by_head.get(ranking_head) or by_head.get(OWN_CLASSIFIER)
@@ -179,16 +176,18 @@ def _encoder_row(
     at_zero = max((s for s in scores if 0 in s.curve), key=lambda score: score.curve[0].mean, default=None)
     if at_zero:
         cells[part_key(NO_LABELS)] = at_zero.cells[part_key(NO_LABELS)]
+    curves = [score.entrant.curves[case] for score in scores for case in contest.parts[kind]]
+    records = [record for curve in curves for record in curve.row.records]
     shown = ranked or scores[0]
     return attrs.evolve(
         shown,
-        row=Row(encoder, [record for score in scores for record in score.row.records], league),
+        row=Row(encoder, records, league),
         cells=cells,
         flags=list(dict.fromkeys(score.entrant.remark for score in scores if score.entrant.remark)),
         cost=attrs.evolve(shown.cost, encoding=max(score.cost.encoding for score in scores)),
         area=ranked.cells[part_key(kind)] if ranked else None,
         merit=ranked.merit if ranked else None,
-        section=league,
+        section=league if ranking_head == OWN_CLASSIFIER else f"{league}, ranked under {ranking_head}",
         baseline_needs=at_zero.baseline_needs if at_zero else None,
         best_of=max(score.best_of for score in scores),
         settings_tried=max(score.settings_tried for score in scores),

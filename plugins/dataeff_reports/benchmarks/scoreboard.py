@@ -203,7 +203,7 @@ def give_places(contest: Contest, section: Sequence[Score], cases: Sequence[Case
 
 def general_notes(contest: Contest, scores: Sequence[Score]) -> list[Note]:
     notes = [DEV_NOTE] if is_dev(contest.tracks[0].sample) else []
-    trials = (trial for score in scores for trial in score.entrant.samples)
+    trials = (trial for score in scores for trial in score.row.records)
     if any(trial["pretrained"] and not entry_in(trial, "dataset").get("paths") for trial in trials):
         notes.append(Note("Pre-trained models may have met these public datasets in their own training."))
     return notes

@@ -18,6 +18,7 @@ from dataeff_core.base import printable
 from dataeff_core.store import write_output
 from dataeff_reports.render.charts import Chart, Series
 from dataeff_reports.render.line_styles import line_style, style_numbers_of
+from dataeff_reports.render.table import name_lines
 
 _MOST_PANELS = 30
 _METADATA = {"png": None, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -62,7 +63,7 @@ def _figure(charts: Sequence[Chart]) -> Figure:
     n_columns = 2 if len(charts) == 4 else min(len(charts), 3)
     n_rows = math.ceil(len(charts) / n_columns)
     width = 3 + 6 * n_columns
-    labels = {s.label: textwrap.wrap(printable(s.label), 36) for chart in charts for s in chart.series}
+    labels = {s.label: name_lines(printable(s.label), 40) for chart in charts for s in chart.series}
     notes = dict.fromkeys(note for chart in charts for note in chart.notes)
     footnote = [line for note in notes for line in textwrap.wrap(printable(note), 14 * (width - 3))]
     legend_height = 0.5 + sum(0.08 + 0.16 * len(lines) for lines in labels.values())

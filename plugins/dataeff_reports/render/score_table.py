@@ -8,7 +8,7 @@ import attrs
 
 from dataeff_reports.benchmarks.contest import SCORE
 from dataeff_reports.benchmarks.entrants import CLEAN
-from dataeff_reports.benchmarks.factors import OWN_CLASSIFIER, EncoderBoard
+from dataeff_reports.benchmarks.factors import EncoderBoard
 from dataeff_reports.benchmarks.scoreboard import NO_LABELS, Score, Scoreboard
 from dataeff_reports.boards.notes import Note
 from dataeff_reports.boards.significance import Cell
@@ -139,14 +139,7 @@ def _encoder_table(board: EncoderBoard) -> Table:
         *heads.items(),
         *non_empty(further),
     ]
-    ranking = [
-        f"{league}: under {head}" for league, head in board.ranking_heads.items() if head != OWN_CLASSIFIER
-    ]
-    notes: list[str | Note] = [*_lead_sentences(board, scale)]
-    if ranking:
-        notes.append(
-            f"Each group is ranked under the head that most of its rows have ({'; '.join(ranking)})."
-        )
+    notes = _lead_sentences(board, scale)
     if board.heads_with_pool:
         notes.append(f"These heads also see the unlabelled items: {', '.join(board.heads_with_pool)}.")
     tasks = board.contest.tasks_of(board.kind)

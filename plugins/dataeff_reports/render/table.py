@@ -74,3 +74,13 @@ class Table:
 def non_empty(columns: Mapping[str, Sequence[Value]]) -> list[tuple[str, Sequence[Value]]]:
     """Return those of the columns in which some row has a value."""
     return [(heading, values) for heading, values in columns.items() if any(v != EMPTY for v in values)]
+
+
+def name_lines(name: str, width: int) -> list[str]:
+    """Break a method's name into lines: after a space, a bracket or the like, and only in need elsewhere."""
+    lines = [""]
+    for piece in re.findall(rf"[^ (\[,=/]{{0,{width - 2}}}[ (\[,=/]{{0,2}}", name):
+        if len(lines[-1] + piece.rstrip()) > width:
+            lines.append("")
+        lines[-1] += piece
+    return [line.strip() for line in lines]

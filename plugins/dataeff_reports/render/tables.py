@@ -10,7 +10,7 @@ from tabulate import tabulate
 
 from dataeff_core.base import printable
 from dataeff_reports.render.latex import as_latex
-from dataeff_reports.render.table import Table, Value
+from dataeff_reports.render.table import Table, Value, name_lines
 
 _NARROWEST_NAMES = 44
 """Names are wrapped to keep a table whole, but to no fewer characters than these."""
@@ -58,7 +58,8 @@ def _text_parts(table: Table, width: int) -> list[str]:
     for key in keys:
         room = width - sum(width_of(column) for column in range(len(header)) if column != key)
         name_width = min(max(room, _NARROWEST_NAMES), width - 32)
-        columns[key] = [_wrapped(text, name_width) for text in columns[key]]
+        if width_of(key) - _GAP > name_width:
+            columns[key] = ["\n  ".join(name_lines(text, name_width - 2)) for text in columns[key]]
     groups = [list(keys)]
     for column in range(table.keys, len(header)):
         if groups[-1] != keys and sum(map(width_of, [*groups[-1], column])) - _GAP > width:
@@ -80,10 +81,6 @@ def _text_parts(table: Table, width: int) -> list[str]:
 def _marked_texts(column: Sequence[Value]) -> list[str]:
     unmarked = _NO_MARK if any(value.marked for value in column) else ""
     return [printable(value.text) + ("*" if value.marked else unmarked) for value in column]
-
-
-def _wrapped(name: str, width: int) -> str:
-    return textwrap.fill(name, width, subsequent_indent="  ", break_on_hyphens=False)
 
 
 def escape_markdown(text: str) -> str:
