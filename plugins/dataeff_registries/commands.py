@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -26,7 +26,7 @@ from dataeff_core.cli import (
 from dataeff_core.execution import RunOptions
 from dataeff_core.store import DEFAULT_REGISTRY, Registry, describe, method_of, spec_of
 from dataeff_registries import merge as merging
-from dataeff_registries.verify import note_verdicts, rerun_sample
+from dataeff_registries.verify import RerunResult, note_reruns, rerun_trials, sample_of
 
 
 def merge(
@@ -93,28 +93,43 @@ def verify(
     records = Selection(**results.scope()).requested()
     flaws = merging.flaws(records)
     show("\n".join([*flaws, f"{len(records)} records checked, {len(flaws)} flawed."]))
+    if flaws:
+        return 1
     _name_what_does_not_count(results.scope())
-    if flaws or not rerun:
-        return 1 if flaws else 0
-    verdicts = []
-    located = {"dataset": results.datasets[0]} if len(results.datasets) == 1 else {}
-    engine, catalog = RunOptions(jobs=jobs, device=device), Catalog(results.plugins)
-    for verdict in rerun_sample(catalog, records, rerun, seed, tolerance, engine, located):
-        verdicts.append(verdict)
-        show(f"{verdict.status}: {verdict.record['id'][:12]} ({describe(verdict.record)}): {verdict.detail}")
-    for package, source in _missing_packages(
-        catalog, (v.record for v in verdicts if v.status == "unverified")
+    if not rerun:
+        return 0
+    catalog = Catalog(results.plugins)
+    reruns = []
+    for each in rerun_trials(
+        catalog,
+        sample_of(records, count=rerun, seed=seed),
+        tolerance=tolerance,
+        options=RunOptions(jobs=jobs, device=device),
+        given={"dataset": results.datasets[0]} if len(results.datasets) == 1 else {},
     ):
+        reruns.append(each)
+        show(f"{each.status}: {each.record['id'][:12]} ({describe(each.record)}): {each.detail}")
+    return _conclude(reruns, catalog, Registry(results.registry))
+
+
+def _conclude(reruns: Sequence[RerunResult], catalog: Catalog, registry: Registry) -> int:
+    """Note and count what the reruns found, and return the exit status."""
+    unverified = [each.record for each in reruns if each.status == "unverified"]
+    for package, source in _missing_packages(catalog, unverified):
         show(printable(f"The package {package} is missing. Its records say to install it from: {source}"))
-    counts = Counter(verdict.status for verdict in verdicts)
-    if counts["same"] + counts["differs"] and (registry := Registry(results.registry)).exists():
+    has_verified_any = len(unverified) < len(reruns)
+    if has_verified_any and registry.exists():
         try:
-            if noted := note_verdicts(registry, verdicts):
-                show(f"Noted {noted} of them in {results.registry}.", file=sys.stderr)
+            n_noted = note_reruns(registry, reruns)
         except InputError as error:
             notices.warning("The verdicts are not noted. %s", error)
-    show(f"Rerun: {', '.join(f'{count} {status}' for status, count in counts.items()) or 'nothing'}.")
-    if not counts["same"] + counts["differs"]:
+        else:
+            if n_noted:
+                show(f"Noted {n_noted} of them in {registry.path}.", file=sys.stderr)
+    counts = Counter(each.status for each in reruns)
+    summary = ", ".join(f"{count} {status}" for status, count in counts.items())
+    show(f"Rerun: {summary or 'nothing'}.")
+    if not has_verified_any:
         show("Nothing could be verified. Install the plugins and the data, or name them.", file=sys.stderr)
     return 0 if counts["same"] and not counts["differs"] else 1
 
@@ -170,14 +185,9 @@ def remove(
         and revision in (None, str(record["identity"]["learner"]["revision"]))
     ]
     groups = Counter(map(_group, doomed))
-    show(
-        "\n".join(
-            [
-                *(f"{count:6}  {name}" for name, count in sorted(groups.items())),
-                f"{len(doomed)} records match.",
-            ]
-        )
-    )
+    for name, count in sorted(groups.items()):
+        show(f"{count:6}  {name}")
+    show(f"{len(doomed)} records match.")
     if dry_run or not doomed:
         return
     if not yes:

@@ -1,7 +1,7 @@
 """Unites registries by trial id."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from dataeff_core import InputError, Record
@@ -29,7 +29,7 @@ def check_tolerance(tolerance: float) -> None:
 
 
 def disagreement(records: list[Record], tolerance: float) -> str | None:
-    """How finished results of one trial differ, if beyond the tolerance."""
+    """Return how the finished results of one trial differ, if they do beyond the tolerance."""
     if len(records) < 2:
         return None
     if len({record["draw"] for record in records}) > 1:
@@ -60,7 +60,7 @@ def merge(
     tolerance: float = TOLERANCE,
     contributor: str | None = None,
 ) -> tuple[int, int, int]:
-    """The numbers of records added, replaced and now held. The order of the files does not matter.
+    """Merge the files, in any order, and return the numbers of records added, replaced and now held.
 
     The `contributor` is credited with the results that are new to the target.
     """
@@ -72,7 +72,8 @@ def merge(
         if not source.exists():
             raise InputError(f"There is no registry {source.path}.")
         incoming[source.path] = _as_received(source, contributor)
-        if found := flaws(incoming[source.path]):
+        found = flaws(incoming[source.path])
+        if found:
             raise InputError(f"{source.path} is refused, and nothing was merged: {found[0]}.")
     with target.editing(deep=False) as records:
         registries = told_apart([*incoming.values(), list(records.values())])
@@ -81,15 +82,7 @@ def merge(
         for path, held in zip([*incoming, target.path], registries, strict=True):
             for record in held:
                 versions[record["id"]].append((path, record))
-        conflicts = []
-        for trial_id, found_in in sorted(versions.items()):
-            finished = [(path, record) for path, record in found_in if record["status"] == "ok"]
-            if how := disagreement([record for _, record in finished], tolerance):
-                where = ", ".join(str(path) for path, _ in finished)
-                conflicts.append(f"{trial_id[:12]} ({describe(finished[0][1])}): {how} in {where}")
-        if conflicts:
-            heading = f"Nothing was merged: {len(conflicts)} results conflict by more than {tolerance:g}."
-            raise Conflict("\n  ".join([heading, *conflicts]))
+        _require_agreement(versions, tolerance)
         records.clear()
         for trial_id, found_in in sorted(versions.items()):
             candidates = [record for _, record in found_in]
@@ -99,6 +92,20 @@ def merge(
             records[trial_id] = min(candidates, key=_preference) if len(candidates) > 1 else candidates[0]
         replaced = sum(records[trial_id] != record for trial_id, record in before.items())
         return len(records) - len(before), replaced, len(records)
+
+
+def _require_agreement(versions: Mapping[str, Sequence[tuple[Path, Record]]], tolerance: float) -> None:
+    conflicts = []
+    for trial_id, found_in in sorted(versions.items()):
+        finished = [(path, record) for path, record in found_in if record["status"] == "ok"]
+        results = [record for _, record in finished]
+        difference = disagreement(results, tolerance)
+        if difference:
+            where = ", ".join(str(path) for path, _ in finished)
+            conflicts.append(f"{trial_id[:12]} ({describe(results[0])}): {difference} in {where}")
+    if conflicts:
+        heading = f"Nothing was merged: {len(conflicts)} results conflict by more than {tolerance:g}."
+        raise Conflict("\n  ".join([heading, *conflicts]))
 
 
 def _as_received(source: Registry, contributor: str | None) -> list[Record]:
@@ -114,7 +121,7 @@ def _as_received(source: Registry, contributor: str | None) -> list[Record]:
 
 
 def _preference(record: Record) -> tuple[bool, bool, str, str]:
-    """A result before a failure, then one with blocks, then the earlier. The score plays no part."""
+    """Return a key that puts a result first, then one with blocks, then the earlier. No score counts."""
     return (
         record["status"] != "ok",
         "sampling" not in record,

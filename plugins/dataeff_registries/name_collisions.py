@@ -28,7 +28,9 @@ def told_apart(registries: Sequence[Sequence[Record]]) -> list[list[Record]]:
         for record in records:
             for name, digest in _sources(record):
                 found[name].add(digest)
-                shared |= {name} if "source" in record["identity"][name[0]] else set()
+                kind, _, _ = name
+                if "source" in record["identity"][kind]:  # an earlier merge has told it apart
+                    shared.add(name)
         for name, digests in found.items():
             versions[name].add(frozenset(digests))
     shared |= {name for name, seen in versions.items() if len(seen) > 1}

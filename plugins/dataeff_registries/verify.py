@@ -3,8 +3,9 @@
 import datetime
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
+from typing import Literal
 
 import attrs
 
@@ -16,14 +17,15 @@ from dataeff_registries.merge import disagreement
 
 
 @attrs.frozen
-class Verdict:
+class RerunResult:
+    """What came of training a record's trial again."""
+
     record: Record
-    status: str
-    """"same", "differs" or "unverified"."""
+    status: Literal["same", "differs", "unverified"]
     detail: str
 
 
-def _sample(records: Iterable[Record], count: int, seed: int | None) -> Iterator[Record]:
+def sample_of(records: Iterable[Record], *, count: int, seed: int | None) -> Iterator[Record]:
     """Draw finished trials of each contributor, so that a small file is checked as often as a large one."""
     by_contributor = defaultdict(list)
     for record in sorted(records, key=lambda record: record["id"]):
@@ -34,50 +36,45 @@ def _sample(records: Iterable[Record], count: int, seed: int | None) -> Iterator
         yield from generator.sample(finished, min(count, len(finished)))
 
 
-def rerun_sample(
+def rerun_trials(
     catalog: Catalog,
-    records: Sequence[Record],
-    count: int,
-    seed: int | None,
+    records: Iterable[Record],
+    *,
     tolerance: float,
     options: RunOptions,
     given: Mapping[str, str],
-) -> Iterator[Verdict]:
+) -> Iterator[RerunResult]:
+    """Train the records' trials again. The parameters of `given` entries replace theirs, such as a path."""
     trials = {}
-    for record in _sample(records, count, seed):
+    for record in records:
         try:
             trials[trial_of(catalog, record, given)] = record
         except InputError as error:
-            yield Verdict(record, "unverified", str(error).partition(" Choose from")[0])
+            yield RerunResult(record, "unverified", str(error).partition(" Choose from")[0])
     if not trials:
         return
     with closing(start_engine(list(trials), options)) as results:
         for trial, outcome in results:
-            record = trials[trial]
-            if outcome.error:
-                yield Verdict(record, "differs", f"it now fails: {outcome.error['message']}")
-            elif how := disagreement([record, trial.record(outcome)], tolerance):
-                yield Verdict(record, "differs", f"{how} (recorded, rerun)")
-            else:
-                gap = max(
-                    (
-                        abs(value - record["metrics"].get(name, value))
-                        for name, value in outcome.metrics.items()
-                    )
-                )
-                yield Verdict(record, "same", f"largest difference {gap:.4f}")
+            yield _compared(trials[trial], trial.record(outcome), tolerance)
 
 
-def note_verdicts(registry: Registry, verdicts: Iterable[Verdict]) -> int:
-    """Write the verdicts into those of the registry's records that are still as they were rerun."""
-    today, count = datetime.datetime.now(datetime.UTC).date().isoformat(), 0
+def _compared(record: Record, again: Record, tolerance: float) -> RerunResult:
+    if again["error"]:
+        return RerunResult(record, "differs", f"it now fails: {again['error']['message']}")
+    difference = disagreement([record, again], tolerance)
+    if difference:
+        return RerunResult(record, "differs", f"{difference} (recorded, rerun)")
+    largest = max(abs(value - record["metrics"].get(name, value)) for name, value in again["metrics"].items())
+    return RerunResult(record, "same", f"largest difference {largest:.4f}")
+
+
+def note_reruns(registry: Registry, reruns: Iterable[RerunResult]) -> int:
+    """Write the results into the registry's records that are still as they were rerun, and count those."""
+    today = datetime.datetime.now(datetime.UTC).date().isoformat()
+    count = 0
     with registry.editing(deep=False) as records:
-        for verdict in verdicts:
-            if verdict.status != "unverified" and records.get(verdict.record["id"]) == verdict.record:
-                is_same = verdict.status == "same"
-                records[verdict.record["id"]]["rerun"] = {
-                    "status": "same" if is_same else "differs",
-                    "date": today,
-                }
+        for rerun in reruns:
+            if rerun.status != "unverified" and records.get(rerun.record["id"]) == rerun.record:
+                records[rerun.record["id"]]["rerun"] = {"status": rerun.status, "date": today}
                 count += 1
     return count

@@ -187,20 +187,20 @@ class _Admission:
     ) -> Curve | None:
         """Return the curve on the benchmark's sizes. Only the baseline's may run beyond them."""
         axis = track.summary["axis"] or ""
-        sizes = {*self.benchmark.sizes} if self.benchmark.conditions else {0, *self.benchmark.sizes}
+        sizes = self.benchmark.sizes if self.benchmark.conditions else (0, *self.benchmark.sizes)
         if not self._is_baseline(name):
             records = [record for record in records if record["point"].get(axis) in sizes]
         if not records:
             return None
         row = Row(name.label, list(records))
-        points = {}
+        points: dict[float, bytes] = {}
         for point in row.finished:
             size = track.points[point].get(axis)
-            if isinstance(size, int) and len(row.column(point, metric)) == self.repeats:
+            if isinstance(size, int) and size >= 0 and len(row.column(point, metric)) == self.repeats:
                 points[size] = point
         area = []
         if points.keys() >= set(self.benchmark.sizes):
-            scored = {size: points[size] for size in sorted(self.benchmark.sizes)}
+            scored: dict[float, bytes] = {size: points[size] for size in sorted(self.benchmark.sizes)}
             area = [summed_area(row, scored, metric, condition=case[1])]
         return Curve(row=row, metric=metric, points=dict(sorted(points.items())), area=area)
 

@@ -11,7 +11,7 @@ from dataeff_core.store import entry_in, identity_in
 from dataeff_reports.benchmarks.contest import SCORE, Contest, part_key
 from dataeff_reports.benchmarks.entrants import CLEAN, Entrant
 from dataeff_reports.benchmarks.factors import encoder_label
-from dataeff_reports.boards.compare import Contrast, Difference, winner_of
+from dataeff_reports.boards.compare import Difference, RowContrast, winner_of
 from dataeff_reports.boards.methods import TypedMethod, encoder_of
 
 
@@ -37,8 +37,8 @@ class Side:
 class Meeting:
     """How two methods fare on one benchmark."""
 
-    by_part: list[Contrast]
-    by_encoder: Contrast | None = None
+    by_part: list[RowContrast]
+    by_encoder: RowContrast | None = None
     """Of two heads that share more encoders than the tasks' own."""
 
 
@@ -158,7 +158,7 @@ def _difference(
     )
 
 
-def _by_part(contest: Contest, first: Entrant, second: Entrant, tasks: Container[str]) -> Contrast | None:
+def _by_part(contest: Contest, first: Entrant, second: Entrant, tasks: Container[str]) -> RowContrast | None:
     if contest.conditions:
         parts = [SCORE, CLEAN, *contest.conditions, *contest.kinds]
     else:
@@ -171,7 +171,7 @@ def _by_part(contest: Contest, first: Entrant, second: Entrant, tasks: Container
     differences = {part: difference for part, difference in found.items() if difference}
     if next(iter(differences), None) not in (SCORE, *contest.kinds):
         return None
-    return Contrast(
+    return RowContrast(
         track=Track(contest.title, [first.row, second.row], {part_key(p): {"part": p} for p in differences}),
         metric=contest.metric,
         first=first.row,
@@ -183,7 +183,7 @@ def _by_part(contest: Contest, first: Entrant, second: Entrant, tasks: Container
 
 def _by_encoder(
     contest: Contest, pairs: Sequence[tuple[Entrant, Entrant]], first: str, second: str
-) -> Contrast | None:
+) -> RowContrast | None:
     rows = (
         Row(first, [trial for ours, _ in pairs for trial in ours.samples]),
         Row(second, [trial for _, theirs in pairs for trial in theirs.samples]),
@@ -201,7 +201,7 @@ def _by_encoder(
                 differences.append(difference)
     if not differences:
         return None
-    return Contrast(
+    return RowContrast(
         track=Track(f"{contest.title} · by encoder", list(rows), points),
         metric=contest.metric,
         first=rows[0],

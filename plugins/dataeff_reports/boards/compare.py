@@ -62,7 +62,7 @@ class Crossing:
 
 
 @attrs.frozen(kw_only=True)
-class Contrast:
+class RowContrast:
     """Two rows of one track, point by point."""
 
     track: Track
@@ -91,7 +91,7 @@ def winner_of(measured: Measured, first: Row, second: Row, sign: int) -> str | N
 
 def contrast_methods(
     tracks: Iterable[Track], first: TypedMethod, second: TypedMethod, metric: str | None
-) -> list[Contrast]:
+) -> list[RowContrast]:
     """Return a contrast for each track in which the two share draws."""
     contrasts = []
     named_twice = None
@@ -129,7 +129,7 @@ def _pairs(track: Track, first: TypedMethod, second: TypedMethod) -> Iterator[tu
             yield first.choose(ours, track.title), second.choose(theirs, track.title)
 
 
-def _contrast(track: Track, first: Row, second: Row, metric: str) -> Contrast:
+def _contrast(track: Track, first: Row, second: Row, metric: str) -> RowContrast:
     sign = sign_of(track, metric)
     differences = []
     for point in track.points:
@@ -150,7 +150,7 @@ def _contrast(track: Track, first: Row, second: Row, metric: str) -> Contrast:
             curve[size].labels_ratio = ratio
     if_above, if_below = (first, second) if sign > 0 else (second, first)
     area_points = [difference.point for difference in differences if difference.point != track.zero_point]
-    return Contrast(
+    return RowContrast(
         track=track,
         metric=metric,
         first=first,

@@ -32,7 +32,7 @@ class Disclosures:
 
     def about(self, records: Iterable[Record]) -> dict[str, str]:
         """Return what is disclosed about the methods of these trials, by name."""
-        found = {}
+        found: dict[str, str] = {}
         for record in records:
             names = entry_names(record)
             for benchmark in self.benchmarks:

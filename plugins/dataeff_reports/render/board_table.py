@@ -11,7 +11,7 @@ from dataeff_reports.boards.significance import Cell
 from dataeff_reports.render import marks
 from dataeff_reports.render.anchors import board_anchor
 from dataeff_reports.render.scale import Scale
-from dataeff_reports.render.table import EMPTY, Table, Value, non_empty
+from dataeff_reports.render.table import EMPTY, ReportTable, Value, non_empty
 
 
 def scale_of(board: Board) -> Scale:
@@ -19,7 +19,7 @@ def scale_of(board: Board) -> Scale:
     return Scale.fitting(means, board.track.metric(board.metric))
 
 
-def board_table(board: Board) -> Table:
+def board_table(board: Board) -> ReportTable:
     track, standings = board.track, board.standings
     scale = scale_of(board)
     names = [marks.marked_name(standing.row.title, standing) for standing in standings]
@@ -39,7 +39,7 @@ def board_table(board: Board) -> Table:
         legend.append(marks.LEAGUE_LEGEND)
     if "rerun" in dict(measures):
         legend.append(marks.RERUN_LEGEND)
-    return Table.of_columns(
+    return ReportTable.of_columns(
         [
             ("#", [marks.place_value(standing.place) for standing in standings]),
             ("learner", names),

@@ -8,7 +8,7 @@ import attrs
 from dataeff_core.analysis import ALPHA, LEAST_REPEATS, Measured, Row
 from dataeff_reports.benchmarks.averages import GapOverTasks
 from dataeff_reports.benchmarks.contest import SCORE
-from dataeff_reports.boards.compare import Contrast, Difference
+from dataeff_reports.boards.compare import Difference, RowContrast
 from dataeff_reports.boards.curves import Needed
 from dataeff_reports.boards.notes import Disclosures, as_sentences
 from dataeff_reports.boards.ranking import MIXED, sign_of
@@ -16,7 +16,7 @@ from dataeff_reports.boards.significance import holm
 from dataeff_reports.render.export import flat_row, interval_ends
 from dataeff_reports.render.marks import lead_sentence
 from dataeff_reports.render.scale import Scale
-from dataeff_reports.render.table import EMPTY, Table, Value, non_empty
+from dataeff_reports.render.table import EMPTY, ReportTable, Value, non_empty
 from dataeff_reports.render.tables import as_text, render
 
 if TYPE_CHECKING:
@@ -30,14 +30,14 @@ _ADVANTAGES = {
 
 
 @attrs.frozen(kw_only=True)
-class Comparison(Contrast):
+class Comparison(RowContrast):
     """Two rows of one track, point by point. It prints as a table with its conclusions."""
 
     disclosures: Sequence[str] = ()
     """What a benchmark discloses about the two methods."""
 
     @classmethod
-    def of(cls, contrast: Contrast, disclosures: Disclosures) -> Self:
+    def of(cls, contrast: RowContrast, disclosures: Disclosures) -> Self:
         """Word a contrast."""
         sentences = as_sentences(disclosures.about([contrast.first.records[0], contrast.second.records[0]]))
         return cls(**attrs.asdict(contrast, recurse=False), disclosures=sentences)
@@ -107,12 +107,12 @@ class Comparison(Contrast):
         values = (value for d in self.differences for value in (d.first, d.second))
         return Scale.fitting(values, self.track.metric(self.metric))
 
-    def table(self) -> Table:
+    def table(self) -> ReportTable:
         """Return the table, which has a row for each point."""
         scale = self._scale
         differences = self.differences
         units = "episodes" if self.first.has_episodes(self.metric) else "draws"
-        return Table.of_columns(
+        return ReportTable.of_columns(
             [
                 ("/".join(self.track.point_keys) or "point", self._point_column()),
                 ("n", [Value(str(d.gap.n)) for d in differences]),
@@ -217,7 +217,7 @@ class ScoreComparison(Comparison):
         if self.first.league != self.second.league:
             yield f"(!) They are ranked apart: {self.first.title}; {self.second.title}."
 
-    def table(self) -> Table:
+    def table(self) -> ReportTable:
         """Return the table, which has a row for each part of the benchmark."""
         scale = self._scale
         over_tasks = list(map(_over_tasks, self.differences))
@@ -227,7 +227,7 @@ class ScoreComparison(Comparison):
             ],
             "A ahead on": [Value(f"{gap.wins} of {gap.n_tasks}") if gap else EMPTY for gap in over_tasks],
         }
-        return Table.of_columns(
+        return ReportTable.of_columns(
             [
                 (": ".join(self.track.point_keys), self._point_column()),
                 *self._score_columns(),

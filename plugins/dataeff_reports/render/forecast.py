@@ -6,16 +6,16 @@ from itertools import groupby
 from dataeff_core.analysis import REACH
 from dataeff_reports.boards.curves import Needed
 from dataeff_reports.boards.forecast import Forecast
-from dataeff_reports.render.table import EMPTY, Table, Value
+from dataeff_reports.render.table import EMPTY, ReportTable, Value
 
 
-def forecast_tables(forecasts: Sequence[Forecast]) -> list[Table]:
+def forecast_tables(forecasts: Sequence[Forecast]) -> list[ReportTable]:
     """Return a table for each track and question."""
     groups = groupby(forecasts, lambda forecast: (forecast.track, forecast.target, forecast.size))
     return [_table(list(group)) for _, group in groups]
 
 
-def _table(forecasts: Sequence[Forecast]) -> Table:
+def _table(forecasts: Sequence[Forecast]) -> ReportTable:
     question = forecasts[0]
     metric = question.metric.replace("_", " ")
     if question.target:
@@ -24,7 +24,7 @@ def _table(forecasts: Sequence[Forecast]) -> Table:
         asked = f"{metric} (%) at {question.size:g} {question.unit}"
     notes = [_why_declined(forecast) for forecast in forecasts if forecast.declined]
     notes += dict.fromkeys(sentence for forecast in forecasts for sentence in forecast.disclosures)
-    return Table(
+    return ReportTable(
         title=question.track,
         caption=(
             f"Forecast, not measured: {asked}, with a 95% interval on this test set. It looks at "

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from dataeff_core.base import printable
 from dataeff_reports.boards.notes import Note
-from dataeff_reports.render.table import Table, Value
+from dataeff_reports.render.table import ReportTable, Value
 
 _LINE_WIDTH = 85
 """About the characters that fit across an article's page. Past it, intervals go below their means."""
@@ -40,7 +40,7 @@ def _escape(text: str) -> str:
     return printable(text).translate(_ESCAPES).replace("--", "-{}-")
 
 
-def as_latex(table: Table) -> str:
+def as_latex(table: ReportTable) -> str:
     grid = [list(map(Value, table.header)), *table.rows]
     width = sum(max(len(value.text) for value in column) + 2 for column in zip(*grid, strict=True))
     is_wide = width > _LINE_WIDTH

@@ -17,7 +17,7 @@ from dataeff_reports.render.board_table import board_table
 from dataeff_reports.render.charts import Chart, charts_of, score_charts
 from dataeff_reports.render.renaming import checked_names, renamed_board
 from dataeff_reports.render.score_table import score_table, task_table
-from dataeff_reports.render.table import Table
+from dataeff_reports.render.table import ReportTable
 from dataeff_reports.render.titles import Titles
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ class Leaderboard:
             shown = list(map(tailoring.as_ablation, shown))
         return tables.render(tailoring.with_label(shown, label), format)
 
-    def _tables(self, *, one_table: bool) -> list[Table]:
+    def _tables(self, *, one_table: bool) -> list[ReportTable]:
         if not one_table:
             return [*map(score_table, [*self.scoreboards, *self.overviews]), *map(board_table, self.boards)]
         if self.boards:

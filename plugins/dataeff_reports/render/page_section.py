@@ -20,7 +20,7 @@ from dataeff_reports.render.charts import Chart
 from dataeff_reports.render.drawing import drawing_of
 from dataeff_reports.render.rerun_commands import command_to_enter, commands_of
 from dataeff_reports.render.score_table import score_table, task_table
-from dataeff_reports.render.table import Table
+from dataeff_reports.render.table import ReportTable
 from dataeff_reports.render.titles import Titles
 
 _PROVENANCE_SHOWN = ("dataeff", "python", "numpy", "torch", "device", "precision", "date", "learner")
@@ -46,7 +46,7 @@ class Sections:
     kinds: Mapping[str, str]
     style_numbers: Mapping[str, int]
     charts: Mapping[Board, Sequence[Chart]]
-    published: Mapping[Board, Table]
+    published: Mapping[Board, ReportTable]
     left_out: Sequence[Record]
 
     def choices(self, *datasets: str) -> list[str]:
@@ -134,7 +134,7 @@ class Sections:
         return [drawing_of(chart, self.style_numbers) for chart in self.charts[board]]
 
 
-def _table_view(table: Table, codes: Sequence[str]) -> dict[str, Any]:
+def _table_view(table: ReportTable, codes: Sequence[str]) -> dict[str, Any]:
     """Return a table with each row's group and its text to type, and with the meanings of its rows' terms."""
     methods = table.methods
     league_starts = [n for n in range(1, len(methods)) if methods[n].league != methods[n - 1].league]

@@ -8,10 +8,10 @@ from dataeff_core.analysis import ExactSpec, matches
 from dataeff_core.base import parse
 from dataeff_core.store import point_text
 from dataeff_reports.boards.ranking import Board
-from dataeff_reports.render.table import EMPTY, Table, Value
+from dataeff_reports.render.table import EMPTY, ReportTable, Value
 
 
-def published_tables(boards: Sequence[Board], published: Sequence[Published]) -> dict[Board, Table]:
+def published_tables(boards: Sequence[Board], published: Sequence[Published]) -> dict[Board, ReportTable]:
     """Return the table of published figures for each board."""
     figures: dict[Board, list[Published]] = defaultdict(list)
     for figure in (figure for figure in published if figure.mean is not None):
@@ -40,7 +40,7 @@ def _boards_for(figure: Published, boards: Sequence[Board]) -> list[Board]:
     return list(filter(has_learner, of_setting)) or of_setting[:1]
 
 
-def _table(board: Board, figures: Sequence[Published]) -> Table:
+def _table(board: Board, figures: Sequence[Published]) -> ReportTable:
     by_size = sorted(figures, key=lambda figure: [(len(str(v)), str(v)) for v in figure.point.values()])
     headings = {point_text(f.point): "/".join(map(str, f.point.values())) or board.metric for f in by_size}
     rows: dict[tuple[str, str], dict[str, Value]] = defaultdict(dict)
@@ -54,7 +54,7 @@ def _table(board: Board, figures: Sequence[Published]) -> Table:
         caption += f" by {board.track.unit}"
     if any(figure.metric != board.metric for figure in figures):
         caption += ", which is 100 less the published error"
-    return Table(
+    return ReportTable(
         title="Published figures, not measured here",
         caption=f"{caption}.",
         header=["method", *headings.values()],

@@ -8,12 +8,12 @@ from dataeff_core.store import point_text
 from dataeff_reports.boards.reproduction import Reproduced
 from dataeff_reports.render.board_table import trimming_notes
 from dataeff_reports.render.scale import Scale
-from dataeff_reports.render.table import EMPTY, Table, Value
+from dataeff_reports.render.table import EMPTY, ReportTable, Value
 
 _SCALE = Scale(factor=100, digits=2)
 
 
-def reproduction_tables(cells: Sequence[Reproduced]) -> list[Table]:
+def reproduction_tables(cells: Sequence[Reproduced]) -> list[ReportTable]:
     """Return a table for each source, dataset and metric."""
 
     def heading(cell: Reproduced) -> tuple[str, str, str]:
@@ -22,7 +22,7 @@ def reproduction_tables(cells: Sequence[Reproduced]) -> list[Table]:
     return [_table(list(group)) for _, group in groupby(sorted(cells, key=heading), heading)]
 
 
-def _table(cells: Sequence[Reproduced]) -> Table:
+def _table(cells: Sequence[Reproduced]) -> ReportTable:
     figures = [cell.published for cell in cells]
     remarks = list(dict.fromkeys(remark for cell in cells for remark in _remarks(cell)))
     has_other_methods = any(figure.name for figure in figures)  # with no learner here, they stand beside one
@@ -42,7 +42,7 @@ def _table(cells: Sequence[Reproduced]) -> Table:
     spread_kind = f" ± {first.spread_kind}" if first.spread else ""
     notes = [f"Note {number}: {remark}" for number, remark in enumerate(remarks, 1)]
     notes += trimming_notes((cell.measured.n, cell.trim) for cell in cells if cell.measured)
-    return Table.of_columns(
+    return ReportTable.of_columns(
         [(heading, list(map(Value, texts))) for heading, texts in columns.items()],
         title=f"{first.dataset} · {first.metric} (%)",
         caption=(

@@ -16,7 +16,7 @@ from dataeff_reports.render import marks
 from dataeff_reports.render.anchors import score_anchor
 from dataeff_reports.render.board_table import scale_of
 from dataeff_reports.render.scale import PERCENT, Scale
-from dataeff_reports.render.table import EMPTY, Table, Value, non_empty
+from dataeff_reports.render.table import EMPTY, ReportTable, Value, non_empty
 
 
 def score_scale(board: Scoreboard) -> Scale:
@@ -32,7 +32,7 @@ def unit_of(board: Scoreboard) -> str:
     return board.contest.tracks[0].unit
 
 
-def score_table(board: Scoreboard) -> Table:
+def score_table(board: Scoreboard) -> ReportTable:
     if isinstance(board, EncoderBoard):
         return _encoder_table(board)
     scores, contest = board.scores, board.contest
@@ -68,7 +68,7 @@ def score_table(board: Scoreboard) -> Table:
     if "rerun" in headings:
         legend.append(marks.RERUN_LEGEND)
     best_is_highest = [SCORE, NO_LABELS, "gain", *parts] if board.higher_is_better else []
-    return Table.of_columns(
+    return ReportTable.of_columns(
         columns,
         title=board.track.title,
         caption=_caption(board),
@@ -87,7 +87,7 @@ def score_table(board: Scoreboard) -> Table:
     )
 
 
-def task_table(board: Scoreboard) -> Table:
+def task_table(board: Scoreboard) -> ReportTable:
     """Return each row's score, and its area on each task."""
     if isinstance(board, EncoderBoard):
         return _encoder_table(board)
@@ -105,7 +105,7 @@ def task_table(board: Scoreboard) -> Table:
     }
     cells = [score.cell(part) for score in board.scores for part in parts]
     conditions = ", as a mean over the conditions" if board.contest.conditions else ""
-    return Table.of_columns(
+    return ReportTable.of_columns(
         [("method", names), *non_empty(columns)],
         title=f"{board.track.title} · by task",
         caption=(
@@ -124,7 +124,7 @@ def task_table(board: Scoreboard) -> Table:
     )
 
 
-def _encoder_table(board: EncoderBoard) -> Table:
+def _encoder_table(board: EncoderBoard) -> ReportTable:
     scores = board.scores
     scale = score_scale(board)
     heads = {head: _part_column(board, head, scale, with_interval=True) for head in board.columns}
@@ -144,7 +144,7 @@ def _encoder_table(board: EncoderBoard) -> Table:
         notes.append(f"These heads also see the unlabelled items: {', '.join(board.heads_with_pool)}.")
     tasks = board.contest.tasks_of(board.kind)
     cells = [score.cell(head) for score in scores for head in board.columns]
-    return Table.of_columns(
+    return ReportTable.of_columns(
         columns,
         title=board.track.title,
         caption=(

@@ -31,7 +31,7 @@ EMPTY = Value("–")
 
 
 @attrs.frozen(kw_only=True)
-class Table:
+class ReportTable:
     """A table with its caption and notes."""
 
     title: str
@@ -55,7 +55,7 @@ class Table:
     """Headings that stand between the rows, each by the number of the row that it precedes."""
 
     @classmethod
-    def of_columns(cls, columns: Sequence[tuple[str, Sequence[Value]]], **fields: Any) -> "Table":
+    def of_columns(cls, columns: Sequence[tuple[str, Sequence[Value]]], **fields: Any) -> "ReportTable":
         """Make a table from its columns, each with its heading."""
         rows = zip(*(values for _, values in columns), strict=True)
         return cls(header=[heading for heading, _ in columns], rows=list(map(list, rows)), **fields)

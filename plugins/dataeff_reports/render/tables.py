@@ -10,7 +10,7 @@ from tabulate import tabulate
 
 from dataeff_core.base import printable
 from dataeff_reports.render.latex import as_latex
-from dataeff_reports.render.table import Table, Value, name_lines
+from dataeff_reports.render.table import ReportTable, Value, name_lines
 
 _NARROWEST_NAMES = 44
 """Names are wrapped to keep a table whole, but to no fewer characters than these."""
@@ -20,7 +20,9 @@ _NO_MARK = "\0"
 """tabulate strips spaces, so this keeps the digits of unmarked cells in line with those of marked ones."""
 
 
-def _grid(table: Table, header: list[str], rows: list[list[str]], style: str, columns: Sequence[int]) -> str:
+def _grid(
+    table: ReportTable, header: list[str], rows: list[list[str]], style: str, columns: Sequence[int]
+) -> str:
     alignment = ["left" if column < table.keys else "right" for column in columns]
     return tabulate(
         [[row[column] for column in columns] for row in rows],
@@ -31,7 +33,7 @@ def _grid(table: Table, header: list[str], rows: list[list[str]], style: str, co
     )
 
 
-def as_text(table: Table) -> str:
+def as_text(table: ReportTable) -> str:
     width = max(40, shutil.get_terminal_size((110, 24)).columns)
 
     def paragraph(lines: Iterable[str]) -> str:
@@ -45,7 +47,7 @@ def as_text(table: Table) -> str:
     )
 
 
-def _text_parts(table: Table, width: int) -> list[str]:
+def _text_parts(table: ReportTable, width: int) -> list[str]:
     """Return the table in as few parts as fit the width. Each repeats the columns that name the rows."""
     header = list(map(printable, table.full_header))
     columns = list(map(_marked_texts, zip(*table.rows, strict=True)))
@@ -89,7 +91,7 @@ def escape_markdown(text: str) -> str:
     return re.sub(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
 
 
-def markdown_grid(table: Table) -> str:
+def markdown_grid(table: ReportTable) -> str:
     """Return a table's header and rows alone."""
 
     def cell(value: Value) -> str:
@@ -103,7 +105,7 @@ def markdown_grid(table: Table) -> str:
     return _grid(table, list(map(escape_markdown, table.full_header)), rows, "pipe", range(len(table.header)))
 
 
-def as_markdown(table: Table) -> str:
+def as_markdown(table: ReportTable) -> str:
     blocks = [
         f"### {escape_markdown(table.title)}",
         escape_markdown(table.caption),
@@ -116,7 +118,7 @@ def as_markdown(table: Table) -> str:
 RENDERERS = {"text": as_text, "markdown": as_markdown, "latex": as_latex}
 
 
-def render(tables: Iterable[Table], style: str = "text") -> str:
+def render(tables: Iterable[ReportTable], style: str = "text") -> str:
     """Join the tables into one document, which explains each mark where it first appears."""
     parts = []
     explained: set[str] = set()

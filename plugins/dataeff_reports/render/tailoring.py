@@ -16,10 +16,10 @@ from dataeff_reports.boards.pools import uses_pool
 from dataeff_reports.boards.ranking import Board, Standing
 from dataeff_reports.render import marks
 from dataeff_reports.render.board_table import grid_notes, point_heading, point_value, scale_of
-from dataeff_reports.render.table import EMPTY, Table, Value
+from dataeff_reports.render.table import EMPTY, ReportTable, Value
 
 
-def as_one_table(boards: Sequence[Board]) -> Table:
+def as_one_table(boards: Sequence[Board]) -> ReportTable:
     """Return methods by dataset and size. Each track gives its first metric, and keeps its own marks."""
     by_track: dict[str, Board] = {}
     for board in boards:
@@ -58,7 +58,7 @@ def as_one_table(boards: Sequence[Board]) -> Table:
     legend = marks.verdict_legend(cells) + marks.pool_legend(names)
     if any(standing.row.league for standing in methods.values()):
         legend.append(marks.LEAGUE_LEGEND)
-    return Table.of_columns(
+    return ReportTable.of_columns(
         [("learner", names), *columns],
         title=f"All datasets{common_protocol}",
         caption=_one_caption(boards, metrics),
@@ -103,7 +103,7 @@ class _Factor(NamedTuple):
     if_absent: str = ""
 
 
-def as_ablation(table: Table) -> Table:
+def as_ablation(table: ReportTable) -> ReportTable:
     """Replace the rows' names by a column for each entry or parameter that varies among them."""
     by_row = [_factors(row) for row in table.methods]
     columns = {}
@@ -149,7 +149,7 @@ def _factors(row: Row) -> dict[_Factor, str]:
     return {factor: ", ".join(sorted(texts)) for factor, texts in values.items()}
 
 
-def with_columns(tables: Sequence[Table], headings: Sequence[str]) -> list[Table]:
+def with_columns(tables: Sequence[ReportTable], headings: Sequence[str]) -> list[ReportTable]:
     """Keep the rows' names, then these columns in this order. A table with none of them is left out."""
     known = dict.fromkeys(heading for table in tables for heading in table.header)
     for heading in headings:
@@ -158,7 +158,7 @@ def with_columns(tables: Sequence[Table], headings: Sequence[str]) -> list[Table
     return [_only_columns(table, headings) for table in tables if set(headings) & set(table.header)]
 
 
-def _only_columns(table: Table, headings: Sequence[str]) -> Table:
+def _only_columns(table: ReportTable, headings: Sequence[str]) -> ReportTable:
     groups = table.groups or [""] * len(table.header)
     chosen = [column for column, heading in enumerate(table.header) if heading in headings]
     chosen.sort(key=lambda column: (groups.index(groups[column]), headings.index(table.header[column])))
@@ -173,7 +173,7 @@ def _only_columns(table: Table, headings: Sequence[str]) -> Table:
     )
 
 
-def with_label(tables: Sequence[Table], label: str | None) -> list[Table]:
+def with_label(tables: Sequence[ReportTable], label: str | None) -> list[ReportTable]:
     """Give the tables their LaTeX labels. Of several tables, each adds its own name to the label."""
     if label is not None and not re.fullmatch(r"[A-Za-z0-9:._-]+", label):
         raise InputError(f"A label takes letters, digits and any of : . _ - as in tab:mnist, not {label!r}.")
