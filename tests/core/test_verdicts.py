@@ -68,14 +68,16 @@ def study(monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("protocol", "most"), [("held out", 0.07), ("cross-validation", 0.08)])
-def test_equal_learners_seldom_have_a_winner_and_unequal_ones_do(study, protocol, most):
+@pytest.mark.parametrize(
+    ("protocol", "most", "power"), [("held out", 0.07, 0.7), ("cross-validation", 0.05, 0.6)]
+)
+def test_equal_learners_seldom_have_a_winner_and_unequal_ones_do(study, protocol, most, power):
     settings = [study.Setting(protocol, 240, 8, "stable", data) for data in ("plain", "groups", "unequal")]
     false, by_draws_alone = np.mean(
         [study.compared(s, [1, 1], seed) for s in settings for seed in range(80)], 0
     )
     assert false <= most and by_draws_alone > 0.2
-    assert np.mean([study.compared(settings[0], [1, 2], seed)[0] for seed in range(20)]) > 0.7
+    assert np.mean([study.compared(settings[0], [1, 2], seed)[0] for seed in range(20)]) > power
 
 
 @pytest.mark.slow

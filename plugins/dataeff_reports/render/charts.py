@@ -72,6 +72,8 @@ class Chart:
     has_categories: bool = False
     is_trace: bool = False
     is_percent: bool = False
+    subject: str = ""
+    """Tells it from the other charts of its board."""
     notes: Sequence[str] = ()
     """What a reader must know about its methods."""
 
@@ -201,7 +203,8 @@ def _kind_chart(board: Scoreboard, ranked: Sequence[Score], kind: str) -> Chart:
     if shown:
         shown += [score for score in on_all if score is on_all[0] or score.entrant is board.contest.baseline]
     curves = {score: board.contest.curve(score.entrant, board.contest.tasks_of(kind)) for score in shown}
-    return _curve_chart(board, f"{board.track.title} · {kind}", curves, lines_shown=len(shown))
+    chart = _curve_chart(board, f"{board.track.title} · {kind}", curves, lines_shown=len(shown))
+    return attrs.evolve(chart, subject=kind)
 
 
 def _curve_chart(

@@ -79,7 +79,7 @@ def non_empty(columns: Mapping[str, Sequence[Value]]) -> list[tuple[str, Sequenc
 def name_lines(name: str, width: int) -> list[str]:
     """Break a method's name into lines: after a space, a bracket or the like, and only in need elsewhere."""
     lines = [""]
-    for piece in re.findall(rf"[^ (\[,=/]{{0,{width - 2}}}[ (\[,=/]{{0,2}}", name):
+    for piece in re.findall(rf"\(?[^ (\[,=/]{{0,{width - 2}}}[(\[,=/]? ?", name):
         if len(lines[-1] + piece.rstrip()) > width:
             lines.append("")
         lines[-1] += piece
