@@ -11,15 +11,7 @@ from dataeff_core.base.lazy import import_on_first_use
 if TYPE_CHECKING:
     from dataeff_authoring.checks import check as check
     from dataeff_core.adapters import TorchLearner as TorchLearner, sklearn_learner as sklearn_learner
-    from dataeff_core.api import (
-        RunResult as RunResult,
-        Scope as Scope,
-        SuiteName as SuiteName,
-        load_records as load_records,
-        plan as plan,
-        replay as replay,
-        run as run,
-    )
+    from dataeff_core.api import RunResult as RunResult, SuiteName as SuiteName, plan as plan, run as run
     from dataeff_core.base.errors import ContractError as ContractError, InputError as InputError
     from dataeff_core.catalog.suite_file import read_suite as read_suite
     from dataeff_core.contract.dataset import Data as Data, DataInfo as DataInfo
@@ -71,6 +63,7 @@ if TYPE_CHECKING:
     from dataeff_own_data.applying.suggesting import suggest as suggest
     from dataeff_own_data.in_memory import as_data as as_data
     from dataeff_own_data.reading.new_items import Items as Items
+    from dataeff_registries.replay import replay as replay
     from dataeff_reports.api import (
         compare as compare,
         forecast as forecast,
@@ -79,5 +72,7 @@ if TYPE_CHECKING:
         plot as plot,
         reproduce as reproduce,
     )
+    from dataeff_reports.records.scope import Scope as Scope
+    from dataeff_reports.records.selection import load_records as load_records
 else:
     __getattr__, __dir__, __all__ = import_on_first_use(__name__)

@@ -6,17 +6,14 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 import attrs
 
-from dataeff_core.base.errors import InputError, notices
+from dataeff_core.base.errors import notices
 from dataeff_core.catalog import Catalog
 from dataeff_core.catalog.given import Given, register
-from dataeff_core.catalog.selection import Entries, Selection
 from dataeff_core.contract.suite import Block, Suite
-from dataeff_core.execution.engines.devices import available_devices
-from dataeff_core.execution.rerun import Replay, replay_trial, trial_of
 from dataeff_core.execution.runner import RunOptions, run_plan
 from dataeff_core.planning.planner import Plan, make_plan
 from dataeff_core.planning.trial import Trial
-from dataeff_core.store import DEFAULT_REGISTRY, Registry, reference_registry
+from dataeff_core.store import DEFAULT_REGISTRY, Registry
 from dataeff_core.store.read_only import editable
 from dataeff_core.store.record import ALL_KINDS, Record
 from dataeff_core.store.snapshot import Snapshot
@@ -46,21 +43,6 @@ class Work(TypedDict, total=False):
     force: bool
     dev: bool
     """Score on a held-out third of each training set, and touch no test item."""
-
-
-class Scope(TypedDict, total=False):
-    """Which results to report on."""
-
-    registry: str | Path
-    reference: bool
-    datasets: Entries
-    learners: Entries
-    regularizers: Entries
-    protocols: Entries
-    selectors: Entries
-    heads: Entries
-    dev: bool
-    plugins: Iterable[str | Path]
 
 
 @attrs.frozen
@@ -198,41 +180,3 @@ def _run_screened(
         if not due:
             return Plan(trials, [trial for trial in trials if trial.id in pending], whole.skipped), records
         records |= run_plan(Plan(trials, due, whole.skipped), registry, options)
-
-
-def load_records(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> list[Record]:
-    """The matching records of the registry. The reference is among them only if it is asked for."""
-    return list(map(editable, Selection(suite=suite, **scope).requested()))
-
-
-def replay(
-    record: Record | str,
-    *,
-    registry: str | Path = DEFAULT_REGISTRY,
-    plugins: Iterable[str | Path] = (),
-    device: str = "cpu",
-    dataset: Given = (),
-    learner: Given = (),
-    regularizer: Given = (),
-    protocol: Given = (),
-    selector: Given = (),
-    head: Given = (),
-) -> Replay:
-    """Run a recorded trial again in this process, and return its model, samples and predictions.
-
-    `record` may be an id or its beginning. Entries from a script, and data whose path the record does not
-    hold, are given again as for `run`.
-    """
-    if isinstance(record, str):
-        known = (reference_registry().snapshot(), Registry(registry).snapshot())
-        found = list({key: each[key] for each in known for key in each if key.startswith(record)}.values())
-        if len(found) != 1:
-            raise InputError(
-                f"{len(found)} records of {registry} and the reference have an id like {record!r}."
-            )
-        record = editable(found[0])
-    catalog = Catalog(plugins)
-    register(catalog, "learner", head)
-    entries = zip(ALL_KINDS, (dataset, learner, regularizer, protocol, selector), strict=True)
-    given: dict[str, str] = {kind: text for kind, entry in entries for text in register(catalog, kind, entry)}
-    return replay_trial(trial_of(catalog, record, given), record, available_devices(device)[0])

@@ -8,10 +8,10 @@ from collections import Counter
 
 import dataeff_core
 from dataeff_core import analysis, api, data, frozen, nn
-from dataeff_core.execution.rerun import Replay
 from dataeff_core.planning.planner import Plan
 from dataeff_own_data import LabellableData
 from dataeff_own_data.applying import setting
+from dataeff_registries.replay import Replay
 from dataeff_reports.boards.forecast import Forecast
 from dataeff_reports.boards.reproduction import Reproduced
 from dataeff_reports.render.comparison import Comparison
@@ -23,6 +23,7 @@ _FOR_USERS = (
     "dataeff_own_data",
     "dataeff_reports",
     "dataeff_authoring",
+    "dataeff_registries",
 )
 # Of these toolkits' names, the others serve only the bundled plugins, and may change.
 _KEPT = {
@@ -60,7 +61,7 @@ def sections():
     ]
     return {
         "Functions": list(filter(inspect.isfunction, for_users)),
-        "Their keyword arguments": [api.Work, api.Scope, setting.FitOptions],
+        "Their keyword arguments": [api.Work, dataeff_core.Scope, setting.FitOptions],
         "Their results": results,
         "For plugins": [x for x in core if x not in for_users] + [LabellableData],
         **{

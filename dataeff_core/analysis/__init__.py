@@ -5,15 +5,6 @@ from typing import TYPE_CHECKING
 from dataeff_core.base.lazy import import_on_first_use
 
 if TYPE_CHECKING:
-    from dataeff_core.analysis.filters import (
-        ExactSpec as ExactSpec,
-        Filter as Filter,
-        matches as matches,
-        passes as passes,
-        read_filter as read_filter,
-        single_names as single_names,
-        with_defaults_marked as with_defaults_marked,
-    )
     from dataeff_core.analysis.powerlaw import (
         REACH as REACH,
         Interval as Interval,

@@ -29,6 +29,6 @@ if TYPE_CHECKING:
         split_outside_brackets as split_outside_brackets,
     )
     from dataeff_core.base.text import as_csv as as_csv, duration as duration
-    from dataeff_core.base.values import leaves as leaves
+    from dataeff_core.base.values import leaves as leaves, plain as plain
 else:
     __getattr__, __dir__, __all__ = import_on_first_use(__name__)

@@ -7,22 +7,17 @@ from dataeff_core.base.lazy import import_on_first_use
 if TYPE_CHECKING:
     from dataeff_core.cli.app import main as main, run_command as run_command
     from dataeff_core.cli.options import (
-        ALL_RESULTS as ALL_RESULTS,
-        EVERYTHING as EVERYTHING,
         Datasets as Datasets,
         Device as Device,
-        Filters as Filters,
+        EntryFlags as EntryFlags,
         Jobs as Jobs,
         Json as Json,
         Learners as Learners,
         Out as Out,
         Plugins as Plugins,
         RegistryFile as RegistryFile,
-        Results as Results,
         SuiteName as SuiteName,
-        Tolerance as Tolerance,
-        emit as emit,
     )
-    from dataeff_core.cli.output import prepare_output as prepare_output, show as show
+    from dataeff_core.cli.output import show as show
 else:
     __getattr__, __dir__, __all__ = import_on_first_use(__name__)

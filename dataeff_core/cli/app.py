@@ -13,7 +13,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from dataeff_core.base.errors import InputError, notices
 from dataeff_core.catalog.discovery import installed_hooks
-from dataeff_core.cli import core_commands
+from dataeff_core.cli import running
 from dataeff_core.cli.output import set_encodings, show
 
 
@@ -38,7 +38,7 @@ def build_app() -> App:
 def _commands() -> dict[str, Callable[..., int | None]]:
     """Collect the commands. A later plugin wins a name, so that a release breaks no plugin."""
     commands: dict[str, Callable[..., int | None]] = {}
-    plugins = installed_hooks(first=core_commands).dataeff_commands.get_hookimpls()
+    plugins = installed_hooks(first=running).dataeff_commands.get_hookimpls()
     for plugin in plugins:
         try:
             with redirect_stdout(sys.stderr):  # stdout is for results

@@ -6,9 +6,7 @@ from typing import Annotated
 import attrs
 from cyclopts import Parameter
 
-from dataeff_core.api import Scope
-from dataeff_core.cli.output import prepare_output, show
-from dataeff_core.store import DEFAULT_REGISTRY, write_output
+from dataeff_core.store import DEFAULT_REGISTRY
 
 _ENTRY = "as name or name(key=value, ...). Repeat the flag for several."
 Datasets = Annotated[
@@ -41,14 +39,13 @@ Jobs = Annotated[
     int | None, Parameter(["--jobs", "-j"], help="The number of workers; by default one for each core.")
 ]
 Device = Annotated[str, Parameter(help="cpu, cuda, or auto: cuda where there is a GPU.")]
-Tolerance = Annotated[
-    float, Parameter(help="The largest difference in a metric that counts as the same result.")
-]
 
 
 @Parameter(name="*")
 @attrs.frozen(kw_only=True)
-class Filters:
+class EntryFlags:
+    """The flags that name entries and the registry."""
+
     datasets: Datasets = ()
     learners: Learners = ()
     regularizers: Regularizers = ()
@@ -60,26 +57,3 @@ class Filters:
         Parameter(help="Use a held-out third of each pool in place of the test sets.", show_default=False),
     ] = False
     registry: RegistryFile = DEFAULT_REGISTRY
-
-    def scope(self) -> Scope:
-        return Scope(**attrs.asdict(self, recurse=False))  # type: ignore[typeddict-item,no-any-return]
-
-
-@Parameter(name="*")
-@attrs.frozen(kw_only=True)
-class Results(Filters):
-    reference: Annotated[bool, Parameter(help="Add the shipped reference results.", show_default=False)] = (
-        False
-    )
-    plugins: Plugins = ()
-
-
-EVERYTHING, ALL_RESULTS = Filters(), Results()
-
-
-def emit(text: str, out: Path | None, registry: Path) -> None:
-    if out is None:
-        show(text)
-    else:
-        prepare_output(out, registry)
-        write_output(out, f"{text}\n".encode())

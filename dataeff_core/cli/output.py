@@ -2,11 +2,9 @@
 
 import io
 import sys
-from pathlib import Path
 from typing import TextIO
 
-from dataeff_core.base.errors import InputError, inert
-from dataeff_core.store.output import require_replaceable
+from dataeff_core.base.errors import inert
 
 
 def set_encodings() -> None:
@@ -18,11 +16,3 @@ def set_encodings() -> None:
 
 def show(text: str = "", *, file: TextIO | None = None, end: str = "\n") -> None:
     print(inert(text), file=file, end=end, flush=True)
-
-
-def prepare_output(out: Path, registry: Path) -> None:
-    """Refuse a file that must not be overwritten, and make its folder."""
-    if out.resolve() == registry.expanduser().resolve():
-        raise InputError(f"--out {out} would overwrite a registry. Choose another file.")
-    require_replaceable(out)
-    out.parent.mkdir(parents=True, exist_ok=True)

@@ -1,22 +1,27 @@
-"""The `run` command."""
+"""The command `run`, which the core gives through the same hook as a plugin."""
 
 import sys
 from collections import Counter, defaultdict
+from collections.abc import Callable
 
 import attrs
 
 from dataeff_core import api
-from dataeff_core.cli.options import EVERYTHING, Device, Filters, Jobs, Plugins, SuiteName
+from dataeff_core.catalog.discovery import installed_hooks
+from dataeff_core.cli.options import Device, EntryFlags, Jobs, Plugins, SuiteName
 from dataeff_core.cli.output import show
+from dataeff_core.contract.hooks import hookimpl
 from dataeff_core.planning.planner import Plan
 from dataeff_core.store.naming import point_text
+
+_NO_ENTRIES = EntryFlags()
 
 
 def run(
     suite: SuiteName = None,
     /,
     *,
-    entries: Filters = EVERYTHING,
+    entries: EntryFlags = _NO_ENTRIES,
     repeats: int | None = None,
     seed: int | None = None,
     jobs: Jobs = None,
@@ -76,9 +81,12 @@ def run(
     return 1 if result.failed else 0
 
 
-def _describe(plan: Plan) -> str:
-    from dataeff_core.execution.rehearsal import preparations
+@hookimpl
+def dataeff_commands() -> dict[str, Callable[..., int | None]]:
+    return {"run": run}
 
+
+def _describe(plan: Plan) -> str:
     pending = Counter(trial.combination for trial in plan.pending)
     grouped = defaultdict(list)
     for trial in plan.trials:
@@ -90,6 +98,7 @@ def _describe(plan: Plan) -> str:
             f"{combination}: {pending[combination]} of {len(trials)} to run{f' ({points})' if points else ''}"
         )
     lines += [f"Skipped {reason}." for reason in plan.skipped]
-    lines += preparations(plan.pending)
+    for remarks in installed_hooks().dataeff_dry_run(trials=plan.pending):
+        lines += remarks
     done = len(plan.trials) - len(plan.pending)
     return "\n".join([*lines, f"{len(plan.trials)} trials: {len(plan.pending)} to run, {done} already done."])

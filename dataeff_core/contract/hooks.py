@@ -50,6 +50,11 @@ def dataeff_commands() -> Mapping[str, Callable[..., int | None]] | None:
     """
 
 
+@hookspec
+def dataeff_dry_run(trials: Sequence[Any]) -> list[str] | None:
+    """Return lines for `--dry-run` on what the trials that are left to run would need."""
+
+
 @hookspec(firstresult=True)
 def dataeff_leaderboard(result: Any) -> Any:
     """Return the table of a `RunResult`, which a run prints at its end."""

@@ -5,15 +5,7 @@ from dataeff_core.base.errors import near_matches, notices
 from dataeff_core.base.limits import MAX_FILE_PIXELS, MAX_IMAGE_SIDE, MAX_TABLE_BYTES, require_array_fits
 from dataeff_core.base.seeding import stream
 from dataeff_core.data.blank import all_alike, blankness
-from dataeff_core.data.cache import (
-    Arrays,
-    cache_folder,
-    cached_arrays,
-    cached_folders,
-    file_stamp,
-    megabytes,
-    stamped_digest,
-)
+from dataeff_core.data.cache import Arrays, cache_folder, cached_arrays, file_stamp, stamped_digest
 from dataeff_core.data.download import RemoteFile, data_folder
 from dataeff_core.data.groups import deal_folds, group_members
 from dataeff_core.data.npz import read_npz
@@ -31,13 +23,11 @@ __all__ = [
     "blankness",
     "cache_folder",
     "cached_arrays",
-    "cached_folders",
     "data_folder",
     "deal_folds",
     "file_stamp",
     "fingerprint",
     "group_members",
-    "megabytes",
     "near_matches",
     "notices",
     "read_npz",

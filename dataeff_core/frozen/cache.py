@@ -140,12 +140,6 @@ class FeatureCache:
                     return features
         raise InputError(f"What is written to {self.folder} (DATAEFF_CACHE) cannot be read back.")
 
-    def ensure(self, keys: Sequence[bytes], compute: Compute) -> None:
-        """Compute what is missing, and read nothing."""
-        with shared_work() as charge:
-            self._fill(keys, compute)
-            charge(self._cost(keys))
-
     def missing(self, keys: Sequence[bytes]) -> dict[bytes, int]:
         """Return the keys that have no features yet, each with its place."""
         present = {name for name in _names_in(self.folder) if name.endswith(".npz")}

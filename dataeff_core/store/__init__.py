@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         require_replaceable as require_replaceable,
         write_output as write_output,
     )
+    from dataeff_core.store.read_only import editable as editable
     from dataeff_core.store.reading import (
         blocks_of as blocks_of,
         blocks_of_all as blocks_of_all,
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
     from dataeff_core.store.record import (
         ALL_KINDS as ALL_KINDS,
         DEFAULTS as DEFAULTS,
+        DEV as DEV,
+        KINDS as KINDS,
         METHOD_KINDS as METHOD_KINDS,
         EntryIdentity as EntryIdentity,
         Kind as Kind,
@@ -44,6 +47,6 @@ if TYPE_CHECKING:
         collector_paused as collector_paused,
         reference_registry as reference_registry,
     )
-    from dataeff_core.store.snapshot import Test as Test
+    from dataeff_core.store.snapshot import Snapshot as Snapshot, Test as Test
 else:
     __getattr__, __dir__, __all__ = import_on_first_use(__name__)

@@ -1,4 +1,4 @@
-"""Tools for the authors of plugins: `check` and `new-plugin`."""
+"""The commands about plugins: `list`, `check` and `new-plugin`."""
 
 from collections.abc import Callable
 
@@ -7,6 +7,6 @@ from dataeff_core import hookimpl
 
 @hookimpl
 def dataeff_commands() -> dict[str, Callable[..., int | None]]:
-    from dataeff_authoring import commands
+    from dataeff_authoring import commands, listing
 
-    return {"check": commands.check, "new-plugin": commands.new_plugin}
+    return {"list": listing.list_entries, "check": commands.check, "new-plugin": commands.new_plugin}

@@ -1,8 +1,12 @@
-"""The command `data`: it downloads datasets, moves cached features between machines, and clears the cache."""
+"""Downloads and cached features: the command `data`, and what `--dry-run` says of both."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from dataeff_core import hookimpl
+
+if TYPE_CHECKING:
+    from dataeff_core.planning import Trial
 
 
 @hookimpl
@@ -19,3 +23,10 @@ def dataeff_commands() -> dict[str, Callable[..., int | None]]:
     data.command(commands.import_, name="import")
     data.default(commands.status)
     return {"data": data}
+
+
+@hookimpl
+def dataeff_dry_run(trials: "Sequence[Trial]") -> list[str]:
+    from dataeff_cache.rehearsal import preparations
+
+    return list(preparations(trials))

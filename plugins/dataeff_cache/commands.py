@@ -9,12 +9,12 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from dataeff_cache.folders import cached_folders, megabytes
 from dataeff_cache.transfer import export_features, import_features
 from dataeff_core import InputError, Traits
 from dataeff_core.base import notices
 from dataeff_core.catalog import Catalog, Choice, parameters, takes_head
 from dataeff_core.cli import Datasets, Learners, Plugins, show
-from dataeff_core.data import cached_folders, megabytes
 from dataeff_core.planning import load
 from dataeff_core.store import require_replaceable
 

@@ -1,4 +1,4 @@
-"""The commands for whoever keeps a registry: `merge`, `verify` and `remove`."""
+"""For whoever keeps a registry: the commands `merge`, `verify` and `remove`, and the replay of a trial."""
 
 from collections.abc import Callable
 

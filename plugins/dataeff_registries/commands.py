@@ -8,25 +8,20 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from dataeff_core import InputError, Record, Scope
+from dataeff_core import InputError, Record
 from dataeff_core.base import notices, printable
-from dataeff_core.catalog import Catalog, Selection
-from dataeff_core.cli import (
-    ALL_RESULTS,
-    EVERYTHING,
-    Device,
-    Filters,
-    Jobs,
-    Plugins,
-    RegistryFile,
-    Results,
-    Tolerance,
-    show,
-)
+from dataeff_core.catalog import Catalog
+from dataeff_core.cli import Device, Jobs, Plugins, RegistryFile, show
 from dataeff_core.execution import RunOptions
 from dataeff_core.store import DEFAULT_REGISTRY, Registry, describe, method_of, spec_of
 from dataeff_registries import merge as merging
 from dataeff_registries.verify import RerunResult, note_reruns, rerun_trials, sample_of
+from dataeff_reports.records.scope import ALL_RESULTS, EVERYTHING, Filters, Results, Scope
+from dataeff_reports.records.selection import Selection
+
+Tolerance = Annotated[
+    float, Parameter(help="The largest difference in a metric that counts as the same result.")
+]
 
 
 def merge(

@@ -11,9 +11,10 @@ import attrs
 
 from dataeff_core import InputError, Record
 from dataeff_core.catalog import Catalog
-from dataeff_core.execution import RunOptions, start_engine, trial_of
+from dataeff_core.execution import RunOptions, start_engine
 from dataeff_core.store import Registry
 from dataeff_registries.merge import disagreement
+from dataeff_registries.replay import trial_of
 
 
 @attrs.frozen

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Unpack
 
 import attrs
 
-from dataeff_core import InputError, RunResult, Scope, SuiteName
-from dataeff_core.analysis import single_names, tracks_of
+from dataeff_core import InputError, RunResult, SuiteName
+from dataeff_core.analysis import tracks_of
 from dataeff_core.base import unknown
-from dataeff_core.catalog import Selection
 from dataeff_core.store import Registry, collector_paused, is_dev
 from dataeff_reports.benchmarks.compare import Side, meeting_of
 from dataeff_reports.boards.boards import tracks_to_show
@@ -18,6 +17,9 @@ from dataeff_reports.boards.forecast import Forecast, forecast_curves
 from dataeff_reports.boards.notes import Disclosures
 from dataeff_reports.boards.ranking import EPSILON, MIXED, TARGET
 from dataeff_reports.boards.reproduction import Reproduced, reproduce_suite
+from dataeff_reports.records.filters import single_names
+from dataeff_reports.records.scope import Scope
+from dataeff_reports.records.selection import Selection
 from dataeff_reports.render.comparison import Comparison, Comparisons, EncoderComparison, ScoreComparison
 from dataeff_reports.render.export import trial_frame
 from dataeff_reports.render.leaderboard import Leaderboard

@@ -12,8 +12,10 @@ from cyclopts import Parameter
 
 from dataeff_core import InputError
 from dataeff_core.base import as_csv, notices
-from dataeff_core.catalog import Selection
-from dataeff_core.cli import ALL_RESULTS, Json, Out, Results, SuiteName, emit, prepare_output, show
+from dataeff_core.cli import Json, Out, SuiteName, show
+from dataeff_reports.output import emit, prepare_output
+from dataeff_reports.records.scope import ALL_RESULTS, Results
+from dataeff_reports.records.selection import Selection
 
 Format = Literal["text", "markdown", "latex", "csv", "json", "html"]
 _BY_SUFFIX: dict[str, Format] = {

@@ -9,7 +9,6 @@ import attrs
 from dataeff_core import InputError, Record, Suite
 from dataeff_core.analysis import key_of
 from dataeff_core.base import Spec, notices, parse
-from dataeff_core.catalog import Selection
 from dataeff_core.store import Test, is_dev, setting_of
 from dataeff_reports.benchmarks.admission import contests_of
 from dataeff_reports.benchmarks.contest import Contest
@@ -18,6 +17,7 @@ from dataeff_reports.benchmarks.scoreboard import Scoreboard, benchmark_board
 from dataeff_reports.boards.notes import Disclosures
 from dataeff_reports.boards.pools import setting_without_pool
 from dataeff_reports.boards.side_studies import without_side_studies
+from dataeff_reports.records.selection import Selection
 
 _BOARDS_BY = {"encoder": encoder_boards, "regularizer": regularizer_boards}
 

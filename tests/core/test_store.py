@@ -19,12 +19,12 @@ from tinydb import TinyDB, where
 
 from dataeff_core import Block, Suite, load_records
 from dataeff_core.base.errors import InputError
-from dataeff_core.catalog.selection import Selection
 from dataeff_core.store import Registry
 from dataeff_core.store.read_only import editable
 from dataeff_core.store.reading import metric_of
 from dataeff_core.store.schema import malformed
 from dataeff_core.store.snapshot import Snapshot
+from dataeff_reports.records.selection import Selection
 
 RUN = ["run", *TOYS, "-d", "blobs", "-l", "logged", "-p", "learning-curve(per_class=2)"]
 

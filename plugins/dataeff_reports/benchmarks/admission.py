@@ -6,15 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 import attrs
 
 from dataeff_core import Benchmark, BenchmarkTask, Record, Suite
-from dataeff_core.analysis import (
-    ExactSpec,
-    Row,
-    Track,
-    advantages_of,
-    matches,
-    tracks_of,
-    with_defaults_marked,
-)
+from dataeff_core.analysis import Row, Track, advantages_of, tracks_of
 from dataeff_core.base import Spec, parse
 from dataeff_core.store import METHOD_KINDS, Kind, Test, identity_in, method_of, mixes_versions
 from dataeff_reports.benchmarks.contest import Contest, Uncounted
@@ -22,6 +14,7 @@ from dataeff_reports.benchmarks.entrants import CLEAN, Case, Curve, Entrant, sum
 from dataeff_reports.boards.methods import encoder_of, head_method, head_name
 from dataeff_reports.boards.notes import Disclosures
 from dataeff_reports.boards.ranking import MIXED
+from dataeff_reports.records.filters import ExactSpec, matches, with_defaults_marked
 
 Search = Callable[[Test], list[Record]]
 """Gives the records whose dataset and protocol pass a test."""

@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 import attrs
 
 from dataeff_core import InputError, Record
-from dataeff_core.analysis import Filter, Row, key_of, passes, read_filter, single_names
+from dataeff_core.analysis import Row, key_of
 from dataeff_core.base import Spec, parse, split_outside_brackets, unknown
 from dataeff_core.store import DEFAULTS, METHOD_KINDS, Kind, entry_in, identity_in, method_text, spec_of
 from dataeff_reports.boards.pools import NO_POOL
+from dataeff_reports.records.filters import Filter, passes, read_filter, single_names
 
 PROBE = "probe"
 

@@ -3,18 +3,10 @@
 from collections.abc import Container, Sequence
 
 from dataeff_core import Block, Record
-from dataeff_core.analysis import (
-    ExactSpec,
-    Filter,
-    Row,
-    key_of,
-    passes,
-    single_names,
-    tracks_of,
-    with_defaults_marked,
-)
+from dataeff_core.analysis import Row, key_of, tracks_of
 from dataeff_core.base import parse
 from dataeff_core.store import ALL_KINDS
+from dataeff_reports.records.filters import ExactSpec, Filter, passes, single_names, with_defaults_marked
 
 
 def without_side_studies(records: list[Record], own: Container[str], blocks: Sequence[Block]) -> list[Record]:

@@ -11,11 +11,12 @@ import attrs
 import jinja2
 
 from dataeff_core import InputError, Record, Suite
-from dataeff_core.analysis import Filter, Track, passes
+from dataeff_core.analysis import Track
 from dataeff_reports.benchmarks.scoreboard import Scoreboard
 from dataeff_reports.boards.budgets import budgets_of
 from dataeff_reports.boards.ranking import Board
 from dataeff_reports.boards.side_studies import block_filters
+from dataeff_reports.records.filters import Filter, passes
 from dataeff_reports.render import marks, page_cards
 from dataeff_reports.render.anchors import track_anchor
 from dataeff_reports.render.charts import charts_of, score_charts

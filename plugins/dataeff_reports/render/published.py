@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from dataeff_core import Published
-from dataeff_core.analysis import ExactSpec, matches
 from dataeff_core.base import parse
 from dataeff_core.store import point_text
 from dataeff_reports.boards.ranking import Board
+from dataeff_reports.records.filters import ExactSpec, matches
 from dataeff_reports.render.table import EMPTY, ReportTable, Value
 
 

@@ -1,19 +1,24 @@
 """Turns a record back into its trial, and replays it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 import attrs
 
-from dataeff_core.base.errors import InputError, notices
-from dataeff_core.base.spec import Spec, parse
-from dataeff_core.catalog import Catalog
-from dataeff_core.contract.samples import Array, Samples
-from dataeff_core.execution.bench import Fitted
-from dataeff_core.execution.execute import bench_for, data_for, measure
-from dataeff_core.planning.calls import describe
-from dataeff_core.planning.trial import Combination, Trial
-from dataeff_core.store.naming import spec_of
-from dataeff_core.store.record import Record, kinds_in
+from dataeff_core import Array, Fitted, InputError, Record, Samples
+from dataeff_core.base import Spec, notices, parse
+from dataeff_core.catalog import Catalog, Given, register
+from dataeff_core.execution import available_devices, bench_for, data_for, measure
+from dataeff_core.planning import Combination, Trial, describe
+from dataeff_core.store import (
+    ALL_KINDS,
+    DEFAULT_REGISTRY,
+    Registry,
+    editable,
+    kinds_in,
+    reference_registry,
+    spec_of,
+)
 
 
 def trial_of(catalog: Catalog, record: Record, given: Mapping[str, str]) -> Trial:
@@ -55,7 +60,7 @@ class Replay:
 
 
 def replay_trial(trial: Trial, record: Record, device: str) -> Replay:
-    from dataeff_core.execution.engines.local import one_thread
+    from dataeff_core.execution import one_thread
 
     sources, choices = trial.combination.sources(), trial.combination.choices
     vouched = {kind for kind, choice in choices.items() if choice.entry.origin.bundled}
@@ -76,3 +81,36 @@ def replay_trial(trial: Trial, record: Record, device: str) -> Replay:
         metrics,
         bench.fits,
     )
+
+
+def replay(
+    record: Record | str,
+    *,
+    registry: str | Path = DEFAULT_REGISTRY,
+    plugins: Iterable[str | Path] = (),
+    device: str = "cpu",
+    dataset: Given = (),
+    learner: Given = (),
+    regularizer: Given = (),
+    protocol: Given = (),
+    selector: Given = (),
+    head: Given = (),
+) -> Replay:
+    """Run a recorded trial again in this process, and return its model, samples and predictions.
+
+    `record` may be an id or its beginning. Entries from a script, and data whose path the record does not
+    hold, are given again as for `run`.
+    """
+    if isinstance(record, str):
+        known = (reference_registry().snapshot(), Registry(registry).snapshot())
+        found = list({key: each[key] for each in known for key in each if key.startswith(record)}.values())
+        if len(found) != 1:
+            raise InputError(
+                f"{len(found)} records of {registry} and the reference have an id like {record!r}."
+            )
+        record = editable(found[0])
+    catalog = Catalog(plugins)
+    register(catalog, "learner", head)
+    entries = zip(ALL_KINDS, (dataset, learner, regularizer, protocol, selector), strict=True)
+    given: dict[str, str] = {kind: text for kind, entry in entries for text in register(catalog, kind, entry)}
+    return replay_trial(trial_of(catalog, record, given), record, available_devices(device)[0])

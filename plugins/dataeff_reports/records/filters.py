@@ -6,9 +6,9 @@ from typing import Any
 
 import attrs
 
-from dataeff_core.base.errors import notices, unknown
-from dataeff_core.base.spec import Spec, parse
-from dataeff_core.store.record import DEV, Kind, Record, entry_in, identity_in
+from dataeff_core import Record
+from dataeff_core.base import Spec, notices, parse, unknown
+from dataeff_core.store import DEV, Kind, entry_in, identity_in
 
 Filter = Mapping[Kind, Sequence[Spec]]
 """For each kind, the specs of which a record must match one."""

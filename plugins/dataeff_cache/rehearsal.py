@@ -9,19 +9,13 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dataeff_core.base.digests import canonical
-from dataeff_core.base.text import duration
-from dataeff_core.catalog.dev import dev_split
-from dataeff_core.catalog.entries import Choice
-from dataeff_core.contract.dataset import Data, DataInfo
-from dataeff_core.contract.items import item_keys, loaded, prepared
-from dataeff_core.contract.samples import Array, Samples, Task
-from dataeff_core.contract.traits import Traits
-from dataeff_core.execution.bench import Bench
-from dataeff_core.execution.engines.local import default_jobs, one_thread
-from dataeff_core.frozen.cache import FeatureCache
-from dataeff_core.planning.calls import ask, load
-from dataeff_core.planning.trial import Combination, Trial
+from dataeff_core import Array, Bench, Data, DataInfo, Samples, Task, Traits
+from dataeff_core.base import canonical, duration
+from dataeff_core.catalog import Choice, dev_split
+from dataeff_core.contract import item_keys, loaded, prepared
+from dataeff_core.execution import default_jobs, one_thread
+from dataeff_core.frozen import FeatureCache
+from dataeff_core.planning import Combination, Trial, ask, load
 
 _TIMED_ITEMS = 16
 _TIMED_TEXTS = 128

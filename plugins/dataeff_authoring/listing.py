@@ -7,13 +7,9 @@ from typing import Any, Literal
 
 import attrs
 
-from dataeff_core.base.spec import literal
-from dataeff_core.base.values import plain
-from dataeff_core.catalog import Catalog
-from dataeff_core.catalog.entries import Entry
-from dataeff_core.catalog.params import parameters
-from dataeff_core.cli.options import Json, Plugins
-from dataeff_core.cli.output import show
+from dataeff_core.base import literal, plain
+from dataeff_core.catalog import Catalog, Entry, parameters
+from dataeff_core.cli import Json, Plugins, show
 
 Section = Literal[
     "datasets", "learners", "heads", "regularizers", "protocols", "selectors", "suites", "plugins"
@@ -27,9 +23,8 @@ def list_entries(what: Section | None = None, /, *, json: Json = False, plugins:
         show(json_module.dumps(sections[what] if what else sections, indent=2))
         return
     width = shutil.get_terminal_size((110, 24)).columns
-    for title in (
-        [what] if what else (title for title in sections if title != "heads")
-    ):  # they are learners too
+    titles = [what] if what else [title for title in sections if title != "heads"]  # heads are learners too
+    for title in titles:
         show(title.upper())
         for item in sections[title]:
             settings = ", ".join(

@@ -5,10 +5,29 @@ import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Unpack
 
 import attrs
 
-from dataeff_core.analysis.filters import (
+from dataeff_core import InputError, Record, Suite, SuiteName
+from dataeff_core.analysis import key_of
+from dataeff_core.base import Spec, notices, parse
+from dataeff_core.catalog import Catalog, as_dataset, on_dev
+from dataeff_core.contract import as_entries, point_keys
+from dataeff_core.store import (
+    ALL_KINDS,
+    DEFAULT_REGISTRY,
+    KINDS,
+    METHOD_KINDS,
+    Kind,
+    Registry,
+    Snapshot,
+    Test,
+    editable,
+    is_dev,
+    reference_registry,
+)
+from dataeff_reports.records.filters import (
     ExactSpec,
     Filter,
     passes,
@@ -16,19 +35,7 @@ from dataeff_core.analysis.filters import (
     with_defaults_marked,
     with_heads,
 )
-from dataeff_core.analysis.tracks import key_of
-from dataeff_core.base.errors import InputError, notices
-from dataeff_core.base.spec import Spec, parse
-from dataeff_core.catalog.dev import on_dev
-from dataeff_core.catalog.discovery import Catalog
-from dataeff_core.catalog.given import as_dataset
-from dataeff_core.contract.protocol import point_keys
-from dataeff_core.contract.suite import Suite, as_entries
-from dataeff_core.store import DEFAULT_REGISTRY, Registry, reference_registry
-from dataeff_core.store.record import ALL_KINDS, KINDS, METHOD_KINDS, Kind, Record, is_dev
-from dataeff_core.store.snapshot import Snapshot, Test
-
-Entries = str | Iterable[str]
+from dataeff_reports.records.scope import Scope
 
 
 @attrs.frozen(kw_only=True)
@@ -166,3 +173,8 @@ def exact_specs(catalog: Catalog, kind: str, text: str) -> list[Spec]:
             params = {key: resolved[key] for key in (*params, *point_keys(entry.cls)) if key in resolved}
         specs.append(ExactSpec(spec.name, params))
     return specs
+
+
+def load_records(suite: SuiteName | None = None, **scope: Unpack[Scope]) -> list[Record]:
+    """Return the matching records of the registry. The reference is among them only if it is asked for."""
+    return list(map(editable, Selection(suite=suite, **scope).requested()))

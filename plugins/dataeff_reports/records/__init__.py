@@ -1,0 +1,1 @@
+"""Chooses the records that a command is about."""
