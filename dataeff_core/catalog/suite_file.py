@@ -65,10 +65,11 @@ def _benchmark_suite(summary: str, table: Any, top: dict[str, Any], name: str) -
         sizes=tuple(sorted(set(sizes) - {0})),
         baseline=str(table.get("baseline", attrs.fields(Benchmark).baseline.default)),
     )
-    blocks = [
-        Block(**{"learners": task.encoder, "repeats": 5} | top, datasets=task.dataset, protocols=protocol)
-        for task in tasks
-    ]
+    top.setdefault("repeats", 5)
+    blocks = []
+    for task in tasks:
+        entries: dict[str, Any] = {"datasets": task.dataset, "learners": task.encoder, "protocols": protocol}
+        blocks.append(Block(**entries | top))
     return Suite(summary, blocks, benchmark=benchmark)
 
 

@@ -29,7 +29,7 @@ class Scoring:
         """Return the protocol's metrics, and those that it left out, on the test set of its headline."""
         for name, metric in self.summary.metrics.items():
             if metric.by_item and name in self._checkable and not self._source_of(name):
-                values = self._pooled.by_item(name, self.summary.metrics)
+                values = np.asarray(self._pooled.by_item(name, self.summary.metrics))
                 raise ContractError(
                     f"{name} is {self.returned[name]:g}, and the mean of its by_item {np.mean(values):g}."
                 )
