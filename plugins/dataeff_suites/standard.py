@@ -115,7 +115,6 @@ _FOR_CONSENSUS = {
         f"joined(encoders=[backbone({_SIGLIP}, names=True), backbone], head={{}})",
     ),
     "texts": (
-        "sentences(names=True, head={})",
         f"joined(encoders=[sentences({_E5}), sentences], head={{}})",
         f"joined(encoders=[sentences({_E5}, names=True), sentences(names=True)], head={{}})",
     ),
