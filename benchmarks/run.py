@@ -24,7 +24,7 @@ HERE = Path(__file__).resolve().parent
 CORES, TRIALS = cpu_count(), 8
 RUN = [sys.executable, "-m", "dataeff_core", "run", "--plugin", HERE / "workloads.py"]
 IDLE = [*RUN, "-d", "digits", "-l", "idle", "-p", "learning-curve(per_class=[1,2,3,4,5,6,7,8,9,10])"]
-GROWTH_SCRIPTS = ("many_classes.py", "long_texts.py")
+GROWTH_SCRIPTS = ("own_models.py", "many_classes.py", "long_texts.py", "leaderboard.py")
 
 
 def timed(*commands, env=None):

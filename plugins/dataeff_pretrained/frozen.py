@@ -10,7 +10,7 @@ from dataeff_pretrained.known import KNOWN
 from dataeff_pretrained.precision import asks_for_float32
 from dataeff_pretrained.weights import HubModel
 
-_SHARE_OF_PEAK = 0.7
+_SHARE_OF_PEAK = 0.65
 """How much of the speed of a large matrix product these models reach."""
 
 

@@ -102,12 +102,12 @@ class Convolution(nn.Module):
 @functools.cache
 def peak_flops() -> float:
     """Return the speed of a large matrix product on one core, in the precision that a model would get."""
-    layer = nn.utils.skip_init(nn.Linear, 768, 3072).requires_grad_(False)
+    layer = nn.utils.skip_init(nn.Linear, 768, 3072, bias=False).requires_grad_(False)
     layer.weight.fill_(1)
-    layer.bias.fill_(1)
-    if uses_onednn("cpu"):
-        speed_up_linear_layers(layer, precision_for(layer, "cpu", exact=asks_for_float32()))
-    inputs = torch.ones(_USUAL_ROWS, layer.in_features)
+    precision = precision_for(layer, "cpu", exact=asks_for_float32())
+    product = Dense(layer.weight, None, precision) if uses_onednn("cpu") else layer
+    inputs = torch.ones(_USUAL_ROWS, layer.in_features, dtype=precision)
     with one_thread():
-        seconds = min(timeit.repeat(lambda: layer(inputs), timer=time.process_time, number=1, repeat=5))
+        # Each timing spans several products, since some systems count CPU time in steps of 16 ms.
+        seconds = min(timeit.repeat(lambda: product(inputs), timer=time.process_time, number=4, repeat=3)) / 4
     return float(2 * len(inputs) * layer.weight.numel() / seconds)

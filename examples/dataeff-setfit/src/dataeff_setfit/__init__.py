@@ -58,6 +58,7 @@ class SetFit:
         from datasets import Dataset
         from setfit import SetFitModel, Trainer, TrainingArguments
         from sklearn.linear_model import LogisticRegression
+        from transformers import ProgressCallback
 
         # SetFitModel.from_pretrained would unpickle a head from the model's folder.
         model = SetFitModel(model_body=self._body(task.device), model_head=LogisticRegression())
@@ -75,7 +76,9 @@ class SetFit:
                 report_to="none",
                 show_progress_bar=False,
             )
-            Trainer(model=model, args=arguments, train_dataset=labelled).train()
+            trainer = Trainer(model=model, args=arguments, train_dataset=labelled)
+            trainer.remove_callback(ProgressCallback)  # dataeff shows the run's progress
+            trainer.train()
         return Tuned(model, task.n_classes)
 
     def _body(self, device: str) -> Any:
