@@ -30,7 +30,7 @@ def reads_class_features(head: Any) -> bool:
     """Return whether a head reads `task.class_features`: as it declares, or else as its code shows."""
     if hasattr(head, "uses_class_features"):
         return bool(head.uses_class_features)
-    return Traits.of(head, "learner").needs_class_features or mentions(type(head), "class_features")
+    return Traits.of(head, "learner").needs_class_features or mentions(head.__class__, "class_features")
 
 
 def with_head(entry: Entry, spec: Spec, catalog: "Catalog") -> Choice:

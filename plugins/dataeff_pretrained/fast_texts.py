@@ -21,7 +21,7 @@ _ROWS_STEP = 16
 
 
 def speed_up_text_model(model: Any, precision: torch.dtype) -> None:
-    """Replace a sentence model's layers by faster ones. In any other family, only the linear layers change."""
+    """Replace a sentence model's layers by faster ones. In other families, only the linear layers change."""
     if _can_pack(model[0]):
         transformer = model[0].auto_model
         transformer.forward = _PackedTransformer(transformer, precision)
@@ -77,8 +77,8 @@ class _TextBlock(Block):
         queries, keys, values = packing.to_grid(self.query_key_value(tokens))
         attended = packing.to_list(attend(queries, keys, values, bias))
         tokens = self.attention_norm(self.attention_output(attended).float().add_(tokens))
-        tokens = self.mlp_norm(self.contract(self.expand(tokens)).float().add_(tokens))
-        return tokens
+        outputs: Tensor = self.mlp_norm(self.contract(self.expand(tokens)).float().add_(tokens))
+        return outputs
 
 
 class _PackedTransformer:

@@ -1,6 +1,6 @@
 """What the frozen learners on a pre-trained model share. Importing this does not import torch."""
 
-from typing import Any
+from typing import Any, cast
 
 import attrs
 
@@ -41,4 +41,4 @@ class PretrainedEncoder(HubModel, FrozenLearner):
 
     def _of_items(self) -> Any:
         """Return the plainest learner that encodes items as this one does, so that they share a cache."""
-        return attrs.evolve(self, names=False)
+        return attrs.evolve(cast(Any, self), names=False)

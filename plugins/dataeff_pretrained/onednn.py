@@ -7,7 +7,7 @@ activation twice and loses most of the gain.
 import functools
 import time
 import timeit
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -82,14 +82,13 @@ class Convolution(nn.Module):
     def forward(self, maps: Tensor, shortcut: Tensor | None = None) -> Tensor:
         maps = maps.to(self._precision, memory_format=torch.channels_last)
         operands = self._packed_for(maps.shape), self._bias, *self._geometry
-        outputs: Tensor
         if shortcut is None:
             outputs = torch.ops.mkldnn._convolution_pointwise(maps, *operands, self._activation, [], "")
         else:  # the sum overwrites the shortcut
             outputs = torch.ops.mkldnn._convolution_pointwise_.binary(
                 shortcut, maps, *operands, "add", 1.0, self._activation, [], ""
             )
-        return outputs
+        return cast(Tensor, outputs)
 
     def _packed_for(self, shape: torch.Size) -> Tensor:
         """Return the weights in the layout that suits maps of this shape."""
