@@ -144,7 +144,7 @@ def test_regularizers_stand_against_their_method_without_any(shown):
         "nmd": (3, 0),
     }
     text = shown("leaderboard", "four", "--by", "regularizer")
-    assert "regularizers of adapter(width=64)" in text and "nmd against none: -5.5 points" in text
+    assert "regularizers of adapter(width=64)" in text and "nmd against no regularizer: -5.5 points" in text
     for words in (["adapter+sed", "adapter"], ["adapter", "adapter", "-r", "sed"]):
         assert "adapter(width=64) + sed" in (text := shown("compare", *words)) and "2.0 points" in text
     assert "3.0 points" in shown("compare", "adapter+sed", "adapter", "-d", "a")

@@ -213,12 +213,13 @@ def regularizer_boards(contest: Contest, wanted: Container[str] | None) -> list[
         board = scoreboard_of(contest, [*plain, *regularized], baseline)
         for score in board.scores:
             score.row = attrs.evolve(score.row, label=_regularizer_label(score.entrant))
+            score.against_random = None  # this baseline's curve ends too early to tell the labels saved
             if baseline and baseline is not score.entrant:
                 score.against_baseline = contest.averages.gap(
                     score.entrant, baseline, contest.cases_due(baseline)
                 )
         board.track.title += f" · regularizers of {method}"
-        board.baseline = DEFAULTS["regularizer"]
+        board.baseline = "no regularizer"
         board.anchor = f"regularizers {method}"
         if baseline is None:
             board.notes.append(
