@@ -31,7 +31,7 @@ def blobs(count, n_classes, width):
 
 
 def rows():
-    """A table of 20 columns with 300 labels. The single trial has no pool, so nearly all is the conclusion."""
+    """20 columns and 300 labels. The single trial has no pool, so nearly all the time is the conclusion's."""
     for count in (10_000, 100_000):
         x, labels = blobs(count, 4, 20)
         data = dataeff.as_data(x, np.where(np.arange(count) < 300, labels, None))
@@ -41,9 +41,7 @@ def rows():
         dataeff.fit(data, out="model.dataeff")
         _, to_load = timed(dataeff.load_model, "model.dataeff")
         kilobytes = Path("model.dataeff").stat().st_size / 1000
-        print(
-            f"{count:,} rows: assess with one trial {seconds:.1f} s; model {kilobytes:.0f} kB, {to_load:.2f} s"
-        )
+        print(f"{count:,} rows: assess {seconds:.1f} s; model {kilobytes:.0f} kB, {to_load:.2f} s")
 
 
 def classes():
@@ -51,7 +49,7 @@ def classes():
     for n_classes in (100, 250, 500, 1000):
         _, seconds = timed(dataeff.review, dataeff.as_data(*blobs(10 * n_classes, n_classes, 64)))
         print(
-            f"review, {n_classes} classes: {seconds:.1f} s, {1000 * seconds / (10 * n_classes):.1f} ms a label"
+            f"review, {n_classes} classes: {seconds:.1f} s, {1000 * seconds / (10 * n_classes):.1f} ms each"
         )
 
 

@@ -11,6 +11,7 @@ from dataeff_core.base import watching
 
 _Step = TypeVar("_Step")
 _SECONDS_BETWEEN_LINES = 5
+_ITEMS_WORTH_A_LINE = 100
 
 
 def with_progress(steps: Sequence[_Step], what: str) -> Iterator[_Step]:
@@ -38,9 +39,8 @@ def showing_encoding() -> Iterator[None]:
 
         def show() -> None:
             while not stopped.wait(2 * _SECONDS_BETWEEN_LINES):
-                step = largest_step()
-                if step:
-                    total, done, what = step
+                total, done, what = largest_step() or (0, 0, "")
+                if total >= _ITEMS_WORTH_A_LINE:
                     print(f"{done:,}/{total:,} {what}", file=sys.stderr)
 
         watcher = threading.Thread(target=show, daemon=True)

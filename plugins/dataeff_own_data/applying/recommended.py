@@ -6,9 +6,10 @@ from dataeff_core import DataInfo
 from dataeff_own_data.applying.language import are_english
 from dataeff_own_data.reading.data_info import UserDataInfo
 
+_ENGLISH_MODELS = ["intfloat/e5-small-v2", "sentence-transformers/all-MiniLM-L6-v2"]
 _MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _IMAGE_MODEL_WITH_NAMES = "google/siglip-base-patch16-224"
-_LABELS_THAT_OUTWEIGH_NAMES = 16
+_LABELS_THAT_OUTWEIGH_NAMES = 8
 """With this many labels in every class, images do without names, whose model is ten times as slow."""
 _PLACEHOLDER = re.compile(r"(class|label|category|cluster|group|type|topic|cat)[\W_]*(\d+|[\W_][a-z])")
 
@@ -21,22 +22,20 @@ def recommended(info: DataInfo, head: str = "consensus") -> list[str]:
             learners.insert(0, f'backbone(model="{_IMAGE_MODEL_WITH_NAMES}", names=True, head={head})')
         return learners
     if info.inputs in ("texts", "rows"):
-        return [text_model_for(info, head), "tfidf"]
+        return [*text_learners(info, head), "tfidf"]
     if info.inputs == "vectors":
         return [f"columns(head={head})"]
     return []
 
 
-def text_model_for(info: DataInfo, head: str) -> str:
-    """Return the learner for texts, or rows with texts, that reads their language and any class names."""
-    params = []
-    if isinstance(info, UserDataInfo) and not are_english(info.sample_texts):
-        params.append(f'model="{_MULTILINGUAL_MODEL}"')
-    if has_names(info):
-        params.append("names=True")
+def text_learners(info: DataInfo, head: str) -> list[str]:
+    """Return the pre-trained learners for texts, or rows with texts, that read their language; best first."""
+    is_english = not isinstance(info, UserDataInfo) or are_english(info.sample_texts)
+    names = ", names=True" if has_names(info) else ""
+    models = _ENGLISH_MODELS if is_english else [_MULTILINGUAL_MODEL]
     if info.inputs == "texts":
-        return f"sentences({', '.join([*params, f'head={head}'])})"
-    return f"columns(text=sentences({', '.join(params)}), head={head})"
+        return [f'sentences(model="{model}"{names}, head={head})' for model in models]
+    return [f'columns(text=sentences(model="{model}"{names}), head={head})' for model in models]
 
 
 def has_names(info: DataInfo) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from dataeff_core import Block, DataInfo, InputError, Suite
-from dataeff_own_data.applying.recommended import recommended, text_model_for
+from dataeff_own_data.applying.recommended import recommended, text_learners
 
 LEAST_LABELS = 10
 HOW_TO_GET_A_SCORE = (
@@ -52,11 +52,9 @@ def _sizes(most: int, info: DataInfo) -> list[int | str]:
 
 def _plain_learners(info: DataInfo, n_labels: int) -> list[str]:
     """Return the learners that need no pool."""
-    if info.inputs == "texts":
-        return ["tfidf", text_model_for(info, head="probe"), text_model_for(info, head="kernel")]
-    if info.inputs == "rows":
+    if info.inputs in ("texts", "rows"):
         on_numbers = ["forest"] if "vectors" in info.other_kinds else []
-        return ["tfidf", *on_numbers, text_model_for(info, head="probe"), text_model_for(info, head="kernel")]
+        return ["tfidf", *on_numbers, text_learners(info, "probe")[0], *text_learners(info, "kernel")]
     if info.inputs not in ("vectors", "images"):
         return ["nearest-neighbour"]  # it is skipped with the reason, unless -l names a learner for this kind
 
