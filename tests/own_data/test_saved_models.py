@@ -165,8 +165,16 @@ def test_a_model_of_format_1_still_answers_as_it_did_and_says_if_its_learner_is_
     assert model.predict(ROWS).tolist() == ["new", "old"] and model.predict(ROWS[0]).tolist() == ["new"]
     assert model.predict_proba(ROWS)[:, 0] == pytest.approx([0.986, 0.122], abs=1e-3) and not caplog.text
     monkeypatch.setattr(NearestMean, "revision", 99, raising=False)
-    assert dataeff.load_model(FORMAT_1).rows(ROWS, precision=0.5) == model.rows(ROWS, precision=0.5)
+    assert dataeff.load_model(FORMAT_1).rows(ROWS) == model.rows(ROWS)
     assert "fitted again with today's" in caplog.text
+
+
+def test_a_model_of_format_1_says_so_if_uneven_labels_now_change_its_head(monkeypatch, caplog):
+    monkeypatch.setattr(NearestMean, "differs_from_format_1", lambda self, labels: True, raising=False)
+    assert dataeff.load_model(FORMAT_1).predict(ROWS).tolist() == ["new", "old"]
+    assert "fitted again with today's" in caplog.text
+    assert Consensus().differs_from_format_1(np.arange(100) < 10)
+    assert not Consensus().differs_from_format_1(np.arange(100) % 2)
 
 
 def test_a_model_of_format_2_still_answers_as_it_did():

@@ -123,7 +123,8 @@ class Fit:
 
     def classify_features(self, features: Array) -> Classified:
         """Return the answers of a frozen learner's head alone, in the head's own class numbers."""
-        return guarded(self.setup.learner, lambda: self.trained.model.trained.classify(features))
+        frozen: FrozenModel = self.trained.model
+        return guarded(self.setup.learner, lambda: frozen.trained.classify(features))
 
     def encode(self, items: Array) -> Array:
         return guarded(self.setup.learner, self.trained.encode, items)

@@ -166,7 +166,7 @@ class Predictor(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __setstate__(self, state: dict[str, Any]) -> None:
         for file in state["plugin_files"]:
             file.load()
-        vars(self).update(cloudpickle.loads(state["attributes"]))
+        self.__dict__.update(cloudpickle.loads(state["attributes"]))
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         if not self.__sklearn_is_fitted__():
