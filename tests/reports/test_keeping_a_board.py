@@ -101,7 +101,7 @@ def test_trials_of_another_seed_are_named_even_where_they_are_all_there_is(shown
 def test_shipped_trials_that_cannot_be_ranked_do_not_crowd_ones_own_board(shown, monkeypatch):
     shipped = BASELINE + entrant("partial", 0.1, tasks="ab") + entrant("seeded", seed=1)
     registry = Registry(save(shipped, "shipped.json"))
-    monkeypatch.setattr("dataeff_core.catalog.selection.reference_registry", lambda: registry)
+    monkeypatch.setattr("dataeff_reports.records.selection.reference_registry", lambda: registry)
     save(entrant("mine", 0.05) + entrant("begun", tasks="a"))
     assert ranks(shown, "--reference") == {"mine": 1, "probe": 2, "begun": None}
     assert "seeded" not in shown("leaderboard", "four", "--reference")

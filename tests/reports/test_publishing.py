@@ -31,7 +31,7 @@ def test_a_suite_chooses_the_shipped_results_and_never_ones_own(cli, monkeypatch
     shipped = curve("good", GOOD) + curve("good", {10: 0.85}, regularizer="hint")
     shipped += curve("big", GOOD, pretrained=True) + curve("elsewhere", GOOD, dataset="other")
     registry = Registry(save(shipped, "shipped.json"))
-    monkeypatch.setattr("dataeff_core.catalog.selection.reference_registry", lambda: registry)
+    monkeypatch.setattr("dataeff_reports.records.selection.reference_registry", lambda: registry)
     suite = 'datasets = "toy"\nprotocols = "learning-curve(per_class=[1, 10, 100])"\nlearners = '
     assert rows(cli).keys() == {"good", "good + hint", "big", "elsewhere"}
     assert rows(cli, write("good.toml", suite + '"good"')).keys() == {"good"}
@@ -159,7 +159,7 @@ def test_the_suites_keep_all_their_own_rows_and_show_their_published_figures(mon
     for each in shipped:  # some data is not identified until it is loaded
         each["identity"]["fingerprint"] = each["dataset"]["name"]
     registry = Registry(save(shipped, "shipped.json"))
-    monkeypatch.setattr("dataeff_core.catalog.selection.reference_registry", lambda: registry)
+    monkeypatch.setattr("dataeff_reports.records.selection.reference_registry", lambda: registry)
     for name, records in planned.items():
         shown = ReportSelection(suite=name, reference=True).records_to_rank()
         assert {each["id"] for each in shown} == {each["id"] for each in records}

@@ -188,7 +188,7 @@ def test_a_condition_is_the_axis_of_a_board_and_of_a_plot(cli):
 def test_a_benchmarks_shipped_tasks_stay_out_of_other_reports_and_a_run_joins_its_rows(shown, monkeypatch):
     other = [record("other", size, 0, 0.5) for size in (1, 2)]
     shipped = Registry(save(BASELINE + entrant("good", 0.05) + other, "shipped.json"))
-    monkeypatch.setattr("dataeff_core.catalog.selection.reference_registry", lambda: shipped)
+    monkeypatch.setattr("dataeff_reports.records.selection.reference_registry", lambda: shipped)
     for words in (["leaderboard", "--metric", "accuracy"], ["forecast", "--at", "9"]):
         assert "toy · " in (text := shown(*words, "--reference")) and "a · " not in text
         assert "a · " in shown(*words, "four", "--reference")
