@@ -14,7 +14,7 @@ from dataeff_own_data.applying import setting
 from dataeff_registries.replay import Replay
 from dataeff_reports.boards.forecast import Forecast
 from dataeff_reports.boards.reproduction import Reproduced
-from dataeff_reports.render.comparison import Comparison
+from dataeff_reports.render.comparison import Comparison, Comparisons
 from dataeff_reports.render.leaderboard import Leaderboard
 
 _FOR_USERS = (
@@ -54,6 +54,7 @@ def sections():
         *filter(inspect.isclass, for_users),
         Plan,
         Leaderboard,
+        Comparisons,
         Comparison,
         Forecast,
         Reproduced,

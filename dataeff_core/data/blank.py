@@ -10,6 +10,7 @@ _NOTABLE_SHARE = 0.1
 
 
 def all_alike(images: Array) -> bool:
+    """Return whether these items are all the same, or all blank."""
     return len(images) > 1 and all(np.array_equal(image, images[0]) for image in images)
 
 

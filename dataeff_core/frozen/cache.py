@@ -101,6 +101,7 @@ def _with_content(value: Any) -> Any:
 
 
 def shard_name(content: bytes) -> str:
+    """Return the name of the cache's file that has this content."""
     return f"{hashlib.sha256(content).hexdigest()[:32]}.npz"
 
 
