@@ -146,7 +146,7 @@ def hints(records):
         "SED beats NMD and AS on the MLP": against_the_others(MLP),
         **{
             f"SED helps on {name.partition('(')[0]}": judge(
-                Scores(records, name, "fixed-subset").sed_gain(LENET, 1000)
+                Scores(records, name, "fixed-subset").lead("lenet + sed", LENET, 1000)
             )
             for name in ("mnist-noise", MNIST_IMG)
         },
