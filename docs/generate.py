@@ -23,6 +23,7 @@ from dataeff_reports.render.board_table import board_table
 from dataeff_reports.render.reproduction import reproduction_tables
 from dataeff_reports.render.scale import PERCENT
 from dataeff_reports.render.score_table import score_table
+from dataeff_reports.render.short_labels import with_short_labels
 from dataeff_reports.render.tables import escape_markdown, markdown_grid, render
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -40,6 +41,7 @@ SUITES = (
     *("standard-reference", "episodes", "texts", "tables", "banking77"),
 )
 SAID_ONCE = ("Repeats are unequal", "Test classes are unequal")
+LEADERS = 3
 PICTURES = {"invariance": "invariance.png"}
 
 
@@ -80,13 +82,14 @@ def overviews(suite):
 
 
 def scores(suite, **options):
-    return markdown(map(score_table, scoreboards(suite, **options)))
+    return markdown(score_table(with_short_labels(board)) for board in scoreboards(suite, **options))
 
 
 def standard_headline():
-    """The heads that have no advantage, without the times, and of the notes only the disclosures."""
+    """The leading heads and the baseline, without the times, and of the notes only the disclosures."""
     [board] = scoreboards("standard")
     heads = [score for score in board.scores if score.area and not score.section]
+    heads = [score for score in heads if score in heads[:LEADERS] or score.entrant is board.contest.baseline]
     table = score_table(attrs.evolve(board, standings=heads))
     [table] = tailoring.with_columns(
         [table], [name for name in table.header if name not in ("time", "encoding")]

@@ -11,6 +11,7 @@ from dataeff_core.analysis import tracks_of
 from dataeff_core.base import unknown
 from dataeff_core.store import Registry, collector_paused, is_dev
 from dataeff_reports.benchmarks.compare import Side, meeting_of
+from dataeff_reports.benchmarks.scoreboard import only_leagues_of
 from dataeff_reports.boards.boards import tracks_to_show
 from dataeff_reports.boards.compare import contrast_methods
 from dataeff_reports.boards.forecast import Forecast, forecast_curves
@@ -23,6 +24,7 @@ from dataeff_reports.records.selection import Selection
 from dataeff_reports.render.comparison import Comparison, Comparisons, EncoderComparison, ScoreComparison
 from dataeff_reports.render.export import trial_frame
 from dataeff_reports.render.leaderboard import Leaderboard
+from dataeff_reports.render.short_labels import full_label
 from dataeff_reports.render.titles import Titles
 from dataeff_reports.selection import ReportSelection, same_without_pool
 
@@ -33,14 +35,14 @@ if TYPE_CHECKING:
 
 @collector_paused()
 def leaderboard_of_run(result: RunResult) -> Leaderboard:
-    """Rank a run's trials; or, if they give a score on a benchmark, all of its rows."""
+    """Rank a run's trials; or, if they give a score on a benchmark, their leagues there."""
     if result.is_scored:
         ids = {record["id"] for record in result.records}
         rivals = ReportSelection(suite=result.suite, registry=result.registry, reference=True, dev=result.dev)
         for board in rivals.scoreboards():
             scored = (entrant for entrant in board.contest.entrants if board.contest.has_a_say(entrant))
             if any(record["id"] in ids for entrant in scored for record in entrant.row.records):
-                return Leaderboard([], scoreboards=[board])
+                return Leaderboard([], scoreboards=[only_leagues_of(board, ids)], own=ids)
     others = []
     has_setting = same_without_pool(result.records)
     if has_setting:
@@ -115,6 +117,7 @@ def leaderboard(
         left_out=left_out,
         scoreboards=scoreboards,
         titles=lambda: Titles(selection.catalog.entries),
+        own=selection.own,
     )
 
 
@@ -157,12 +160,16 @@ def compare(
     Two heads, selectors or learners of a benchmark are first compared on its score. `suite` keeps to one.
     """
     given = ReportSelection(suite=suite, **scope)
+    selection = attrs.evolve(given, regularizers=(), selectors=())
+    if " on " in first or " on " in second:  # it may be a row's short label
+        contests = selection.contests or attrs.evolve(selection, datasets=(), protocols=()).contests
+        first = full_label(first, contests)
+        second = full_label(second, contests)
     ours = Side(first, given.regularizers, given.selectors)
     theirs = Side(second, given.regularizers, given.selectors)
     if first == second:  # the same learner twice asks what the regularizer or the selector changes
         ours = Side(first, given.regularizers[:-1], given.selectors[:-1])
         theirs = Side(second, given.regularizers[-1:], given.selectors[-1:])
-    selection = attrs.evolve(given, regularizers=(), selectors=())
 
     comparisons = Comparisons()
     for contest in [] if metric or select else selection.contests:

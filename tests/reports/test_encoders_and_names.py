@@ -1,6 +1,7 @@
 """Boards by encoder and by regularizer, whole rows with class names, and the size 0."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -9,6 +10,9 @@ from four_tasks import BASELINE, SUITES, entrant, part, rows, trial
 from synthetic import curve, record, save
 
 import dataeff_core as dataeff
+from dataeff_core.store import Registry
+from dataeff_reports.benchmarks.scoreboard import only_leagues_of
+from dataeff_reports.boards.notes import as_sentences
 
 BIG = {"model": "big"}
 NAMED = {"model": "big", "names": True}
@@ -69,6 +73,59 @@ def test_encoders_are_rows_and_heads_are_columns_with_what_is_learnt_from_scratc
         assert "own classifier" in text and "may have met these public" in text
     assert "lonely" not in shown("leaderboard", "four", "--by", "encoder")
     assert len(dataeff.plot(suite="four", by="encoder", plugins="four.py").axes) == 2
+
+
+def test_rows_under_other_encoders_have_short_labels_that_compare_and_name_take(shown):
+    twins = on_images("probe", 0.02, {"model": "one/twin"}) + on_images("probe", 0.03, {"model": "two/twin"})
+    save(ENCODERS + twins)
+    full, short = 'eye(head="good", model="big", names=True)', "good on big, names"
+    for format in ("text", "markdown", "latex"):
+        text = shown("leaderboard", "four", "--format", format)
+        assert short in text and "names=True" not in text and "one/twin" in text and "two/twin" in text
+    assert full in rows(shown, "four")
+    assert "on images: +10.0 points" in shown("compare", short, "probe on big")
+    for label in (full, short):
+        assert "Ours" in rows(shown, "four", "--name", label, "Ours")
+        assert "Ours" in shown("leaderboard", "four", "--name", label, "Ours")
+
+
+@pytest.mark.parametrize("terminal", [200, 60])
+def test_a_terminal_shows_each_row_once_within_its_width(shown, monkeypatch, terminal):
+    monkeypatch.setenv("COLUMNS", str(terminal))
+    save(ENCODERS + on_images("good", 0.03, {"model": "long-" * 20}))
+    _, *leagues, _ = shown("leaderboard", "four").split("\n\n")
+    lines = "\n".join(leagues).splitlines()
+    assert max(map(len, lines)) <= min(terminal, 100)
+    assert sum(line[0] in "–123456789" for line in lines) == len(rows(shown, "four"))
+    whole, on_images_only = (line.split() for line in lines if line.startswith("#"))
+    assert {"score", "wins", "images", "tables"} <= set(whole)
+    assert "images" in on_images_only and not {"score", "tables"} & set(on_images_only)
+
+
+def test_a_terminal_gives_verdicts_on_the_first_league_and_on_ones_own(shown, monkeypatch):
+    shipped = Registry(save(ENCODERS, "shipped.json"))
+    monkeypatch.setattr("dataeff_reports.records.selection.reference_registry", lambda: shipped)
+    save(entrant("mine", -0.05, tasks="ab", is_head=False))
+    text = shown("leaderboard", "four", "--reference")
+    assert re.findall(r"^(.+) against .* points", text, re.MULTILINE) == ["good", "mine"]
+    assert "good on big against" in shown("leaderboard", "four", "--reference", "--format", "markdown")
+
+
+def test_a_run_ends_with_its_leagues_and_the_baseline(shown):
+    save(ENCODERS)
+    [board] = dataeff.leaderboard("four", plugins="four.py").scoreboards
+    for label, expected in {
+        "lonely": ["good", "lonely", "probe"],
+        "net": ["probe", "wavelets", "net"],
+    }.items():
+        [ran] = [score.row for score in board.scores if score.row.label == label]
+        kept = only_leagues_of(board, {each["id"] for each in ran.records})
+        assert [score.row.label for score in kept.scores] == expected
+
+
+def test_a_disclosure_that_rows_share_speaks_of_each():
+    disclosed = {"a": "It saw A.", "b": "It saw B.", "c": "It saw B."}
+    assert as_sentences(disclosed) == ["a: It saw A.", "b, c: Each saw B."]
 
 
 def test_by_needs_a_benchmark(shown, cli):

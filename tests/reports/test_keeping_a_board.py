@@ -209,7 +209,7 @@ def test_the_cost_is_the_methods_own_cpu_time_with_the_encoding_apart(shown):
     found = {name: (row["seconds"], row["encoding_seconds"]) for name, row in rows(shown, "four").items()}
     assert found == {"new": (4 * (3 * 0.25 + 2), 2400), "old": (6, 2400), "probe": (12, 0)}
     assert next(line for line in shown("leaderboard", "four").splitlines() if " new " in line[:9]).endswith(
-        "11 s      40 min"
+        "11 s    40 min"
     )
 
 

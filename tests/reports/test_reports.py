@@ -144,6 +144,21 @@ def test_text_fits_the_terminal(cli, monkeypatch):
     assert max(map(len, text.splitlines())) <= 80 and "2048" in text
 
 
+def test_the_time_alone_makes_no_second_block(cli, monkeypatch):
+    save(curve("a", GOOD) + curve("b", POOR))
+    [header] = [line for line in cli("leaderboard").stdout.splitlines() if line.startswith("#")]
+    monkeypatch.setenv("COLUMNS", str(len(header) - 1))
+    lines = cli("leaderboard").stdout.splitlines()
+    assert [line for line in lines if line.startswith("#")] == [header.removesuffix("time").rstrip()]
+
+
+def test_times_without_a_cpu_time_are_upper_bounds(cli):
+    save(curve("older", GOOD) + [each | {"cpu_seconds": 2} for each in curve("newer", POOR)])
+    for format in ("text", "markdown", "html"):
+        text = cli("leaderboard", "--format", format).stdout
+        assert "≤ 3.0 s" in text and "6.0 s" in text and "≤ 6.0 s" not in text and "upper bound" in text
+
+
 def test_names_stay_text_in_every_format(cli):
     save([r for name in HOSTILE for r in curve(name, GOOD)])
     tokens = MarkdownIt().enable("table").parse(cli("leaderboard", "--format", "markdown").stdout)

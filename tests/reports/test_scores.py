@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 
 import numpy as np
 import pytest
@@ -120,7 +121,8 @@ def test_only_a_complete_row_with_a_rival_in_its_league_gets_a_place(shown):
     assert not found["seer"]["best"] and found["seer"]["area"]["mean"] == pytest.approx(0.85)
     assert [part(found[name], "images")["place"] for name in "yx"] == [1, 2]
     text = shown("leaderboard", "four")
-    groups = [group.split()[: 6 + group.startswith("on")] for group in text.split("\n\n")[2:6]]
+    leagues = [re.sub(r"^#.*\n-.*\n", "", league) for league in text.split("\n\n")[2:6]]
+    groups = [league.split()[: 6 + league.startswith("on")] for league in leagues]
     assert [group[0] for group in groups] == ["transductive:", "on", "on", "not"]
     assert " ".join(groups[1]) == "on images only, no pre-training: 1 y" and groups[2][-2:] == ["–", "z"]
     assert "no overall rank" in text

@@ -179,12 +179,13 @@ def _encoder_row(
     curves = [score.entrant.curves[case] for score in scores for case in contest.parts[kind]]
     records = [record for curve in curves for record in curve.row.records]
     shown = ranked or scores[0]
+    dearest = max((score.cost for score in scores), key=lambda cost: cost.encoding)
     return attrs.evolve(
         shown,
         row=Row(encoder, records, league),
         cells=cells,
         flags=list(dict.fromkeys(score.entrant.remark for score in scores if score.entrant.remark)),
-        cost=attrs.evolve(shown.cost, encoding=max(score.cost.encoding for score in scores)),
+        cost=attrs.evolve(shown.cost, encoding=dearest.encoding, is_upper_bound=dearest.is_upper_bound),
         area=ranked.cells[part_key(kind)] if ranked else None,
         merit=ranked.merit if ranked else None,
         section=league if ranking_head == OWN_CLASSIFIER else f"{league}, ranked under {ranking_head}",

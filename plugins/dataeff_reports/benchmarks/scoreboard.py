@@ -148,6 +148,14 @@ def benchmark_board(
     return board
 
 
+def only_leagues_of(board: Scoreboard, trials: Container[str]) -> Scoreboard:
+    """Keep the baseline, and the rows that are ranked with one that has some of these trials."""
+    sections = {score.section for score in board.scores if has_any(score.row.records, trials)}
+    baseline = board.contest.baseline
+    scores = [score for score in board.scores if score.section in sections or score.entrant is baseline]
+    return attrs.evolve(board, standings=list(scores))
+
+
 def scoreboard_of(
     contest: Contest, entrants: Iterable[Entrant], baseline: Entrant | None = None
 ) -> Scoreboard:

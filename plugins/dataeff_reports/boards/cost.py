@@ -18,9 +18,16 @@ class Cost:
     encoding: float = 0.0
     on_gpu: bool = False
     """Whether some size ran on no CPU, so that the times are those on the clock."""
+    is_upper_bound: bool = False
+    """Whether some record has no CPU time, but only that on the clock, with all shared work as encoding."""
 
     def __add__(self, other: "Cost") -> "Cost":
-        return Cost(self.own + other.own, self.encoding + other.encoding, self.on_gpu or other.on_gpu)
+        return Cost(
+            own=self.own + other.own,
+            encoding=self.encoding + other.encoding,
+            on_gpu=self.on_gpu or other.on_gpu,
+            is_upper_bound=self.is_upper_bound or other.is_upper_bound,
+        )
 
     def sharing_features_with(self, other: "Cost") -> "Cost":
         """Return the cost of both, where they encode the same items."""
@@ -38,6 +45,7 @@ def cost_of(row: Row, points: Iterable[bytes]) -> Cost:
         own=sum(fitting) + max(other_shared, default=0),
         encoding=max(encoding, default=0),
         on_gpu=any(_had_gpu(trials[0]) for trials in by_point),
+        is_upper_bound=any("cpu_seconds" not in trial for trials in by_point for trial in trials),
     )
 
 

@@ -54,4 +54,9 @@ def as_sentences(disclosed: Mapping[str, str]) -> list[str]:
     names_by_text = defaultdict(list)
     for name, text in disclosed.items():
         names_by_text[text].append(name)
-    return [f"{', '.join(names)}: {text}" for text, names in names_by_text.items()]
+    sentences = []
+    for text, names in names_by_text.items():
+        if len(names) > 1 and text.startswith("It "):
+            text = "Each " + text.removeprefix("It ")
+        sentences.append(f"{', '.join(names)}: {text}")
+    return sentences

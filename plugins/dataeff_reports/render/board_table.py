@@ -35,6 +35,7 @@ def board_table(board: Board) -> ReportTable:
 
     cells = [cell for standing in standings for cell in (standing.area, *standing.cells.values())]
     legend = marks.verdict_legend(cells if board.is_testable else []) + marks.pool_legend(names)
+    legend += marks.cost_legend(standings)
     if any(standing.row.league for standing in standings):
         legend.append(marks.LEAGUE_LEGEND)
     if "rerun" in dict(measures):
@@ -55,6 +56,7 @@ def board_table(board: Board) -> ReportTable:
         label=board_anchor(board),
         methods=[standing.row for standing in standings],
         highest_first=["n", "random needs", *(dict(scores) if board.higher_is_better else ())],
+        spare=["encoding", "time"],
     )
 
 

@@ -17,7 +17,8 @@ from dataeff_reports.render.export import flat_row, interval_ends
 from dataeff_reports.render.marks import lead_sentence
 from dataeff_reports.render.scale import Scale
 from dataeff_reports.render.table import EMPTY, ReportTable, Value, non_empty
-from dataeff_reports.render.tables import as_text, render
+from dataeff_reports.render.tables import render
+from dataeff_reports.render.terminal import as_text
 
 if TYPE_CHECKING:
     import pandas as pd

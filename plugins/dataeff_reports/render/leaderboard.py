@@ -1,6 +1,6 @@
 """A leaderboard: the ranked boards of some records, in every format."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -17,7 +17,9 @@ from dataeff_reports.render.board_table import board_table
 from dataeff_reports.render.charts import Chart, charts_of, score_charts
 from dataeff_reports.render.renaming import checked_names, renamed_board
 from dataeff_reports.render.score_table import score_table, task_table
+from dataeff_reports.render.short_labels import short_labels, with_short_labels
 from dataeff_reports.render.table import ReportTable
+from dataeff_reports.render.terminal_scores import terminal_table
 from dataeff_reports.render.titles import Titles
 
 if TYPE_CHECKING:
@@ -43,6 +45,8 @@ class Leaderboard:
     """The score tables of benchmarks, which come before all else."""
     titles: Callable[[], Titles] = attrs.field(default=Titles, repr=False)
     """The entries' titles and descriptions, for the web page."""
+    own: Container[str] = attrs.field(default=(), repr=False)
+    """The ids of the user's own trials, whose leagues get a verdict in a terminal."""
 
     @classmethod
     def of(cls, records: Sequence[Record], *, others: Sequence[Record] = (), **options: Any) -> "Leaderboard":
@@ -61,7 +65,9 @@ class Leaderboard:
         known = [standing.row.label for board in self._exported for standing in board.standings]
         known += [board.track.dataset for board in self.boards]
         known += [part for board in self.scoreboards for part in (*board.contest.tasks, *board.columns)]
-        names = checked_names(names, known)
+        full = {short: label for board in self.scoreboards for label, short in short_labels(board).items()}
+        checked = checked_names(names, [*known, *full])
+        names = {label if label in known else full.get(label, label): name for label, name in checked.items()}
         return attrs.evolve(
             self,
             boards=[renamed_board(board, names) for board in self.boards],
@@ -106,19 +112,24 @@ class Leaderboard:
             from dataeff_reports.render.page import as_page
 
             return as_page(self, title=title, submit_url=submit_url, install=install)
-        shown = self._tables(one_table=one_table)
+        shown = self._tables(format, one_table=one_table)
         if headings:
             shown = tailoring.with_columns(shown, headings)
         if ablation:
             shown = list(map(tailoring.as_ablation, shown))
         return tables.render(tailoring.with_label(shown, label), format)
 
-    def _tables(self, *, one_table: bool) -> list[ReportTable]:
-        if not one_table:
-            return [*map(score_table, [*self.scoreboards, *self.overviews]), *map(board_table, self.boards)]
-        if self.boards:
+    def _tables(self, format: str, *, one_table: bool) -> list[ReportTable]:
+        scoreboards = list(map(with_short_labels, self.scoreboards))
+        if one_table and self.boards:
             return [tailoring.as_one_table(self.boards)]
-        return list(map(task_table, self.scoreboards))
+        if one_table:
+            return list(map(task_table, scoreboards))
+        if format == "text":
+            of_benchmarks = [terminal_table(board, self.own) for board in scoreboards]
+        else:
+            of_benchmarks = list(map(score_table, scoreboards))
+        return [*of_benchmarks, *map(score_table, self.overviews), *map(board_table, self.boards)]
 
     def to_frame(self) -> "pd.DataFrame":
         """Return a row for each board, method and point, with its mean, its intervals and its verdict."""

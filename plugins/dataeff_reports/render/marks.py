@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataeff_core.analysis import Measured, Row
 from dataeff_core.base import duration
 from dataeff_reports.benchmarks.averages import GapOverTasks
+from dataeff_reports.boards.cost import Cost
 from dataeff_reports.boards.curves import Needed
 from dataeff_reports.boards.notes import Note, as_sentences
 from dataeff_reports.boards.pools import uses_pool
@@ -52,10 +53,7 @@ def verdict_legend(cells: Iterable[Cell | None], *, on: str = "new data") -> lis
     if any(cell.best for cell in judged):
         lines.append(f"Marked: the best, and those that cannot be told from it on {on}.")
     if "†" in signs:
-        lines.append(
-            "†: it is behind the best when the two are tested alone. Among this many close rows, chance "
-            "could explain such a gap."
-        )
+        lines.append("†: behind the best when the two are tested alone, but not among this many rows.")
     if "~" in signs:
         lines.append("~: its results scatter too widely to judge it.")
     if "?" in signs:
@@ -109,16 +107,27 @@ def ratio_value(ratio: Needed | None, unit: str = "") -> Value:
 def cost_columns(standings: Sequence[Standing]) -> dict[str, list[Value]]:
     """Return the columns of the methods' own time, and of their encoding."""
 
-    def value(seconds: float, on_gpu: bool) -> Value:
+    def value(seconds: float, cost: Cost) -> Value:
         if not seconds:
             return EMPTY
-        return Value(f"{duration(seconds)} (GPU)" if on_gpu else duration(seconds), order=seconds)
+        text = duration(seconds)
+        if cost.is_upper_bound:
+            text = f"≤ {text}"
+        if cost.on_gpu:
+            text += " (GPU)"
+        return Value(text, order=seconds)
 
     costs = [standing.cost for standing in standings]
     return {
-        "time": [value(cost.own, cost.on_gpu) for cost in costs],
-        "encoding": [value(cost.encoding, cost.on_gpu) for cost in costs],
+        "time": [value(cost.own, cost) for cost in costs],
+        "encoding": [value(cost.encoding, cost) for cost in costs],
     }
+
+
+def cost_legend(standings: Iterable[Standing]) -> list[str]:
+    if any(standing.cost.is_upper_bound for standing in standings):
+        return ["≤ before a time: an upper bound, taken on the clock."]
+    return []
 
 
 def contributors_of(row: Row) -> list[str]:

@@ -63,6 +63,8 @@ def score_table(board: Scoreboard) -> ReportTable:
     on = "new tasks" if contest.kinds else "new datasets; in the column of a dataset, on new data of it"
     legend = marks.verdict_legend(marked, on=on if len(contest.tasks) > 1 else "new data")
     legend += marks.pool_legend(names)
+    if contest.benchmark.name:
+        legend += marks.cost_legend(scores)
     if any(score.row.league for score in scores):
         legend.append(marks.LEAGUE_LEGEND)
     if "rerun" in headings:
@@ -73,7 +75,7 @@ def score_table(board: Scoreboard) -> ReportTable:
         title=board.track.title,
         caption=_caption(board),
         notes=[
-            *_lead_sentences(board, scale),
+            *lead_sentences(board),
             *_how_rows_enter(board),
             *_meanings(board, headings),
             *row_notes(board),
@@ -139,9 +141,7 @@ def _encoder_table(board: EncoderBoard) -> ReportTable:
         *heads.items(),
         *non_empty(further),
     ]
-    notes = _lead_sentences(board, scale)
-    if board.heads_with_pool:
-        notes.append(f"These heads also see the unlabelled items: {', '.join(board.heads_with_pool)}.")
+    notes = [*lead_sentences(board), *encoder_sentences(board)]
     tasks = board.contest.tasks_of(board.kind)
     cells = [score.cell(head) for score in scores for head in board.columns]
     return ReportTable.of_columns(
@@ -153,7 +153,10 @@ def _encoder_table(board: EncoderBoard) -> ReportTable:
         ),
         notes=[*notes, *_meanings(board, [heading for heading, _ in columns]), *row_notes(board)],
         keys=2,
-        legend=marks.verdict_legend(cells, on="new tasks" if len(tasks) > 1 else "new data"),
+        legend=[
+            *marks.verdict_legend(cells, on="new tasks" if len(tasks) > 1 else "new data"),
+            *marks.cost_legend(score for score in scores if score.cost.encoding),
+        ],
         label=score_anchor(board),
         methods=[score.row for score in scores],
         highest_first=[*heads, NO_LABELS] if board.higher_is_better else [],
@@ -239,8 +242,9 @@ def _caption(board: Scoreboard) -> str:
     )
 
 
-def _lead_sentences(board: Scoreboard, scale: Scale) -> list[str]:
+def lead_sentences(board: Scoreboard) -> list[str]:
     """Return a sentence on each row that is tested against the baseline, or else on the leaders."""
+    scale = score_scale(board)
     sentences = [
         marks.lead_sentence(score.row.label, board.baseline, score.against_baseline, scale)
         for score in board.scores
@@ -249,7 +253,7 @@ def _lead_sentences(board: Scoreboard, scale: Scale) -> list[str]:
     if sentences:
         return sentences
     for first, second in pairwise(board.scores):
-        if first.lead:
+        if first.lead and first.section == second.section:
             where = "" if first.area else f" on {' and '.join(first.kinds)}"
             behind_alone = bool(second.area and second.area.behind_alone and first.lead.is_real)
             sentences.append(
@@ -260,11 +264,19 @@ def _lead_sentences(board: Scoreboard, scale: Scale) -> list[str]:
     return sentences
 
 
+def encoder_sentences(board: Scoreboard) -> list[str]:
+    """Say on which encoders the heads run; or, in a table of encoders, which heads use the pool."""
+    if isinstance(board, EncoderBoard):
+        heads = ", ".join(board.heads_with_pool)
+        return [f"These heads also see the unlabelled items: {heads}."] if heads else []
+    if not any(score.entrant.is_head for score in board.scores):
+        return []
+    encoders = dict.fromkeys(f"{task.encoder} for {task.kind}" for task in board.benchmark.tasks)
+    return [f"A head runs on {', '.join(encoders)}."]
+
+
 def _how_rows_enter(board: Scoreboard) -> list[str]:
-    sentences = []
-    if any(score.entrant.is_head for score in board.scores):
-        encoders = dict.fromkeys(f"{task.encoder} for {task.kind}" for task in board.benchmark.tasks)
-        sentences.append(f"A head runs on {', '.join(encoders)}.")
+    sentences = encoder_sentences(board)
     if any(score.kinds != board.contest.kinds for score in board.scores):
         sentences.append("A whole learner is ranked on its kinds of data.")
     return [" ".join(sentences)] if sentences else []

@@ -53,6 +53,14 @@ class ReportTable:
     """The headings of the columns whose best value is the highest."""
     sections: Mapping[int, str] = attrs.Factory(dict)
     """Headings that stand between the rows, each by the number of the row that it precedes."""
+    whole_within: int | None = None
+    """The most characters across a terminal, which then leaves columns out and never splits the table."""
+    spare: Sequence[str] = ()
+    """The headings of the columns that a terminal leaves out first."""
+    breaks: Sequence[int] = ()
+    """The rows at which a terminal heads the table anew, without the columns that are empty there."""
+    meanings: Mapping[str, str] = attrs.Factory(dict)
+    """What a terminal says of each column that it shows, by heading."""
 
     @classmethod
     def of_columns(cls, columns: Sequence[tuple[str, Sequence[Value]]], **fields: Any) -> "ReportTable":

@@ -169,6 +169,8 @@ def _only_columns(table: ReportTable, headings: Sequence[str]) -> ReportTable:
         header=[table.header[column] for column in kept],
         rows=[[row[column] for column in kept] for row in table.rows],
         keys=len(keys),
+        whole_within=None,  # a column that was asked for is never left out
+        spare=(),
         groups=[groups[column] for column in kept] if table.groups else (),
     )
 
