@@ -59,3 +59,8 @@ def test_the_docs_show_what_the_registry_holds(generate):
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         text = page.read_text("utf-8")
         assert generate.filled(text) == text, f"{page.name} is out of date: run `make docs`"
+
+
+def test_naming_heads_shows_them_under_the_benchmarks_own_encoders():
+    [board] = dataeff.leaderboard("standard", reference=True, heads=["probe", "consensus"]).scoreboards
+    assert [score.row.label for score in board.scores] == ["consensus", "probe"]

@@ -83,7 +83,7 @@ class ReportSelection(Selection):
         """Rank each benchmark on which some row has a whole kind of data. Of the others, say why not."""
         boards = []
         for contest in self.contests:
-            board = benchmark_board(contest, self.wanted, self.own)
+            board = benchmark_board(contest, self._wanted_in(contest), self.own)
             if board:
                 boards.append(board)
                 continue
@@ -92,6 +92,14 @@ class ReportSelection(Selection):
             if self.named_suite:
                 notices.warning("No row has all repeats of a whole kind of data, so there is no score yet.")
         return boards
+
+    def _wanted_in(self, contest: Contest) -> set[str] | None:
+        """Return the wanted ids. `--head` alone leaves out the shipped rows under other encoders."""
+        if self.wanted is None or self.learners or not self.heads:
+            return self.wanted
+        whole_learners = (entrant for entrant in contest.chosen() if not entrant.is_head)
+        ids = (record["id"] for entrant in whole_learners for record in entrant.row.records)
+        return self.wanted - {trial for trial in ids if trial not in self.own}
 
     def scoreboards_by(self, factor: str) -> list[Scoreboard]:
         """Rank the encoders or the regularizers of each benchmark. One with conditions must be named."""
