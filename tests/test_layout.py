@@ -5,6 +5,7 @@ import importlib
 import json
 import sys
 
+import pytest
 from conftest import ROOT, shell
 
 OFFERED_FOLDERS = [path.parent.name for path in ROOT.glob("dataeff_core/*/__init__.py")]
@@ -28,6 +29,7 @@ def test_the_core_imports_no_plugin():
         assert {name for name in packages if name.startswith("dataeff")} <= {"dataeff_core"}, path
 
 
+@pytest.mark.slow
 def test_a_plugin_imports_only_what_the_core_offers():
     allowed = {"dataeff_core", *(f"dataeff_core.{name}" for name in OFFERED_FOLDERS)}
     for path in ROOT.glob("plugins/**/*.py"):

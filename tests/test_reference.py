@@ -10,6 +10,7 @@ from dataeff_core.analysis.tracks import tracks_of
 RECORDS = stored(ROOT / "registry.json")
 
 
+@pytest.mark.slow
 def test_the_reference_is_sound(cli):
     assert f"{len(RECORDS)} records checked, 0 flawed" in cli("verify", "--reference").stdout
     assert RECORDS and all(record["status"] == "ok" for record in RECORDS)
@@ -23,6 +24,7 @@ def generate(monkeypatch):
     return importlib.import_module("generate")
 
 
+@pytest.mark.slow
 def test_every_reference_record_is_a_trial_that_a_named_suite_plans(generate):
     trials = [trial for suite in generate.SUITES for trial in generate.trials_of(suite)]
     planned = {trial.id for trial in trials}
@@ -42,6 +44,7 @@ def test_the_real_files_give_the_shipped_ids(real_data, suite, dataset):
     assert {trial.id for trial in trials} <= {record["id"] for record in RECORDS}
 
 
+@pytest.mark.slow
 def test_a_users_learner_stands_beside_the_reference_on_the_same_draws(cli, real_data):
     from sklearn.linear_model import RidgeClassifier
 

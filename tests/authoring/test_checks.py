@@ -8,6 +8,7 @@ from dataeff_core import ContractError, check
 BROKEN = PLUGINS / "broken.py"
 
 
+@pytest.mark.slow
 def test_every_bundled_entry_passes_every_check():
     write_model("tiny")
     names = {key: entry.name for key, entry in golden.bundled().items()}
@@ -19,6 +20,7 @@ def test_every_bundled_entry_passes_every_check():
     assert skipped == {name for name in golden.bundled() if name.startswith("dataset")} - {"dataset digits"}
 
 
+@pytest.mark.slow
 def test_the_real_datasets_pass(real_data):
     findings = check("mnist", "mnist-noise", "omniglot")
     assert {finding.status for finding in findings} == {"passed"}

@@ -99,6 +99,7 @@ def test_an_edited_plugin_file_is_rerun_and_a_moved_one_is_not(cli):
     assert len(fits()) == 2 and len(stored()) == 1
 
 
+@pytest.mark.slow
 def test_looking_and_planning_never_import_torch_or_decode(tmp_path, monkeypatch):
     monkeypatch.setenv("DATAEFF_CACHE", str(tmp_path / "unused"))
     script = """

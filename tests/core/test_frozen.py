@@ -124,6 +124,7 @@ def test_the_graph_follows_the_pool_and_is_built_once():
     assert len(list(Path("cache").glob("pool-*/index.json"))) == 2  # the graph, and its spectrum
 
 
+@pytest.mark.slow
 def test_force_encodes_again_once_and_an_edit_leaves_no_old_copy(cli):
     source = (PLUGINS / "encoders.py").read_text().replace("0.002", "0")
     run = [*RUN, "--plugin", write("encoders.py", source), "-l", "counted(head=grid(probe, kernel))"]
@@ -212,6 +213,7 @@ def test_shared_work_inside_shared_work_counts_once():
     assert ledger.now().shared - before == pytest.approx(101)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("more", "estimate"), [("", r"about \d"), (', model="facebook/other"', "timed once")]
 )
@@ -223,6 +225,7 @@ def test_a_dry_run_tells_the_time_of_the_default_model_before_its_download(monke
     assert "To download: the model" in printed and re.search(f"510 items, {estimate}", printed)
 
 
+@pytest.mark.slow
 def test_a_dry_run_counts_what_is_to_encode_and_features_move_between_caches(cli, monkeypatch):
     plugin = ["--plugin", PLUGINS / "encoders.py"]
     assert "To encode with counted: 550 items, about" in cli(*COUNTED, "counted", "--dry-run").stdout
@@ -242,6 +245,7 @@ def test_a_dry_run_counts_what_is_to_encode_and_features_move_between_caches(cli
     assert encoded() == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "more",
     [

@@ -85,6 +85,7 @@ def test_splits_of_bytes_and_of_floats_get_one_scale():
     assert dataeff.predict(mixed, "raw") == dataeff.predict(plain, "raw")
 
 
+@pytest.mark.slow
 @given(st.integers(0, 10**6), st.integers(2, 5))
 def test_the_standard_metrics_are_scikit_learns(seed, n_classes):
     draw = np.random.RandomState(seed)
@@ -196,6 +197,7 @@ def test_a_parameter_may_be_named_like_a_trait(name):
     ).failed
 
 
+@pytest.mark.slow
 def test_records_from_before_a_parameter_match_its_default():
     def rows(**scope):
         boards = dataeff.leaderboard("mnist-strict", reference=True, **scope).boards

@@ -78,6 +78,7 @@ def test_check_finds_a_leak_through_the_pool(flaw, message):
         dataeff.check({f"leaky(flaw={flaw})": Leaky})
 
 
+@pytest.mark.slow
 def test_a_board_with_a_pool_shows_what_it_buys(cli):
     spreading = {
         "spread": dataeff.sklearn_learner(LabelSpreading("knn", n_neighbors=7, alpha=0.99, max_iter=200))
@@ -207,6 +208,7 @@ def dataeff_selectors():
 """
 
 
+@pytest.mark.slow
 def test_a_third_party_selector_is_ranked_beside_ours(cli):
     plugin = ["--plugin", write("mine.py", BRIGHTEST)]
     assert "ok      selector brightest" in cli("check", *plugin).stdout

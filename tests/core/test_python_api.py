@@ -50,6 +50,7 @@ print(len(dataeff.plan(**work).pending))
 """
 
 
+@pytest.mark.slow
 def test_a_class_without_a_file_runs_in_workers_and_its_helpers_count_as_its_source():
     run = "print(dataeff.run(jobs=2, **work).trained, len(dataeff.plan(**work).pending))"
     assert shell(sys.executable, "-c", NOTEBOOK.format(width=30) + run).stdout.split() == ["2", "2", "0"]
@@ -80,6 +81,7 @@ def test_a_declaration_that_cannot_work_is_refused_at_planning(members, message)
         dataeff.plan("quickstart", learners={"mine": type("Mine", (dataeff.TorchLearner,), members)})
 
 
+@pytest.mark.slow
 def test_mypy_holds_a_plugin_to_the_contract():
     plugin = """
     from dataeff_core import Array, Learner, Task

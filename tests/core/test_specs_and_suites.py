@@ -10,6 +10,7 @@ from dataeff_core.base.spec import Spec, parse
 scalars = st.none() | st.booleans() | st.integers(-(10**9), 10**9) | st.floats(-1e9, 1e9) | st.text()
 
 
+@pytest.mark.slow
 @given(
     st.dictionaries(st.sampled_from(["a", "weight", "per_class"]), scalars | st.lists(scalars, max_size=3))
 )
@@ -111,6 +112,7 @@ def test_identity_ignores_defaults_and_lists_of_points():
     )
 
 
+@pytest.mark.slow
 def test_every_bundled_suite_plans_without_data(cli):
     from dataeff_suites import dataeff_suites
 

@@ -95,6 +95,7 @@ def test_the_real_data_is_what_is_declared(dataset, real_data, monkeypatch):
     assert dataset.describe() == found
 
 
+@pytest.mark.slow
 def test_omniglot_is_the_same_unpacked_and_shrinks_by_means(real_data, monkeypatch):
     zipped, full = Omniglot().load(), Omniglot(105).load()
     means = full.train.images[:50].reshape(50, 1, 35, 3, 35, 3).mean((3, 5))

@@ -95,6 +95,7 @@ def test_bad_parameters_are_refused(dataset, message):
         planned(dataset)
 
 
+@pytest.mark.slow
 def test_eurosat_is_the_same_from_every_form(cli):
     declared = EuroSat().describe()
     write_eurosat("EuroSAT_RGB.zip", "EuroSAT_RGB")

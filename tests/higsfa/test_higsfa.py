@@ -38,6 +38,7 @@ def brute_force_layer(maps, labels, side, width, threshold, shrinkage):
     return output.reshape(count, rows, columns, width).transpose(0, 3, 1, 2), deltas[:n_slow]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("channels", "threshold", "shrinkage"), [(1, 1.99, 0), (3, 1.8, 0), (1, 1.9, 0.3)])
 def test_both_layers_match_an_explicit_graph(channels, threshold, shrinkage):
     random = np.random.RandomState(0)
@@ -65,6 +66,7 @@ def test_it_matches_the_figures_of_mdp(real_data):
     assert second[:4] == pytest.approx([0.289, 0.413, 0.497, 0.724], abs=0.01)
 
 
+@pytest.mark.slow
 def test_it_has_the_papers_accuracy_and_shrinking_cures_the_collapse(cli, real_data):
     cli(
         "run",
@@ -104,6 +106,7 @@ def test_it_is_a_scikit_learn_transformer():
     assert [len(deltas) for deltas in pipeline.fit(train.images[:, 0], names)[0].deltas_] == [10, 8]
 
 
+@pytest.mark.slow
 def test_it_passes_scikit_learns_own_checks():
     results = check_estimator(HiGSFA(), on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 40
@@ -119,6 +122,7 @@ def test_small_images_are_padded_and_rows_of_no_known_shape_are_refused():
         HiGSFA().fit(flat[:, :60], labels)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_memory_stays_under_2_gb_at_50000_images():
     script = """

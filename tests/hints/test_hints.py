@@ -102,6 +102,7 @@ def test_a_third_party_centre_loss_trains_its_own_parameters():
     assert effect.centres.abs().min() > 0
 
 
+@pytest.mark.slow
 def test_every_regularizer_works_on_a_cnn_and_the_trace_is_thinned(cli):
     regularizers = [word for name in ("none", "sed", "nmd", "as", "augment") for word in ("-r", name)]
     cli("run", "-d", "digits", "-l", "cnn1(epochs=2, batch_size=2)", *regularizers, "-p", "invariance")

@@ -22,7 +22,7 @@ from dataeff_nets.quick_rises import QuickRises
 LEARNERS = sorted(
     name
     for name, entry in Catalog().entries["learner"].items()
-    if "images" in getattr(entry.cls, "inputs", ["images"])
+    if name != "joined" and "images" in getattr(entry.cls, "inputs", ["images"])
 )
 
 

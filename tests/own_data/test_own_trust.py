@@ -75,6 +75,7 @@ def figures(text):
     return [float(n) for n in re.search(r"new data: (.*)% \(95% interval (.*) to (.*)%", text).groups()]
 
 
+@pytest.mark.slow
 def test_assess_estimates_from_random_labels_alone():
     x = np.random.RandomState(0).randn(900, 2)
     y = x[:, 0] + 0.3 * np.random.RandomState(1).randn(900) > 0  # the best rule is right on 90.7%

@@ -43,6 +43,7 @@ def stripes(periods, upright, seed):
     return (0.3 + 0.2 * waves + 0.4 * noise(len(periods), seed=seed)).astype(np.float32)
 
 
+@pytest.mark.slow
 def test_it_keeps_the_contract():
     assert {finding.status for finding in check("patches")} == {"passed"}
 
@@ -154,6 +155,7 @@ def test_blank_images_and_a_single_image_give_finite_answers(images, labels):
     assert set(model.predict(queries)) <= set(labels)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("device", DEVICES)
 def test_fitting_in_parts_learns_from_all_and_stays_calibrated(device):
     data = Digits().load()
@@ -177,6 +179,7 @@ def test_features_keep_the_inner_products_of_the_kernel():
     assert np.allclose(short @ short.T, exact @ exact.T, atol=0.12 * float(exact.square().sum(1).mean()))
 
 
+@pytest.mark.slow
 def test_it_learns_photographs_from_ten_per_class(real_data):
     if Cifar10(1).sources[0].missing():
         pytest.skip("CIFAR-10 is not in DATAEFF_DATA")

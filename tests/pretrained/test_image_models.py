@@ -146,6 +146,7 @@ def test_each_family_gives_its_makers_embedding_at_its_own_size_and_works_at_ano
         assert all(encode(IMAGES[:, :1], model=name, size=size).shape == found.shape for size in (16, 50))
 
 
+@pytest.mark.slow
 @given(
     family=st.sampled_from(["Bit", "ViT", "ConvNext"]),
     shape=st.tuples(st.sampled_from([1, 3]), st.integers(4, 70), st.integers(4, 70)),

@@ -13,7 +13,7 @@ import dataeff_core as dataeff
 from dataeff_core import Bench, Data, Samples
 from dataeff_core.base.digests import fingerprint
 from dataeff_core.execution.execute import run_protocol
-from dataeff_pretrained.hub import PINNED
+from dataeff_pretrained.known import KNOWN
 from dataeff_protocols import ActiveCurve, Episodes, LearningCurve, StandardActiveCurve, StandardCurve
 
 
@@ -148,8 +148,10 @@ def test_the_draws_of_version_1_are_pinned(suite, digest, real_data):
 
 
 def test_the_encoders_of_version_1_are_pinned():
-    assert PINNED["facebook/dinov2-small"] == "ed25f3a31f01632728cabb09d1542f84ab7b0056"
-    assert PINNED["sentence-transformers/all-MiniLM-L6-v2"] == "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+    assert KNOWN["facebook/dinov2-small"].commit == "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+    assert (
+        KNOWN["sentence-transformers/all-MiniLM-L6-v2"].commit == "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+    )
 
 
 def test_without_a_network_the_tasks_at_hand_run_and_the_message_says_where_the_rest_go(

@@ -117,11 +117,13 @@ def test_the_baselines_agree_with_scikit_learn():
     assert fits_of(LearningCurve(), data, {"per_class": 20}, Logistic())[0]["accuracy"] > 0.88
 
 
+@pytest.mark.slow
 def test_hausdorff_has_lakes_published_error(cli, real_data):
     cli("run", "-d", "omniglot(size=105)", "-l", "hausdorff", "-p", "lake-runs(alphabets=0)")
     assert stored()[0]["metrics"]["accuracy"] == 0.6125
 
 
+@pytest.mark.slow
 def test_cnn2_transfers_to_new_alphabets(cli, real_data):
     cli("run", "-d", "omniglot", "-l", "cnn2", "-l", "nearest-neighbour", "-p", "one-shot")
     scores = {r["learner"]["name"]: r["metrics"]["challenge_2"] for r in stored()}

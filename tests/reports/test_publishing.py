@@ -53,6 +53,7 @@ def test_a_suite_chooses_the_shipped_results_and_never_ones_own(cli, monkeypatch
     assert rows(cli, "good.toml", "--reference", "-l", "good").keys() == {"good", "good + hint"}
 
 
+@pytest.mark.slow
 def test_the_main_suites_rank_their_own_learners_and_the_users(cli):
     mine = dataeff.load_records("mnist-strict", reference=True, learners="logistic")
     for each in mine:
@@ -175,6 +176,7 @@ def test_the_suites_keep_all_their_own_rows_and_show_their_published_figures(mon
     assert "unlabelled" in places["Poisson MBO"] and "rounds" not in places["TypiClust"]
 
 
+@pytest.mark.slow
 def test_a_method_with_no_learner_stands_beside_the_row_that_its_suite_names(cli):
     work = {"datasets": "digits", "learners": "logistic", "protocols": "budget-curve(labels=30)"}
     records = dataeff.run(**work, selectors=["random", "coreset"], jobs=1, quiet=True).records

@@ -217,6 +217,7 @@ def test_reproduce_sets_ours_beside_the_papers(cli):
     assert "other settings than the paper's" in cli("reproduce", "mnist-curve").stdout
 
 
+@pytest.mark.slow
 def test_reproduce_says_when_its_means_are_trimmed(cli):
     assert "the 1 best and 1 worst are dropped" in cli("reproduce", "hint-mnist-cpu", "--reference").stdout
     assert "are dropped" not in cli("reproduce", "mnist-curve", "--reference").stdout

@@ -88,6 +88,7 @@ def test_tfidf_learns_from_the_pool_which_words_are_common():
     assert (alone.predict(new)[0], pooled.predict(new)[0]) == (0, 1)
 
 
+@pytest.mark.slow
 def test_tfidf_on_real_questions_and_its_dense_features(real_data):
     data = Trec().load()
     train = data.train.select(slice(500))

@@ -1,7 +1,7 @@
 """Tests entries against the plugin contract, on tiny built-in data."""
 
 import difflib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -107,7 +107,13 @@ def _misspelt_traits(subject: str, entry: Entry) -> Iterator[Finding]:
 
 def _check_entry(catalog: Catalog, entry: Entry, spec: Spec) -> Iterator[Finding]:
     subject, known = f"{entry.kind} {spec}", parameters(entry.cls)
-    missing = [name for name, parameter in known.items() if parameter.required and name not in spec.params]
+    required = [name for name, parameter in known.items() if parameter.required]
+    examples = getattr(entry.cls, "params_for_check", {})
+    if isinstance(examples, Mapping):
+        spec = Spec(
+            spec.name, {name: examples[name] for name in required if name in examples} | dict(spec.params)
+        )
+    missing = [name for name in required if name not in spec.params]
     if missing:
         advice = f"give its parameter, as in '{entry.name}({missing[0]}=...)'"
         yield Finding(subject, "all", "skipped", advice)
