@@ -165,3 +165,14 @@ def test_texts_in_another_language_get_a_multilingual_model():
     for text in ("Wo ist mein Paket", "ขอบคุณมาก", "Où est mon colis", "paket saya tidak datang", "你好"):
         info = as_data([text, "Where is my parcel?"], [0, 1]).info()
         assert "multilingual" in recommended(info)[0]
+
+
+def test_a_named_class_without_labels_asks_for_more():
+    def named(count):
+        labels = np.arange(count) % 2
+        return as_data(labels[:, None] + np.arange(count)[:, None] / 1000, labels, classes=[0, 1, 2])
+
+    with pytest.raises(InputError, match="No score can be estimated from 6 labels"):
+        assess(named(6), "nearest-mean", repeats=1)
+    text = assess(named(12), "nearest-mean", repeats=1).conclusion
+    assert "worth it, since some classes have none, such as '2'. Until then" in text

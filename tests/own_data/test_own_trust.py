@@ -86,6 +86,7 @@ def test_assess_estimates_from_random_labels_alone():
     assert 70 < low < 90.7 < high and "rests on 60 labels" in text and text.startswith("Best learner")
     text = assessed(as_data(x, np.where(is_hard, y, None), chosen_by=["margin"] * 900))
     assert "No score can be estimated" in text and "Expected" not in text
+    assert "More labels: worth it" in text
 
 
 def test_equal_rows_of_categories_are_separate_observations():

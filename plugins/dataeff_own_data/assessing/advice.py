@@ -54,7 +54,9 @@ def _lines(result: RunResult, contenders: list[Contender]) -> Iterator[str]:
 
     yield f"Best learner for {spec_of(record, 'dataset')}: {best.row.title}."
     balanced = ExpectedScore.balanced(held, len(model.classes))
-    if balanced and not (n_chosen and len(held.labels) < LEAST_LABELS):
+    if n_chosen and len(held.labels) < LEAST_LABELS:
+        balanced = None
+    if balanced:
         yield from _expected_scores(balanced, held, ranked, n_chosen)
         yield from _cautions(setting)
         yield from _weakest_classes(held, model.classes)
@@ -64,8 +66,15 @@ def _lines(result: RunResult, contenders: list[Contender]) -> Iterator[str]:
         yield from _cautions(setting)
         yield from _weakest_classes(model.held_out(with_chosen=True), model.classes)
 
-    more_labels = worth_of_more_labels(best)
-    yield f"{more_labels} This counts the chosen labels too, so it is rough." if n_chosen else more_labels
+    without_labels = sorted(set(range(len(model.classes))) - set(setting.labelled.labels.tolist()))
+    if without_labels:
+        yield _classes_without_labels(setting, without_labels)
+    elif not balanced:
+        yield "More labels: worth it, since these are too few for a score."
+    elif n_chosen:
+        yield f"{worth_of_more_labels(best)} This counts the chosen labels too, so it is rough."
+    else:
+        yield worth_of_more_labels(best)
     flag = shlex.join(["-l", str(spec_of(record, "learner"))])
     yield f"To use it: dataeff suggest, predict or fit, with the same -d and {flag}."
     yield from _rivals(ranked, n_chosen)
@@ -91,6 +100,14 @@ def _no_score(n_random: int, n_chosen: int) -> str:
             f" The {n_chosen} that a selector chose, or whose list lacks the column chosen_by, would mislead."
         )
     return f"{text} {HOW_TO_GET_A_SCORE}"
+
+
+def _classes_without_labels(setting: Setting, numbers: list[int]) -> str:
+    names = ", ".join(repr(setting.data.classes[number]) for number in numbers[:_MOST_WEAK_CLASSES])
+    text = f"More labels: worth it, since some classes have none, such as {names}."
+    if setting.setup.learner.traits.needs_labels:
+        text += " Until then, this learner cannot learn those."
+    return text
 
 
 def _expected_scores(

@@ -32,7 +32,8 @@ def blocks_for(info: DataInfo) -> Iterator[Block]:
     n_labels += info.n_test
     folds = max(2, min(_FOLDS, info.grouping.count if info.grouping else n_labels))
     n_train = n_labels * (folds - 1) // folds
-    if n_train < len(info.classes):
+    lacks_a_class = 0 in info.train_counts
+    if n_train < len(info.classes) or (lacks_a_class and n_labels < LEAST_LABELS):
         raise InputError(
             f"No score can be estimated from {n_labels} labels for {len(info.classes)} classes. "
             + HOW_TO_GET_A_SCORE
