@@ -72,3 +72,12 @@ def test_copies_of_test_items_leave_the_training_set(n_copies):
     data = as_data(x, y, test=(x[:n_copies], y[:n_copies]))
     assert not set(map(tuple, data.train.items)) & set(map(tuple, data.test.items))
     assert len(data.train) + len(data.test) == 20 and data.carved_test == (n_copies == 20)
+
+
+@pytest.mark.parametrize(
+    "text", ["login\n\nlost, or late \n", "Label\tDescription\nlogin\t\nlost, or late\t"]
+)
+def test_a_text_file_names_the_classes_with_or_without_a_heading(text):
+    write("t.csv", "text\nmy card is lost\nwhere is my parcel\nplease reset it")
+    Path("c.txt").write_text(text)
+    assert load("table(path='t.csv', classes='c.txt')").classes == ("login", "lost, or late")
