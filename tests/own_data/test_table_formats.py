@@ -10,7 +10,7 @@ import pytest
 from conftest import write
 
 import dataeff_core as dataeff
-from dataeff_core import InputError, as_data
+from dataeff_core import InputError, as_data, fit
 from dataeff_own_data import Table
 
 PARCELS = pd.DataFrame(
@@ -213,8 +213,8 @@ def test_a_list_of_one_class_is_that_class_and_an_empty_one_is_no_label():
     [
         ([*range(19, 31), 20], 'target="number"'),
         ([f"${n * 1.5}" for n in range(1, 8)], 'target="number"'),
-        (["a#b", "b#a", "c"], 'target="tags", with separator="#"'),
-        (["tax; refund", "tax", "login"], 'target="tags", with separator=";"'),
+        (["a#b", "b#a", "c"], 'give target="class".*target="tags" and separator="#" cannot be given'),
+        (["tax; refund", "tax", "login"], 'separator=";" cannot be given'),
     ],
 )
 def test_labels_that_look_like_numbers_or_tags_need_a_target(labels, message):
@@ -223,3 +223,19 @@ def test_labels_that_look_like_numbers_or_tags_need_a_target(labels, message):
     assert len(classes_of(labels, target="class")) == len(set(labels))
     with pytest.raises(InputError, match="not supported yet"):
         classes_of(labels, target="number")
+
+
+def test_a_pickled_model_lists_the_same_cells():
+    PARCELS.to_csv("t.csv", index=False)
+    for data in ("t.csv", as_data(pd.read_csv("t.csv"), "label")):
+        model = fit(data, "nearest-mean")
+        rows = pickle.loads(pickle.dumps(model)).rows()
+        assert rows == model.rows() and "weight" in rows[0]
+
+
+def test_answers_never_stand_beside_the_cells_of_a_table_that_was_sorted_since():
+    PARCELS.to_csv("t.csv", index=False)
+    model = fit("t.csv", "nearest-mean")
+    PARCELS[:0:-1].to_csv("t.csv", index=False)
+    with pytest.raises(InputError, match="has changed since it was read"):
+        model.rows()

@@ -36,12 +36,6 @@ class NewInputs:
             return self.data.read_new
         return None
 
-    def without_cells(self) -> "NewInputs":
-        """Return these inputs without the function that reads a table's cells, which cannot be pickled."""
-        if not isinstance(self.data, UserData):
-            return self
-        return attrs.evolve(self, data=attrs.evolve(self.data, cells=None))
-
     def read(self, source: Any, *, with_cells: bool = False) -> Items:
         """Return the items of a source. None stands for the unlabelled ones, if need be `with_cells`."""
         if isinstance(source, Items):

@@ -155,13 +155,12 @@ class Predictor(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __getstate__(self) -> dict[str, Any]:
         """Pack all that another process needs, also a learner from a plugin file or from a notebook."""
-        files, attributes = [], dict(vars(self))
+        files = []
         if self.__sklearn_is_fitted__():
             setup = self._model.fit.setup
             origins = [*setup.learner.origins, *setup.regularizer.origins]
             files = [origin.file for origin in origins if origin.file]
-            attributes["_inputs"] = self._inputs.without_cells()
-        return {"plugin_files": files, "attributes": cloudpickle.dumps(attributes)}
+        return {"plugin_files": files, "attributes": cloudpickle.dumps(vars(self))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for file in state["plugin_files"]:

@@ -126,7 +126,7 @@ class Table:
             target=self.target,
             may_be_measured=True,
         )
-        cells = functools.partial(self._cells, reader, names)
+        cells = functools.partial(self._cells, stamp, reader, names)
         return collection.as_data(reader, self.read_file, cells=cells, cautions=tuple(cautions))
 
     @property
@@ -232,7 +232,15 @@ class Table:
         )
         return lists.read_all(self.labels)
 
-    def _cells(self, reader: RowReader, all_names: Array, names: Sequence[Any]) -> list[dict[str, Any]]:
+    def _cells(
+        self, stamp: str, reader: RowReader, all_names: Array, names: Sequence[Any]
+    ) -> list[dict[str, Any]]:
+        """Return the named rows, if the file is as it was at `stamp`. Otherwise they may be other rows."""
+        require_readable(self.path)
+        if file_stamp([self.path]) != stamp:
+            raise InputError(
+                f"{self.path} has changed since it was read. Start again from the file as it is."
+            )
         place_of = {name: place for place, name in enumerate(all_names.tolist())}
         sheet = _rows_for(reader, self._read())
         return cells_of(self._without_labels(sheet).iloc[[place_of[name] for name in names]])

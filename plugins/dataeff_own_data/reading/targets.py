@@ -10,7 +10,7 @@ from dataeff_own_data.reading.cells import plain_text
 from dataeff_own_data.reading.quantities import quantity_in
 
 Target = Literal["class", "number", "tags"] | None
-MULTI_LABEL = 'Multi-label data is not supported yet (target="tags"): give one class for each item.'
+MULTI_LABEL = "Multi-label data is not supported yet: give one class for each item."
 REGRESSION = (
     'If each value is a class, give target="class". A regression (target="number") is not supported yet.'
 )
@@ -39,9 +39,10 @@ def refuse_tags(labels: Array, where: str) -> None:
             shares_a_part = sign in ";|#" and any(part in classes or n_uses[part] > 1 for part in parts)
             if joins_classes or shares_a_part or n_orders[parts] > 1:
                 raise InputError(
-                    f"In {where}, the label {name!r} seems to join several classes. Multi-label data "
-                    f'(target="tags", with separator="{sign}") is not supported yet. '
-                    'If each such label is a class of its own, give target="class".'
+                    f"In {where}, the label {name!r} seems to join several classes. Keep one class for each "
+                    'item or, if each such label is a class of its own, give target="class". '
+                    f'Multi-label data is not supported yet, so target="tags" and separator="{sign}" '
+                    "cannot be given."
                 )
 
 
