@@ -36,6 +36,7 @@ def departures(name):
     return golden.departures(found, PINNED[key])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ENTRIES)
 def test_an_entry_gives_the_numbers_of_its_revision(name):
     assert not departures(name), "Its results have changed: undo that, or raise its revision."
@@ -44,6 +45,7 @@ def test_an_entry_gives_the_numbers_of_its_revision(name):
 WEAKER_PROBE = functools.partial(sklearn.linear_model.LogisticRegression, C=0.9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "target", "edited", "moved"),
     [

@@ -23,6 +23,7 @@ def imports(path):
             nodes += ast.iter_child_nodes(node)
 
 
+@pytest.mark.slow
 def test_the_core_imports_no_plugin():
     for path in ROOT.glob("dataeff_core/**/*.py"):
         packages = {module.partition(".")[0] for module, _ in imports(path)}

@@ -58,6 +58,7 @@ def test_a_users_learner_stands_beside_the_reference_on_the_same_draws(cli, real
     assert "contour is better at per_class=1;" in cli("compare", "mine", "contour", "--reference").stdout
 
 
+@pytest.mark.slow
 def test_the_docs_show_what_the_registry_holds(generate):
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         text = page.read_text("utf-8")

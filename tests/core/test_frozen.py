@@ -165,6 +165,7 @@ WEIGHTED = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("top", "count"),
     [

@@ -57,6 +57,7 @@ def guest(monkeypatch):
         sys.modules.pop(name, None)
 
 
+@pytest.mark.slow
 def test_it_adds_a_command(cli):
     assert shell(*DATAEFF, "greet", "--name", "you", status=3).stdout == "Hello, you!\n"
     assert "Say hello." in cli("--help").stdout
@@ -68,6 +69,7 @@ def test_broken_commands_are_named_and_break_no_other(cli):
     assert "constant" in done.stdout and "Plugin guest: its commands are left out" in done.stderr
 
 
+@pytest.mark.slow
 def test_an_edit_to_it_or_to_a_module_that_it_imports_runs_its_trials_again(cli):
     accuracies = []
     for change in ({}, {"offset": 1}, {"offset": 1, "answer": 7}):

@@ -31,6 +31,7 @@ def spied(protocol, point, **options):
     ]
 
 
+@pytest.mark.slow
 @given(st.integers(0, 9), st.integers(0, 5), st.sampled_from([40, "all"]))
 def test_the_pool_leaks_nothing_and_leaves_the_draws_alone(repeat, validation, size):
     point = {"per_class": 2}

@@ -136,6 +136,7 @@ encoder = "raw"
 """
 
 
+@pytest.mark.slow
 def test_a_suite_file_defines_a_benchmark(cli):
     Path("mine.toml").write_text(BENCHMARK)
     for flags in ([], ["--dev"]):

@@ -61,6 +61,7 @@ def test_area_and_labels_needed_work_over_log_size():
 SIZES = np.array([5, 10, 20, 50, 100])
 
 
+@pytest.mark.slow
 def test_forecasts_cover_a_known_law():
     random, hits = np.random.RandomState(0), []
     for _ in range(40):

@@ -228,6 +228,7 @@ def test_a_new_trial_only_adds_lines_and_a_removed_one_leaves_nothing(cli):
     assert Path("results.json").read_text() == before
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a limit on memory")
 def test_running_out_of_memory_is_not_called_damage():
     lines = Path(save(curve("a", {1: 0.5}))).read_text().splitlines()
@@ -311,6 +312,7 @@ def test_a_forged_record_is_found(cli, change, message):
     assert message in cli("merge", "forged.json", status=2).stderr
 
 
+@pytest.mark.slow
 def test_verify_retrains_and_finds_an_improved_score(cli):
     cli(*RUN)
     assert "1 same" in cli("verify", "--rerun", "1", *TOYS).stdout
@@ -403,6 +405,7 @@ def test_a_real_git_conflict_is_resolved_by_keeping_both_sides(write_theirs, sha
     assert {each["id"]: each for each in stored(save([]))} == expected
 
 
+@pytest.mark.slow
 def test_trials_that_finish_while_the_lock_is_held_survive_a_kill(cli):
     with FileLock("results.json.lock"):
         run = subprocess.Popen([*DATAEFF, *RUN, "--repeats", "4"], stderr=subprocess.DEVNULL)

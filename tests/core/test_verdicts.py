@@ -207,6 +207,7 @@ def sweep(learner="a"):
     return records
 
 
+@pytest.mark.slow
 def test_select_validation_works_in_every_report_and_a_grid_picked_on_the_test_set_is_named(cli):
     save(sweep() + curve("b", {5: 0.5, 10: 0.6}, validation=5))
     assert "best of a grid of 2" in cli("leaderboard").stdout

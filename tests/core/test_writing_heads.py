@@ -48,6 +48,7 @@ def test_an_entry_is_a_parameter_and_prints_as_it_reads(text, expected):
     assert list(map(str, specs)) == expected and [parse(each)[0] for each in expected] == specs
 
 
+@pytest.mark.slow
 def test_heads_share_the_features_and_the_work_on_the_pool_and_an_edit_reruns_only_the_head(cli):
     both = (PLUGINS / "encoders.py").read_text() + (PLUGINS / "heads.py").read_text()
     both = both.replace('{"centroids": Centroids}', '{"centroids": Centroids, "counted": Counted}')
@@ -71,6 +72,7 @@ def test_heads_share_the_features_and_the_work_on_the_pool_and_an_edit_reruns_on
     assert "8 trained" in cli(*run).stderr and encoded() == 0
 
 
+@pytest.mark.slow
 def test_the_flag_gives_every_frozen_learner_each_head_and_filters_by_head(cli):
     cli(
         *RUN,

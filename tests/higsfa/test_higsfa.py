@@ -98,6 +98,7 @@ def test_feature_counts_even_on_blank_images(side, count):
     assert np.array_equal(fit_network(images, np.arange(2)).features(images), np.zeros((2, count)))
 
 
+@pytest.mark.slow
 def test_it_is_a_scikit_learn_transformer():
     train = Digits().load().train.select(slice(300))
     pipeline = make_pipeline(HiGSFA(shrinkage=0.3, slow_features=(10, 8)), RidgeClassifier())

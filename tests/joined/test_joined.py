@@ -51,6 +51,7 @@ def test_the_parts_vary_equally_and_the_head_is_told_which_is_which():
     assert np.array_equal(restored.features(train.items), model.task.train.items)
 
 
+@pytest.mark.slow
 def test_nothing_is_encoded_twice_and_the_dry_run_and_the_export_know_the_parts(cli):
     cli(*RUN, *CURVE, "-l", "mean-colour")
     plan = cli(*RUN, *CURVE, "-l", BOTH, "--dry-run").stdout
@@ -69,6 +70,7 @@ def test_one_part_with_names_is_enough_for_zero_labels(cli):
     assert record["metrics"]["accuracy"] == 1 and record["uses_class_names"]
 
 
+@pytest.mark.slow
 def test_an_edit_to_a_part_runs_the_trial_again_and_its_revision_starts_a_new_row(cli):
     run = [*RUN, *CURVE, "-l", BOTH]
     assert "1 trained" in cli(*run).stderr and "0 trained" in cli(*run).stderr

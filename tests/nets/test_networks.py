@@ -194,6 +194,7 @@ def test_batch_norm_copes_with_a_last_batch_of_one():
     assert model.network.h3[2].num_batches_tracked == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LEARNERS)
 def test_every_learner_learns_from_colour_and_other_sizes_or_says_why_not(name):
     settings = {"mlp": "(epochs=30, activation=relu)", "lenet": "(epochs=30)", "higsfa": "(min_steps=200)"}
@@ -272,5 +273,6 @@ for change in [*CHANGES, "b.cudnn.allow_tf32 = True", *reversed(CHANGES)]:
 """
 
 
+@pytest.mark.slow
 def test_exact_float32_overrides_and_restores_torchs_old_and_new_settings():
     shell(sys.executable, "-c", SETTINGS_OF_A_USER)

@@ -58,6 +58,7 @@ def filled_list(table, n=10):
     return listed
 
 
+@pytest.mark.slow
 def test_shuffling_deleting_and_inserting_rows_moves_no_label():
     table = cases(60)
     listed = {int(item) - 1 for item in filled_list(table[:30])["item"]}

@@ -41,6 +41,7 @@ def blobs(count, labelled, spread=0.3):
     return x, ["abc"[kind] if row < labelled else None for row, kind in enumerate(kinds)]
 
 
+@pytest.mark.slow
 def test_a_folder_goes_from_no_labels_to_predictions(cli):
     for n in range(16):
         put(f"x/={n} é {(kind := ('flat', 'tall')[n % 2])}.png", bar(kind, n))
@@ -211,6 +212,7 @@ def test_assess_uses_a_given_test_set_and_drops_a_learner_that_cannot_be_had(mon
         dataeff.plan("assess")
 
 
+@pytest.mark.slow
 def test_the_expected_score_of_a_lucky_winner_is_that_of_its_equals():
     """Eight learners are each right 70% of the time, on 128 items."""
     random, raw, expected, covered = np.random.RandomState(0), [], [], []
@@ -240,6 +242,7 @@ class LateCopier(Copier):
         return self if len(task.train.labels) >= 16 else Spy().fit(task)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("names", ["ab", "ba"])
 def test_assess_settles_a_tie_by_the_smaller_sizes(names):
     images, labels = np.random.RandomState(0).rand(40, 4, 4), np.arange(40) % 2

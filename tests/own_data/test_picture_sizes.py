@@ -55,6 +55,7 @@ def write_stripes(count=16, labelled=10):
         put(f"x/{('tall', 'flat')[n % 2] if n < labelled else 'unlabelled'}/{n:03}.png", striped(n))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", [Stripes, WholeStripes])
 def test_every_command_shows_a_learner_the_detail_that_it_asks_for(learner):
     write_stripes()

@@ -68,6 +68,7 @@ def rare_table(count):
     return pd.DataFrame(x, columns=list("uvwz")).assign(label=np.where(np.arange(count) < 80, y, None))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "learner",
     [
@@ -92,6 +93,7 @@ def test_a_saved_model_answers_alike_without_the_training_files(learner, monkeyp
         assert loaded.predict(given).tolist() == model.predict("new").tolist()
 
 
+@pytest.mark.slow
 def test_the_default_model_does_not_grow_with_the_pool_and_outlives_its_head(monkeypatch, caplog):
     sizes = []
     for count in (200, 900):

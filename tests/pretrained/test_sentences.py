@@ -91,6 +91,7 @@ def test_the_default_model_gives_the_librarys_embeddings(monkeypatch):
     assert Sentences().encode(["half an emoji \ud83d"], "cpu").shape == (1, 384)
 
 
+@pytest.mark.slow
 def test_cut_texts_are_counted_and_cached_features_need_no_heavy_library(caplog):
     write_text_model("counted")
     Sentences("counted", pieces=1).encode(TEXTS, "cpu")
@@ -161,6 +162,7 @@ def test_a_long_text_is_the_mean_of_its_pieces_and_keeps_its_start_and_its_end(c
     assert not np.allclose(huge, Sentences("long").encode(["a b " * 2_000_000 + "d " * 28], "cpu"))
 
 
+@pytest.mark.slow
 def test_pieces_lose_no_letter_and_each_fits_the_model():
     from transformers import AutoTokenizer
 

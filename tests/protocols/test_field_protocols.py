@@ -106,6 +106,7 @@ def test_episodes_have_their_ways_shots_and_queries_and_no_leak(data):
         assert [task.classes[label] for label in queries.labels] == [f"c{n:.0f}" for n in queries.items[:, 1]]
 
 
+@pytest.mark.slow
 def test_unequal_queries_follow_the_dirichlet_distribution():
     fits = ran(Episodes(episodes=300, imbalance=2), shots=1).fits
     shares = np.array([np.bincount(fit.tested[0][0].labels, minlength=5) for fit in fits]) / 75

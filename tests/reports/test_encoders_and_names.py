@@ -52,6 +52,7 @@ ENCODERS = [
 ]
 
 
+@pytest.mark.slow
 def test_encoders_are_rows_and_heads_are_columns_with_what_is_learnt_from_scratch_apart(shown):
     save(ENCODERS)
     images, tables = json.loads(shown("leaderboard", "four", "--by", "encoder", "--format", "json"))
@@ -75,6 +76,7 @@ def test_encoders_are_rows_and_heads_are_columns_with_what_is_learnt_from_scratc
     assert len(dataeff.plot(suite="four", by="encoder", plugins="four.py").axes) == 2
 
 
+@pytest.mark.slow
 def test_rows_under_other_encoders_have_short_labels_that_compare_and_name_take(shown):
     twins = on_images("probe", 0.02, {"model": "one/twin"}) + on_images("probe", 0.03, {"model": "two/twin"})
     save(ENCODERS + twins)

@@ -130,6 +130,7 @@ def grid(gains):
     ]
 
 
+@pytest.mark.slow
 def test_the_dev_split_has_a_board_of_its_own_where_each_setting_has_a_rank(shown):
     save(BASELINE + entrant("good", 0.05) + on_dev(entrant("probe", 0.1) + grid({1: 0.15, 2: 0.2})))
     assert ranks(shown, "--dev") == {"mine(shrink=2)": 1, "mine(shrink=1)": 2, "probe": 3}
@@ -141,6 +142,7 @@ def test_the_dev_split_has_a_board_of_its_own_where_each_setting_has_a_rank(show
         assert "shrink" not in shown("leaderboard", *words)
 
 
+@pytest.mark.slow
 def test_a_grid_on_the_test_sets_takes_one_rank_as_the_best_of_so_many(shown):
     save(BASELINE + entrant("good", 0.05) + grid({1: 0.1, 2: 0.2, 3: 0.15}))
     assert ranks(shown) == {"mine(shrink=2)": 1, "good": 2, "probe": 3}
@@ -151,6 +153,7 @@ def test_a_grid_on_the_test_sets_takes_one_rank_as_the_best_of_so_many(shown):
     assert "+10.0 points" in shown("compare", "mine(shrink=1)", "probe")
 
 
+@pytest.mark.slow
 def test_a_disclosure_stands_wherever_its_row_does(shown):
     write("four.py", DISCLOSING)
     save(BASELINE + entrant("good", 0.05) + entrant("poor", -0.05))
@@ -267,6 +270,7 @@ def test_the_csv_and_the_frame_are_one_table(shown):
     assert list(written) == list(frame) and np.allclose(written["mean"], frame["mean"])
 
 
+@pytest.mark.slow
 def test_the_workflow_samples_each_contributor_and_publishes_a_mismatch(cli):
     text = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/publishing.md").read_text("utf-8"), re.DOTALL)[1]
     workflow = yaml.safe_load(text)

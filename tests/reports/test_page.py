@@ -250,6 +250,7 @@ def test_a_link_survives_new_results(visit):
     assert visit(html(), "?data=earlier" + link).locator(":target td.name:visible").all_inner_texts() == ["a"]
 
 
+@pytest.mark.slow
 def test_pretrained_rows_stay_apart_among_the_others(visit):
     save(curve("plain", {1: 0.5, 9: 0.7}) + curve("big", {1: 0.4, 9: 0.9}, pretrained=True))
     page = visit(html(together=True))

@@ -70,6 +70,7 @@ def test_the_main_suites_rank_their_own_learners_and_the_users(cli):
     assert {"mine", "contour"} <= rows(cli, "domains", "--reference").keys() <= {"mine", *listed}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", ["one-shot", "learning-curve(validation=1000)", "fixed-subset"])
 def test_a_rows_commands_plan_exactly_its_trials(protocol):
     dataset = "omniglot" if protocol == "one-shot" else "mnist"
@@ -93,6 +94,7 @@ def test_a_board_ranked_on_one_point_shows_no_area(cli):
     assert "area" not in cli("leaderboard").stdout
 
 
+@pytest.mark.slow
 def test_latex_has_the_authors_label_columns_and_names(cli):
     save(curve("a", GOOD, params={"k": "x"}, noise=0) + curve("b", POOR))
     flags = ["--label", "tab:mine", "--column", "100", "--column", "1", "--name", "a(k = 'x')", "Ours (k=1)"]
@@ -128,6 +130,7 @@ def test_a_wide_table_compiles_as_one_and_fits_the_page(cli):
     assert "SeeTable1." in "".join(text.split()) and "[first]" in text and "Table 4" in text
 
 
+@pytest.mark.slow
 def test_plot_returns_its_figure_with_the_authors_names_and_no_type_3_font():
     noisy = [record("b", size, n, score) for size in GOOD for n, score in enumerate([0.5, 0.99, 0.98])]
     save(curve("a", GOOD) + noisy + curve("big", GOOD, pretrained=True))
@@ -152,6 +155,7 @@ def test_results_come_as_tidy_frames():
     assert cells.low.isna().tolist() == (cells.learner == "b").tolist()
 
 
+@pytest.mark.slow
 def test_the_suites_keep_all_their_own_rows_and_show_their_published_figures(monkeypatch):
     suites = ("domains", "mnist-pool", "choose-labels", "cifar-probe", "cifar-training", "hint-summed")
     outcome = Outcome(metrics={"accuracy": 0.5, "error": 0.5}, draw="d", n_test=100)
@@ -201,6 +205,7 @@ def test_a_method_with_no_learner_stands_beside_the_row_that_its_suite_names(cli
     assert "Bayesian program learning" in cli("reproduce", "lake-runs", "--reference").stdout
 
 
+@pytest.mark.slow
 def test_only_the_keeper_credits_and_confirms(cli):
     work = ["-d", "digits", "-l", "nearest-neighbour", "-p", "learning-curve(per_class=[1,2])", "-j", "1"]
     cli("run", *work, "--registry", "ada.json")

@@ -187,6 +187,7 @@ def test_a_condition_is_the_axis_of_a_board_and_of_a_plot(cli):
     assert "No result varies noise" in cli("leaderboard", "--axis", "noise", "-d", "b", status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_benchmarks_shipped_tasks_stay_out_of_other_reports_and_a_run_joins_its_rows(shown, monkeypatch):
     other = [record("other", size, 0, 0.5) for size in (1, 2)]
     shipped = Registry(save(BASELINE + entrant("good", 0.05) + other, "shipped.json"))

@@ -70,6 +70,7 @@ def test_tfidf_learns_from_parts_of_words_in_any_script():
     assert model.predict(new).tolist() == train.labels.tolist() and not model.probabilities(new)[:, 1].any()
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(st.text(" \nab🙂", max_size=5), st.integers(0, 2)), min_size=1, max_size=5))
 def test_tfidf_gives_probabilities_and_features_whatever_the_texts(pairs):
     train = Samples(*map(list, zip(*pairs, strict=True)))
@@ -109,6 +110,7 @@ def test_mtebs_classifier_leaves_the_vectors_as_they_are():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("suite", "trials"), [("texts", 230), ("banking77", 80), ("tables", 300)])
 def test_the_suites_are_planned_without_the_data(cli, suite, trials):
     assert f"{trials} to run" in cli("run", suite, "--dry-run").stdout and not Path("data").exists()
