@@ -97,12 +97,10 @@ def _plan(suite: SuiteName | None, work: Work, *, fetch: bool) -> tuple[Plan, Sn
     blocks = named.replacing(**entries, repeats=work.get("repeats"), seed=work.get("seed"))
     stored = Registry(work.get("registry", DEFAULT_REGISTRY)).snapshot()
     heads, force = register(catalog, "learner", work.get("heads", ())), work.get("force", False)
-    return (
-        make_plan(catalog, blocks, stored, force=force, fetch=fetch, heads=heads, dev=work.get("dev", False)),
-        stored,
-        named,
-        catalog,
+    planned = make_plan(
+        catalog, blocks, stored, force=force, fetch=fetch, heads=heads, dev=work.get("dev", False)
     )
+    return planned, stored, named, catalog
 
 
 def plan(suite: SuiteName | None = None, **work: Unpack[Work]) -> Plan:

@@ -18,7 +18,7 @@ from dataeff_core import Data, Samples, Summary
 from dataeff_core.analysis import tracks_of
 from dataeff_core.contract.metrics import balanced_accuracy
 from dataeff_core.execution.answers import Answers
-from dataeff_core.execution.scoring import Scoring
+from dataeff_core.execution.trial_answers import TrialAnswers
 from dataeff_core.store.record import KINDS
 from dataeff_reports.boards.compare import contrast_methods
 from dataeff_reports.boards.methods import TypedMethod
@@ -95,8 +95,8 @@ def trials(setting, noise, seed):
                 if setting.data == "unequal"
                 else {"accuracy": hits.mean()}
             )
-            scoring = Scoring([attrs.evolve(scored, predictions=answers)], Summary(), metrics)
-            sampling = scoring.sampling(data, setting.n_train) | {"folds": len(parts)}
+            trial_answers = TrialAnswers([attrs.evolve(scored, predictions=answers)], Summary(), metrics)
+            sampling = trial_answers.sampling(data, setting.n_train) | {"folds": len(parts)}
             records.append(record(f"view{view}", repeat, metrics, sampling))
     return records
 

@@ -113,17 +113,12 @@ def _path_of(spec: importlib.machinery.ModuleSpec | None) -> Path | None:
 
 def is_library(name: str) -> bool:
     """Whether a top-level module is Python's, dataeff's, or was copied into place by an installer."""
-    if name in sys.stdlib_module_names or name in ("__main__", "dataeff") or is_bundled(name):
+    if name in sys.stdlib_module_names or name in ("__main__", "dataeff") or name in _own_packages():
         return True
     if not (path := _path_of(_top_spec(name))):
         return False
     root = path.parent.parent if path.stem == "__init__" else path.parent
     return root.name.endswith("-packages") or any(root.glob("*.dist-info"))
-
-
-def is_bundled(module: str) -> bool:
-    """Return whether a module is part of dataeff itself."""
-    return module.partition(".")[0] in _own_packages()
 
 
 @functools.cache

@@ -25,9 +25,10 @@ Given = str | Mapping[str, Any] | attrs.AttrsInstance | Iterable[Any]
 
 def register(catalog: Catalog, kind: str, given: Given) -> list[str]:
     """Add the classes among these entries to the catalog, and return all entries as text."""
-    is_several = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
+    if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
+        given = [given]
     texts = []
-    for item in given if is_several and isinstance(given, Iterable) else [given]:
+    for item in given:
         if isinstance(item, str | Path):
             texts.append(as_dataset(catalog, item) if kind == "dataset" else str(item))
         elif isinstance(item, Mapping):

@@ -43,7 +43,9 @@ def _benchmark_suite(summary: str, table: Any, top: dict[str, Any], name: str) -
     if not isinstance(table, dict):
         raise InputError("start the benchmark with the line [benchmark].")
     _require_keys(table, ["name", "version", "protocol", "baseline", "tasks"])
-    for key in sorted(top.keys() & {"blocks", "datasets", "protocols"}):
+    needless = top.keys() & {"blocks", "datasets", "protocols"}
+    if needless:
+        key = min(needless)
         raise InputError(f"a benchmark makes its blocks from its tasks and its protocol, so leave out {key}.")
     task_tables = _tables(table.pop("tasks", []), "benchmark.tasks", list(attrs.fields_dict(BenchmarkTask)))
     tasks = tuple(map(_task, task_tables))

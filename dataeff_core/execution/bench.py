@@ -146,14 +146,14 @@ class Bench:
         )
         trained = self.timed(self._fitter().fit, request, self.random("tuning", len(self._sizes)))
         fitted = Fitted(
-            self,
-            trained.model,
-            train,
-            validation,
-            len(classes),
-            trained.known_classes,
-            trained,
-            len(self._sizes),
+            bench=self,
+            model=trained.model,
+            train=train,
+            validation=validation,
+            n_classes=len(classes),
+            known_classes=trained.known_classes,
+            trained=trained,
+            number=len(self._sizes),
         )
         if self.candidates:
             self.tuned.append(trained.settings)
@@ -217,7 +217,7 @@ class Fitted:
     known_classes: Array | None = None
     """The class that each of the model's numbers stands for, where it was shown only some."""
     _trained: TrainedModel = attrs.field()
-    _number: int = 0
+    _number: int = 0  # which fit of the trial this is
     tested: list[tuple[Samples, Array]] = attrs.field(factory=list, init=False)
     """Each set that was scored, with its predictions or features."""
 

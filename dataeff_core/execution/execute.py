@@ -18,7 +18,7 @@ from dataeff_core.catalog.dev import dev_split
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.traits import Traits
 from dataeff_core.execution.bench import Bench
-from dataeff_core.execution.scoring import Scoring
+from dataeff_core.execution.trial_answers import TrialAnswers
 from dataeff_core.fitting.prior import Prior
 from dataeff_core.planning.calls import candidates_of, load
 from dataeff_core.planning.trial import Combination, Outcome, Trial
@@ -81,7 +81,7 @@ def run_protocol(protocol: Any, data: Data, point: Mapping[str, Any], bench: Ben
     bench.classes, bench.inputs, bench.prior = data.classes, data.inputs, _prior_of(data)
     metrics = protocol.run(data, dict(point), bench)
     if bench.answers and isinstance(metrics, Mapping):
-        metrics = Scoring(bench.answers, Traits.of(protocol, "protocol").summary, metrics).metrics()
+        metrics = TrialAnswers(bench.answers, Traits.of(protocol, "protocol").summary, metrics).metrics()
     return checked_metrics(protocol, metrics)
 
 
@@ -91,11 +91,11 @@ _prior_of = functools.lru_cache(maxsize=1)(Prior.of)
 def _sampling(trial: Trial, bench: Bench, data: Data, metrics: Mapping[str, float]) -> Sampling | None:
     if not bench.answers:
         return None
-    scoring = Scoring(bench.answers, trial.combination.protocol.traits.summary, metrics)
-    if scoring.summary.episodic:  # episodes share items, and each counts once
-        bench.n_test = scoring.n_items
+    trial_answers = TrialAnswers(bench.answers, trial.combination.protocol.traits.summary, metrics)
+    if trial_answers.summary.episodic:  # episodes share items, and each counts once
+        bench.n_test = trial_answers.n_items
     n_train = bench.tally()["n_train"]
-    sampling = scoring.sampling(data, n_train)
+    sampling = trial_answers.sampling(data, n_train)
     if bench.drawn_from:
         sampling["share"] = round(min(1, n_train / bench.drawn_from), 4)
     return sampling

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     )
     from dataeff_core.store.read_only import editable as editable
     from dataeff_core.store.reading import (
-        blocks_of as blocks_of,
         blocks_of_all as blocks_of_all,
         metric_of as metric_of,
         mixes_versions as mixes_versions,
@@ -33,9 +32,7 @@ if TYPE_CHECKING:
         DEV as DEV,
         KINDS as KINDS,
         METHOD_KINDS as METHOD_KINDS,
-        EntryIdentity as EntryIdentity,
         Kind as Kind,
-        StoredEntry as StoredEntry,
         entry_in as entry_in,
         identity_in as identity_in,
         is_dev as is_dev,

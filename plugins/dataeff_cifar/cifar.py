@@ -51,9 +51,6 @@ def cifar_source(batches: int) -> Source:
     return Source("cifar10", (archive,), _decode)
 
 
-CIFAR10 = cifar_source(ALL_BATCHES)
-
-
 @attrs.frozen
 class Cifar10:
     """CIFAR-10: 50,000 + 10,000 colour photographs, 32×32 (Krizhevsky, 2009).

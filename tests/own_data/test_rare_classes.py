@@ -9,7 +9,7 @@ from scipy.special import expit
 
 import dataeff_core as dataeff
 from dataeff_core import HeldOut, InputError, as_data
-from dataeff_own_data.applying.calibration import are_uneven, calibrate
+from dataeff_own_data.applying.calibration import calibrate, classes_differ_in_size
 from dataeff_own_data.applying.sure import SureThresholds
 from dataeff_own_data.assessing.shares import class_shares
 
@@ -43,8 +43,10 @@ def test_calibration_recovers_the_true_probabilities_of_a_balanced_and_overconfi
 
 
 def test_labels_that_may_be_even_are_not_corrected():
-    assert not any(are_uneven(np.array(counts)) for counts in ([10, 10], [14, 6], [3, 1, 0, 2, 4], [0, 0]))
-    assert are_uneven(np.array([47, 3]))
+    assert not any(
+        classes_differ_in_size(np.array(counts)) for counts in ([10, 10], [14, 6], [3, 1, 0, 2, 4], [0, 0])
+    )
+    assert classes_differ_in_size(np.array([47, 3]))
 
 
 def test_a_rare_class_keeps_its_share_and_is_never_sure(rare, caplog):

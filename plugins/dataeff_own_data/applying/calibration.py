@@ -45,7 +45,7 @@ class Calibration:
         return attrs.evolve(held, guesses=guesses, probabilities=probabilities)
 
 
-def are_uneven(counts: Array) -> bool:
+def classes_differ_in_size(counts: Array) -> bool:
     """Return whether these counts of randomly drawn labels show that the classes differ in size."""
     if len(counts) < 2 or not counts.any():
         return False

@@ -29,13 +29,13 @@ class Rows(list[Row]):
 
     def to_csv(self) -> str:
         """Return the rows as CSV, in which no text can run as a formula."""
-        return as_csv([{name: _unguarded(cell) for name, cell in row.items()} for row in self])
+        return as_csv([{name: _number_if_negative(cell) for name, cell in row.items()} for row in self])
 
     def _repr_html_(self) -> str:
         return self.to_frame().to_html(max_rows=60)
 
 
-def _unguarded(cell: Any) -> Any:
+def _number_if_negative(cell: Any) -> Any:
     """Turn a negative number from text into a number, which gets no apostrophe before its sign."""
     if isinstance(cell, str) and _NEGATIVE_NUMBER.fullmatch(cell):
         return Decimal(cell)

@@ -8,7 +8,7 @@ import numpy as np
 from dataeff_core import Array, InputError
 from dataeff_core.base import notices, stream
 from dataeff_core.fitting import Classified, FitRequest
-from dataeff_own_data.applying.calibration import Calibration, are_alike, are_uneven, calibrate
+from dataeff_own_data.applying.calibration import Calibration, are_alike, calibrate, classes_differ_in_size
 from dataeff_own_data.applying.familiarity import Familiarity
 from dataeff_own_data.applying.held_out import HeldOut, cross_validate
 from dataeff_own_data.applying.learner_setup import Fit, LearnerSetup
@@ -115,7 +115,7 @@ def _calibration(setting: Setting, training: Training, fit: Fit) -> Calibration 
     counts = np.bincount(labels[setting.is_random], minlength=len(setting.data.classes))
     # A network learns the shares from its labels, and each fold would train it once more.
     is_network = bool(fit.setup.learner.traits.layers)
-    if is_network or not are_uneven(counts[np.unique(labels)]):
+    if is_network or not classes_differ_in_size(counts[np.unique(labels)]):
         return None
     pool = setting.unlabelled_sample
     has_pool = len(pool) >= _LEAST_POOL_TO_CALIBRATE

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from urllib.parse import unquote
 
 from dataeff_own_data.files.layout import UNLABELLED
-from dataeff_own_data.files.list_format import Entry
+from dataeff_own_data.files.list_format import LabelRow
 from dataeff_own_data.files.pictures import SUFFIXES
 
 
@@ -27,7 +27,7 @@ class ImageFinder:
             for ending in endings:
                 self._by_ending[ending].append(row)
 
-    def __call__(self, entries: Sequence[Entry]) -> list[list[int]]:
+    def __call__(self, entries: Sequence[LabelRow]) -> list[list[int]]:
         """Return the images that each entry may stand for."""
         return [next(filter(None, map(self._closest, _readings(entry.item))), []) for entry in entries]
 

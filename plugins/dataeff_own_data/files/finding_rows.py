@@ -8,7 +8,7 @@ from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from dataeff_own_data.files.list_format import Entry
+from dataeff_own_data.files.list_format import LabelRow
 from dataeff_own_data.files.sheet import unguarded
 from dataeff_own_data.reading.cells import Cell, cell_text, plain_cell, plain_text
 from dataeff_own_data.reading.dates import looks_like_date, with_year_first
@@ -52,7 +52,7 @@ class RowFinder:
         for name, row in self._by_name.items():
             self._by_loose_name[_loosely(name)].append(row)
 
-    def __call__(self, entries: Sequence[Entry]) -> list[list[int]]:
+    def __call__(self, entries: Sequence[LabelRow]) -> list[list[int]]:
         """Return the rows that each entry of one file may stand for: one, unless it is gone or unclear."""
         listed = [column for column in self._table if entries and entries[0].cell(column) is not None]
         deciding = [column for column in listed if column in self._fixed]
@@ -71,10 +71,10 @@ class RowFinder:
             return [self._by_name[name]]
         return self._by_loose_name.get(_loosely(name), []) if name else []
 
-    def _agrees(self, entry: Entry, row: int, columns: Sequence[str]) -> bool:
+    def _agrees(self, entry: LabelRow, row: int, columns: Sequence[str]) -> bool:
         return all(_is_copy(entry.cell(column), self._table[column][row]) for column in columns)
 
-    def _search(self, entries: Sequence[Entry], columns: Sequence[str]) -> list[list[int]]:
+    def _search(self, entries: Sequence[LabelRow], columns: Sequence[str]) -> list[list[int]]:
         most_varied = max(columns, key=lambda column: len(set(self._table[column])))
         rows_by_meaning = defaultdict(list)
         for row, cell in enumerate(self._table[most_varied]):
@@ -100,7 +100,7 @@ class RowFinder:
             found.append(rows)
         return found
 
-    def _likeliest(self, entry: Entry, rows: list[int], taken: Collection[int]) -> list[int]:
+    def _likeliest(self, entry: LabelRow, rows: list[int], taken: Collection[int]) -> list[int]:
         """Choose among rows that all agree with the entry. If the best of them differ, return them all."""
         listed = [column for column in self._table if entry.cell(column) is not None]
 

@@ -12,13 +12,13 @@ from dataeff_core.data import notices
 from dataeff_core.store import is_as_written
 from dataeff_own_data.files.formats import SUFFIXES
 from dataeff_own_data.files.layout import UNLABELLED
-from dataeff_own_data.files.list_format import LABEL_BEFORE, Entry
+from dataeff_own_data.files.list_format import LABEL_BEFORE, LabelRow
 from dataeff_own_data.files.sheet import Sheet, read_sheet
 from dataeff_own_data.reading.cells import plain_text
 from dataeff_own_data.reading.labels import NoLabel, folded, spellings, tidy, typed_labels, without_marks
 from dataeff_own_data.reading.targets import MULTI_LABEL
 
-Finder = Callable[[Sequence[Entry]], list[list[int]]]
+Finder = Callable[[Sequence[LabelRow]], list[list[int]]]
 """Gives the places of the items that each entry of a file may stand for."""
 
 
@@ -27,7 +27,7 @@ class LabelFile:
     """The entries of a file of labels that say something, each with the place of its item in the dataset."""
 
     path: Path
-    entries: list[tuple[Entry, int]]
+    entries: list[tuple[LabelRow, int]]
     is_list: bool
     """Whether it names its items as the lists of dataeff do."""
     has_groups: bool
@@ -116,7 +116,7 @@ class LabelReader:
             says_how_chosen=bool(sheet.find("chosen_by")),
         )
 
-    def _entries(self, sheet: Sheet, is_outdated: bool) -> list[Entry]:
+    def _entries(self, sheet: Sheet, is_outdated: bool) -> list[LabelRow]:
         """Return the file's rows. Of a list from `review`, only those count that the user has changed."""
 
         def column(name: str | None, default: str = "") -> list[str]:
@@ -137,7 +137,7 @@ class LabelReader:
             return []
         headings = [plain_text(heading) for heading in sheet.frame]
         return [
-            Entry(
+            LabelRow(
                 line=lines[place],
                 item=items[place],
                 label=labels[place],

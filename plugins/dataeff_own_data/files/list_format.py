@@ -19,7 +19,7 @@ def heading_of_cell(column: str, taken: Collection[str]) -> str:
 
 
 @attrs.frozen(kw_only=True)
-class Entry:
+class LabelRow:
     """A row of a file of labels."""
 
     line: int

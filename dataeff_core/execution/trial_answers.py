@@ -17,7 +17,7 @@ from dataeff_core.store.record import Sampling
 
 
 @attrs.frozen(eq=False, slots=False)
-class Scoring:
+class TrialAnswers:
     """A trial's answers, and the metrics that its protocol returned for them."""
 
     parts: Sequence[Answers]
@@ -33,13 +33,13 @@ class Scoring:
                 raise ContractError(
                     f"{name} is {self.returned[name]:g}, and the mean of its by_item {np.mean(values):g}."
                 )
-        if self._main is None:
+        if self._headline_set is None:
             return dict(self.returned)
-        return self._main.metrics(self.summary.metrics, self.returned)
+        return self._headline_set.metrics(self.summary.metrics, self.returned)
 
     def sampling(self, data: Data, n_train: int) -> Sampling:
         """Return what verdicts need: the counts, and each metric by block of its test items."""
-        sampling = (self._main or self._pooled).sampling(data, n_train)
+        sampling = (self._headline_set or self._pooled).sampling(data, n_train)
         episodes = None
         if self.summary.episodic:
             episodes = np.repeat(range(len(self.parts)), [len(part.labels) for part in self.parts])
@@ -99,7 +99,7 @@ class Scoring:
         return None
 
     @cached_property
-    def _main(self) -> Answers | None:
+    def _headline_set(self) -> Answers | None:
         """The headline's test set, or None if there are several and no metric tells which it is."""
         for name in self._checkable:
             if answers := self._source_of(name):
