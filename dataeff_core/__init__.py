@@ -10,7 +10,8 @@ from dataeff_core.base.lazy import import_on_first_use
 
 if TYPE_CHECKING:
     from dataeff_authoring.checks import check as check
-    from dataeff_core.adapters import TorchLearner as TorchLearner, sklearn_learner as sklearn_learner
+    from dataeff_core.adapters.estimators import sklearn_learner as sklearn_learner
+    from dataeff_core.adapters.torch_learner import TorchLearner as TorchLearner
     from dataeff_core.api import RunResult as RunResult, SuiteName as SuiteName, plan as plan, run as run
     from dataeff_core.base.errors import ContractError as ContractError, InputError as InputError
     from dataeff_core.catalog.suite_file import read_suite as read_suite
@@ -51,6 +52,7 @@ if TYPE_CHECKING:
         Published as Published,
         Suite as Suite,
     )
+    from dataeff_core.contract.targets import Target as Target
     from dataeff_core.contract.traits import Traits as Traits
     from dataeff_core.execution.bench import Bench as Bench, Fitted as Fitted
     from dataeff_core.frozen import FrozenLearner as FrozenLearner

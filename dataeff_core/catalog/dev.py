@@ -41,10 +41,12 @@ def dev_split(data: Data, protocol: Traits) -> Data:
 def dev_info(info: DataInfo) -> DataInfo:
     """Describe what `dev_split` leaves, closely enough for planning."""
     left = tuple(count * (_PARTS - 1) // _PARTS for count in info.train_counts)
+    n_left = sum(count * (_PARTS - 1) // _PARTS for count in info.strata_counts)
     return attrs.evolve(
         info,
         train_counts=left,
-        n_test=sum(info.train_counts) - sum(left),
+        train_total=n_left,
+        n_test=info.n_train - n_left,
         carved_test=False,
         extras=(),
         sorted_until=None,

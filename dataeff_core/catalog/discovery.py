@@ -21,12 +21,13 @@ from dataeff_core.base.spec import Spec, parse
 from dataeff_core.catalog.combining import combined
 from dataeff_core.catalog.dev import choose_protocol
 from dataeff_core.catalog.entries import DEFAULT_ENTRIES, Choice, Entry, defect
-from dataeff_core.catalog.heads import takes_head, with_head
+from dataeff_core.catalog.heads import takes_head, with_head, with_probe_for
 from dataeff_core.catalog.origins import Origin, PluginFile, forget_if_edited
 from dataeff_core.catalog.suite_file import read_suite
 from dataeff_core.contract import hooks
 from dataeff_core.contract.interfaces import REQUIRED_METHOD
 from dataeff_core.contract.suite import Suite
+from dataeff_core.contract.targets import CLASS, Target
 
 _ENTRY_HOOKS = {f"dataeff_{kind}s": kind for kind in (*REQUIRED_METHOD, "suite")}
 _HOOKS = [name for name in vars(hooks) if name.startswith("dataeff_")]
@@ -97,9 +98,15 @@ class Catalog:
         self._require(kind, name, self.entries[kind])
         return self.entries[kind][name]
 
-    def choose(self, kind: str, text: str) -> list[Choice]:
-        """The entry that the text names, with its parameters checked; several for a `grid(...)`."""
-        return [self.choice(kind, spec) for spec in parse(text, self.entries[kind])]
+    def choose(self, kind: str, text: str, target: Target = CLASS) -> list[Choice]:
+        """Return the entry that the text names, with its parameters checked; several for a `grid(...)`.
+
+        A frozen learner under the probe gets the linear head for this kind of label.
+        """
+        specs = parse(text, self.entries[kind])
+        if kind == "learner":
+            specs = [with_probe_for(target, self.entry(kind, spec.name), spec) for spec in specs]
+        return [self.choice(kind, spec) for spec in specs]
 
     def choice(self, kind: str, spec: Spec) -> Choice:
         if kind == "regularizer" and spec.name not in self.entries[kind] and len(parts := spec.parts()) > 1:

@@ -11,7 +11,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dataeff_core.adapters import sklearn_learner
+from dataeff_core.adapters.estimators import sklearn_learner
 from dataeff_core.base.errors import InputError
 from dataeff_core.base.spec import Spec, parse
 from dataeff_core.base.values import leaves, plain

@@ -14,6 +14,7 @@ from dataeff_core.catalog.entries import Choice, Entry
 from dataeff_core.catalog.params import parameters
 from dataeff_core.catalog.parts import NamedLearner, with_parts
 from dataeff_core.contract.dataset import DataInfo
+from dataeff_core.contract.targets import CLASS, Target
 from dataeff_core.contract.traits import Traits, joint_pretraining
 
 if TYPE_CHECKING:
@@ -31,6 +32,14 @@ def reads_class_features(head: Any) -> bool:
     if hasattr(head, "uses_class_features"):
         return bool(head.uses_class_features)
     return Traits.of(head, "learner").needs_class_features or mentions(head.__class__, "class_features")
+
+
+def with_probe_for(target: Target, entry: Entry, spec: Spec) -> Spec:
+    """Return a learner with the linear head for this kind of label, if its head is the probe."""
+    if target == CLASS or not takes_head(entry.cls):
+        return spec
+    head = spec.params.get("head", parameters(entry.cls)["head"].default)
+    return spec.holding("head", Spec(target.probe)) if head == CLASS.probe else spec
 
 
 def with_head(entry: Entry, spec: Spec, catalog: "Catalog") -> Choice:
@@ -92,6 +101,7 @@ def _joint_traits(encoder: Traits, head: Traits) -> Traits:
         pretrained=joint_pretraining([encoder, head]),
         uses_class_names=encoder.uses_class_names or head.uses_class_names,
         layers=head.layers,
+        targets=tuple(target for target in encoder.targets if target in head.targets) or head.targets,
         cannot_take=cannot_take,
         weights_digest=weights_digest,
     )

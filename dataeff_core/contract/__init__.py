@@ -20,11 +20,18 @@ if TYPE_CHECKING:
         prepared as prepared,
         to_unit_floats as to_unit_floats,
     )
-    from dataeff_core.contract.metrics import FRACTION as FRACTION
+    from dataeff_core.contract.metrics import FRACTION as FRACTION, RATIO as RATIO
     from dataeff_core.contract.protocol import point_keys as point_keys
     from dataeff_core.contract.recipe import LOGITS as LOGITS
     from dataeff_core.contract.samples import Column as Column
     from dataeff_core.contract.suite import as_entries as as_entries
+    from dataeff_core.contract.targets import (
+        INTERVAL_LEVEL as INTERVAL_LEVEL,
+        TARGETS as TARGETS,
+        Predicted as Predicted,
+        target_named as target_named,
+        target_of as target_of,
+    )
     from dataeff_core.contract.traits import joint_pretraining as joint_pretraining
 else:
     __getattr__, __dir__, __all__ = import_on_first_use(__name__)

@@ -18,6 +18,7 @@ from dataeff_core.contract.items import (
     stored_alike,
 )
 from dataeff_core.contract.samples import Array, Column, Samples
+from dataeff_core.contract.targets import CLASS, Target, target_named
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,10 +43,10 @@ class Grouping:
         if len(groups) < len(splits):
             return None
         names, numbers, sizes = np.unique(np.concatenate(groups), return_inverse=True, return_counts=True)
-        labels = np.concatenate([split.labels for split in splits])
+        strata = np.concatenate([split.strata for split in splits])
         confined = {}
         for label, class_name in enumerate(classes):
-            of_class = numbers[labels == label]
+            of_class = numbers[strata == label]
             if len(of_class) > 1 and of_class.min() == of_class.max():
                 confined[class_name] = str(names[of_class[0]])
         return cls(count=len(names), largest=int(sizes.max()), confined=confined)
@@ -61,7 +62,7 @@ class DataInfo:
     """The shape of one item. It is () for texts, and for items of unequal shapes."""
     classes: tuple[str, ...]
     train_counts: tuple[int, ...]
-    """The number of training items of each class."""
+    """The number of training items of each class, or with each tag. For numbers, that of all."""
     n_test: int
     n_validation: int = 0
     validation_in_pool: bool = False
@@ -77,9 +78,23 @@ class DataInfo:
     other_kinds: Mapping[str, tuple[int, ...]] = attrs.field(factory=dict, eq=False)
     """Further kinds in which `Data.for_learner` can give the items, each with their shape."""
 
+    target: Target = attrs.field(default=CLASS, converter=target_named)
+    train_total: int | None = None
+    """The number of training items, where `train_counts` do not add up to it, as with tags."""
+
     @inputs.default
     def _kind_by_shape(self) -> str:
         return {0: "texts", 1: "vectors"}.get(len(self.shape), "images")
+
+    @property
+    def n_train(self) -> int:
+        """The number of labelled training items."""
+        return sum(self.train_counts) if self.train_total is None else self.train_total
+
+    @property
+    def strata_counts(self) -> tuple[int, ...]:
+        """The number of training items in each stratum: each class, or else all items."""
+        return self.train_counts if self.target.is_stratified else (self.n_train,)
 
     def for_learner(self, traits: "Traits") -> "DataInfo":
         """Describe the data in the first kind that a learner takes, if it has one."""
@@ -101,11 +116,13 @@ class Data:
     """A loaded dataset."""
 
     classes: tuple[str, ...] = attrs.field(converter=_as_names)
-    """The names of the classes, in the order of their numbers."""
+    """The names of the classes or tags, in the order of their numbers. Numbers need none."""
     train: Samples
     """It may be empty if there are `unlabelled` items."""
     test: Samples | None
     validation: Samples | None = None
+    target: Target = attrs.field(default=CLASS, kw_only=True, converter=target_named)
+    """The kind of the labels: "class", "number" or "tags"."""
     validation_in_pool: bool = attrs.field(default=False, kw_only=True)
     """Whether `validation` is also the end of `train`."""
     carved_test: bool = attrs.field(default=False, kw_only=True)
@@ -134,6 +151,7 @@ class Data:
             examples = self.unlabelled
         if self.inputs is None or self.inputs in KNOWN_KINDS:
             object.__setattr__(self, "inputs", kind_of(examples))
+        object.__setattr__(self, "classes", self.target.names(self.classes))
         self._check(examples)
         self._store_alike()
 
@@ -143,10 +161,26 @@ class Data:
             check_items("unlabelled", self.unlabelled, self.inputs, like=examples)
             if not self.train:
                 del splits["train"]
+                self._replace("train", labels=self.target.no_labels(len(self.classes)))
         for name, split in splits.items():
             check_items(name, split.items, self.inputs, like=examples)
             # An extra split has classes of its own.
-            _check_labels(name, split, n_classes=None if name in self.extras else len(self.classes))
+            n_classes = None if name in self.extras else len(self.classes)
+            labels = self.target.checked(name, split.labels, len(split.items), n_classes)
+            if labels is not split.labels:
+                self._replace(name, labels=labels)
+            groups = split.groups
+            if groups is not None and (groups.shape != (len(labels),) or groups.dtype.hasobject):
+                raise ContractError(f"The {name} groups must be one integer or string per item.")
+        if self.guesses is not None and not self.target.is_stratified:
+            raise ContractError(f"Guesses are classes, and the labels are {self.target.plural}.")
+
+    def _replace(self, name: str, **changes: Array) -> None:
+        changed = attrs.evolve(self.splits()[name], **changes)
+        if name in self.extras:
+            object.__setattr__(self, "extras", {**self.extras, name: changed})
+        else:
+            object.__setattr__(self, name, changed)
 
     def _store_alike(self) -> None:
         """Give all splits one form, so that whoever joins them cannot mix two scales."""
@@ -158,13 +192,8 @@ class Data:
             *alike, unlabelled = stored_alike([*parts, self.unlabelled], self.inputs)
             object.__setattr__(self, "unlabelled", unlabelled)
         for (name, split), items in zip(splits.items(), alike, strict=True):
-            if items is split.items:
-                continue
-            converted = attrs.evolve(split, items=items)
-            if name in self.extras:
-                object.__setattr__(self, "extras", {**self.extras, name: converted})
-            else:
-                object.__setattr__(self, name, converted)
+            if items is not split.items:
+                self._replace(name, items=items)
 
     @property
     def has_own_test(self) -> bool:
@@ -201,12 +230,15 @@ class Data:
 
     def info(self) -> DataInfo:
         """Describe the dataset for planning."""
+        counts = self.target.counts(self.train.labels, len(self.classes))
         return DataInfo(
             fingerprint=self.fingerprint or self.content_digest(),
             shape=item_shape(self.train.items),
             inputs=str(self.inputs),
             classes=self.classes,
-            train_counts=tuple(np.bincount(self.train.labels, minlength=len(self.classes)).tolist()),
+            target=self.target,
+            train_counts=tuple(counts.tolist()),
+            train_total=None if counts.sum() == len(self.train) else len(self.train),
             n_test=len(self.test or ()),
             n_validation=len(self.validation or ()),
             validation_in_pool=self.validation_in_pool,
@@ -221,11 +253,13 @@ class Data:
         """Return a row for each item: its `split`, its `label`, and the item as `value`."""
         import pandas as pd
 
-        rows: list[tuple[str, str | None, Any]] = []
+        rows: list[tuple[str, Any, Any]] = []
         for name, split in self.splits().items():
-            for label, item in zip(split.labels, split.items, strict=True):
-                class_name = str(label) if name in self.extras else self.classes[label]
-                rows.append((name, class_name, item))
+            if name in self.extras:
+                labels = list(map(str, split.labels))
+            else:
+                labels = self.target.readable(split.labels, self.classes)
+            rows += [(name, label, item) for label, item in zip(labels, split.items, strict=True)]
         if self.unlabelled is not None:
             rows += [("unlabelled", None, item) for item in self.unlabelled]
         return pd.DataFrame(rows, columns=["split", "label", "value"])
@@ -239,20 +273,5 @@ class Data:
         names = ", ".join(self.classes[:10])
         if len(self.classes) > 10:
             names += ", ..."
-        return f"<Data: {kind}; {', '.join(counts)}; {len(self.classes)} classes: {names}>"
-
-
-def _check_labels(name: str, split: Samples, n_classes: int | None) -> None:
-    labels = split.labels
-    if labels.shape != split.items.shape[:1] or labels.dtype != np.int64 or not len(labels):
-        raise ContractError(
-            f"The {len(split.items)} {name} items have labels of shape {labels.shape} and type "
-            f"{labels.dtype}. Give at least one item, and one integer per item."
-        )
-    if n_classes is not None and not 0 <= labels.min() <= labels.max() < n_classes:
-        raise ContractError(
-            f"The {name} labels run from {labels.min()} to {labels.max()}, with {n_classes} classes. "
-            f"Number them from 0 to {n_classes - 1}."
-        )
-    if split.groups is not None and (split.groups.shape != labels.shape or split.groups.dtype.hasobject):
-        raise ContractError(f"The {name} groups must be one integer or string per item.")
+        count = f"{len(self.classes)} " if len(self.classes) > 1 else ""
+        return f"<Data: {kind}; {', '.join(counts)}; {count}{self.target.plural}: {names}>"

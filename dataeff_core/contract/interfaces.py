@@ -36,10 +36,10 @@ class Dataset(typing.Protocol):
 
 
 class Classifier(typing.Protocol):
-    """A model that gives labels."""
+    """A model that gives labels. For numbers, an optional `intervals(items, level)` gives (N, 2)."""
 
     def predict(self, items: Array, /) -> Array:
-        """Return one class number for each item."""
+        """Return a class number for each item; or its number; or its tags, as bools (N, T)."""
 
 
 class Encoder(typing.Protocol):
@@ -53,7 +53,10 @@ class Scorer(typing.Protocol):
     """A model that gives probabilities."""
 
     def probabilities(self, items: Array, /) -> Array:
-        """Return (N, classes), with rows that sum to 1. Without `predict`, the likeliest class wins."""
+        """Return (N, classes), with rows that sum to 1; or a probability for each tag.
+
+        Without `predict`, the likeliest class wins, and a tag is given from 0.5.
+        """
 
 
 Model = Classifier | Encoder | Scorer

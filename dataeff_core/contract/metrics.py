@@ -1,14 +1,14 @@
-"""What a metric is, and those that the bench computes."""
+"""What a metric is, and the metrics of classes."""
 
 from collections.abc import Callable, Iterable
 
 import attrs
 import numpy as np
 
-from dataeff_core.contract.samples import Array
+from dataeff_core.contract.items import Array
 
 FRACTION = "fraction"
-
+RATIO = "ratio"
 
 ByItem = Callable[[Array, Array, Array | None], Array | None]
 
@@ -19,13 +19,13 @@ class Metric:
 
     higher_is_better: bool = True
     unit: str = FRACTION
-    """A "fraction" lies between 0 and 1, and tables show it as a percentage."""
+    """A "fraction" lies between 0 and 1. A "ratio", such as R², may be negative. Both show in percent."""
     by_item: ByItem | None = attrs.field(default=None, eq=False)
     """Returns a value for each test item, whose mean is the metric; or None where the metric does not apply.
 
-    It gets the labels, the predictions, and the probabilities or None. With it the bench computes the metric,
-    and verdicts on it hold on new data. For a metric that is no plain mean, return its value plus each item's
-    influence.
+    It gets the labels, the predictions, and the probabilities (for numbers, the 90% intervals) or None. With
+    it the bench computes the metric, and verdicts on it hold on new data. For a metric that is no plain mean,
+    return its value plus each item's influence.
     """
 
     def is_share(self, values: Iterable[float]) -> bool:
@@ -114,7 +114,7 @@ def _share_below(scores: Array, others: Array) -> Array:
     return np.asarray((below + below_or_equal) / (2 * len(others)))
 
 
-STANDARD_METRICS = {
+CLASS_METRICS = {
     "accuracy": Metric(by_item=_hits),
     "error": Metric(higher_is_better=False, by_item=_misses),
     "balanced_accuracy": Metric(by_item=_balanced_accuracy),
@@ -127,8 +127,8 @@ STANDARD_METRICS = {
 
 def standard_metric(name: str) -> Metric | None:
     """Return the standard metric of this name, or the direction and unit that the name's ending tells."""
-    if name in STANDARD_METRICS:
-        return STANDARD_METRICS[name]
+    if name in CLASS_METRICS:
+        return CLASS_METRICS[name]
     if name.endswith("accuracy"):
         return Metric()
     if name == "validation_error":

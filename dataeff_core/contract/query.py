@@ -5,7 +5,13 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
+from dataeff_core.base.errors import ContractError
 from dataeff_core.contract.samples import Array
+from dataeff_core.contract.targets import Target, target_of
+
+
+def _no_intervals() -> Array:
+    raise ContractError("This query has no intervals.")
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -24,7 +30,14 @@ class Query:
     features: Callable[[], Array]
     """Returns the learner's features of the pool, (N, D); or the pool's plain values if it has none."""
     probabilities: Callable[[], Array]
-    """Returns (N, classes), from the learner fitted to the labels so far. Without labels, all are alike."""
+    """Returns (N, classes or tags), from the learner fitted to the labels so far. At first, all are alike."""
+    intervals: Callable[[], Array] = _no_intervals
+    """For numbers, in place of `probabilities`: returns the ends of the learner's 90% intervals, (N, 2)."""
+
+    @property
+    def target(self) -> Target:
+        """The kind of the labels: "class", "number" or "tags"."""
+        return target_of(self.labels)
 
     @property
     def unlabelled(self) -> Array:
@@ -34,7 +47,9 @@ class Query:
 
 @attrs.frozen
 class RandomSelector:
-    """Label items at random, whatever their classes."""
+    """Label items at random, whatever their labels."""
+
+    targets = ("class", "number", "tags")
 
     def choose(self, query: Query) -> Array:
         order = np.random.RandomState(query.seed).permutation(len(query.pool))

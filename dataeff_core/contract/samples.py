@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from dataeff_core.contract.items import Array as Array, as_items, prepared
+from dataeff_core.contract.targets import Target, target_of
 
 Observer = Callable[[Mapping[str, Any], Any], None]
 """A function that is called for each training batch, with the activations by layer name and the labels."""
@@ -14,7 +15,10 @@ Observer = Callable[[Mapping[str, Any], Any], None]
 
 def _as_labels(labels: Any) -> Array:
     array = np.asarray(labels)
-    is_whole = array.dtype.kind in "iub"
+    if array.ndim == 2 and array.dtype == bool:
+        return array
+    is_empty_list = isinstance(labels, list | tuple) and not labels
+    is_whole = array.dtype.kind in "iub" or is_empty_list
     return array.astype(np.int64, copy=False) if is_whole else array
 
 
@@ -28,7 +32,7 @@ class Samples:
     A dataset may hold images as uint8. A learner gets them as float32 in [0, 1].
     """
     labels: Array = attrs.field(converter=_as_labels)
-    """Each item's class, as a number from 0."""
+    """Each item's class, as an int from 0; or its number, as a float; or its tags, as a row of bools."""
     groups: Array | None = attrs.field(default=None, converter=attrs.converters.optional(np.asarray))
     """Each item's group, such as its patient. A group stays on one side of every split."""
     rows: Array = attrs.field(default=attrs.Factory(lambda self: np.arange(len(self)), takes_self=True))
@@ -38,6 +42,16 @@ class Samples:
     def images(self) -> Array:
         """The same array as `items`."""
         return self.items
+
+    @property
+    def target(self) -> Target:
+        """The kind of the labels: "class", "number" or "tags"."""
+        return target_of(self.labels)
+
+    @property
+    def strata(self) -> Array:
+        """The part of the data within which each item is drawn: its class, or else 0."""
+        return self.target.strata(self.labels)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -54,8 +68,8 @@ class Samples:
 
     def sorted_until(self) -> int:
         """Return the place where the last class begins if the samples are sorted by class, and else 0."""
-        class_starts = np.flatnonzero(np.diff(self.labels)) + 1
-        is_sorted = 0 < len(class_starts) < len(np.unique(self.labels))
+        class_starts = np.flatnonzero(np.diff(self.strata)) + 1
+        is_sorted = 0 < len(class_starts) < len(np.unique(self.strata))
         return int(class_starts[-1]) if is_sorted else 0
 
     def for_learner(self, kind: str | None = None) -> "Samples":
@@ -80,6 +94,7 @@ class Task:
     train: Samples
     validation: Samples | None
     n_classes: int
+    """The number of classes, or of tags. For numbers it is 1."""
     seed: int = 0
     """The source of all randomness in the fit."""
     device: str = "cpu"
@@ -90,7 +105,7 @@ class Task:
     unlabelled: Array | None = None
     """Items without labels, in random order, on the tracks that have a pool."""
     classes: tuple[str, ...] = attrs.field()
-    """The names of the classes, in the order of their numbers."""
+    """The names of the classes or tags, in the order of their numbers."""
     weights: Mapping[str, Array] | None = None
     """A saved network's weights, which `fit_network` loads in place of training."""
     descriptions: tuple[str, ...] = attrs.field(kw_only=True)
@@ -101,6 +116,11 @@ class Task:
     """Weak labels, such as a language model's: a class number for each item of `unlabelled`, or -1."""
     columns: tuple[Column, ...] = attrs.field(default=(), kw_only=True)
     """For vectors: where each of their values comes from, if that is known."""
+
+    @property
+    def target(self) -> Target:
+        """The kind of the labels: "class", "number" or "tags"."""
+        return self.train.target
 
     @classes.default
     def _numbers_as_names(self) -> tuple[str, ...]:

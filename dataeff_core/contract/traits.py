@@ -10,6 +10,7 @@ from dataeff_core.contract.dataset import Data, DataInfo
 from dataeff_core.contract.items import KNOWN_KINDS
 from dataeff_core.contract.protocol import Point, Summary
 from dataeff_core.contract.samples import Array
+from dataeff_core.contract.targets import TARGETS
 
 _EVERY_KIND = ("dataset", "learner", "regularizer", "protocol", "selector")
 
@@ -51,6 +52,8 @@ class Traits:
         of=["learner", "regularizer", "protocol", "selector"]
     )
     """Returns the reason why the entry is skipped on a dataset, or None."""
+    targets: tuple[str, ...] = _trait(("class",), of=["learner", "protocol", "selector"])
+    """The kinds of labels that the entry takes: "class", "number" or "tags". It is skipped on others."""
     params_for_check: Mapping[str, Any] = _trait(
         attrs.Factory(dict), of=_EVERY_KIND, types=Mapping, wanted="a dict"
     )
@@ -164,6 +167,11 @@ class Traits:
         )
         if _texts_in(inputs) and not means_something_else:
             found["inputs"] = _texts_in(inputs)
+        targets = _texts_in(found.pop("targets", None))
+        if targets and set(targets) <= TARGETS.keys():
+            found["targets"] = targets
+        elif targets and "targets" not in parameters:
+            raise InputError(f'its targets must be among "class", "number" and "tags", not {targets!r}.')
         return cls(**found)
 
     @classmethod

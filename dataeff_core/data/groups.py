@@ -18,11 +18,12 @@ def deal_folds(samples: Samples, folds: int, random: np.random.RandomState) -> A
     members = group_members(samples)
     if len(members) < folds:
         raise InputError(f"The data has {len(members)} groups, fewer than the {folds} folds.")
-    totals = np.bincount(samples.labels)
+    strata = samples.strata
+    totals = np.bincount(strata)
     held = np.zeros((folds, len(totals)), np.int64)
     fold_of = np.empty(len(samples), np.int64)
     for group in sorted(random.permutation(len(members)), key=lambda g: -len(members[g])):
-        labels = samples.labels[members[group]]
+        labels = strata[members[group]]
         crowding = (held[:, labels] * 2**40 // totals[labels] ** 2).sum(1)
         fold_of[members[group]] = fold = np.lexsort((held.sum(1), crowding))[0]
         np.add.at(held[fold], labels, 1)

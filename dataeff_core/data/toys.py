@@ -6,6 +6,7 @@ from dataeff_core.base.seeding import stream
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.items import as_items
 from dataeff_core.contract.samples import Samples
+from dataeff_core.contract.targets import target_named
 
 _WORDS = np.array([
     "cat", "dog", "horse", "sheep", "red", "green", "blue", "white",
@@ -33,10 +34,16 @@ def toy_samples(
     return Samples((255 * images).astype(np.uint8), labels)
 
 
-def toy_data(n_classes: int, per_class: int, shape: tuple[int, ...]) -> Data:
+def toy_data(n_classes: int, per_class: int, shape: tuple[int, ...], target: str = "class") -> Data:
     """Make a dataset whose test items are mostly noise, so that any change to a model shows."""
     train, validation = (
         toy_samples(name, n_classes, count, shape) for name, count in (("train", per_class), ("held", 4))
     )
     test = toy_samples("test", n_classes, 16, shape, signal=0.15)
-    return Data([str(label) for label in range(n_classes)], train, test, validation)
+    kind = target_named(target)
+    train, test, validation = (
+        Samples(split.items, kind.from_classes(split.labels, n_classes))
+        for split in (train, test, validation)
+    )
+    names = [str(number) for number in range(len(kind.counts(train.labels, n_classes)))]
+    return Data(names, train, test, validation, target=kind)

@@ -11,20 +11,21 @@ import numpy as np
 from dataeff_core.base.errors import ContractError
 from dataeff_core.contract.dataset import Data
 from dataeff_core.contract.items import item_bytes
-from dataeff_core.contract.metrics import STANDARD_METRICS, Metric, calibration_error
+from dataeff_core.contract.metrics import Metric
 from dataeff_core.contract.samples import Array, Samples
+from dataeff_core.contract.targets import target_of
 from dataeff_core.store.blocks import BLOCKS, pack
 from dataeff_core.store.record import Sampling
 
 _FEW_UNITS = 256
-_ALWAYS_COMPUTED = ("log_loss", "macro_f1", "auroc")
 
 
 @attrs.frozen(eq=False)
 class Answers:
     labels: Array
     predictions: Array
-    probabilities: Array | None
+    uncertainty: Array | None
+    """The probabilities, or for numbers the intervals."""
     items: Array
     """A key for each item, from its content: protocols may renumber rows."""
     units: Array
@@ -35,12 +36,12 @@ class Answers:
 
     @classmethod
     def of(
-        cls, samples: Samples, predictions: Array, probabilities: Array | None = None, *, fit: int = 0
+        cls, samples: Samples, predictions: Array, uncertainty: Array | None = None, *, fit: int = 0
     ) -> "Answers":
         items = _keys(np.asarray(samples.items))
         units = items if samples.groups is None else _keys(samples.groups.astype(str))
-        has_all_classes = probabilities is not None and samples.labels.max() < probabilities.shape[1]
-        return cls(samples.labels, predictions, probabilities if has_all_classes else None, items, units, fit)
+        has_all_classes = uncertainty is not None and samples.strata.max() < uncertainty.shape[1]
+        return cls(samples.labels, predictions, uncertainty if has_all_classes else None, items, units, fit)
 
     @classmethod
     def joined(cls, parts: Sequence["Answers"]) -> "Answers":
@@ -50,27 +51,29 @@ class Answers:
             np.concatenate([getattr(part, name) for part in parts])
             for name in ("labels", "predictions", "items", "units")
         )
-        each, probabilities = [part.probabilities for part in parts if part.probabilities is not None], None
+        each = [part.uncertainty for part in parts if part.uncertainty is not None]
+        uncertainty = None
         if len(each) == len(parts):
             width = max(part.shape[1] for part in each)
-            probabilities = np.concatenate([np.pad(p, ((0, 0), (0, width - p.shape[1]))) for p in each])
-        return cls(labels, predictions, probabilities, items, units)
+            uncertainty = np.concatenate([np.pad(p, ((0, 0), (0, width - p.shape[1]))) for p in each])
+        return cls(labels, predictions, uncertainty, items, units)
 
     def by_item(self, name: str, declared: Mapping[str, Metric]) -> Array | None:
         """Return the values whose mean is this metric, if it declares them and they apply."""
         metric = declared.get(name)
-        if not (metric and metric.by_item):
-            if name not in self._by_item:
-                self._by_item[name] = self._compute(name, STANDARD_METRICS.get(name))
-            return self._by_item[name]
-        return self._compute(name, metric)
+        standard = target_of(self.labels).metrics.get(name)
+        if metric and metric.by_item and metric is not standard:
+            return self._compute(name, metric)
+        if name not in self._by_item:
+            self._by_item[name] = self._compute(name, standard)
+        return self._by_item[name]
 
     def _compute(self, name: str, metric: Metric | None) -> Array | None:
         if not (metric and metric.by_item):
             return None
-        if (found := metric.by_item(self.labels, self.predictions, self.probabilities)) is None:
+        if (found := metric.by_item(self.labels, self.predictions, self.uncertainty)) is None:
             return None
-        if (values := np.asarray(found, float)).shape != self.labels.shape:
+        if (values := np.asarray(found, float)).shape != (len(self.labels),):
             raise ContractError(
                 f"by_item of {name!r} returned shape {values.shape}. Return one value per item."
             )
@@ -83,14 +86,13 @@ class Answers:
 
     def metrics(self, declared: Mapping[str, Metric], returned: Mapping[str, Any]) -> dict[str, Any]:
         """Return what a protocol `returned`, and the standard and declared metrics that it left out."""
-        found = {}
-        for name in (*_ALWAYS_COMPUTED, *declared):
+        target, found = target_of(self.labels), {}
+        for name in (*target.further_metrics(), *declared):
             values = self.by_item(name, declared)
             if values is not None:
                 found[name] = float(values.mean())
-        if self.probabilities is not None:
-            confidences = self.probabilities[np.arange(len(self.labels)), self.predictions]
-            found["ece"] = calibration_error(self.predictions == self.labels, confidences)
+        if self.uncertainty is not None:
+            found |= target.calibration(self.labels, self.predictions, self.uncertainty)
         added = {name: float(f"{value:.7g}") for name, value in found.items() if name not in returned}
         return {**returned, **added}
 
@@ -107,7 +109,7 @@ class Answers:
 
     def sampling(self, data: Data, n_train: int) -> Sampling:
         """Return the counts that verdicts need, still without blocks."""
-        _, class_counts = np.unique(self.labels, return_counts=True)
+        _, class_counts = np.unique(target_of(self.labels).strata(self.labels), return_counts=True)
         training_keys = _training_keys(data)
         # A few copies between the splits do not make it cross-validation.
         is_crossed = bool(np.isin(self.items, training_keys).mean() > 0.2)

@@ -13,12 +13,12 @@ from dataeff_core.base.digests import fingerprint
 from dataeff_core.base.errors import ContractError
 from dataeff_core.base.files import replace_file
 from dataeff_core.base.seeding import stream
-from dataeff_core.contract.metrics import balanced_accuracy
 from dataeff_core.contract.query import RandomSelector
 from dataeff_core.contract.samples import Array, Observer, Samples
+from dataeff_core.contract.targets import Predicted
 from dataeff_core.execution.answers import Answers
 from dataeff_core.fitting.fitter import Candidate, FitRequest, Fitter
-from dataeff_core.fitting.model import Classified, TrainedModel
+from dataeff_core.fitting.model import TrainedModel
 from dataeff_core.fitting.prior import Prior
 from dataeff_core.fitting.selecting import SelectorRunner
 
@@ -140,7 +140,7 @@ class Bench:
         self._note("train", train)
         if validation:
             self._note("validation", validation)
-        classes = classes or self._names(n_classes or int(train.labels.max()) + 1)
+        classes = classes or self._names(n_classes or len(train.target.counts(train.labels, 0)))
         request = FitRequest(
             train, classes, seed, validation, unlabelled, observer, renumber, prior=self.prior
         )
@@ -227,27 +227,27 @@ class Fitted:
         return TrainedModel(self.model, self.train, self.n_classes, known)
 
     def predict(self, samples: Samples) -> Array:
-        predictions, probabilities = self.classify(samples.items)
-        self._bench.answers.append(Answers.of(samples, predictions, probabilities, fit=self._number))
+        predictions, uncertainty = self.classify(samples.items)
+        self._bench.answers.append(Answers.of(samples, predictions, uncertainty, fit=self._number))
         return self._noted(samples, predictions)
 
     def features(self, samples: Samples) -> Array:
         return self._noted(samples, self.encode(samples.items))
 
     def score(self, test: Samples) -> dict[str, float]:
-        """Return the accuracy, and each further standard metric that applies."""
-        predictions = self.predict(test)
-        metrics = {"accuracy": float(np.mean(predictions == test.labels))}
-        if np.ptp(np.unique(test.labels, return_counts=True)[1]):
-            metrics["balanced_accuracy"] = balanced_accuracy(test.labels, predictions)
+        """Return the accuracy, R² or micro F1, and each further standard metric that applies."""
+        target, predictions = test.target, self.predict(test)
+        metrics = {target.headline: target.score(test.labels, predictions)}
+        if np.ptp(np.unique(test.strata, return_counts=True)[1]):
+            metrics.update([target.balanced_score(test.labels, predictions)])
         if self.validation:
-            hits = self.classify(self.validation.items)[0] == self.validation.labels
-            metrics["validation_accuracy"] = float(np.mean(hits))
+            on_validation, _ = self.classify(self.validation.items)
+            metrics[f"validation_{target.headline}"] = target.score(self.validation.labels, on_validation)
         return self._bench.answers[-1].metrics({}, metrics)
 
-    def classify(self, images: Array) -> Classified:
-        """Labels, and probabilities if the model has them. It does not count as a test."""
-        found: Classified = self._bench.timed(self._trained.classify, images)
+    def classify(self, images: Array) -> Predicted:
+        """Return predictions, and any probabilities or intervals. It does not count as a test."""
+        found: Predicted = self._bench.timed(self._trained.classify, images)
         return found
 
     def encode(self, images: Array) -> Array:

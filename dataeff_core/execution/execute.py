@@ -79,10 +79,11 @@ def measure(trial: Trial, bench: Bench, data: Data) -> dict[str, float]:
 def run_protocol(protocol: Any, data: Data, point: Mapping[str, Any], bench: Bench) -> dict[str, float]:
     """Return the protocol's checked metrics, with those that the bench computes from the answers."""
     bench.classes, bench.inputs, bench.prior = data.classes, data.inputs, _prior_of(data)
+    summary = data.target.summary(Traits.of(protocol, "protocol").summary)
     metrics = protocol.run(data, dict(point), bench)
     if bench.answers and isinstance(metrics, Mapping):
-        metrics = TrialAnswers(bench.answers, Traits.of(protocol, "protocol").summary, metrics).metrics()
-    return checked_metrics(protocol, metrics)
+        metrics = TrialAnswers(bench.answers, summary, metrics).metrics()
+    return _checked_metrics(metrics, summary.metric)
 
 
 _prior_of = functools.lru_cache(maxsize=1)(Prior.of)
@@ -91,7 +92,8 @@ _prior_of = functools.lru_cache(maxsize=1)(Prior.of)
 def _sampling(trial: Trial, bench: Bench, data: Data, metrics: Mapping[str, float]) -> Sampling | None:
     if not bench.answers:
         return None
-    trial_answers = TrialAnswers(bench.answers, trial.combination.protocol.traits.summary, metrics)
+    summary = data.target.summary(trial.combination.protocol.traits.summary)
+    trial_answers = TrialAnswers(bench.answers, summary, metrics)
     if trial_answers.summary.episodic:  # episodes share items, and each counts once
         bench.n_test = trial_answers.n_items
     n_train = bench.tally()["n_train"]
@@ -108,8 +110,7 @@ def _tuned(choices: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     return {name: [choice[name] for choice in choices] for name in (choices[0] if choices else ())}
 
 
-def checked_metrics(protocol: object, metrics: object) -> dict[str, float]:
-    headline = Traits.of(protocol, "protocol").summary.metric
+def _checked_metrics(metrics: object, headline: str) -> dict[str, float]:
     if not isinstance(metrics, Mapping) or headline not in metrics:
         raise ContractError(f"The protocol's run() must return a dict with its headline metric {headline!r}.")
     for name, value in metrics.items():

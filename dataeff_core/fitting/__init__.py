@@ -6,7 +6,7 @@ from dataeff_core.base.lazy import import_on_first_use
 
 if TYPE_CHECKING:
     from dataeff_core.fitting.fitter import FitRequest as FitRequest, Fitter as Fitter
-    from dataeff_core.fitting.model import Classified as Classified, TrainedModel as TrainedModel
+    from dataeff_core.fitting.model import TrainedModel as TrainedModel
     from dataeff_core.fitting.prior import Prior as Prior
     from dataeff_core.fitting.selecting import SelectorRunner as SelectorRunner
 else:

@@ -8,7 +8,6 @@ import numpy as np
 
 from dataeff_core.base.seeding import call_seeded
 from dataeff_core.contract.items import is_deferred, loaded, prepared
-from dataeff_core.contract.metrics import balanced_accuracy
 from dataeff_core.contract.samples import Array, Observer, Samples, Task
 from dataeff_core.contract.traits import Traits
 from dataeff_core.data.groups import deal_folds
@@ -68,11 +67,11 @@ class Fitter:
         return self._fit(best, request)
 
     def _best_on(self, validation: Samples, request: FitRequest) -> tuple[Candidate, TrainedModel]:
-        def hits(fit: tuple[Candidate, TrainedModel]) -> int:
+        def score(fit: tuple[Candidate, TrainedModel]) -> float:
             predictions, _ = fit[1].classify(validation.items)
-            return int(np.sum(predictions == validation.labels))
+            return validation.target.score(validation.labels, predictions)
 
-        return max(((candidate, self._fit(candidate, request)) for candidate in self.candidates), key=hits)
+        return max(((candidate, self._fit(candidate, request)) for candidate in self.candidates), key=score)
 
     def _cross_validate(self, candidate: Candidate, request: FitRequest, fold_of: Array) -> float:
         train, predictions = request.train, np.empty_like(request.train.labels)
@@ -81,7 +80,8 @@ class Fitter:
                 candidate, attrs.evolve(request, train=train.select(fold_of != fold), renumber=True)
             )
             predictions[fold_of == fold] = trained.classify(train.items[fold_of == fold])[0]
-        return round(balanced_accuracy(train.labels, predictions), 12)
+        _, score = train.target.balanced_score(train.labels, predictions)
+        return round(score, 12)
 
     def _fit(self, candidate: Candidate, request: FitRequest) -> TrainedModel:
         traits = Traits.of(candidate.learner, "learner")
@@ -90,7 +90,7 @@ class Fitter:
         train, validation = request.train, request.validation
         known = np.arange(len(request.classes))
         # A learner that can do without labels also learns the classes that have none.
-        renumbers = request.renumber and traits.needs_labels
+        renumbers = request.renumber and traits.needs_labels and train.target.is_stratified
         if renumbers:
             known = np.unique(train.labels)
             train = train.renumbered()
@@ -141,7 +141,7 @@ def _with_pixels(request: FitRequest) -> FitRequest:
 
 def _fewest_groups(train: Samples) -> int:
     groups = np.arange(len(train)) if train.groups is None else train.groups
-    counts = (len(np.unique(groups[train.labels == label])) for label in np.unique(train.labels))
+    counts = (len(np.unique(groups[train.strata == stratum])) for stratum in np.unique(train.strata))
     return min(counts, default=0)
 
 

@@ -2,7 +2,7 @@
 
 import abc
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import attrs
@@ -12,18 +12,17 @@ from dataeff_core.base.errors import ContractError
 from dataeff_core.contract.interfaces import Likeliest
 from dataeff_core.contract.items import loaded, prepared, values_per_item
 from dataeff_core.contract.samples import Array, Samples
+from dataeff_core.contract.targets import Predicted, checked_intervals
 from dataeff_core.fitting.probe import Probe, fit_probe
 
-Classified = tuple[Array, Array | None]
-"""Labels, and probabilities if the model has them."""
 _VALUES_PER_CALL = 64_000_000
 
 
 class Pipeline(abc.ABC):
-    """A model that ends in a `TrainedModel`, and so gives checked labels and probabilities in one pass."""
+    """A model that ends in a `TrainedModel`, and so gives checked answers in one pass."""
 
     @abc.abstractmethod
-    def classify(self, items: Array) -> Classified: ...
+    def classify(self, items: Array) -> Predicted: ...
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -48,14 +47,22 @@ class TrainedModel:
                 "probabilities(items) or features(items)."
             )
 
-    def classify(self, items: Array) -> Classified:
-        """Return labels, and probabilities if the model has them."""
-        labels, probabilities = self._classify(items)
-        if probabilities is None:
+    def classify(self, items: Array) -> Predicted:
+        """Return the predictions, and their probabilities or 90% intervals if the model has them."""
+        labels, uncertainty = self._classify(items)
+        if len(self.known_classes) == self.n_classes:
+            return labels, uncertainty
+        if uncertainty is None:
             return self.known_classes[labels], None
-        of_all = np.zeros((len(items), self.n_classes), probabilities.dtype)
-        of_all[:, self.known_classes] = probabilities
+        of_all = np.zeros((len(items), self.n_classes), uncertainty.dtype)
+        of_all[:, self.known_classes] = uncertainty
         return self.known_classes[labels], of_all
+
+    def intervals(self, items: Array, level: float) -> Array | None:
+        """Return (N, 2) ends that should hold this share of the numbers, or None if the model has none."""
+        if isinstance(self.model, Pipeline) and self.classify(items[:1])[1] is None:
+            return None
+        return checked_intervals(partial(self._output, items), level)
 
     def encode(self, items: Array) -> Array:
         """Return the model's features."""
@@ -63,68 +70,48 @@ class TrainedModel:
             raise ContractError("This protocol matches features, and the model has no features(items).")
         return self._call("features", items, 2, "one vector per item, shape (N, D)")
 
-    def _classify(self, items: Array) -> Classified:
+    def _classify(self, items: Array) -> Predicted:
         model = self.model
         if isinstance(model, Pipeline):
             labels, each = zip(*map(model.classify, self._batches(items)), strict=True)
             return np.concatenate(labels), None if each[0] is None else np.concatenate(each)
-        predicts = (
-            hasattr(model, "predict") and getattr(type(model), "predict", None) is not Likeliest.predict
-        )
-        if callable(getattr(model, "probabilities", None)):
-            probabilities = self._probabilities(items)
-        elif predicts:
-            return self._labels(items), None
-        else:
-            probabilities = self._probe.probabilities(self.encode(items))
-        return self._labels(items) if predicts else probabilities.argmax(1), probabilities
+        predicted = self.train.target.predicted(partial(self._output, items), len(self.known_classes))
+        if predicted:
+            return predicted
+        probabilities = self._probe.probabilities(self.encode(items))
+        return probabilities.argmax(1), probabilities
 
     @cached_property
     def _probe(self) -> Probe:
         labels = np.searchsorted(self.known_classes, self.train.labels)
         return fit_probe(self.encode(self.train.items), labels, len(self.known_classes))
 
-    def _labels(self, items: Array) -> Array:
-        labels, count = (
-            self._call("predict", items, 1, "one label per item, shape (N,)"),
-            len(self.known_classes),
-        )
-        if np.any(labels != labels.round()) or labels.min() < 0 or labels.max() >= count:
-            raise ContractError(
-                f"predict() returned values from {labels.min()} to {labels.max()}. "
-                f"Return whole class numbers from 0 to {count - 1}."
-            )
-        return labels.astype(np.int64)
-
-    def _probabilities(self, items: Array) -> Array:
-        count = len(self.known_classes)
-        wanted = f"shape (N, {count}), with rows of 0 or more that sum to 1"
-        values = self._call("probabilities", items, 2, wanted)
-        sums = values.sum(1, dtype=float)
-        if values.shape[1] != count or values.min() < 0 or np.abs(sums - 1).max() > 0.01:
-            raise ContractError(
-                f"probabilities() returned shape {values.shape}, with rows that sum to {sums.min():.3g} to "
-                f"{sums.max():.3g} and a least value of {values.min():.3g}. Return {wanted}."
-            )
-        return values
+    def _output(self, items: Array, method: str, ndim: int, wanted: str, *arguments: Any) -> Array | None:
+        """Return what a method gives, or None if the model has no such method of its own."""
+        is_derived = getattr(type(self.model), method, None) is Likeliest.predict
+        if is_derived or not callable(getattr(self.model, method, None)):
+            return None
+        return self._call(method, items, ndim, wanted, *arguments)
 
     def _batches(self, items: Array) -> Iterator[Array]:
         step = len(items) if self.transductive else max(1, _VALUES_PER_CALL // values_per_item(items))
         return (prepared(items[start : start + step], self.inputs) for start in range(0, len(items), step))
 
-    def _call(self, method: str, items: Array, ndim: int, wanted: str) -> Array:
+    def _call(self, method: str, items: Array, ndim: int, wanted: str, *arguments: Any) -> Array:
         outputs = []
         for batch in self._batches(items):
-            output = np.asarray(
-                getattr(self.model, method)(batch if isinstance(self.model, Pipeline) else loaded(batch))
-            )
+            given = batch if isinstance(self.model, Pipeline) else loaded(batch)
+            returned = getattr(self.model, method)(given, *arguments)
+            is_pair_of_ends = method == "intervals" and isinstance(returned, tuple)
+            output = np.column_stack(returned) if is_pair_of_ends else np.asarray(returned)
             if output.ndim != ndim or len(output) != len(batch) or not output.size:
                 raise ContractError(
                     f"{method}() returned shape {output.shape} for {len(batch)} items. Return {wanted}."
                 )
             if output.dtype.kind not in "biuf":
                 raise ContractError(f"{method}() returned values of type {output.dtype}. Return numbers.")
-            if not np.isfinite(output).all():
+            is_open_end = np.isinf(output) if method == "intervals" else False
+            if not np.all(np.isfinite(output) | is_open_end):
                 raise ContractError(f"{method}() returned NaN or infinity. Look for a division by zero.")
             outputs.append(output.astype(np.int64) if output.dtype == bool else output)
         return np.concatenate(outputs)

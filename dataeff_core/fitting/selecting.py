@@ -13,6 +13,7 @@ from dataeff_core.base.seeding import call_seeded
 from dataeff_core.contract.items import as_vectors, prepared
 from dataeff_core.contract.query import Query
 from dataeff_core.contract.samples import Array, Samples
+from dataeff_core.contract.targets import Target
 from dataeff_core.contract.traits import Traits
 from dataeff_core.fitting.fitter import FitRequest, Fitter
 from dataeff_core.fitting.model import TrainedModel
@@ -47,7 +48,10 @@ class SelectorRunner:
             seed=self.seed,
             device=self.fitter.device,
             features=functools.cache(lambda: self._features(trained)),
-            probabilities=functools.cache(lambda: self._probabilities(trained())),
+            probabilities=functools.cache(
+                lambda: self._uncertainty("probabilities", trained(), known.target)
+            ),
+            intervals=functools.cache(lambda: self._uncertainty("intervals", trained(), known.target)),
         )
         rows = call_seeded(self.seed, lambda: self.selector.choose(query))
         return _checked(np.asarray(rows), labelled, count, len(self.pool))
@@ -72,11 +76,18 @@ class SelectorRunner:
         has_features = trained and hasattr(trained.model, "features")
         return trained.encode(items) if trained and has_features else as_vectors(items, self.fitter.inputs)
 
-    def _probabilities(self, trained: TrainedModel | None) -> Array:
+    def _uncertainty(self, wanted: str, trained: TrainedModel | None, target: Target) -> Array:
+        if wanted != target.uncertainty:
+            raise ContractError(
+                f"For {target.plural}, call query.{target.uncertainty}() in place of {wanted}()."
+            )
         if trained is None:
-            return np.full((len(self.pool), len(self.classes)), 1 / len(self.classes))
-        if (probabilities := trained.classify(self.pool)[1]) is not None:
-            return probabilities
+            return target.uncertainty_without_labels(len(self.pool), len(self.classes))
+        _, uncertainty = trained.classify(self.pool)
+        if uncertainty is not None:
+            return uncertainty
+        if not target.is_stratified:
+            raise ContractError(f"The selector needs {wanted}, and the learner's model gives none.")
         probe = fit_probe(self._encode(trained, trained.train.items), trained.train.labels, len(self.classes))
         return probe.probabilities(self._encode(trained, self.pool))
 

@@ -18,8 +18,9 @@ from dataeff_core.catalog.parts import NamedLearner
 from dataeff_core.contract.interfaces import Learner
 from dataeff_core.contract.items import item_keys, kind_of, loaded
 from dataeff_core.contract.samples import Array, Column, Samples, Task
+from dataeff_core.contract.targets import Predicted
 from dataeff_core.contract.traits import Traits
-from dataeff_core.fitting.model import Classified, Pipeline, TrainedModel
+from dataeff_core.fitting.model import Pipeline, TrainedModel
 from dataeff_core.frozen.cache import FeatureCache, encoder_key
 
 
@@ -54,6 +55,10 @@ class FrozenLearner:
     @property
     def uses_unlabelled(self) -> bool:
         return Traits.of(self.head_learner, "learner").uses_unlabelled
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return Traits.of(self.head_learner, "learner").targets
 
     @property
     def transductive(self) -> bool:
@@ -241,7 +246,7 @@ class FrozenModel(Pipeline):
     def features(self, items: Array) -> Array:
         return self.encoding.features(items)
 
-    def classify(self, items: Array) -> Classified:
+    def classify(self, items: Array) -> Predicted:
         return self.trained.classify(self.features(items))
 
     def predict(self, items: Array) -> Array:
@@ -251,6 +256,12 @@ class FrozenModel(Pipeline):
         if (probabilities := self.classify(items)[1]) is None:
             raise ContractError(f"The head {type(self.head).__name__} gives no probabilities.")
         return probabilities
+
+    def intervals(self, items: Array, level: float) -> Array:
+        intervals = self.trained.intervals(self.features(items), level)
+        if intervals is None:
+            raise ContractError(f"The head {type(self.head).__name__} gives no intervals.")
+        return intervals
 
     @cached_property
     def trained(self) -> TrainedModel:

@@ -13,6 +13,7 @@ from dataeff_core.catalog.heads import takes_head
 from dataeff_core.contract.dataset import Data, DataInfo
 from dataeff_core.contract.protocol import Point
 from dataeff_core.contract.recipe import LOGITS
+from dataeff_core.contract.targets import TARGETS
 from dataeff_core.data.blank import blankness
 from dataeff_core.fitting.fitter import Candidate
 from dataeff_core.planning.points import iterate_points
@@ -67,10 +68,9 @@ class Descriptions:
     def of(self, dataset: Choice) -> DataInfo | None:
         if (key := repr(dataset.instance) + dataset.entry.name) not in self._known:
             self._known[key] = info = describe(dataset, fetch=self.fetch)
-            if info and info.n_unlabelled and len(info.classes) < 2:
-                raise InputError(
-                    f"{dataset} needs labels of two or more classes. `dataeff suggest` says what to label."
-                )
+            if info and info.n_unlabelled and len(info.classes) < info.target.fewest_classes:
+                wanted = "two or more classes" if info.target.fewest_classes > 1 else info.target.plural
+                raise InputError(f"{dataset} needs labels of {wanted}. `dataeff suggest` says what to label.")
         return self._known[key]
 
 
@@ -132,4 +132,13 @@ def method_obstacle(learner: Choice, regularizer: Choice, info: DataInfo | None)
 
 
 def _refusal(info: DataInfo | None, choice: Choice | None) -> str | None:
-    return ask(choice, choice.traits.cannot_take, info) if choice and info else None
+    if not (choice and info):
+        return None
+    targets = choice.traits.targets
+    if choice.entry.kind != "regularizer" and info.target not in targets:
+        name = choice.entry.name
+        if choice.parts and info.target not in choice.parts[1].traits.targets:
+            name = f"the head {choice.parts[1].entry.name}"
+        taken = " and ".join(TARGETS[target].plural for target in targets)
+        return f"{name} takes only {taken}, and the labels are {info.target.plural}"
+    return ask(choice, choice.traits.cannot_take, info)

@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import attrs
 
@@ -20,6 +20,7 @@ from dataeff_core.catalog.heads import takes_head
 from dataeff_core.contract.dataset import DataInfo
 from dataeff_core.contract.query import RandomSelector
 from dataeff_core.contract.suite import Block, Suite
+from dataeff_core.contract.targets import CLASS, Target
 from dataeff_core.planning.calls import Descriptions, ask, obstacle, points_of
 from dataeff_core.planning.points import with_all_counted
 from dataeff_core.planning.trial import Combination, Trial
@@ -57,13 +58,18 @@ def make_plan(
     trials: dict[str, Trial] = {}
     skipped: dict[str, None] = {}
     with_weights = functools.cache(lambda learner: ask(learner, lambda: learner.with_weights(fetch=fetch)))
-    for block, choices in [(block, _choose(catalog, block, stored)) for block in suite.blocks]:
-        for dataset, learner, regularizer, protocol, selector in itertools.product(*choices):
-            if not (info := described.of(dataset)) and str(dataset) not in last_fingerprints:
+    # Every entry is checked before any data is loaded.
+    for block, crossed in [(block, _crossed(catalog, block, stored, described)) for block in suite.blocks]:
+        for dataset, learner, regularizer, protocol, selector in crossed:
+            info = described.of(dataset)
+            if not info and str(dataset) not in last_fingerprints:
                 last_fingerprints[str(dataset)] = _last_fingerprint(dataset, stored)
             fingerprint = info.fingerprint if info else last_fingerprints[str(dataset)]
             chooser = None if selector.entry.cls is RandomSelector else selector
-            combination = Combination(dataset, learner, regularizer, protocol, fingerprint, chooser)
+            target = info.target if info else CLASS
+            combination = Combination(
+                dataset, learner, regularizer, protocol, fingerprint, chooser, target=target
+            )
             if info and protocol.is_dev:
                 info = dev_info(info)
             if reason := obstacle(combination, info):
@@ -161,16 +167,29 @@ def _last_fingerprint(dataset: Choice, stored: Mapping[str, Record]) -> str | No
     return next((record["identity"]["fingerprint"] for record in same), None)
 
 
-def _choose(catalog: Catalog, block: Block, stored: Mapping[str, Record]) -> list[list[Choice]]:
-    def of_kind(kind: Kind) -> list[Choice]:
-        choices = [choice for text in block.entries(kind) for choice in catalog.choose(kind, text)]
+def _crossed(
+    catalog: Catalog, block: Block, stored: Mapping[str, Record], described: Descriptions
+) -> Iterator[tuple[Choice, ...]]:
+    """Check a block's entries at once, and return their combinations, which load the data when read."""
+
+    @functools.cache
+    def of_kind(kind: Kind, target: Target) -> list[Choice]:
+        choices = [choice for text in block.entries(kind) for choice in catalog.choose(kind, text, target)]
         if all(choice.entry.origin.bundled for choice in choices):
             return choices
         identities = (identity_in(record, kind) for record in samples_of(stored))
         shared = {(identity["name"], identity["package"]) for identity in identities if "source" in identity}
         return [c.told_apart() if (c.entry.name, c.entry.origin.package) in shared else c for c in choices]
 
-    return list(map(of_kind, ALL_KINDS))
+    datasets, _, *others = (of_kind(kind, CLASS) for kind in ALL_KINDS)
+
+    def combinations() -> Iterator[tuple[Choice, ...]]:
+        for dataset in datasets:
+            info = described.of(dataset)
+            learners = of_kind("learner", info.target if info else CLASS)
+            yield from itertools.product([dataset], learners, *others)
+
+    return combinations()
 
 
 def _trials(combination: Combination, info: DataInfo | None, block: Block) -> Iterable[Trial]:
@@ -257,7 +276,7 @@ def tailored(catalog: Catalog, suite: Suite, described: Descriptions) -> Suite:
 
 def _is_here(catalog: Catalog, text: str, info: DataInfo, fetch: bool) -> bool:
     try:
-        for learner in catalog.choose("learner", text):
+        for learner in catalog.choose("learner", text, info.target):
             if reason := ask(learner, learner.traits.cannot_take, info.for_learner(learner.traits)):
                 raise InputError(f"{reason}.")
             learner.with_weights(fetch=fetch)

@@ -34,8 +34,8 @@ def with_all_counted(traits: Traits, info: DataInfo, point: Point) -> Point:
     """Replace the size "all" by the largest that the protocol can draw."""
     if (axis := traits.summary.axis) is None or point.get(axis) != "all":
         return point
-    most = sum(info.train_counts) + info.n_test
+    most = info.n_train + info.n_test
     if not traits.cannot_draw(info, point | {axis: most + 1}):  # it states no bound
-        return point | {axis: sum(info.train_counts)}
+        return point | {axis: info.n_train}
     possible = (size for size in range(most, 0, -1) if not traits.cannot_draw(info, point | {axis: size}))
-    return point | {axis: next(possible, len(info.classes))}
+    return point | {axis: next(possible, len(info.strata_counts))}

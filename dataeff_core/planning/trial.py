@@ -10,6 +10,7 @@ import attrs
 from dataeff_core.base.values import plain
 from dataeff_core.catalog.entries import Choice
 from dataeff_core.contract.protocol import Point, point_keys
+from dataeff_core.contract.targets import CLASS, Target
 from dataeff_core.contract.traits import joint_pretraining
 from dataeff_core.store.naming import method_text
 from dataeff_core.store.record import DEFAULTS, Record, Sampling
@@ -29,6 +30,7 @@ class Combination:
     protocol: Choice
     fingerprint: str | None
     selector: Choice | None = None
+    target: Target = attrs.field(default=CLASS, kw_only=True)
 
     @property
     def choices(self) -> dict[str, Choice]:
@@ -58,11 +60,13 @@ class Combination:
         }
 
     def summary(self) -> dict[str, Any]:
-        summary = plain(
-            attrs.asdict(self.protocol.traits.summary, filter=lambda field, _: field.name != "by_item")
-        )
+        """Return the protocol's summary on this kind of label, as a record stores it."""
+        on_target = self.target.summary(self.protocol.traits.summary)
+        summary = plain(attrs.asdict(on_target, filter=lambda field, _: field.name != "by_item"))
         optional = ("axis_unit", "metrics", "pool", "conditions", "episodic")
         stated = {key: value for key, value in summary.items() if value or key not in optional}
+        if self.target != CLASS:
+            stated["target"] = str(self.target)
         return {**stated, "points": point_keys(self.protocol.entry.cls)}
 
     def __str__(self) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import attrs
 import numpy as np
 
-from dataeff_core.contract.metrics import STANDARD_METRICS, Metric, standard_metric
+from dataeff_core.contract.metrics import CLASS_METRICS, Metric, standard_metric
 from dataeff_core.contract.samples import Array
 from dataeff_core.store.blocks import unpack_all
 from dataeff_core.store.record import METHOD_KINDS, EntryIdentity, Record, Sampling, StoredSummary, kinds_in
@@ -20,8 +20,8 @@ def metric_of(summary: StoredSummary, name: str) -> Metric:
     """Its direction and unit. The unit is empty where nothing tells it."""
     if stated := summary.get("metrics", {}).get(name):
         return Metric(higher_is_better=stated["higher_is_better"], unit=stated["unit"])
-    if name in STANDARD_METRICS:  # earlier releases recorded even an error as higher-is-better
-        return STANDARD_METRICS[name]
+    if name in CLASS_METRICS:  # earlier releases recorded even an error as higher-is-better
+        return CLASS_METRICS[name]
     metric = standard_metric(name) or Metric(unit="")
     if name == summary["metric"]:
         return attrs.evolve(metric, higher_is_better=summary["higher_is_better"])

@@ -66,6 +66,8 @@ class StoredSummary(TypedDict):
     pool: NotRequired[str]
     conditions: NotRequired[dict[str, float]]
     episodic: NotRequired[bool]
+    target: NotRequired[str]
+    """The kind of the labels, where they are not classes."""
 
 
 class Sampling(TypedDict):

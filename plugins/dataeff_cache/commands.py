@@ -35,7 +35,7 @@ def fetch(*names: str, datasets: Datasets = (), plugins: Plugins = ()) -> None:
         raise InputError(f"Name the datasets to fetch. Choose from: {choices}.")
     for dataset in _datasets([*names, *datasets], plugins):
         info = load(dataset).info()
-        show(f"{dataset}: ready, {sum(info.train_counts):,} training items, fingerprint {info.fingerprint}")
+        show(f"{dataset}: ready, {info.n_train:,} training items, fingerprint {info.fingerprint}")
 
 
 def status(*names: str, datasets: Datasets = (), plugins: Plugins = ()) -> None:

@@ -112,10 +112,12 @@ def _stand_in(info: DataInfo, data: Data | None) -> Data:
         return items.reshape((count, 1, 1, 4) if info.inputs == "images" else (count, 4))
 
     if data is None:  # the labels are made up too
-        train = Samples(numbers(sum(info.train_counts)), np.repeat(range(n_classes), info.train_counts))
-        return Data(
-            info.classes, train, Samples(numbers(info.n_test), np.arange(info.n_test) % n_classes) or None
+        counts = info.strata_counts
+        train, test = (
+            Samples(numbers(len(strata)), info.target.from_classes(strata, n_classes))
+            for strata in (np.repeat(range(len(counts)), counts), np.arange(info.n_test) % len(counts))
         )
+        return Data(info.classes, train, test or None, target=info.target)
     splits = {name: attrs.evolve(split, items=numbers(len(split))) for name, split in data.splits().items()}
     extras = {name: splits.pop(name) for name in data.extras}
     pool = None if data.unlabelled is None else numbers(len(data.unlabelled))
@@ -128,6 +130,8 @@ class _Onlooker:
 
     uses_pool: bool
     scale: int
+    answer: Array
+    """One label, which it gives to every item."""
     seen: list[Array] = attrs.Factory(list)
 
     def fit(self, task: Task) -> "_Onlooker":
@@ -145,7 +149,7 @@ class _Onlooker:
         return items.reshape(len(items), -1)
 
     def predict(self, items: Array) -> Array:
-        return np.zeros(len(self.features(items)), int)
+        return np.repeat(self.answer, len(self.features(items)), axis=0)
 
 
 def _touched(trials: Sequence[Trial], stand_in: Data) -> Array:
@@ -158,7 +162,8 @@ def _touched(trials: Sequence[Trial], stand_in: Data) -> Array:
             trial
         )
     for (_, uses_pool), trial in draws.items():
-        onlooker = _Onlooker(uses_pool, 255 if stand_in.inputs == "images" else 1)
+        answer = stand_in.target.from_classes(np.zeros(1, int), len(stand_in.classes))
+        onlooker = _Onlooker(uses_pool, scale=255 if stand_in.inputs == "images" else 1, answer=answer)
         with suppress(Exception):  # a protocol may look at its items; the run itself reports what fails
             bench = Bench(onlooker, seed=trial.seed, repeat=trial.repeat)
             protocol = trial.combination.protocol

@@ -9,7 +9,7 @@ from dataeff_protocols.fixed_subset import FixedSubset
 from dataeff_protocols.lake_runs import LakeRuns
 from dataeff_protocols.learning_curve import LearningCurve
 from dataeff_protocols.one_shot import OneShot
-from dataeff_protocols.standard import StandardActiveCurve, StandardCurve
+from dataeff_protocols.standard import StandardActiveCurve, StandardCurve, StandardLabelsCurve
 
 
 @hookimpl
@@ -23,6 +23,7 @@ def dataeff_protocols() -> dict[str, type[Protocol]]:
         "episodes": Episodes,
         "standard-curve": StandardCurve,
         "standard-active-curve": StandardActiveCurve,
+        "standard-labels-curve": StandardLabelsCurve,
         "one-shot": OneShot,
         "lake-runs": LakeRuns,
     }

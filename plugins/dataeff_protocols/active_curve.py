@@ -1,4 +1,4 @@
-"""Accuracy along one trajectory of a selector, as the literature on active learning reports it."""
+"""The score along one trajectory of a selector, as the literature on active learning reports it."""
 
 import attrs
 from attrs.validators import ge, optional
@@ -14,10 +14,11 @@ class ActiveCurve:
 
     By default it starts with as many labels as classes, and doubles. The sizes are `labels` in all, or
     `per_class`: by default 1, 2, 4, 8 and 16. A size between two rounds takes the first picks of the later
-    one, so smaller sets lie within larger ones.
+    one, so smaller sets lie within larger ones. Numbers and tags count as one class here.
     """
 
     selects = True
+    targets = ("class", "number", "tags")
 
     labels: Sizes | None = points_field(None, least=0)
     per_class: Sizes | None = points_field(None, least=0)
@@ -40,20 +41,21 @@ class ActiveCurve:
         return info.lacks_test_set()
 
     def cannot_draw(self, info: DataInfo, point: Point) -> str | None:
-        return BudgetCurve(pool=self.pool).cannot_draw(info, {"labels": _total(point, len(info.classes))})
+        return BudgetCurve(pool=self.pool).cannot_draw(
+            info, {"labels": _total(point, len(info.strata_counts))}
+        )
 
     def run(self, data: Data, point: Point, bench: Bench) -> dict[str, float]:
         budget, n_classes = BudgetCurve(pool=self.pool), len(data.classes)
-        pool, count, totals = (
-            budget.shuffled_pool(data, bench),
-            _total(point, n_classes),
-            [self.start or n_classes],
-        )
+        n_strata = data.target.n_strata(n_classes)
+        pool = budget.shuffled_pool(data, bench)
+        count = _total(point, n_strata)
+        totals = [self.start or n_strata]
         while totals[-1] < min(count, len(pool)):
             totals.append(totals[-1] + (self.step or totals[-1]))
         chosen = bench.choose(pool, min(totals[-1], len(pool)), n_classes=n_classes, rounds=totals[:-1])
         return budget.score(chosen.select(slice(count)), pool, data, bench)
 
 
-def _total(point: Point, n_classes: int) -> int:
-    return int(point["labels"] if "labels" in point else point["per_class"] * n_classes)
+def _total(point: Point, n_strata: int) -> int:
+    return int(point["labels"] if "labels" in point else point["per_class"] * n_strata)

@@ -1,4 +1,4 @@
-"""Accuracy against a budget of labels, which a selector spends."""
+"""The score against a budget of labels, which a selector spends."""
 
 from typing import ClassVar
 
@@ -18,6 +18,7 @@ class BudgetCurve:
 
     summary: ClassVar[Summary] = Summary(axis="labels", also=("balanced_accuracy",))
     selects: ClassVar[bool] = True
+    targets: ClassVar[tuple[str, ...]] = ("class", "number", "tags")
 
     labels: Sizes = points_field((10, 20, 50), least=0)
     pool: PoolSize = pool_field("all", least=1)
@@ -27,7 +28,7 @@ class BudgetCurve:
         return info.lacks_test_set()
 
     def cannot_draw(self, info: DataInfo, point: Point) -> str | None:
-        available = sum(info.train_counts)
+        available = info.n_train
         if point["labels"] > (size := available if self.pool == "all" else self.pool):
             return f"a pool of {size} items cannot give {point['labels']} labels"
         return too_large(self.pool, available)

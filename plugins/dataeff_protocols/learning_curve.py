@@ -16,6 +16,7 @@ from dataeff_core import (
     Samples,
     Sizes,
     Summary,
+    Target,
     points_field,
 )
 from dataeff_core.data import notices
@@ -35,7 +36,8 @@ from dataeff_protocols.pool import PoolSize, draw_pool, pool_field, too_large
 class LearningCurve:
     """Draw `per_class` training and `validation` validation items per class; score on the whole test set.
 
-    `unlabelled` also gives the learner that many training items, or "all", without their labels.
+    `unlabelled` also gives the learner that many training items, or "all", without their labels. With
+    numbers or tags, both counts are of labelled items in all.
 
     The conditions corrupt the data. `noise` is the share of wrong labels. With `tail`, the pool's classes
     fall off to that many times fewer. `strangers` is the share of the classes that only the pool has. With
@@ -49,6 +51,7 @@ class LearningCurve:
         pool="unlabelled",
         conditions=CLEAN,
     )
+    targets: ClassVar[tuple[str, ...]] = ("class", "number", "tags")
     _allows_fewer: ClassVar[bool] = False
 
     per_class: Sizes = points_field((1, 2, 5, 10, 20, 50), least=0)
@@ -60,6 +63,8 @@ class LearningCurve:
     copies: int = attrs.field(default=1, validator=[ge(1), le(10_000)])
 
     def cannot_take(self, info: DataInfo) -> str | None:
+        if not info.target.is_stratified and (self.noise or self.strangers or self.tail > 1):
+            return f"noise, tail and strangers act on classes, and the labels are {info.target.plural}"
         if not self.unlabelled and (self.tail > 1 or self.copies > 1):
             notices.warning('tail and copies change only the pool, and there is none. Add unlabelled="all".')
         if self.strangers and len(info.classes) - count_strangers(self.strangers, len(info.classes)) < 2:
@@ -69,13 +74,13 @@ class LearningCurve:
         return info.lacks_test_set()
 
     def cannot_draw(self, info: DataInfo, point: Point) -> str | None:
-        count, name = min(zip(info.train_counts, info.classes, strict=True))
+        count, name = min(zip(info.strata_counts, _strata_names(info.target, info.classes), strict=True))
         needed = point["per_class"] + self.validation
         if needed <= count:
-            spare = sum(info.train_counts) - self.validation * len(info.classes) + info.n_unlabelled
+            spare = info.n_train - self.validation * len(info.strata_counts) + info.n_unlabelled
             return too_large(self.unlabelled, spare)
         return (
-            f"class {name!r} has {count} training items, and per_class={point['per_class']} with "
+            f"{name} has {count} training items, and per_class={point['per_class']} with "
             f"validation={self.validation} needs {needed}"
         )
 
@@ -105,10 +110,11 @@ class LearningCurve:
 
     def draw(self, data: Data, per_class: int, bench: Bench) -> tuple[Array, Array]:
         """One permutation per class gives training from its head and validation from its tail."""
-        labels, groups = data.train.labels, data.train.groups
+        strata, groups = data.train.strata, data.train.groups
+        strata_names = _strata_names(data.target, data.classes)
         orders = [
-            bench.random("class", c).permutation(np.flatnonzero(labels == c))
-            for c in range(len(data.classes))
+            bench.random("class", c).permutation(np.flatnonzero(strata == c))
+            for c in range(len(strata_names))
         ]
         tails = orders
         if groups is not None and self.validation:
@@ -120,10 +126,14 @@ class LearningCurve:
         if groups is not None:
             is_free = ~np.isin(groups, groups[validation])
             orders = [order[is_free[order]] for order in orders]
-        for name, order in zip(data.classes, orders, strict=True):
+        for name, order in zip(strata_names, orders, strict=True):
             if len(order) < per_class and not self._allows_fewer:
                 raise InputError(
-                    f"Class {name!r} has {len(order)} items outside the validation set's groups, "
+                    f"Outside the validation set's groups, {name} has {len(order)} items, "
                     f"and per_class={per_class} needs {per_class}."
                 )
         return np.concatenate([order[:per_class] for order in orders]), validation
+
+
+def _strata_names(target: Target, classes: tuple[str, ...]) -> list[str]:
+    return [f"class {name!r}" for name in classes] if target.is_stratified else ["the dataset"]

@@ -21,7 +21,7 @@ def pool_field(default: PoolSize, least: int = 0) -> Any:
 def too_large(size: PoolSize, available: int) -> str | None:
     if size == "all" or size <= available:
         return None
-    return f'a pool of {size} is more than the {available} training images; use "all"'
+    return f'a pool of {size} is more than the {available} training items; use "all"'
 
 
 def usable_unlabelled(data: Data, *held_out: Samples | None) -> Array:

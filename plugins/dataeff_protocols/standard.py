@@ -1,4 +1,4 @@
-"""The two protocols of the standard benchmark. Their revision is its version, and fixes every draw."""
+"""The protocols of the standard benchmarks. Their revision is their version, and fixes every draw."""
 
 from typing import Any, ClassVar
 
@@ -75,12 +75,39 @@ class StandardActiveCurve:
         return _balanced(ActiveCurve().run(_sample_of(data, bench), point, bench))
 
 
+@attrs.frozen
+class StandardLabelsCurve:
+    """`active-curve` on a fixed sample of numbers or tags, by R² with a floor of −1, or by micro F1.
+
+    The sample is 4,000 training and 2,000 test items. A selector picks 8 items first, and then doubles them.
+    """
+
+    revision: ClassVar[int] = VERSION
+    summary: ClassVar[Summary] = Summary(metric="bounded_r2", axis="labels")
+    targets: ClassVar[tuple[str, ...]] = ("number", "tags")
+    selects: ClassVar[bool] = True
+
+    labels: tuple[int, ...] = points_field((8, 16, 32, 64, 128), least=0)
+
+    def cannot_take(self, info: DataInfo) -> str | None:
+        return info.lacks_test_set()
+
+    def cannot_draw(self, info: DataInfo, point: Point) -> str | None:
+        return ActiveCurve().cannot_draw(info, point)
+
+    def training_sample(self, data: Data) -> Array:
+        return _training_rows(data)
+
+    def run(self, data: Data, point: Point, bench: Bench) -> dict[str, float]:
+        return ActiveCurve(start=8).run(_sample_of(data, bench), point, bench)
+
+
 def _fixed_rows(samples: Samples, name: str, count: int) -> Array:
     return np.sort(stream("standard", VERSION, name).permutation(len(samples))[:count])
 
 
 def _training_rows(data: Data) -> Array:
-    count = 1400 if data.inputs == "images" else max(4000, 130 * len(data.classes))
+    count = 1400 if data.inputs == "images" else max(4000, 130 * data.target.n_strata(len(data.classes)))
     return _fixed_rows(data.train, "pool", count)
 
 
@@ -90,7 +117,7 @@ def _sample_of(data: Data, bench: Bench) -> Data:
     train = data.train.select(_training_rows(data))
     test = data.test.select(_fixed_rows(data.test, "test", 600 if data.inputs == "images" else 2000))
     bench.drawn_from = len(train)
-    return Data(data.classes, train, test, inputs=data.inputs)
+    return Data(data.classes, train, test, inputs=data.inputs, target=data.target)
 
 
 def _balanced(metrics: dict[str, float]) -> dict[str, float]:

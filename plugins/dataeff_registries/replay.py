@@ -37,10 +37,11 @@ def trial_of(catalog: Catalog, record: Record, given: Mapping[str, str]) -> Tria
         choices.append(choice)
     dataset, learner, regularizer, protocol, *selector = choices
     info = describe(dataset)
-    if (found := info.fingerprint if info else None) != record["identity"]["fingerprint"]:
+    found = info.fingerprint if info else None
+    if not info or found != record["identity"]["fingerprint"]:
         raise InputError(f"The data of {dataset} here is not the record's: its fingerprint is {found}.")
     combination = Combination(
-        dataset, learner.with_weights(fetch=True), regularizer, protocol, found, *selector
+        dataset, learner.with_weights(fetch=True), regularizer, protocol, found, *selector, target=info.target
     )
     return Trial(record["id"], combination, record["point"], record["seed"], record["repeat"])
 

@@ -10,6 +10,8 @@ from dataeff_core import Array, Query
 class Coreset:
     """Label, one by one, the item that is farthest from all labelled ones (Sener and Savarese, 2018)."""
 
+    targets = ("class", "number", "tags")
+
     def choose(self, query: Query) -> Array:
         features = query.features()
         lengths = np.square(features).sum(1)

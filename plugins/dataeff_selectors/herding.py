@@ -18,5 +18,7 @@ def gaussian(products: Array) -> Array:
 class Herding:
     """Label the items that bring the whole pool closest to a labelled item (Bae et al., 2024)."""
 
+    targets = ("class", "number", "tags")
+
     def choose(self, query: Query) -> Array:
         return cover(query, directions(query.features()), gaussian)

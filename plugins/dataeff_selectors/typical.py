@@ -14,6 +14,8 @@ _MOST_DIMENSIONS = 128
 class Typical:
     """Label the item nearest the centre of each of the largest k-means clusters that have no label yet."""
 
+    targets = ("class", "number", "tags")
+
     def choose(self, query: Query) -> Array:
         from sklearn.cluster import KMeans
         from sklearn.decomposition import PCA

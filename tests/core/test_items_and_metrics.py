@@ -15,7 +15,7 @@ from sklearn.semi_supervised import LabelSpreading
 import dataeff_core as dataeff
 from dataeff_core import Bench, ContractError, Data, FrozenLearner, Metric, Recipe, Samples, Summary
 from dataeff_core.contract.items import item_bytes, item_keys
-from dataeff_core.contract.metrics import STANDARD_METRICS
+from dataeff_core.contract.metrics import CLASS_METRICS
 from dataeff_core.data.toys import toy_data
 from dataeff_reports.boards.methods import revision_order
 
@@ -99,7 +99,7 @@ def test_the_standard_metrics_are_scikit_learns(seed, n_classes):
         "auroc": np.mean([roc_auc_score(labels == c, probabilities[:, c]) for c in range(n_classes)]),
     }
     for name, value in expected.items():
-        assert STANDARD_METRICS[name].by_item(labels, answers, probabilities).mean() == pytest.approx(value)
+        assert CLASS_METRICS[name].by_item(labels, answers, probabilities).mean() == pytest.approx(value)
 
 
 @pytest.mark.parametrize("name", ["macro_f1", "auroc"])
@@ -108,7 +108,7 @@ def test_a_metrics_values_by_item_tell_how_it_varies_between_test_sets(name):
     for _ in range(300):
         labels = draw.choice(3, 400, p=[0.6, 0.3, 0.1])
         scores = draw.randn(400, 3) + np.eye(3)[labels]
-        values = STANDARD_METRICS[name].by_item(labels, scores.argmax(1), scores)
+        values = CLASS_METRICS[name].by_item(labels, scores.argmax(1), scores)
         means.append(values.mean())
         errors.append(values.std() / 20)
     assert np.mean(errors) == pytest.approx(np.std(means), rel=0.12)

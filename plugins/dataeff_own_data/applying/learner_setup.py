@@ -12,7 +12,8 @@ import numpy as np
 from dataeff_core import Array, Data, InputError, Task
 from dataeff_core.base import keeping_generators
 from dataeff_core.catalog import Catalog, Choice, register
-from dataeff_core.fitting import Classified, FitRequest, Fitter, TrainedModel
+from dataeff_core.contract import Predicted
+from dataeff_core.fitting import FitRequest, Fitter, TrainedModel
 from dataeff_core.frozen import FrozenModel
 from dataeff_core.planning import ask, candidates_of
 
@@ -118,10 +119,10 @@ class Fit:
             model = attrs.evolve(frozen, head=FittedHead(model))
         return attrs.evolve(self, trained=attrs.evolve(self.trained, model=model), state=state)
 
-    def classify(self, items: Array) -> Classified:
+    def classify(self, items: Array) -> Predicted:
         return guarded(self.setup.learner, self.trained.classify, items)
 
-    def classify_features(self, features: Array) -> Classified:
+    def classify_features(self, features: Array) -> Predicted:
         """Return the answers of a frozen learner's head alone, in the head's own class numbers."""
         frozen: FrozenModel = self.trained.model
         return guarded(self.setup.learner, lambda: frozen.trained.classify(features))

@@ -7,7 +7,8 @@ import numpy as np
 
 from dataeff_core import Array, InputError
 from dataeff_core.base import notices, stream
-from dataeff_core.fitting import Classified, FitRequest
+from dataeff_core.contract import Predicted
+from dataeff_core.fitting import FitRequest
 from dataeff_own_data.applying.calibration import Calibration, are_alike, calibrate, classes_differ_in_size
 from dataeff_own_data.applying.familiarity import Familiarity
 from dataeff_own_data.applying.held_out import HeldOut, cross_validate
@@ -84,7 +85,7 @@ class UserModel:
             training=training,
         )
 
-    def classify(self, items: Array) -> Classified:
+    def classify(self, items: Array) -> Predicted:
         """Return class numbers, and probabilities if the learner gives them."""
         labels, probabilities = self.fit.classify(items)
         if self.calibration and probabilities is not None:
