@@ -36,7 +36,7 @@ nav:
       - methods.md
       - heads.md
       - selectors.md
-      - pretrained.md
+      - encoders.md
       - texts-and-tables.md
       - registry.md
       - performance.md

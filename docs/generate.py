@@ -1,6 +1,10 @@
-"""Rewrites the text between `<!-- name -->` markers in the docs, from registry.json and the code."""
+"""Rewrites the text between `<!-- name -->` markers in the docs, from registry.json.
+
+Without arguments it rewrites all pages and pictures. With the paths of some pages, it rewrites only those.
+"""
 
 import re
+import sys
 import tempfile
 from functools import cache
 from itertools import product
@@ -183,6 +187,8 @@ PARTS = {
     "levers": lambda: headline.levers(*scoreboards("standard")),
     "standard-active": lambda: scores("standard-active"),
     "standard-robust": lambda: scores("standard-robust"),
+    "standard-numbers": lambda: scores("standard-numbers"),
+    "standard-tags": lambda: scores("standard-tags"),
     "episodes": lambda: boards("episodes"),
     "headline": lambda: headline.table(records()),
     "domains": lambda: overviews("domains"),
@@ -226,9 +232,15 @@ def filled(text):
     )
 
 
-if __name__ == "__main__":
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        page.write_text(filled(page.read_text("utf-8")), "utf-8")
+def draw_pictures():
     headline.draw(records(), ROOT / "docs" / "curves.png")
     for suite, name in PICTURES.items():
         dataeff.plot(ROOT / "docs" / name, suite, **REFERENCE)
+
+
+if __name__ == "__main__":
+    named_pages = [Path(argument) for argument in sys.argv[1:]]
+    for page in named_pages or [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        page.write_text(filled(page.read_text("utf-8")), "utf-8")
+    if not named_pages:
+        draw_pictures()

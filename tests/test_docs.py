@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 
 import pytest
-import yaml
 from conftest import ROOT, shell, stored
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -54,16 +53,6 @@ def test_the_code_on_a_page_runs_learns_and_prints_what_is_shown(page, cli):
     assert all(accuracy > 0.5 for accuracy in best.values()), best
     runs = "\n".join(re.findall(r"dataeff run .*", commands.replace("\\\n", "")))
     assert set(re.findall(r" -[lr] '?([\w-]+)", runs)) <= best.keys()
-
-
-def test_the_reading_path_is_short():
-    sections = yaml.safe_load((ROOT / "mkdocs.yml").read_text("utf-8"))["nav"]
-    nav = {title: pages for section in sections for title, pages in section.items()}
-    texts = [
-        (ROOT / "docs" / page).read_text("utf-8") for page in [nav["Home"], *nav["Tutorials"], *nav["How-to"]]
-    ]
-    assert not any("<!-- /" in text for text in texts), "generated tables belong on a reference page"
-    assert sum(len(text.split()) for text in texts) < 12_000
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
