@@ -4,7 +4,7 @@ from typing import Any, cast
 
 import attrs
 
-from dataeff_core import Array, FrozenLearner
+from dataeff_core import Array, DataInfo, FrozenLearner
 from dataeff_core.frozen import encoder_key
 from dataeff_pretrained.known import KNOWN
 from dataeff_pretrained.precision import asks_for_float32
@@ -28,6 +28,11 @@ class PretrainedEncoder(HubModel, FrozenLearner):
     @property
     def flops_per_item(self) -> float:
         return KNOWN[self.model].flops if self.model in KNOWN else 0
+
+    def cannot_take(self, info: DataInfo) -> str | None:
+        if self.names and info.target == "number":
+            return "numbers have no names to learn from, so leave out names=True"
+        return super().cannot_take(info)
 
     def cache_key(self) -> str:
         """Features that were asked for in float32 are kept apart, so that none is ever of less precision."""

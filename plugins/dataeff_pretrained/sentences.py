@@ -28,8 +28,8 @@ _USUAL_CHARACTERS = 110
 class Sentences(PretrainedEncoder):
     """Frozen embeddings of a sentence-transformers `model`, by name or in a folder, under any `head`.
 
-    With `names`, the head also learns from the classes' names. `prompt` replaces the model's own prompt. A
-    text beyond the model's length is read in up to `pieces` pieces.
+    With `names`, the head also learns from the names of the classes or tags. `prompt` replaces the model's
+    own prompt. A text beyond the model's length is read in up to `pieces` pieces.
     """
 
     inputs: ClassVar[tuple[str, ...]] = ("texts",)
@@ -110,15 +110,16 @@ class Sentences(PretrainedEncoder):
 
 
 def _with_names_as_examples(task: Task) -> Samples:
-    """Return the training samples, and after them each class's name, in a group of its own."""
+    """Return the training samples, and then each name as an item with that label alone, in its own group."""
     train, numbers = task.train, np.arange(task.n_classes)
+    labels_of_names = np.eye(task.n_classes, dtype=bool) if task.target == "tags" else numbers
     groups = None
     if train.groups is not None:
         _, numbered = np.unique(train.groups, return_inverse=True)
         groups = np.r_[numbered, -1 - numbers]
     return Samples(
         items=[*train.items, *(name.replace("_", " ") for name in task.classes)],
-        labels=np.r_[train.labels, numbers],
+        labels=np.concatenate([train.labels, labels_of_names]),
         groups=groups,
         rows=np.r_[train.rows, -1 - numbers],
     )
