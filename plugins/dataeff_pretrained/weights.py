@@ -88,7 +88,7 @@ class ImageModel(HubModel):
 
     def cannot_take(self, info: DataInfo) -> str | None:
         is_grey_or_rgb = info.shape[:1] in ((1,), (3,))
-        return self._lacks_library() or (None if is_grey_or_rgb else "it needs grey or RGB images")
+        return super().cannot_take(info) or (None if is_grey_or_rgb else "it needs grey or RGB images")
 
     def side(self, folder: Path) -> int | None:
         """Return `size`, rounded up to whole patches: the model would drop the rest of the image."""
