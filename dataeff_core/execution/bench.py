@@ -250,6 +250,11 @@ class Fitted:
         found: Predicted = self._bench.timed(self._trained.classify, images)
         return found
 
+    def intervals(self, items: Array, level: float) -> Array | None:
+        """Return a model of numbers' intervals, (N, 2), if it has any. It does not count as a test."""
+        found: Array | None = self._bench.timed(self._trained.intervals, items, level)
+        return found
+
     def encode(self, images: Array) -> Array:
         """Features. It does not count as a test."""
         return np.asarray(self._bench.timed(self._trained.encode, images))

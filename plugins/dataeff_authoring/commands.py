@@ -38,8 +38,17 @@ def new_plugin(
     /,
     *,
     kind: Literal["learner", "head", "dataset", "regularizer", "protocol", "selector"] = "learner",
+    target: Literal["class", "number", "tags"] = "class",
 ) -> None:
-    """Write an installable plugin package, with a working entry named after the folder, and a test."""
-    command = write_plugin(folder, kind)
+    """Write an installable plugin package, with a working entry named after the folder, and a test.
+
+    Parameters
+    ----------
+    kind
+        What the entry is. A head is a learner on the features of any encoder.
+    target
+        The kind of label that the entry is written for.
+    """
+    command = write_plugin(folder, kind, target)
     place = shlex.quote(str(folder) if folder.is_absolute() else f"./{folder}")
     show(f"Wrote {folder}. Next:\n  pip install -e {place} pytest\n  pytest {place}\n  {command}")

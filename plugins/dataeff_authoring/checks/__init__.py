@@ -8,11 +8,11 @@ from pathlib import Path
 import attrs
 
 from dataeff_authoring.checks import datasets, learners, protocols, regularizers, selectors
-from dataeff_authoring.checks.findings import Finding, attempt
+from dataeff_authoring.checks.findings import Check, Examples, Finding, attempt
 from dataeff_core import ContractError, Data, InputError, Traits
 from dataeff_core.base import Spec, parse, unknown
 from dataeff_core.catalog import Catalog, Entry, Given, parameters, register, takes_head
-from dataeff_core.contract import KNOWN_KINDS, REQUIRED_METHOD
+from dataeff_core.contract import KNOWN_KINDS, REQUIRED_METHOD, target_named
 from dataeff_core.frozen import FrozenLearner
 from dataeff_core.planning import load
 
@@ -108,11 +108,9 @@ def _misspelt_traits(subject: str, entry: Entry) -> Iterator[Finding]:
 def _check_entry(catalog: Catalog, entry: Entry, spec: Spec) -> Iterator[Finding]:
     subject, known = f"{entry.kind} {spec}", parameters(entry.cls)
     required = [name for name, parameter in known.items() if parameter.required]
-    examples = getattr(entry.cls, "params_for_check", {})
-    if isinstance(examples, Mapping):
-        spec = Spec(
-            spec.name, {name: examples[name] for name in required if name in examples} | dict(spec.params)
-        )
+    quick = getattr(entry.cls, "params_for_check", {})
+    if isinstance(quick, Mapping):
+        spec = Spec(spec.name, {name: quick[name] for name in required if name in quick} | dict(spec.params))
     missing = [name for name in required if name not in spec.params]
     if missing:
         advice = f"give its parameter, as in '{entry.name}({missing[0]}=...)'"
@@ -130,10 +128,20 @@ def _check_entry(catalog: Catalog, entry: Entry, spec: Spec) -> Iterator[Finding
             entry.kind, Spec(spec.name, {**choice.traits.params_for_check, **spec.params})
         )
     yield from _misspelt_traits(subject, entry)
-    kinds = choice.traits.inputs if entry.kind == "learner" else ()
-    context = [list(_examples(catalog, kinds))] if entry.kind in ("protocol", "learner") else []
-    for index, test in enumerate(_CHECKS[entry.kind]):
-        finding = attempt(subject, test, choice.instance, *context)
+    datasets = []
+    if entry.kind in ("protocol", "learner"):
+        datasets = list(_examples(catalog, choice.traits.inputs if entry.kind == "learner" else ()))
+    targets = [target_named(name) for name in choice.traits.targets]
+    for target in targets:
+        examples = Examples(target, [data for data in datasets if data.target == target])
+        for finding in _findings(subject, _CHECKS[entry.kind], choice.instance, examples):
+            where = "" if target == targets[0] else f", on {target.plural}"
+            yield attrs.evolve(finding, check=finding.check + where)
+
+
+def _findings(subject: str, tests: list[Check], instance: object, examples: Examples) -> Iterator[Finding]:
+    for index, test in enumerate(tests):
+        finding = attempt(subject, test, instance, examples)
         yield finding
         if index == 0 and finding.status != "passed":  # the others would only repeat it
             return

@@ -5,12 +5,12 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dataeff_authoring.checks.findings import Check, Unmet, item_hashes, require
+from dataeff_authoring.checks.findings import Check, Examples, Unmet, item_hashes, require
 from dataeff_core import Data, Traits
 from dataeff_core.data import blankness
 
 
-def range_and_shape(dataset: Any) -> None:
+def range_and_shape(dataset: Any, _: Examples) -> None:
     """load() takes no arguments and returns dataeff_core.Data."""
     for source in Traits.of(dataset, "dataset").sources or ():
         if source.missing():
@@ -29,21 +29,22 @@ def range_and_shape(dataset: Any) -> None:
     )
 
 
-def every_class_has_labels(dataset: Any) -> None:
+def every_class_has_labels(dataset: Any, _: Examples) -> None:
     info = dataset.load().info()
     empty = [name for name, count in zip(info.classes, info.train_counts, strict=True) if not count]
     require(not empty, f"No training item has the class {empty[:3]}. Number the labels from 0, without gaps.")
-    require(len(set(info.classes)) == len(info.classes) > 1, "Give two or more classes, with distinct names.")
+    require(len(set(info.classes)) == len(info.classes), "Give the classes distinct names.")
+    require(len(info.classes) >= info.target.fewest_classes, "Give two or more classes.")
 
 
-def deterministic(dataset: Any) -> None:
+def deterministic(dataset: Any, _: Examples) -> None:
     require(
         dataset.load().content_digest() == dataset.load().content_digest(),
         "Two loads differ. Sort file lists, and split with a fixed seed, as in np.random.RandomState(0).",
     )
 
 
-def description_matches(dataset: Any) -> None:
+def description_matches(dataset: Any, _: Examples) -> None:
     declared = Traits.of(dataset, "dataset").describe()
     if declared is None:
         return
@@ -53,7 +54,7 @@ def description_matches(dataset: Any) -> None:
         require(value in (None, actual), f"describe() declares {name}={value}, and the data has {actual}.")
 
 
-def no_test_image_in_training(dataset: Any) -> None:
+def no_test_image_in_training(dataset: Any, _: Examples) -> None:
     data = dataset.load()
     if data.test is None:
         return

@@ -2,18 +2,26 @@
 
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any, Literal
 
 import attrs
 
-from dataeff_core import ContractError, InputError, Samples
+from dataeff_core import ContractError, Data, InputError, Samples, Target
 from dataeff_core.contract import item_bytes
 
 Check = Callable[..., None]
-"""Takes an entry's instance. Its name is shown, and its docstring says how to mend an exception."""
+"""Takes an entry and `Examples`. Its name is shown, and its docstring says how to mend an exception."""
+
+
+@attrs.frozen
+class Examples:
+    """The kind of label that a check uses, and the data that it may try besides its own toys."""
+
+    target: Target
+    datasets: Sequence[Data] = ()
 
 
 class Unmet(Exception):
@@ -36,11 +44,11 @@ def require(condition: object, message: str) -> None:
         raise ContractError(message)
 
 
-def attempt(subject: str, check: Check, instance: Any, *context: Any) -> Finding:
+def attempt(subject: str, check: Check, instance: Any, examples: Examples) -> Finding:
     name = check.__name__.replace("_", " ")
     try:
         with redirect_stdout(sys.stderr):
-            check(instance, *context)
+            check(instance, examples)
     except Unmet as reason:
         return Finding(subject, name, "skipped", str(reason))
     except (ContractError, InputError) as error:

@@ -1,13 +1,12 @@
 """The contract of a learner."""
 
 import itertools
-from collections.abc import Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 
-from dataeff_authoring.checks.findings import Check, Unmet, require
+from dataeff_authoring.checks.findings import Check, Examples, Unmet, require
 from dataeff_core import Array, Bench, Data, Fitted, InputError, Samples, Task, Traits
 from dataeff_core.data import toy_data
 
@@ -19,17 +18,17 @@ _SHAPES: dict[str, list[tuple[int, ...]]] = {
 _CLASSES = 3
 
 
-def _data(learner: Any, examples: Sequence[Data]) -> Data:
+def _data(learner: Any, examples: Examples) -> Data:
     """Return the first of the toy data and the `examples` that the learner takes."""
     traits = Traits.of(learner, "learner")
     toys = (
-        toy_data(_CLASSES, 8, shape)
+        toy_data(_CLASSES, 8, shape, examples.target)
         for kind, shapes in _SHAPES.items()
         if kind in traits.inputs
         for shape in shapes
     )
     reason: str | None = f"no dataset that is here gives {' or '.join(traits.inputs)}"
-    others = (_cut_down(data) for data in examples if data.inputs in traits.inputs and data.test)
+    others = (_cut_down(data) for data in examples.datasets if data.inputs in traits.inputs and data.test)
     for data in itertools.chain(toys, others):
         reason = traits.cannot_take(data.info())
         if not reason:
@@ -43,14 +42,15 @@ def _cut_down(data: Data) -> Data:
 
     def first(samples: Samples | None, count: int) -> Samples:
         assert samples is not None
-        by_class = [np.flatnonzero(samples.labels == c)[:count] for c in range(len(data.classes))]
+        strata = np.unique(samples.strata)
+        each = count * max(1, _CLASSES // len(strata))
+        by_class = [np.flatnonzero(samples.strata == stratum)[:each] for stratum in strata]
         return samples.select(
             [row for rows in itertools.zip_longest(*by_class) for row in rows if row is not None]
         )
 
-    return Data(
-        data.classes, first(data.train, 8), first(data.test, 8), first(data.train, 2), inputs=data.inputs
-    )
+    train, test, validation = first(data.train, 8), first(data.test, 8), first(data.train, 2)
+    return Data(data.classes, train, test, validation, inputs=data.inputs, target=data.target)
 
 
 def _require_weights(traits: Traits) -> None:
@@ -84,26 +84,44 @@ def _fit(learner: Any, data: Data, regularizer: Any = None) -> Fitted:
     return bench.fit(data.train, data.validation, n_classes=len(data.classes), unlabelled=pool)
 
 
-def _outputs(fitted: Fitted, samples: Samples | None) -> Array:
-    """Labels in the first column, then any features."""
+@attrs.frozen(eq=False)
+class _Outputs:
+    """A model's predictions, and its features if it has any."""
+
+    predictions: Array
+    features: Array
+
+    def select(self, rows: Array) -> "_Outputs":
+        return _Outputs(self.predictions[rows], self.features[rows])
+
+
+def _outputs(fitted: Fitted, samples: Samples | None) -> _Outputs:
     assert samples is not None
-    features = [fitted.features(samples)] if hasattr(fitted.model, "features") else []
-    return np.column_stack([fitted.predict(samples), *features])
+    features = fitted.features(samples) if hasattr(fitted.model, "features") else np.empty((len(samples), 0))
+    return _Outputs(fitted.predict(samples), features)
 
 
-def _agree(first: Array, second: Array) -> bool:
-    if first.shape != second.shape or np.any(first[:, 0] != second[:, 0]):
-        return False
-    return np.allclose(first, second, rtol=1e-3, atol=1e-4 * float(np.abs(first[:, 1:]).max(initial=0)))
+def _agree(first: _Outputs, second: _Outputs) -> bool:
+    """Return whether two outputs are equal, up to the rounding of floats."""
+    for one, other in ((first.predictions, second.predictions), (first.features, second.features)):
+        if one.shape != other.shape:
+            return False
+        if one.dtype.kind == "f":
+            is_equal = np.allclose(one, other, rtol=1e-3, atol=1e-4 * float(np.abs(one).max(initial=1e-30)))
+        else:
+            is_equal = np.array_equal(one, other)
+        if not is_equal:
+            return False
+    return True
 
 
-def shapes_and_finite_values(learner: Any, examples: Sequence[Data] = ()) -> None:
+def shapes_and_finite_values(learner: Any, examples: Examples) -> None:
     """fit(task) gets items of a kind in `inputs`, such as images (N, C, H, W), and returns a model."""
     data = _data(learner, examples)
     _outputs(_fit(learner, data), data.test)
 
 
-def same_seed_same_result(learner: Any, examples: Sequence[Data] = ()) -> None:
+def same_seed_same_result(learner: Any, examples: Examples) -> None:
     data = _data(learner, examples)
     first, second = (_outputs(_fit(attrs.evolve(learner), data), data.test) for _ in range(2))
     require(
@@ -113,7 +131,7 @@ def same_seed_same_result(learner: Any, examples: Sequence[Data] = ()) -> None:
     )
 
 
-def no_state_between_fits(learner: Any, examples: Sequence[Data] = ()) -> None:
+def no_state_between_fits(learner: Any, examples: Examples) -> None:
     data = _data(learner, examples)
     first = _fit(learner, data)
     before = _outputs(first, data.test)
@@ -127,7 +145,7 @@ def no_state_between_fits(learner: Any, examples: Sequence[Data] = ()) -> None:
     )
 
 
-def independent_of_the_batch(learner: Any, examples: Sequence[Data] = ()) -> None:
+def independent_of_the_batch(learner: Any, examples: Examples) -> None:
     """The model must also take a batch of one item."""
     data = _data(learner, examples)
     assert data.test is not None
@@ -135,28 +153,55 @@ def independent_of_the_batch(learner: Any, examples: Sequence[Data] = ()) -> Non
         return
     fitted = _fit(learner, data)
     together = _outputs(fitted, data.test)
-    for rows in (*np.arange(min(6, len(data.test)))[:, None], np.flatnonzero(data.test.labels == 0)[::-1]):
+    for rows in (*np.arange(min(6, len(data.test)))[:, None], np.flatnonzero(data.test.strata == 0)[::-1]):
         require(
-            _agree(together[rows], _outputs(fitted, data.test.select(rows))),
+            _agree(together.select(rows), _outputs(fitted, data.test.select(rows))),
             "An item's result depends on the other items in its batch. Compute statistics in fit(), "
             "not in predict() or features(), and put torch modules in eval() mode. "
             "If it is meant to, declare transductive = True.",
         )
 
 
-def no_validation_set(learner: Any, examples: Sequence[Data] = ()) -> None:
+def no_validation_set(learner: Any, examples: Examples) -> None:
     """task.validation is None on many tracks, as is task.unlabelled: test for them before using them."""
     data = attrs.evolve(_data(learner, examples), validation=None)
     _outputs(_fit(learner, data), data.test)
 
 
-def one_example_per_class(learner: Any, examples: Sequence[Data] = ()) -> None:
+def one_example_per_class(learner: Any, examples: Examples) -> None:
     """Curves start at one item per class: cap neighbour and fold counts, and guard zero variances."""
+    if not examples.target.is_stratified:
+        return
     data = _data(learner, examples)
     _outputs(_fit(learner, attrs.evolve(data, train=data.train.select(slice(len(data.classes))))), data.test)
 
 
-def applies_its_regularizer(learner: Any, examples: Sequence[Data] = ()) -> None:
+def eight_labels(learner: Any, examples: Examples) -> None:
+    """Curves start at 8 items: cap neighbour and fold counts. A tag may be on every item, or on none."""
+    if examples.target.is_stratified:
+        return
+    data = _data(learner, examples)
+    lacks_last_tag = np.arange(len(data.train)) % _CLASSES < _CLASSES - 1  # as the toy data is made
+    few = data.train.select(lacks_last_tag).select(slice(8))
+    _outputs(_fit(learner, attrs.evolve(data, train=few)), data.test)
+
+
+def intervals_widen_with_the_level(learner: Any, examples: Examples) -> None:
+    """intervals(items, level) returns (N, 2) for any level between 0 and 1."""
+    if examples.target.uncertainty != "intervals":
+        return
+    data = _data(learner, examples)
+    assert data.test is not None
+    fitted = _fit(learner, data)
+    narrow, wide = (fitted.intervals(data.test.items, level) for level in (0.5, 0.9))
+    if narrow is not None and wide is not None:
+        require(
+            np.all(np.diff(narrow) <= np.diff(wide)) and np.any(np.diff(narrow) < np.diff(wide)),
+            "Its 90% intervals are no wider than those at 50%. `level` is the share that they should cover.",
+        )
+
+
+def applies_its_regularizer(learner: Any, examples: Examples) -> None:
     if not Traits.of(learner, "learner").layers:
         return
     from dataeff_core.nn import Effect
@@ -183,5 +228,7 @@ CHECKS: list[Check] = [
     independent_of_the_batch,
     no_validation_set,
     one_example_per_class,
+    eight_labels,
+    intervals_widen_with_the_level,
     applies_its_regularizer,
 ]

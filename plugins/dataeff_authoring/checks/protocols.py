@@ -1,14 +1,13 @@
 """The contract of a protocol, tried with a learner that gives a constant answer."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 
-from dataeff_authoring.checks.findings import Check, Unmet, item_hashes, require
-from dataeff_core import Array, Bench, Data, Fitted, Samples, Task, Traits
-from dataeff_core.contract import as_vectors
+from dataeff_authoring.checks.findings import Check, Examples, Unmet, item_hashes, require
+from dataeff_authoring.checks.nearest_item import NearestItem
+from dataeff_core import Array, Bench, Data, Fitted, Samples, Target, Task, Traits
 from dataeff_core.data import toy_data
 from dataeff_core.execution import run_protocol
 from dataeff_core.planning import list_points, with_all_counted
@@ -18,56 +17,46 @@ _SHAPE = (1, 8, 8)
 
 @attrs.frozen
 class _ConstantLearner:
-    """A learner that always gives one answer, and notes its pools. It is its own model."""
+    """A learner that always gives one answer, and notes its pools."""
 
     answer: int = 0
     pools: list[Array | None] = attrs.Factory(list)
 
-    def fit(self, task: Task) -> "_ConstantLearner":
+    def fit(self, task: Task) -> "_Constant":
         self.pools.append(task.unlabelled)
         np.random.rand(1 + self.answer)  # a protocol that shares this stream now draws otherwise
-        return self
+        return _Constant(self.answer, task.target.from_classes(np.array([self.answer]), task.n_classes))
+
+
+@attrs.frozen(eq=False)
+class _Constant:
+    answer: int
+    label: Array
 
     def predict(self, images: Array) -> Array:
-        return np.full(len(images), self.answer)
+        return np.repeat(self.label, len(images), axis=0)
 
     def features(self, images: Array) -> Array:
         return images.reshape(len(images), -1)[:, self.answer :]
 
 
-@attrs.frozen
-class _NearestMean:
-    """A learner that does learn."""
-
-    def fit(self, task: Task) -> "_Means":
-        flat, classes = as_vectors(task.train.items), np.unique(task.train.labels)
-        return _Means(classes, np.array([flat[task.train.labels == c].mean(0) for c in classes]))
-
-
-@attrs.frozen(eq=False)
-class _Means:
-    classes: Array
-    means: Array
-
-    def predict(self, items: Array) -> Array:
-        centred = self.means - self.means.mean(1, keepdims=True)
-        return np.asarray(self.classes[(as_vectors(items) @ centred.T).argmax(1)])
-
-    def features(self, items: Array) -> Array:
-        return as_vectors(items)
-
-
-def _sorted_toys() -> Data:
+def _sorted_toys(target: str = "class") -> Data:
     """Sorted by class and in groups, which a careless pool would give away."""
-    data = toy_data(10, 200, _SHAPE)
-    train = data.train.select(np.argsort(data.train.labels, kind="stable"))
+    data = toy_data(10, 200, _SHAPE, target)
+    train = data.train.select(
+        np.argsort(np.arange(len(data.train)) % 10, kind="stable")
+    )  # classes take turns
     return attrs.evolve(data, train=Samples(train.images, train.labels, np.arange(len(train)) // 2))
 
 
-def _run(protocol: Any, miniatures: Sequence[Data], learner: Any = None) -> tuple[Bench, dict[str, float]]:
+def _run(protocol: Any, examples: Examples, learner: Any = None) -> tuple[Bench, dict[str, float]]:
     reason: str | None = "it lists no point"
     traits = Traits.of(protocol, "protocol")
-    for data in (_sorted_toys(), toy_data(10, 200, _SHAPE), *miniatures):
+    for data in (
+        _sorted_toys(examples.target),
+        toy_data(10, 200, _SHAPE, examples.target),
+        *examples.datasets,
+    ):
         info = data.info()
         refusal = traits.cannot_take(info)
         if refusal:
@@ -81,7 +70,7 @@ def _run(protocol: Any, miniatures: Sequence[Data], learner: Any = None) -> tupl
     raise Unmet(f"it cannot run on the built-in data: {reason}")
 
 
-def gives_its_metrics(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
+def gives_its_metrics(protocol: Any, examples: Examples) -> None:
     """run(data, point, bench) returns a dict of finite numbers."""
     summary = Traits.of(protocol, "protocol").summary
     points = list_points(protocol)
@@ -90,35 +79,35 @@ def gives_its_metrics(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
         summary.axis is None or all(summary.axis in point for point in points),
         f"Its summary's axis {summary.axis!r} is not a key of its points, such as {points[0]}.",
     )
-    bench, _ = _run(protocol, miniatures)
+    bench, _ = _run(protocol, examples)
     require(
         bench.n_test,
         "It never scores a model. Call bench.fit(train), then score, predict or features on that.",
     )
 
 
-def same_draws_for_every_learner(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
-    first, metrics = _run(protocol, miniatures, _ConstantLearner(answer=0))
-    again, metrics_again = _run(protocol, miniatures, _ConstantLearner(answer=0))
-    other, _ = _run(protocol, miniatures, _ConstantLearner(answer=1))
+def same_draws_for_every_learner(protocol: Any, examples: Examples) -> None:
+    first, metrics = _run(protocol, examples, _ConstantLearner(answer=0))
+    again, metrics_again = _run(protocol, examples, _ConstantLearner(answer=0))
+    other, _ = _run(protocol, examples, _ConstantLearner(answer=1))
     mend = "Take all randomness from bench.random(...), and let no draw depend on a prediction."
     require(first.tally() == again.tally() and metrics == metrics_again, f"Two runs draw differently. {mend}")
     require(first.tally() == other.tally(), f"Two learners get different samples. {mend}")
 
 
-def ranks_a_learner_above_a_constant(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
+def ranks_a_learner_above_a_constant(protocol: Any, examples: Examples) -> None:
     traits = Traits.of(protocol, "protocol")
     if traits.needs:
         return
-    constant, constant_metrics = _run(protocol, miniatures)
+    constant, constant_metrics = _run(protocol, examples)
     if not constant.answers:
         return
-    learner, learner_metrics = _run(protocol, miniatures, _NearestMean())
-    summary = traits.summary
+    learner, learner_metrics = _run(protocol, examples, NearestItem())
+    summary = examples.target.summary(traits.summary)
     gain = learner_metrics[summary.metric] - constant_metrics[summary.metric]
     if not summary.higher_is_better:
         gain = -gain
-    has_learned = _accuracy(learner) >= _accuracy(constant) + 0.1
+    has_learned = _score(learner, examples.target) >= _score(constant, examples.target) + 0.1
     require(
         gain >= 0 or not has_learned,
         f"By {summary.metric}, a constant answer ranks above a learner that learns. "
@@ -126,30 +115,31 @@ def ranks_a_learner_above_a_constant(protocol: Any, miniatures: Sequence[Data] =
     )
 
 
-def _accuracy(bench: Bench) -> float:
-    return float(np.mean([np.mean(answers.labels == answers.predictions) for answers in bench.answers]))
+def _score(bench: Bench, target: Target) -> float:
+    return float(np.mean([target.score(answers.labels, answers.predictions) for answers in bench.answers]))
 
 
-def no_leak(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
-    for fitted in _run(protocol, miniatures)[0].fits:
+def no_leak(protocol: Any, examples: Examples) -> None:
+    for fitted in _run(protocol, examples)[0].fits:
         trained = item_hashes(fitted.train)
         held_out = item_hashes(fitted.validation) if fitted.validation else set()
         require(not trained & held_out, "Training and validation share images. Draw them from disjoint rows.")
         for samples, output in fitted.tested:
             # Matching the features of trained images is a task of its own; predicting their labels is a leak.
+            are_features = output.ndim > 1 and output.dtype != bool
             require(
-                output.ndim > 1 or not (trained | held_out) & item_hashes(samples),
+                are_features or not (trained | held_out) & item_hashes(samples),
                 "It scores predictions on images that fit() was given. Score on held-out images only.",
             )
 
 
-def no_leak_through_the_pool(protocol: Any, miniatures: Sequence[Data] = ()) -> None:
+def no_leak_through_the_pool(protocol: Any, examples: Examples) -> None:
     parameter = Traits.of(protocol, "protocol").summary.pool
     if parameter and not getattr(protocol, parameter):
         plain, protocol = protocol, attrs.evolve(protocol, **{parameter: 500})
-        draws = {_run(each, miniatures)[0].tally()["draw"] for each in (plain, protocol)}
+        draws = {_run(each, examples)[0].tally()["draw"] for each in (plain, protocol)}
         require(len(draws) == 1, "The pool changes the labelled draws. Give it a random stream of its own.")
-    bench = _run(protocol, miniatures)[0]
+    bench = _run(protocol, examples)[0]
     for fitted, pool in zip(bench.fits, bench.learner.pools, strict=False):
         if pool is not None:
             _check_pool(pool, fitted)

@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from dataeff_authoring.checks.findings import Check, require
+from dataeff_authoring.checks.findings import Check, Examples, require
 from dataeff_core import Array, Bench, Recipe, Samples, Task, Traits
 from dataeff_core.contract import LOGITS
 from dataeff_core.data import toy_samples
@@ -51,12 +51,12 @@ def _trained(
     return fitted.features(toy_samples("test", _CLASSES, 4, _SHAPE))
 
 
-def trains_to_finite_values(regularizer: Any) -> None:
+def trains_to_finite_values(regularizer: Any, _: Examples) -> None:
     """start(setup) returns an Effect; transform returns (images, targets), and penalty one value or None."""
     _trained(regularizer)
 
 
-def changes_the_training(regularizer: Any) -> None:
+def changes_the_training(regularizer: Any, _: Examples) -> None:
     require(
         not np.array_equal(_trained(regularizer), _trained(regularizer, applied=False)),
         "Training is the same without it. Override transform or penalty, and do not detach the activations. "
@@ -64,7 +64,7 @@ def changes_the_training(regularizer: Any) -> None:
     )
 
 
-def same_seed_same_result(regularizer: Any) -> None:
+def same_seed_same_result(regularizer: Any, _: Examples) -> None:
     require(
         np.array_equal(_trained(regularizer), _trained(regularizer)),
         "Two fits with one seed differ. Draw from torch's generator or from setup.seed, "
@@ -72,18 +72,18 @@ def same_seed_same_result(regularizer: Any) -> None:
     )
 
 
-def batch_without_pairs(regularizer: Any) -> None:
+def batch_without_pairs(regularizer: Any, _: Examples) -> None:
     """A batch may hold one image per class, or one image: return None where there is nothing to penalize."""
     _trained(regularizer, toy_samples("train", _CLASSES, 1, _SHAPE))
     _trained(regularizer, toy_samples("train", _CLASSES, 3, _SHAPE))  # its last batch has one image
 
 
-def equal_images(regularizer: Any) -> None:
+def equal_images(regularizer: Any, _: Examples) -> None:
     """Distances between equal activations are 0: guard square roots and divisions."""
     _trained(regularizer, Samples(np.zeros((6, *_SHAPE), np.uint8), np.arange(6) % _CLASSES))
 
 
-def works_without_a_pool(regularizer: Any) -> None:
+def works_without_a_pool(regularizer: Any, _: Examples) -> None:
     """Most tracks have no unlabelled images, and unlabelled_penalty is then never called."""
     if Traits.of(regularizer, "regularizer").uses_unlabelled:
         _trained(regularizer, pool=False)

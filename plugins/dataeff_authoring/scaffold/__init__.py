@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -13,11 +12,14 @@ from dataeff_core.catalog import Catalog
 from dataeff_core.contract import REQUIRED_METHOD
 
 
-def write_plugin(folder: Path, kind: str) -> str:
+def write_plugin(folder: Path, kind: str, target: str = "class") -> str:
     """Write a package whose entry is named after the folder, and return the commands that run it."""
     kinds = [*REQUIRED_METHOD, "head"]
     if kind not in kinds:
         raise unknown("kind", kind, kinds)
+    of_target = tomllib.loads(_text("entries.toml"))[target]
+    if kind not in of_target:
+        raise InputError(f"A {kind} acts on networks, which take only classes. Leave out --target.")
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} exists and is not an empty folder. Nothing was written.")
     words = re.findall("[a-z0-9]+", re.sub("^dataeff[-_]", "", folder.resolve().name.lower()))
@@ -34,19 +36,19 @@ def write_plugin(folder: Path, kind: str) -> str:
             f"The {kind} {name!r} or the package {package} exists already. Choose another folder name."
         )
     values = {"name": name, "package": package, "kind": kind, "Class": f"My{kind.capitalize()}"}
-    commands = tomllib.loads(_filled("commands.toml", values))[kind].splitlines()
+    commands = Template(of_target[kind]["commands"]).substitute(values).splitlines()
     values["command"] = "\n    ".join(commands)
-    targets = {
+    paths = {
         "pyproject.toml": "pyproject.toml",
         "README.md": "README.md",
-        f"{kind}.py": f"src/{package}/__init__.py",
+        of_target[kind]["template"]: f"src/{package}/__init__.py",
         "test.py": f"tests/test_{package}.py",
     }
-    for template, target in targets.items():
-        (folder / target).parent.mkdir(parents=True, exist_ok=True)
-        (folder / target).write_text(_filled(template, values), "utf-8")
+    for template, path in paths.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(Template(_text(template)).substitute(values), "utf-8")
     return "\n  ".join(commands)
 
 
-def _filled(template: str, values: Mapping[str, str]) -> str:
-    return Template((files(__package__) / f"{template}.template").read_text("utf-8")).substitute(values)
+def _text(template: str) -> str:
+    return (files(__package__) / f"{template}.template").read_text("utf-8")
