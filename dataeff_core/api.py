@@ -11,7 +11,7 @@ from dataeff_core.catalog import Catalog
 from dataeff_core.catalog.given import Given, register
 from dataeff_core.contract.suite import Block, Suite
 from dataeff_core.execution.runner import RunOptions, run_plan
-from dataeff_core.planning.planner import Plan, make_plan
+from dataeff_core.planning.planner import Plan, make_plan, note_missing_pool
 from dataeff_core.planning.trial import Trial
 from dataeff_core.store import DEFAULT_REGISTRY, Registry
 from dataeff_core.store.read_only import editable
@@ -100,6 +100,8 @@ def _plan(suite: SuiteName | None, work: Work, *, fetch: bool) -> tuple[Plan, Sn
     planned = make_plan(
         catalog, blocks, stored, force=force, fetch=fetch, heads=heads, dev=work.get("dev", False)
     )
+    if suite is None:  # a suite leaves the pool out on purpose
+        note_missing_pool(planned.trials)
     return planned, stored, named, catalog
 
 

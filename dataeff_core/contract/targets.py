@@ -111,12 +111,13 @@ class Target(str):
 
         metric = stated.metric if applies(stated.metric) else self.headline
         also = dict.fromkeys([*filter(applies, stated.also), self.headline, *self.also])
+        standard = None if metric in stated.metrics else self.metrics.get(metric)
         on_validation = {f"validation_{self.headline}": Metric(unit=self.metrics[self.headline].unit)}
         return attrs.evolve(
             stated,
             metric=metric,
             metrics={**self.metrics, **on_validation, **stated.metrics},
-            higher_is_better=stated.higher_is_better or metric != stated.metric,
+            higher_is_better=standard.higher_is_better if standard else stated.higher_is_better,
             also=tuple(name for name in also if name != metric),
             axis_unit="labels" if stated.axis_unit == "labels per class" else stated.axis_unit,
         )

@@ -253,7 +253,8 @@ class FrozenModel(Pipeline):
         return self.classify(items)[0]
 
     def probabilities(self, items: Array) -> Array:
-        if (probabilities := self.classify(items)[1]) is None:
+        _, probabilities = self.classify(items)
+        if probabilities is None or self.task.target.uncertainty != "probabilities":
             raise ContractError(f"The head {type(self.head).__name__} gives no probabilities.")
         return probabilities
 

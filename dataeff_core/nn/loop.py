@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from dataeff_core.base.errors import ContractError
 from dataeff_core.contract.recipe import Recipe
 from dataeff_core.contract.samples import Samples, Task
 from dataeff_core.nn.model import NetworkModel, tapped
@@ -26,6 +27,8 @@ def fit_network(
 
     `loss(logits, targets)` replaces the cross-entropy.
     """
+    if not task.target.is_stratified:
+        raise ContractError(f"The shared training loop takes only classes, and not {task.target.plural}.")
     torch.manual_seed(task.seed)
     network = build().to(task.device)
     images, labels = _on_device(task.train, task.device)

@@ -5,13 +5,14 @@ import itertools
 import math
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import attrs
 
 from dataeff_core.base.digests import canonical, hash_json
 from dataeff_core.base.errors import InputError, notices
 from dataeff_core.base.limits import MAX_TRIALS
-from dataeff_core.base.spec import parse
+from dataeff_core.base.spec import Spec, parse
 from dataeff_core.base.values import plain
 from dataeff_core.catalog import Catalog
 from dataeff_core.catalog.dev import dev_info, on_dev
@@ -94,18 +95,27 @@ def make_plan(
 def _with_heads(catalog: Catalog, suite: Suite, texts: Sequence[str]) -> Suite:
     """Give each frozen learner each of the heads. The other learners stay as they are."""
     learners = catalog.entries["learner"]
-    heads, blocks, is_used = [head for text in texts for head in parse(text, catalog.heads())], [], False
+    heads = [head for text in texts for head in _head_parameters(catalog, text)]
+    blocks, is_used = [], False
     for block in suite.blocks:
         named = []
         for spec in (spec for text in block.learners for spec in parse(text, learners)):
             is_frozen = takes_head(catalog.entry("learner", spec.name).cls)
-            named += [spec.holding("head", head) for head in heads] if is_frozen else [spec]
+            without_head = spec.holding("head", Spec("")).params
+            named += [Spec(spec.name, {**without_head, **head}) for head in heads] if is_frozen else [spec]
             is_used |= is_frozen
         blocks.append(attrs.evolve(block, learners=tuple(dict.fromkeys(map(str, named)))))
     if not is_used:
         frozen = ", ".join(sorted(name for name, entry in learners.items() if takes_head(entry.cls)))
         raise InputError(f"--head needs a frozen learner in the run. Add -l with one of: {frozen}.")
     return attrs.evolve(suite, blocks=tuple(blocks))
+
+
+def _head_parameters(catalog: Catalog, text: str) -> list[Mapping[str, Any]]:
+    """Return the parameters by which a frozen learner gets each head that the text names."""
+    if text.strip().startswith(("tune(", "grid(")):
+        return [spec.params for spec in parse(f"learner(head={text})")]
+    return [Spec("").holding("head", head).params for head in parse(text, catalog.heads())]
 
 
 def _at_hand(catalog: Catalog, suite: Suite) -> Suite:
@@ -201,6 +211,22 @@ def _trials(combination: Combination, info: DataInfo | None, block: Block) -> It
         for repeat in range(block.repeats):
             trial_id = hash_json(identity | {"point": point, "seed": block.seed, "repeat": repeat})
             yield Trial(trial_id, combination, point, block.seed, repeat)
+
+
+def note_missing_pool(trials: Iterable[Trial]) -> None:
+    """Say which methods could read unlabelled items, and get none in any of their trials."""
+    lacking, served = {}, set()
+    for entries in {trial.combination: None for trial in trials}:
+        parameter = entries.protocol.traits.summary.pool
+        if not parameter or entries.protocol.stored["params"].get(parameter):
+            served.add(entries.method)
+        elif entries.uses_unlabelled:
+            lacking[entries.method] = f'{entries.protocol.entry.name}({parameter}="all")'
+    for method, remedy in lacking.items():
+        if method not in served:
+            notices.warning(
+                "%s can learn from unlabelled items, and gets none. %s gives them.", method, remedy
+            )
 
 
 def _lacks_labels(trial: Trial) -> bool:

@@ -14,6 +14,7 @@ from dataeff_core import (
     Data,
     InputError,
     Samples,
+    Summary,
     Traits,
     plan,
     replay,
@@ -228,3 +229,7 @@ def test_a_classifier_takes_a_tag_that_all_items_have_or_none():
         tags, _ = Bench(sklearn_learner(estimator)()).fit(train).classify(data.test.items)
         assert tags[:, 0].all()
         assert not tags[:, 2].any()
+
+
+def test_a_protocol_that_ranks_by_an_error_ranks_the_lowest_first():
+    assert not toy_data(2, 2, (4,), "number").target.summary(Summary(metric="mae")).higher_is_better

@@ -156,3 +156,22 @@ def test_a_learner_that_wraps_a_pretrained_one_ranks_as_pretrained():
         ("wrapper", "outside"),
         ("raw", False),
     }
+
+
+def test_the_flag_for_heads_takes_tune_and_grid():
+    def ids(**entries):
+        return [
+            trial.id
+            for trial in dataeff.plan(datasets="digits", protocols="learning-curve", **entries).trials
+        ]
+
+    for choice in ("tune(probe, kernel)", "grid(probe, kernel)"):
+        assert ids(learners="raw", heads=choice) == ids(learners=f"raw(head={choice})")
+
+
+def test_a_head_that_reads_the_pool_is_told_of_when_it_gets_none(caplog):
+    for protocols in ('learning-curve(unlabelled=grid(0, "all"))', "active-curve"):
+        dataeff.plan(datasets="digits", learners="raw(head=graph)", protocols=protocols)
+    assert not caplog.text
+    dataeff.plan(datasets="digits", learners="raw(head=graph)", protocols="learning-curve")
+    assert 'learning-curve(unlabelled="all") gives them' in caplog.text
