@@ -83,5 +83,6 @@ def on_dev(suite: Suite) -> Suite:
         suite.benchmark,
         protocol=marked(suite.benchmark.protocol)[0],
         conditions={title: marked(text)[0] for title, text in suite.benchmark.conditions.items()},
+        controls={title: marked(text)[0] for title, text in suite.benchmark.controls.items()},
     )
     return attrs.evolve(suite, blocks=blocks, benchmark=benchmark, published=())

@@ -123,6 +123,12 @@ class Benchmark:
     """The head against which, with random labels, every row is set. Its curve may run beyond `sizes`."""
     conditions: Mapping[str, str] = attrs.field(factory=dict, hash=False)
     """Titles of harder settings, each with its protocol. A row is set against itself under `protocol`."""
+    controls: Mapping[str, str] = attrs.field(factory=dict, hash=False)
+    """For a condition that changes the task, by its title, the protocol of that task on clean data."""
+    meanings: Mapping[str, str] = attrs.field(factory=dict, hash=False)
+    """A sentence on each condition, by its title."""
+    draws: str = ""
+    """A sentence on how the labels are drawn, for the table's caption."""
     disclosures: Mapping[str, str] = attrs.field(factory=dict, hash=False)
     """What readers must know of a method, by its name, such as that it was developed on these tasks.
 

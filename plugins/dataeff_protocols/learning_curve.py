@@ -42,6 +42,8 @@ class LearningCurve:
     The conditions corrupt the data. `noise` is the share of wrong labels. With `tail`, the pool's classes
     fall off to that many times fewer. `strangers` is the share of the classes that only the pool has. With
     `copies`, the pool has that many times fewer items, each that many times.
+
+    With `control`, the strangers are not in the pool either. That is the same task on clean data.
     """
 
     summary: ClassVar[Summary] = Summary(
@@ -61,6 +63,7 @@ class LearningCurve:
     tail: float = attrs.field(default=1.0, validator=ge(1))
     strangers: float = attrs.field(default=0.0, validator=[ge(0), lt(1)])
     copies: int = attrs.field(default=1, validator=[ge(1), le(10_000)])
+    control: bool = False
 
     def cannot_take(self, info: DataInfo) -> str | None:
         if not info.target.is_stratified and (self.noise or self.strangers or self.tail > 1):
@@ -105,6 +108,8 @@ class LearningCurve:
         allowed = ~np.isin(units, held_out)
         if self.tail > 1:
             allowed &= in_long_tail(data, self.tail, bench)
+        if self.strangers and self.control:
+            allowed &= np.isin(data.train.labels, known_classes(self.strangers, len(data.classes), bench))
         pool = draw_pool(self.unlabelled, data.train, allowed, data, bench, validation, data.test)
         return with_copies(pool, self.copies, bench) if pool is not None and self.copies > 1 else pool
 

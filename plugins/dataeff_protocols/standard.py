@@ -41,9 +41,11 @@ class StandardCurve:
     tail: float = _like("tail")
     strangers: float = _like("strangers")
     copies: int = _like("copies")
+    control: bool = _like("control")
 
     def _curve(self) -> LearningCurve:
-        return _CurveAllowingFewer(unlabelled="all", **{name: getattr(self, name) for name in CLEAN})
+        conditions = {name: getattr(self, name) for name in CLEAN}
+        return _CurveAllowingFewer(unlabelled="all", control=self.control, **conditions)
 
     def cannot_take(self, info: DataInfo) -> str | None:
         return self._curve().cannot_take(info)

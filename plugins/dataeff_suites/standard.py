@@ -42,6 +42,16 @@ _CONDITIONS = {
     "strangers": "strangers=0.5",
     "copies": "copies=12",
 }
+_CONTROLS = {"strangers": "strangers=0.5, control=True"}
+_MEANINGS = {
+    "wrong labels": "A fifth of the labels name another class.",
+    "long tail": "The pool's classes are uneven: they keep from all of their items down to a tenth.",
+    "strangers": (
+        "Half of the classes occur only in the pool, and are neither labelled nor tested. Fewer classes are "
+        "easier to tell apart, so its scores are set against those on the same classes with a clean pool."
+    ),
+    "copies": "The pool has a twelfth of its items, each twelve times.",
+}
 
 _ON_MNIST = "a graph whose constants were picked with MNIST's test set in view"
 _DISCLOSURES = {
@@ -55,14 +65,22 @@ _STANDARD = Benchmark(
     tasks=_TASKS,
     protocol="standard-curve",
     sizes=(1, 2, 4, 8, 16),
+    draws="Every class gets the same number of labels.",
     disclosures=_DISCLOSURES,
 )
-_ACTIVE = attrs.evolve(_STANDARD, name="standard-active", protocol="standard-active-curve")
+_ACTIVE = attrs.evolve(
+    _STANDARD,
+    name="standard-active",
+    protocol="standard-active-curve",
+    draws="Classes get unequal numbers of labels, or none, so the probe scores lower than on equal classes.",
+)
 _ROBUST = attrs.evolve(
     _STANDARD,
     name="standard-robust",
     sizes=(2, 8),
     conditions={title: f"standard-curve({setting})" for title, setting in _CONDITIONS.items()},
+    controls={title: f"standard-curve({setting})" for title, setting in _CONTROLS.items()},
+    meanings=_MEANINGS,
 )
 _LONG_CURVE = (32, 64, 128)
 
@@ -132,10 +150,9 @@ def _blocks(
     # Zero labels is a further point for the learners that can do without, and no part of the score.
     zero = [0] if benchmark is _STANDARD else []
     per_class = f"per_class={list(sizes or [*zero, *benchmark.sizes])}"
-    settings = [
-        per_class,
-        *(f"{per_class}, {setting}" for setting in _CONDITIONS.values() if benchmark.conditions),
-    ]
+    settings = [per_class]
+    if benchmark.conditions:
+        settings += [f"{per_class}, {setting}" for setting in (*_CONDITIONS.values(), *_CONTROLS.values())]
     return [
         Block(
             datasets=task.dataset,

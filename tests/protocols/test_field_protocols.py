@@ -64,6 +64,18 @@ def test_strangers_are_only_in_the_pool_and_two_classes_must_stay():
     assert "fewer than two" in LearningCurve(strangers=0.5).cannot_take(numbered(2, 5).info())
 
 
+def test_the_control_of_strangers_differs_only_in_its_pool():
+    mixed, control = (
+        ran(LearningCurve(unlabelled="all", strangers=0.5, control=control), per_class=2)
+        for control in (False, True)
+    )
+    assert mixed.tally()["draw"] == control.tally()["draw"]
+    assert np.array_equal(mixed.fits[0].tested[0][0].items, control.fits[0].tested[0][0].items)
+    [with_strangers], [without] = mixed.learner.tasks, control.learner.tasks
+    is_known = np.isin(with_strangers.unlabelled[:, 1], without.train.items[:, 1])
+    assert np.array_equal(without.unlabelled, with_strangers.unlabelled[is_known]) and is_known.mean() == 0.5
+
+
 @attrs.frozen
 class Logged:
     def choose(self, query):

@@ -10,7 +10,7 @@ from dataeff_core.analysis import Row, Track, advantages_of, tracks_of
 from dataeff_core.base import Spec, parse
 from dataeff_core.store import METHOD_KINDS, Kind, Test, identity_in, method_of, mixes_versions
 from dataeff_reports.benchmarks.contest import Contest, Uncounted
-from dataeff_reports.benchmarks.entrants import CLEAN, Case, Curve, Entrant, summed_area
+from dataeff_reports.benchmarks.entrants import CLEAN, Case, Curve, Entrant, control_of, summed_area
 from dataeff_reports.boards.methods import encoder_of, head_method, head_name
 from dataeff_reports.boards.notes import Disclosures
 from dataeff_reports.boards.ranking import MIXED
@@ -49,6 +49,7 @@ def _tracks_by_case(
 
     datasets = {task.title: exact("dataset", task.dataset) for task in benchmark.tasks}
     protocol_texts = {CLEAN: benchmark.protocol, **benchmark.conditions}
+    protocol_texts |= {control_of(condition): text for condition, text in benchmark.controls.items()}
     protocols = {condition: exact("protocol", text) for condition, text in protocol_texts.items()}
 
     def cases_of(record: Record) -> list[Case]:

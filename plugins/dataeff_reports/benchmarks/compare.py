@@ -9,7 +9,7 @@ from dataeff_core import InputError, Record
 from dataeff_core.analysis import Row, Track, key_of
 from dataeff_core.store import entry_in, identity_in
 from dataeff_reports.benchmarks.contest import SCORE, Contest, part_key
-from dataeff_reports.benchmarks.entrants import CLEAN, Entrant
+from dataeff_reports.benchmarks.entrants import Entrant
 from dataeff_reports.benchmarks.factors import encoder_label
 from dataeff_reports.boards.compare import Difference, RowContrast, winner_of
 from dataeff_reports.boards.methods import TypedMethod, encoder_of
@@ -160,7 +160,7 @@ def _difference(
 
 def _by_part(contest: Contest, first: Entrant, second: Entrant, tasks: Container[str]) -> RowContrast | None:
     if contest.conditions:
-        parts = [SCORE, CLEAN, *contest.conditions, *contest.kinds]
+        parts = [SCORE, *contest.settings, *contest.kinds]
     else:
         parts = [SCORE, *contest.kinds, *contest.tasks]
     found = {

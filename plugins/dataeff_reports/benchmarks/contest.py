@@ -9,7 +9,7 @@ import attrs
 from dataeff_core import Benchmark, Record
 from dataeff_core.analysis import Estimate, Track, key_of
 from dataeff_reports.benchmarks.averages import Averages
-from dataeff_reports.benchmarks.entrants import CLEAN, Case, Entrant
+from dataeff_reports.benchmarks.entrants import CLEAN, Case, Entrant, control_of
 from dataeff_reports.boards.methods import head_method
 from dataeff_reports.boards.notes import Disclosures
 from dataeff_reports.boards.ranking import sign_of
@@ -83,7 +83,25 @@ class Contest:
                     parts[name].append(case)
         if self.conditions:
             parts[CLEAN] = [(task, CLEAN) for task in self.tasks]
+        for condition in self.benchmark.controls:
+            parts[control_of(condition)] = [(task, control_of(condition)) for task, _ in parts[condition]]
         return dict(parts)
+
+    @property
+    def settings(self) -> list[str]:
+        """Clean data and the conditions, each after its control if it has one."""
+        settings = [CLEAN]
+        for condition in self.conditions:
+            if condition in self.benchmark.controls:
+                settings.append(control_of(condition))
+            settings.append(condition)
+        return settings
+
+    def cases_without(self, condition: str) -> list[Case]:
+        """Return the cases that differ from a condition's in nothing else: its control, or clean data."""
+        if condition in self.benchmark.controls:
+            return self.parts[control_of(condition)]
+        return [(task, CLEAN) for task in self.tasks_of(condition)]
 
     def tasks_of(self, part: str) -> list[str]:
         return list(dict.fromkeys(task for task, _ in self.parts[part]))

@@ -15,6 +15,11 @@ Case = tuple[str, str]
 """A task's title and a condition's."""
 
 
+def control_of(condition: str) -> str:
+    """Return the title of a condition's control: the same task without the corruption."""
+    return f"no {condition}"
+
+
 @attrs.frozen(eq=False, kw_only=True)
 class Curve:
     """The trials of one entrant on one task, under one condition."""

@@ -42,7 +42,7 @@ class Score(Standing):
     against_baseline: Measured | None = None
     """Its score less that of the baseline, in a table that tests this."""
     changes: dict[str, float] = attrs.Factory(dict)
-    """For each condition, the score under it less that on the same tasks when they are clean."""
+    """For each condition, the score under it less that on the same tasks and classes without it."""
     curve: dict[float, Estimate] = attrs.Factory(dict)
     """The mean over its tasks, by size."""
     settings_tried: int = 1
@@ -267,7 +267,7 @@ def _changes(contest: Contest, entrant: Entrant) -> dict[str, float]:
     changes = {}
     for condition in contest.conditions:
         under_it = contest.averages.score(entrant, contest.parts[condition])
-        clean = contest.averages.score(entrant, [(task, CLEAN) for task in contest.tasks_of(condition)])
+        clean = contest.averages.score(entrant, contest.cases_without(condition))
         if under_it and clean:
             changes[condition] = under_it.on_this_test_set.mean - clean.on_this_test_set.mean
     return changes

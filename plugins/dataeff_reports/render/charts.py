@@ -7,7 +7,6 @@ import attrs
 import numpy as np
 
 from dataeff_core.analysis import Estimate, Row
-from dataeff_reports.benchmarks.entrants import CLEAN
 from dataeff_reports.benchmarks.factors import EncoderBoard
 from dataeff_reports.benchmarks.scoreboard import Score, Scoreboard, by_section
 from dataeff_reports.boards.pools import NO_POOL
@@ -242,7 +241,7 @@ def _curve_chart(
 
 def _condition_chart(board: Scoreboard, scores: Sequence[Score]) -> Chart:
     scale = score_table.score_scale(board)
-    parts = [CLEAN, *board.contest.conditions]
+    parts = board.contest.settings
     series = []
     for number, score in enumerate(scores):
         cells = enumerate(map(score.cell, parts))

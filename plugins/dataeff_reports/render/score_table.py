@@ -238,8 +238,8 @@ def _caption(board: Scoreboard) -> str:
     repeats = f", with {contest.repeats} repeats" if contest.repeats else ""
     return (
         f"Score: {metric_text(board)} ± its 95% interval on new data{direction}. It is the mean over "
-        f"{over} of the area under the curve at {_sizes_text(board)}{repeats}."
-    )
+        f"{over} of the area under the curve at {_sizes_text(board)}{repeats}. {board.benchmark.draws}"
+    ).strip()
 
 
 def lead_sentences(board: Scoreboard) -> list[str]:
@@ -294,7 +294,7 @@ def _meanings(board: Scoreboard, headings: Sequence[str]) -> list[str]:
         "labels saved": f"Labels saved: to match it, {baseline} needs this many times as many random labels.",
         NO_LABELS: f"No labels: from the classes' names alone, and no part of the score{needs}.",
         "worst task": f"Worst task: its smallest gain over {baseline}, in points.",
-        CLEAN: "In brackets: the change from its own score on the same tasks when they are clean.",
+        CLEAN: "In brackets: the change from its own score on the same tasks and classes when they are clean.",
         "time": "Time: its own CPU time for one repeat of its tasks.",
         "encoding": "Encoding: that of the items it needs, from an empty cache.",
     }

@@ -75,6 +75,6 @@ def _meanings(board: Scoreboard) -> dict[str, str]:
         "labels saved": f"Labels saved: {baseline} needs this many times as many.",
         NO_LABELS: f"No labels: from the names alone (and what {baseline} needs to match it).",
         "worst task": f"Worst task: the least gain over {baseline}.",
-        CLEAN: "In brackets: the change from clean data.",
+        CLEAN: "In brackets: the change from clean data of the same classes.",
         cost_heading: " ".join(["Times are CPU times for one repeat.", *bounds]),
     }
