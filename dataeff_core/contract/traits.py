@@ -43,6 +43,11 @@ class Traits:
     """The entry's version. Raising it starts new rows, and keeps the earlier results beside them."""
     title: str = _trait("", of=_EVERY_KIND)
     """A readable name for the web page. It is read from the class."""
+    paper: str | tuple[str, ...] = _trait("", of=_EVERY_KIND)
+    """Where the method was published, for the web page. It is read from the class, and is not inherited.
+
+    The page links an "arXiv:ID", a "doi:ID" or an https address in it, and searches for a text with a year.
+    """
     recorded_package: str = _trait("", of=_EVERY_KIND)
     """The package that the entry was in before it moved, so that its trials keep their ids.
 

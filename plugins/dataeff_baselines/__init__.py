@@ -32,6 +32,7 @@ class Neighbours(Pixels):
 class NearestNeighbour:
     """The label of the closest training image, by Euclidean distance between pixels."""
 
+    paper: ClassVar[str] = "Hastie, Tibshirani and Friedman (2009), The Elements of Statistical Learning"
     inputs: ClassVar[tuple[str, ...]] = ("images", "vectors")
 
     def fit(self, task: Task) -> Neighbours:
@@ -42,6 +43,8 @@ class NearestNeighbour:
 class Logistic:
     """Logistic regression on pixels: the standard linear probe, with nothing before it."""
 
+    title: ClassVar[str] = "Logistic regression"
+    paper: ClassVar[str] = "Hastie, Tibshirani and Friedman (2009), The Elements of Statistical Learning"
     inputs: ClassVar[tuple[str, ...]] = ("images", "vectors")
     # Its features are the pixels, which nearest-neighbour already stands for where features are matched.
     gives_features: ClassVar[bool] = False

@@ -40,6 +40,7 @@ class Shapes:
 class Hausdorff:
     """The label of the closest drawing, by the modified Hausdorff distance between centred ink."""
 
+    paper: ClassVar[str] = "Dubuisson and Jain (1994), modified Hausdorff distance"
     gives_features: ClassVar[bool] = False
 
     def fit(self, task: Task) -> Shapes:

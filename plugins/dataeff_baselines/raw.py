@@ -9,9 +9,10 @@ from dataeff_core import Array, FrozenLearner
 
 @attrs.frozen
 class Raw(FrozenLearner):
-    """The pixels, or the vector with its columns standardized, under any `head`."""
+    """No encoding: any `head` gets the pixels, or the vector with its columns standardized."""
 
     title = "Raw values"
+    paper: ClassVar[str] = "dataeff's own"
     inputs: ClassVar[tuple[str, ...]] = ("images", "vectors")
     keeps_features = False
     standardizes_vectors = True

@@ -11,11 +11,13 @@ from dataeff_core import Array, FrozenLearner, Learner, Task, hookimpl
 
 @attrs.frozen
 class Contour:
-    """Stroke directions and bends of the shape-normalized image, classified by kernel ridge regression.
+    """A learner for handwriting that compares the directions and bends of the strokes.
 
-    Small training sets are filled up to `copies` images with distorted copies.
+    It normalizes each image's shape, and classifies by kernel ridge regression. Small training sets are
+    filled up to `copies` images with distorted copies.
     """
 
+    paper: ClassVar[str] = "dataeff's own"
     params_for_check: ClassVar[Mapping[str, Any]] = {"copies": 200}
 
     copies: int = attrs.field(default=4000, validator=[ge(0), le(10_000)])
@@ -30,7 +32,9 @@ class Contour:
 
 @attrs.frozen
 class Outline(FrozenLearner):
-    """The features of `contour`, under any `head`."""
+    """The stroke directions and bends that `contour` measures, as features for any `head`."""
+
+    paper: ClassVar[str] = "dataeff's own"
 
     def encode(self, images: Array, device: str) -> Array:
         from dataeff_contour.model import encode_images

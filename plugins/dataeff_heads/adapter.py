@@ -19,11 +19,13 @@ _LEAST_EPOCHS = 2
 
 @attrs.frozen
 class Adapter:
-    """A residual layer of `width` tanh units under a linear classifier, which starts as the linear probe.
+    """A small network on the features, which starts as the linear probe and can take a regularizer.
 
-    It trains with Adam for at least `steps` steps. Regularizers act on the layer `adapted` by default.
+    It is a residual layer of `width` tanh units under a linear classifier. It trains with Adam for at least
+    `steps` steps. Regularizers act on the layer `adapted` by default.
     """
 
+    paper: ClassVar[str] = "dataeff's own"
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     layers: ClassVar[tuple[str, ...]] = ("hidden", "adapted")
 

@@ -17,13 +17,14 @@ _MOMENTUM = 0.9
 
 @attrs.frozen
 class Clap(NeedsClassFeatures):
-    """CLAP: a cosine classifier that is held near the classes' names (Silva-Rodríguez et al., 2024).
+    """A linear classifier that learns from the labels while it is held near the classes' names.
 
     It starts at the names T, and minimizes the cross-entropy plus the mean over the classes of λ ‖w − t‖². A
     class's λ is its mean zero-shot probability on its own labelled items.
     """
 
     title: ClassVar[str] = "CLAP"
+    paper: ClassVar[str] = "Silva-Rodríguez, Hajimiri, Ben Ayed and Dolz (2024), class-adaptive linear probe"
 
     epochs: int = attrs.field(default=300, validator=ge(0))
     learning_rate: float = attrs.field(default=0.1, validator=gt(0))

@@ -25,11 +25,13 @@ _LEAST_TRUST = 0.01
 
 @attrs.frozen
 class Consensus:
-    """A semi-supervised ensemble of kernel ridge, graph propagation and a self-trained discriminant.
+    """Combines several classifiers that also learn from the unlabelled items, weighed by the labels.
 
-    It also learns from the classes' names and from guesses, and then needs no label.
+    They are kernel ridge, graph propagation and a self-trained discriminant. It also learns from the classes'
+    names and from guesses, and then needs no label.
     """
 
+    paper: ClassVar[str] = "dataeff's own"
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     uses_unlabelled: ClassVar[bool] = True
     uses_class_features: ClassVar[bool] = True

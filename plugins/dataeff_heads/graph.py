@@ -18,8 +18,12 @@ _MOST_EIGENVECTORS = 500
 
 @attrs.frozen
 class GraphHead:
-    """The kernel head, mixed with a kernel on the smoothest eigenvectors of the pool's graph."""
+    """The kernel head, which also counts items as similar if unlabelled neighbours link them.
 
+    Its kernel is mixed with one on the smoothest eigenvectors of the pool's graph.
+    """
+
+    paper: ClassVar[str] = "dataeff's own"
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     uses_unlabelled: ClassVar[bool] = True
     revision: ClassVar[int] = 2

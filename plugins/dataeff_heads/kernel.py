@@ -28,8 +28,12 @@ _FACTORS, _USUAL_FACTOR = np.geomspace(1, 40, 12), 5.0
 
 @attrs.frozen
 class Kernel:
-    """Kernel ridge regression on centred unit vectors, tuned by leave-one-out."""
+    """Scores each class by an item's similarity to the labelled items, with weights that it learns.
 
+    It is kernel ridge regression on centred unit vectors, tuned by leave-one-out.
+    """
+
+    paper: ClassVar[str] = "Murphy (2012), Machine Learning: A Probabilistic Perspective"
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
 
     restore = staticmethod(restore)

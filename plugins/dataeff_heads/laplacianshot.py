@@ -16,8 +16,9 @@ _SHARPNESS = 10.0
 
 @attrs.frozen
 class LaplacianShot:
-    """LaplacianShot: class means, with neighbouring queries drawn to one label (Ziko et al., 2020)."""
+    """LaplacianShot: the nearest class mean, with similar test items drawn to the same class."""
 
+    paper: ClassVar[str] = "Ziko, Dolz, Granger and Ben Ayed (2020), LaplacianShot"
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     transductive: ClassVar[bool] = True
     revision: ClassVar[int] = 2

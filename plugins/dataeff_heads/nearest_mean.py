@@ -12,8 +12,9 @@ from dataeff_heads.vectors import Scoring, fitted_sharpness, softmax
 
 @attrs.frozen
 class NearestMean:
-    """The class whose mean is closest, by Euclidean distance."""
+    """Gives each item the class whose mean is closest, by Euclidean distance."""
 
+    paper: ClassVar[str] = "Hastie, Tibshirani and Friedman (2009), The Elements of Statistical Learning"
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
 
     def fit(self, task: Task) -> Scoring:

@@ -15,8 +15,10 @@ _SHARPNESS = 5.0
 
 @attrs.frozen
 class Poisson:
-    """Poisson learning on the pool's graph: each label is a source of its class (Calder et al., 2020)."""
+    """Spreads the labels over a graph of the unlabelled items, with each label as a source of its class."""
 
+    title: ClassVar[str] = "Poisson learning"
+    paper: ClassVar[str] = "Calder, Cook, Thorpe and Slepčev (2020), Poisson Learning"
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     uses_unlabelled: ClassVar[bool] = True
 

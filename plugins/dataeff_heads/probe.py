@@ -11,8 +11,9 @@ from dataeff_heads.models import LinearModel, restore, seen_class_biases
 
 @attrs.frozen
 class Probe:
-    """Logistic regression on centred features: the standard linear probe."""
+    """The standard linear probe: logistic regression on the centred features."""
 
+    paper: ClassVar[str] = "Hastie, Tibshirani and Friedman (2009), The Elements of Statistical Learning"
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
 
     restore = staticmethod(restore)

@@ -20,13 +20,14 @@ _LOGIT_SCALE = 10.0
 
 @attrs.frozen
 class ProKeR(NeedsClassFeatures):
-    """ProKeR: the zero-shot scores, plus a kernel ridge regression on their errors (Bendou et al., 2025).
+    """Starts from the classes' names, and corrects their errors by kernel ridge regression on the labels.
 
     An item f gets f·T + k(f, F) (I + K/ridge)⁻¹ (Y − F·T), with k(a, b) = exp(−beta (1 − a·b)). By default,
     `beta` and `ridge` are the authors' for the nearest number of labels per class.
     """
 
     title: ClassVar[str] = "ProKeR"
+    paper: ClassVar[str] = "Bendou, Ouasfi, Gripon and Boukhayma (2025), ProKeR"
 
     beta: float | None = attrs.field(default=None, validator=optional(gt(0)))
     ridge: float | None = attrs.field(default=None, validator=optional(gt(0)))

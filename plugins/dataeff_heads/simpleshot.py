@@ -11,8 +11,9 @@ from dataeff_heads.vectors import Scoring, sphere_of
 
 @attrs.frozen
 class SimpleShot:
-    """SimpleShot: the nearest class mean, among centred vectors of unit length (Wang et al., 2019)."""
+    """SimpleShot: the nearest class mean, after centring the features and scaling them to unit length."""
 
+    paper: ClassVar[str] = "Wang, Chao, Weinberger and van der Maaten (2019), SimpleShot"
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
 
     def fit(self, task: Task) -> Scoring:

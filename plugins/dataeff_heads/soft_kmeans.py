@@ -10,9 +10,10 @@ from dataeff_heads.vectors import Scoring, closeness, one_hot, softmax, sphere_o
 
 @attrs.frozen
 class SoftKMeans:
-    """Class means, refined by soft assignments of the pool (Ren et al., 2018)."""
+    """The nearest class mean, after moving each mean towards the unlabelled items near it."""
 
     title: ClassVar[str] = "Soft k-means"
+    paper: ClassVar[str] = "Ren et al. (2018), semi-supervised few-shot prototypes"
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     uses_unlabelled: ClassVar[bool] = True
 

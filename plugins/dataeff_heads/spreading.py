@@ -13,8 +13,12 @@ from dataeff_heads.vectors import Scoring, one_hot
 
 @attrs.frozen
 class Spreading:
-    """Label spreading on the pool's graph (Zhou et al., 2004)."""
+    """Lets the labels flow from item to item, along a graph that links each to its nearest neighbours."""
 
+    title: ClassVar[str] = "Label spreading"
+    paper: ClassVar[str] = (
+        "Zhou, Bousquet, Lal, Weston and Schölkopf (2004), Learning with Local and Global Consistency"
+    )
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     uses_unlabelled: ClassVar[bool] = True
 

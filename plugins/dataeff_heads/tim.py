@@ -14,8 +14,12 @@ _TAU, _LAMBDA, _ALPHA = 15.0, 0.1, 0.1
 
 @attrs.frozen
 class Tim:
-    """TIM: cross-entropy on the labels, and mutual information on the queries (Boudiaf et al., 2020)."""
+    """TIM: fits the labels, and pushes its answers on the test items to be confident and evenly spread.
 
+    Its loss is the cross-entropy on the labels, less the mutual information on the queries.
+    """
+
+    paper: ClassVar[str] = "Boudiaf et al. (2020), transductive information maximization"
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     transductive: ClassVar[bool] = True
 

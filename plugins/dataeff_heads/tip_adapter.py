@@ -13,12 +13,13 @@ from dataeff_heads.zero_shot import NeedsClassFeatures, ZeroShot
 
 @attrs.frozen
 class TipAdapter(NeedsClassFeatures):
-    """Tip-Adapter: the zero-shot logits, plus the votes of similar labelled items (Zhang et al., 2022).
+    """Starts from the classes' names, and adds the votes of similar labelled items.
 
     An item f with the labelled items F and their one-hot labels Y gets alpha · exp(−beta (1 − f·Fᵀ)) Y.
     """
 
     title: ClassVar[str] = "Tip-Adapter"
+    paper: ClassVar[str] = "Zhang et al. (2022), Tip-Adapter"
 
     alpha: float = attrs.field(default=20.0, validator=ge(0))
     beta: float = attrs.field(default=2.0, validator=gt(0))

@@ -33,9 +33,10 @@ def class_directions(task: Task) -> Array:
 
 @attrs.frozen
 class ZeroShot(NeedsClassFeatures):
-    """The class whose encoded name is closest, by cosine. It ignores the labels."""
+    """Gives each item the class whose encoded name is closest, by cosine. It ignores the labels."""
 
     title: ClassVar[str] = "Zero-shot"
+    paper: ClassVar[str] = "Radford et al. (2021), CLIP"
 
     def fit(self, task: Task) -> KernelModel:
         return KernelModel.linear(Sphere(), LOGIT_SCALE * class_directions(task).T)

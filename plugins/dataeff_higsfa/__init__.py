@@ -36,11 +36,13 @@ class _Network:
 
 @attrs.frozen
 class Higsfa(_Network):
-    """HiGSFA as in Hlynsson et al. (2019): two layers of slow features, then a softmax layer.
+    """HiGSFA: a network that learns, without gradients, features that vary little within a class.
 
-    The softmax layer trains like the CNNs, by default for at most 100 epochs, or 20 without a validation set.
+    It has two layers of slow features, then a softmax layer. The softmax layer trains like the CNNs, by
+    default for at most 100 epochs, or 20 without a validation set.
     """
 
+    paper: ClassVar[str] = "Hlynsson, Escalante-B. and Wiskott (2019), arXiv:1907.02549"
     params_for_check: ClassVar[Mapping[str, Any]] = {"epochs": 2}
 
     epochs: int | None = attrs.field(default=None, validator=optional(ge(1)))
@@ -55,7 +57,12 @@ class Higsfa(_Network):
 
 @attrs.frozen
 class HigsfaShrunk(_Network):
-    """HiGSFA with shrunk covariances and kernel ridge regression, which needs no validation set."""
+    """HiGSFA made steadier for few labels.
+
+    It shrinks the covariances and classifies by kernel ridge regression, so it needs no validation set.
+    """
+
+    paper: ClassVar[str] = "dataeff's own"
 
     shrinkage: float = attrs.field(default=1.0, validator=ge(0))
     ridge: float = attrs.field(default=0.03, validator=gt(0))

@@ -29,31 +29,39 @@ class _Hint:
 
 @attrs.frozen
 class Sed(_Hint):
-    """Hint: the squared Euclidean distance between the activations of same-class pairs."""
+    """Pulls a network's activations for items of one class together, by squared Euclidean distance."""
 
     title = "SED hint"
+    paper: ClassVar[str] = "Belharbi, Chatelain, Hérault and Adam (2017), arXiv:1709.01867"
     distance = "sed"
 
 
 @attrs.frozen
 class Nmd(_Hint):
-    """Hint: the normalized Manhattan distance between the activations of same-class pairs."""
+    """Pulls a network's activations for items of one class together, by normalized Manhattan distance."""
 
     title = "NMD hint"
+    paper: ClassVar[str] = "Belharbi, Chatelain, Hérault and Adam (2017), arXiv:1709.01867"
     distance = "nmd"
 
 
 @attrs.frozen
 class AngularSimilarity(_Hint):
-    """Hint: the angle between the activations of same-class pairs."""
+    """Pulls a network's activations for items of one class together, by the angle between them."""
 
     title = "Angular hint"
+    paper: ClassVar[str] = "Belharbi, Chatelain, Hérault and Adam (2017), arXiv:1709.01867"
     distance = "as"
 
 
 @attrs.frozen
 class Augment:
-    """Small random affine distortions. Angles are in degrees; `scale` and `shift` are shares of the image."""
+    """Trains on images that are slightly turned, sheared, scaled and shifted at random.
+
+    Angles are in degrees; `scale` and `shift` are shares of the image.
+    """
+
+    paper: ClassVar[str] = "dataeff's own"
 
     rotation: float = attrs.field(default=10.0, validator=[ge(0), le(180)])
     shear: float = attrs.field(default=10.0, validator=[ge(0), lt(90)])

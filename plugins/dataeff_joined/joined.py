@@ -22,6 +22,7 @@ class Joined(FrozenLearner):
     """
 
     title = "Joined encoders"
+    paper: ClassVar[str] = "dataeff's own"
     keeps_features = False
     encoder_parameters: ClassVar[tuple[str, ...]] = ("encoders",)
     params_for_check: ClassVar[Mapping[str, Any]] = {"encoders": ["raw", "raw"]}

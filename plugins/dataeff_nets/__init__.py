@@ -23,13 +23,14 @@ def _size_problem(info: DataInfo, least_side: int, dense_weights_per_pixel: floa
 
 @attrs.frozen
 class Cnn1:
-    """CNN-1 of Hlynsson et al. (2019): three convolutions with 10,032 weights.
+    """CNN-1: a small convolutional network, of three layers and 10,032 weights, trained from scratch.
 
     It stops when the validation loss has risen `rises` times in total. `epochs` is the most it trains for:
     by default 200 with a validation set and 20 without. It never stops before `min_steps` batches.
     `quick_rises` judges a clear rise or fall on a part of the validation set: faster, and not exact.
     """
 
+    paper: ClassVar[str] = "Hlynsson, Escalante-B. and Wiskott (2019), arXiv:1907.02549"
     layers: ClassVar[tuple[str, ...]] = ("h1", "h2", "h3")
     params_for_check: ClassVar[Mapping[str, Any]] = {"epochs": 2}
     channels: ClassVar[tuple[int, int, int]] = (8, 16, 16)
@@ -66,8 +67,9 @@ class Cnn1:
 
 @attrs.frozen
 class Cnn2(Cnn1):
-    """CNN-2 of Hlynsson et al. (2019): CNN-1 with twice the channels, and a dense layer of 150."""
+    """CNN-2: the convolutional network CNN-1 with twice the channels, and a dense layer of 150."""
 
+    paper: ClassVar[str] = "Hlynsson, Escalante-B. and Wiskott (2019), arXiv:1907.02549"
     layers = ("h1", "h2", "h3", "h4")
     channels = (16, 32, 32)
     dense = 150
@@ -102,9 +104,10 @@ class _AdadeltaNetwork:
 
 @attrs.frozen
 class Mlp(_AdadeltaNetwork):
-    """The perceptron of Belharbi et al. (2017): 1200, 1200 and 200 units, trained with AdaDelta."""
+    """A fully connected network of 1200, 1200 and 200 units, trained from scratch with AdaDelta."""
 
     title = "MLP"
+    paper: ClassVar[str] = "Belharbi, Chatelain, Hérault and Adam (2017), arXiv:1709.01867"
 
     activation: Activation = "sigmoid"
 
@@ -119,7 +122,9 @@ class Mlp(_AdadeltaNetwork):
 
 @attrs.frozen
 class LeNet(_AdadeltaNetwork):
-    """The LeNet of Belharbi et al. (2017): 20 and 50 filters, then 500 units, trained with AdaDelta."""
+    """LeNet: a convolutional network of 20 and 50 filters and 500 units, trained with AdaDelta."""
+
+    paper: ClassVar[str] = "Belharbi, Chatelain, Hérault and Adam (2017), arXiv:1709.01867"
 
     activation: Activation = "tanh"
 

@@ -9,11 +9,17 @@ from dataeff_core import Task, hookimpl
 
 @attrs.frozen
 class Patches:
-    """Two layers of patch dictionaries, learned from the training images, under ridge regression.
+    """Learns the small patterns that recur in the training images, and classifies by where they occur.
 
-    Leave-one-out scores decide how much shape, colour, position and orientation count.
+    It has two layers of patch dictionaries, under ridge regression. Leave-one-out scores decide how much
+    shape, colour, position and orientation count.
     """
 
+    paper: ClassVar[tuple[str, ...]] = (
+        "dataeff's own",
+        "Coates, Lee and Ng (2011)",
+        "Thiry et al. (2021), patches",
+    )
     revision: ClassVar[int] = 2
 
     def fit(self, task: Task) -> Any:

@@ -1,5 +1,7 @@
 """BADGE (Ash, Zhang, Krishnamurthy, Langford and Agarwal, 2020)."""
 
+from typing import ClassVar
+
 import attrs
 import numpy as np
 
@@ -8,7 +10,14 @@ from dataeff_core import Array, Query
 
 @attrs.frozen
 class Badge:
-    """BADGE: label the seeds of k-means++ on the gradients of a last linear layer (Ash et al., 2020)."""
+    """BADGE: label items of which the learner is unsure, and which are unlike each other.
+
+    They are the seeds of k-means++ on the gradients of a last linear layer.
+    """
+
+    paper: ClassVar[str] = (
+        "Ash, Zhang, Krishnamurthy, Langford and Agarwal (2020), Deep Batch Active Learning"
+    )
 
     def choose(self, query: Query) -> Array:
         rows, random = query.unlabelled, np.random.RandomState(query.seed)

@@ -1,5 +1,7 @@
 """The greedy k-centre selector (Sener and Savarese, 2018)."""
 
+from typing import ClassVar
+
 import attrs
 import numpy as np
 
@@ -8,8 +10,9 @@ from dataeff_core import Array, Query
 
 @attrs.frozen
 class Coreset:
-    """Label, one by one, the item that is farthest from all labelled ones (Sener and Savarese, 2018)."""
+    """Label, one by one, the item that is farthest from all labelled ones."""
 
+    paper: ClassVar[str] = "Sener and Savarese (2018), A Core-Set Approach"
     targets = ("class", "number", "tags")
 
     def choose(self, query: Query) -> Array:

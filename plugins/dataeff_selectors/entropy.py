@@ -1,5 +1,7 @@
 """Uncertainty sampling by the entropy (Settles, 2009)."""
 
+from typing import ClassVar
+
 import attrs
 import numpy as np
 
@@ -9,7 +11,9 @@ from dataeff_selectors.common import shuffled_unlabelled
 
 @attrs.frozen
 class Entropy:
-    """Label the items whose predictions have the most entropy. The first round is random."""
+    """Label the items of which the learner is least sure, by entropy. The first round is random."""
+
+    paper: ClassVar[str] = "Settles (2009), Active Learning Literature Survey"
 
     def choose(self, query: Query) -> Array:
         from scipy.special import entr

@@ -1,5 +1,7 @@
 """MaxHerding (Bae, Noh and Sutherland, 2024)."""
 
+from typing import ClassVar
+
 import attrs
 import numpy as np
 
@@ -16,8 +18,11 @@ def gaussian(products: Array) -> Array:
 
 @attrs.frozen
 class Herding:
-    """Label the items that bring the whole pool closest to a labelled item (Bae et al., 2024)."""
+    """Label the items that bring the whole pool closest to a labelled item."""
 
+    paper: ClassVar[str] = (
+        "Bae, Noh and Sutherland (2024), Generalized Coverage for More Robust Low-Budget Active Learning"
+    )
     targets = ("class", "number", "tags")
 
     def choose(self, query: Query) -> Array:

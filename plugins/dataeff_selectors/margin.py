@@ -1,5 +1,7 @@
 """Uncertainty sampling by the margin (Scheffer, Decomain and Wrobel, 2001)."""
 
+from typing import ClassVar
+
 import attrs
 import numpy as np
 
@@ -10,6 +12,8 @@ from dataeff_selectors.common import margins, shuffled_unlabelled
 @attrs.frozen
 class Margin:
     """Label the items with the smallest gap between their two likeliest classes; at first, random ones."""
+
+    paper: ClassVar[str] = "Scheffer, Decomain and Wrobel (2001)"
 
     def choose(self, query: Query) -> Array:
         rows = shuffled_unlabelled(query)

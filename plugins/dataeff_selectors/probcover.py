@@ -1,6 +1,7 @@
 """ProbCover (Yehuda, Dekel, Hacohen and Weinshall, 2022)."""
 
 import warnings
+from typing import ClassVar
 
 import attrs
 import numpy as np
@@ -11,10 +12,14 @@ from dataeff_selectors.coverage import SAMPLE, cover, directions
 
 @attrs.frozen
 class ProbCover:
-    """ProbCover: label the items whose balls cover the most uncovered items (Yehuda et al., 2022).
+    """ProbCover: label the items that have the most neighbours which no label covers yet.
 
     The radius is the largest at which the share `purity` of the balls lie within one k-means cluster.
     """
+
+    paper: ClassVar[str] = (
+        "Yehuda, Dekel, Hacohen and Weinshall (2022), Active Learning Through a Covering Lens"
+    )
 
     purity: float = attrs.field(default=0.95, validator=[attrs.validators.gt(0), attrs.validators.le(1)])
 

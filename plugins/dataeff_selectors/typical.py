@@ -1,6 +1,7 @@
 """After TypiClust (Hacohen, Dekel and Weinshall, 2022)."""
 
 import warnings
+from typing import ClassVar
 
 import attrs
 import numpy as np
@@ -14,6 +15,7 @@ _MOST_DIMENSIONS = 128
 class Typical:
     """Label the item nearest the centre of each of the largest k-means clusters that have no label yet."""
 
+    paper: ClassVar[str] = "Hacohen, Dekel and Weinshall (2022), Active Learning on a Budget"
     targets = ("class", "number", "tags")
 
     def choose(self, query: Query) -> Array:

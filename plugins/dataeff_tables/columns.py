@@ -29,6 +29,7 @@ class Columns(FrozenLearner):
     """
 
     title = "Columns"
+    paper: ClassVar[str] = "dataeff's own"
     inputs: ClassVar[tuple[str, ...]] = ("vectors", "rows")
     keeps_features = False
     encoder_parameters: ClassVar[tuple[str, ...]] = ("text",)

@@ -23,6 +23,7 @@ class Forest:
     the square root of their number if that is more.
     """
 
+    paper: ClassVar[str] = "Geurts, Ernst and Wehenkel (2006), Extremely Randomized Trees"
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     gives_features: ClassVar[bool] = False
 

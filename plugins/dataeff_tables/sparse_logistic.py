@@ -36,6 +36,8 @@ class SparseLogistic:
     correlations grow. `l1_ratio` is its share on absolute values. All classes weigh the same.
     """
 
+    title: ClassVar[str] = "Sparse logistic"
+    paper: ClassVar[str] = "Zou and Hastie (2005), elastic net"
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     gives_features: ClassVar[bool] = False
 

@@ -25,6 +25,7 @@ class MtebLogistic:
     """MTEB's classifier: scikit-learn's logistic regression with its defaults, on the vectors as they are."""
 
     title: ClassVar[str] = "MTEB's classifier"
+    paper: ClassVar[str] = "Muennighoff et al. (2023), MTEB, arXiv:2210.07316"
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     gives_features: ClassVar[bool] = False
 

@@ -91,6 +91,7 @@ class Tfidf:
     Where there is an unlabelled pool, the vocabulary and its frequencies are also learnt from that.
     """
 
+    paper: ClassVar[str] = "Manning, Raghavan and Schütze (2008), Introduction to Information Retrieval"
     inputs: ClassVar[tuple[str, ...]] = ("texts",)
     uses_unlabelled: ClassVar[bool] = True
 

@@ -17,6 +17,9 @@ def _needs_images(name: str, info: DataInfo) -> str | None:
 class CropFlip:
     """Shift by up to `padding` pixels and mirror half of the images. For writing, set flip=False."""
 
+    title: ClassVar[str] = "Crop and flip"
+    paper: ClassVar[str] = "Zagoruyko and Komodakis (2016), wide residual networks"
+
     padding: int = attrs.field(default=4, validator=[ge(0), le(1024)])
     flip: bool = True
 
@@ -33,6 +36,8 @@ class CropFlip:
 class Mixup:
     """Train on blends of two images and of their labels, in shares drawn from Beta(alpha, alpha)."""
 
+    paper: ClassVar[str] = "Zhang et al. (2018), mixup"
+
     alpha: float = attrs.field(default=1.0, validator=gt(0))
 
     def start(self, setup: Any) -> Any:
@@ -45,6 +50,9 @@ class Mixup:
 class LabelSmoothing:
     """Spread the share `amount` of each target evenly over all classes."""
 
+    title: ClassVar[str] = "Label smoothing"
+    paper: ClassVar[str] = "Szegedy et al. (2016), arXiv:1512.00567"
+
     amount: float = attrs.field(default=0.1, validator=[ge(0), lt(1)])
 
     def start(self, setup: Any) -> Any:
@@ -55,12 +63,13 @@ class LabelSmoothing:
 
 @attrs.frozen
 class SupCon:
-    """Hint: the supervised contrastive loss, which draws a class together and pushes the others away.
+    """The supervised contrastive loss, which draws a class together and pushes the others away.
 
     `layers` defaults to the last hidden one.
     """
 
     title = "SupCon"
+    paper: ClassVar[str] = "Khosla et al. (2020), supervised contrastive loss"
 
     weight: float = attrs.field(default=1.0, validator=ge(0))
     temperature: float = attrs.field(default=0.1, validator=gt(0))
@@ -80,6 +89,7 @@ class FixMatch:
     """
 
     title = "FixMatch"
+    paper: ClassVar[str] = "Sohn et al. (2020), FixMatch"
     uses_unlabelled: ClassVar[bool] = True
     params_for_check: ClassVar[Mapping[str, Any]] = {"threshold": 0.0}
 

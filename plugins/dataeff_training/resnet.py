@@ -21,6 +21,7 @@ class ResNet(TorchLearner):
     """
 
     title = "ResNet"
+    paper: ClassVar[str] = "Zagoruyko and Komodakis (2016), wide residual networks"
     layers: ClassVar[tuple[str, ...]] = ("h1", "h2", "h3", "features")
     params_for_check: ClassVar[Mapping[str, Any]] = {"epochs": 2, "min_steps": 30, "width": 1}
     keep_best: ClassVar[bool] = False  # the schedule ends on its best weights
