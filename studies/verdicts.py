@@ -127,9 +127,10 @@ def compared(setting, noise, seed):
     return found.winner is not None, found.gap.p_value < 0.05
 
 
-def leaves_one_unmarked(setting, n_rows, seed):
+def marks(setting, n_rows, seed):
+    """How many of some equal rows are marked."""
     [track] = tracks_of(trials(setting, [1.0] * n_rows, seed))
-    return any(not standing.best for standing in rank(track, track.summary["metric"]).standings)
+    return sum(standing.best for standing in rank(track, track.summary["metric"]).standings)
 
 
 def settings(protocol):
@@ -159,9 +160,10 @@ def print_winners(protocol, datasets):
 def print_marks(datasets):
     for n_rows, repeats in itertools.product((3, 8), (3, 10)):
         setting = Setting("held out", 240, repeats, "stable")
-        percent = 100 * np.mean([leaves_one_unmarked(setting, n_rows, seed) for seed in range(datasets)])
+        counts = np.array([marks(setting, n_rows, seed) for seed in range(datasets)])
         print(
-            f"{n_rows} equal rows, {repeats} repeats: {percent:.1f}% of boards leave one unmarked.",
+            f"{n_rows} equal rows, {repeats} repeats: {np.mean(counts == 1):.1%} of boards mark one alone, "
+            f"and {1 - counts.mean() / n_rows:.1%} of rows are unmarked.",
             flush=True,
         )
 

@@ -75,3 +75,8 @@ def save(records, path="results.json"):
     with Registry(path).editing() as held:
         held.update({each["id"]: each for each in records})
     return path
+
+
+def unwrapped(text):
+    """The text on one line, so that a test can look for a sentence wherever it was wrapped."""
+    return " ".join(str(text).split())

@@ -1,4 +1,7 @@
-"""Extrapolates a learning curve by an inverse power law: error = floor + scale · size^(−exponent)."""
+"""Extrapolates a learning curve by an inverse power law: error = floor + scale · size^(−exponent).
+
+The error is 1 less the score, which may be an accuracy, an F1 or an R².
+"""
 
 import math
 from collections.abc import Sequence
@@ -52,6 +55,8 @@ class PowerLaw:
     exponent: Array
     departure: Array
     """How far the curve leaves each law, in standard deviations."""
+    least: float = 0.0
+    """The lowest score that there can be."""
 
     def _errors(self, size: float) -> Array:
         doublings = max(0.0, float(np.log2(size / self.largest)))
@@ -64,7 +69,8 @@ class PowerLaw:
                 f"it reaches from {self.smallest:g} to {REACH * self.largest:g}, not to {size:g}",
                 f"run a size of {size if size < self.smallest else math.ceil(size / REACH):g} or more",
             )
-        value, low, high = np.quantile(1 - self._errors(size), [0.5, 0.025, 0.975]).clip(0, 1).tolist()
+        scores = np.clip(1 - self._errors(size), self.least, 1)
+        value, low, high = np.quantile(scores, [0.5, 0.025, 0.975]).tolist()
         return Interval(value, low, high)
 
     def size_for(self, accuracy: float) -> Interval:
@@ -110,6 +116,8 @@ def fit_power_law(sizes: Sequence[float], accuracies: Sequence[float], errors: S
 def _fit(curve: Array) -> PowerLaw:
     sizes, accuracies, errors = curve
     wrong = 1 - accuracies
+    if accuracies[-1] <= 0:
+        raise Unsupported("its score is not yet above 0", f"run a size of {4 * sizes[-1]:g}")
     if wrong.min() <= 0:
         raise Unsupported("it is already perfect at some size", "run it on a larger or harder test set")
     noise = np.hypot(errors, _MISFIT * wrong)
@@ -142,4 +150,5 @@ def _fit(curve: Array) -> PowerLaw:
     scales[free] = last
     exponents[free] = (np.log(before / last) / np.log(sizes[-1] / sizes[-2])).clip(0, 2)
     smallest, largest = sizes[[0, -1]].tolist()
-    return PowerLaw(smallest, largest, floors, scales, exponents, departure=random.randn(_SAMPLES))
+    least = 0.0 if accuracies.min() >= 0 else -math.inf
+    return PowerLaw(smallest, largest, floors, scales, exponents, random.randn(_SAMPLES), least)

@@ -9,8 +9,9 @@ from typing import Any
 import attrs
 import orjson
 
-from dataeff_core.contract.metrics import Metric
+from dataeff_core.contract.metrics import FRACTION, RATIO, Metric
 from dataeff_core.contract.samples import Array
+from dataeff_core.contract.targets import CLASS, Target, target_named
 from dataeff_core.store.naming import method_of, point_text, spec_of
 from dataeff_core.store.reading import axis_unit, blocks_of, metric_of, mixes_versions, setting_of
 from dataeff_core.store.record import DEFAULTS, METHOD_KINDS, Identity, Kind, Record, StoredSummary
@@ -101,6 +102,11 @@ class Track:
         return self.sample["summary"]
 
     @property
+    def target(self) -> Target:
+        """The kind of its labels."""
+        return target_named(self.summary.get("target", CLASS))
+
+    @property
     def dataset(self) -> str:
         return str(spec_of(self.sample, "dataset"))
 
@@ -134,10 +140,11 @@ class Track:
         return {name for row in self.rows for record in row.records for name in record["metrics"]}
 
     def accuracy_metric(self, metric: str) -> str | None:
-        """Return the accuracy that goes with a metric, such as an error, if the trials have it."""
+        """Return the score that rises towards 1: the metric itself, or the accuracy of an error."""
         name = metric.replace("error", "accuracy")
         has_it = (name in record["metrics"] for row in self.rows for record in row.records)
-        return name if name.endswith("accuracy") and any(has_it) else None
+        is_score = self.metric(name).higher_is_better and self.metric(name).unit in (FRACTION, RATIO)
+        return name if is_score and any(has_it) else None
 
     def point_label(self, key: bytes) -> str:
         return "/".join(map(str, self.points[key].values()))

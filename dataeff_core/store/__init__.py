@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     )
     from dataeff_core.store.read_only import editable as editable
     from dataeff_core.store.reading import (
-        blocks_of_all as blocks_of_all,
+        blocks_of as blocks_of,
         metric_of as metric_of,
         mixes_versions as mixes_versions,
         sampling_of as sampling_of,

@@ -1,13 +1,12 @@
 """What a record says, where it takes more than reading a field."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import attrs
-import numpy as np
 
 from dataeff_core.contract.metrics import CLASS_METRICS, Metric, standard_metric
 from dataeff_core.contract.samples import Array
-from dataeff_core.store.blocks import unpack_all
+from dataeff_core.store.blocks import unpack
 from dataeff_core.store.record import METHOD_KINDS, EntryIdentity, Record, Sampling, StoredSummary, kinds_in
 
 # What the first release left unsaid in its records, which have only the names to go by.
@@ -80,12 +79,7 @@ def sampling_of(record: Record) -> Sampling:
 
 def blocks_of(record: Record, metric: str) -> Array:
     """The metric's deviation in each block of test items. Empty where the record does not tell."""
-    return np.asarray(blocks_of_all([record], metric)[0])
-
-
-def blocks_of_all(records: Sequence[Record], metric: str) -> Array:
-    """Return a row of `blocks_of` for each record. The rows are empty unless all have as many blocks."""
-    texts = [record["sampling"]["blocks"] if "sampling" in record else {} for record in records]
-    if metric == "error" and metric not in texts[0]:
-        return -unpack_all([blocks.get("accuracy", "") for blocks in texts])
-    return unpack_all([blocks.get(metric, "") for blocks in texts])
+    blocks = record["sampling"]["blocks"] if "sampling" in record else {}
+    if metric == "error" and metric not in blocks:
+        return -unpack(blocks.get("accuracy", ""))
+    return unpack(blocks.get(metric, ""))

@@ -1,11 +1,13 @@
 """Unites registries by trial id."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from dataeff_core import InputError, Record
 from dataeff_core.base import hash_json, notices
+from dataeff_core.contract import FRACTION, RATIO
 from dataeff_core.store import METHOD_KINDS, Registry, describe, metric_of
 from dataeff_registries.consistency import inconsistent
 from dataeff_registries.name_collisions import told_apart
@@ -43,10 +45,28 @@ def disagreement(records: list[Record], tolerance: float) -> str | None:
         tolerance += _BETWEEN_PRECISIONS
     for metric in sorted({name for record in records for name in record["metrics"]}):
         values = [record["metrics"][metric] for record in records if metric in record["metrics"]]
-        scale = _NATS_PER_SHARE if metric_of(records[0]["summary"], metric).unit == "nats" else 1
-        if max(values) - min(values) > scale * tolerance + 1e-12:
-            return f"{metric} is {' against '.join(f'{value:.4f}' for value in values)}"
+        if difference_in(metric, records) > tolerance + 1e-12:
+            return f"{metric} is {' against '.join(f'{value:.5g}' for value in values)}"
     return None
+
+
+def difference_in(metric: str, records: Sequence[Record]) -> float:
+    """Return how far results of one trial differ in a metric, as if it were a share."""
+    values = [record["metrics"][metric] for record in records if metric in record["metrics"]]
+    spread = max(values) - min(values)
+    return spread / _scale_of(metric, records[0], max(map(abs, values))) if spread else 0.0
+
+
+def _scale_of(metric: str, record: Record, size: float) -> float:
+    """Return the difference in a metric of this size that matters as much as all of an accuracy."""
+    unit = metric_of(record["summary"], metric).unit
+    if unit == "nats":
+        return _NATS_PER_SHARE
+    if unit in (FRACTION, RATIO, ""):
+        return max(1, size)  # a wild R² is no more exact than its size
+    # An error in the labels' unit is set against their standard deviation, which R² reveals.
+    unexplained = min(1, max(1e-12, 1 - record["metrics"].get("r2", 0)))
+    return size / math.sqrt(unexplained)
 
 
 def flaws(records: Iterable[Record]) -> list[str]:

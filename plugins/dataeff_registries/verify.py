@@ -13,7 +13,7 @@ from dataeff_core import InputError, Record
 from dataeff_core.catalog import Catalog
 from dataeff_core.execution import RunOptions, start_engine
 from dataeff_core.store import Registry
-from dataeff_registries.merge import disagreement
+from dataeff_registries.merge import difference_in, disagreement
 from dataeff_registries.replay import trial_of
 
 
@@ -65,7 +65,7 @@ def _compared(record: Record, again: Record, tolerance: float) -> RerunResult:
     difference = disagreement([record, again], tolerance)
     if difference:
         return RerunResult(record, "differs", f"{difference} (recorded, rerun)")
-    largest = max(abs(value - record["metrics"].get(name, value)) for name, value in again["metrics"].items())
+    largest = max(difference_in(metric, [record, again]) for metric in again["metrics"])
     return RerunResult(record, "same", f"largest difference {largest:.4f}")
 
 

@@ -78,7 +78,7 @@ def leaderboard(
     """Rank the results, benchmark by benchmark and track by track. Print it, or call `render(format)`.
 
     `by` is "encoder" or "regularizer", and ranks those of a benchmark. `together` keeps pre-trained and
-    transductive rows in the table of the others, ranked apart. `tasks` adds the boards of a benchmark's
+    transductive rows in the table of the others, ranked apart. `tasks` adds a board for each of a benchmark's
     tasks. `axis` names a condition, and gives a board along it for each size.
     """
     selection = ReportSelection(suite=suite, **scope)
@@ -106,12 +106,13 @@ def leaderboard(
         metric=metric,
         target=target,
         select=select,
-        together=together,
+        together=together or tasks,
         epsilon=epsilon,
         axis=axis,
     )
     return attrs.evolve(
         of_tracks,
+        overviews=() if tasks and scoreboards else of_tracks.overviews,
         published=lambda: [figure for each in selection.catalog.suites.values() for figure in each.published],
         main_suites=selection.main_suites,
         left_out=left_out,
@@ -207,7 +208,7 @@ def forecast(
     select: str | None = None,
     **scope: Unpack[Scope],
 ) -> list[Forecast]:
-    """Estimate the labels needed for a `target` accuracy, or the accuracy `at` a size, for each curve."""
+    """Estimate the labels needed for a `target` score, or the score `at` a size, for each curve."""
     selection = ReportSelection(suite=suite, **scope)
     records = selection.records_to_rank()
     return forecast_curves(records, target=target, size=at, select=select, disclosures=selection.disclosures)

@@ -27,7 +27,7 @@ _BY_SUFFIX: dict[str, Format] = {
 }
 Metric = Annotated[str | None, Parameter(help="A metric other than the protocol's own.")]
 Select = Annotated[
-    str | None, Parameter(help='"validation" folds each grid into one row, choosing by validation accuracy.')
+    str | None, Parameter(help='"validation" folds each grid into one row, choosing by the validation score.')
 ]
 Names = Annotated[
     tuple[tuple[str, str], ...],
@@ -44,14 +44,16 @@ By = Annotated[
     Literal["encoder", "regularizer"] | None,
     Parameter(help="Rank a benchmark's encoders, with a column for each head; or its regularizers."),
 ]
-Tasks = Annotated[bool, Parameter(help="Also show the boards of a benchmark's tasks.", show_default=False)]
+Tasks = Annotated[
+    bool, Parameter(help="Also show a board for each of a benchmark's tasks.", show_default=False)
+]
 
 
-def _accuracy(text: str) -> float:
+def _share(text: str) -> float:
     try:
         return float(text[:-1]) / 100 if text.endswith("%") else float(text)
     except ValueError:
-        raise InputError(f"--target must be an accuracy such as 0.95 or 95%, not {text!r}.") from None
+        raise InputError(f"--target must be a score such as 0.95 or 95%, not {text!r}.") from None
 
 
 def leaderboard(
@@ -85,7 +87,7 @@ def leaderboard(
     format
         By default what the name of --out says, or text.
     target
-        The accuracy for which the labels needed are shown.
+        The score for which the labels needed are shown.
     together
         Keep pre-trained rows in the table of the others, ranked apart.
     epsilon
@@ -111,7 +113,7 @@ def leaderboard(
         suite,
         by=by,
         metric=metric,
-        target=_accuracy(target),
+        target=_share(target),
         select=select,
         together=together,
         epsilon=epsilon,
@@ -212,16 +214,16 @@ def forecast(
     Parameters
     ----------
     target
-        Estimate the labels needed for this accuracy.
+        Estimate the labels needed for this score.
     at
-        Estimate the accuracy at this size, in the curve's unit, such as labels per class.
+        Estimate the score at this size, in the curve's unit, such as labels per class.
     """
     from dataeff_reports import api
     from dataeff_reports.render import export, tables
     from dataeff_reports.render.forecast import forecast_tables
 
-    accuracy = None if target is None else _accuracy(target)
-    forecasts = api.forecast(suite, target=accuracy, at=at, select=select, **results.scope())
+    share = None if target is None else _share(target)
+    forecasts = api.forecast(suite, target=share, at=at, select=select, **results.scope())
     if json:
         show(export.as_json([each.as_dict() for each in forecasts]))
     else:

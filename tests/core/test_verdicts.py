@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from conftest import ROOT, TOYS, stored, write
 from scipy import stats as scipy_stats
-from synthetic import curve, record, save
+from synthetic import curve, record, save, unwrapped
 
 import dataeff_core as dataeff
 from dataeff_core.store import sampling_of
@@ -81,9 +81,9 @@ def test_equal_learners_seldom_have_a_winner_and_unequal_ones_do(study, protocol
 
 
 @pytest.mark.slow
-def test_equal_rows_are_seldom_put_behind(study):
+def test_one_of_many_equal_rows_is_seldom_marked_alone(study):
     setting = study.Setting("held out", 240, 4, "stable")
-    assert np.mean([study.leaves_one_unmarked(setting, 6, seed) for seed in range(100)]) <= 0.06
+    assert np.mean([study.marks(setting, 6, seed) == 1 for seed in range(100)]) <= 0.06
 
 
 def test_old_records_pair_with_new_ones_through_the_bound():
@@ -249,7 +249,7 @@ def test_the_description_length_sums_the_curve_of_log_loss(cli):
     assert found["minimum"] == pytest.approx(10 * np.log(10) + 20 * 1.5 + 70 * 0.7)
     assert found["surplus"] == pytest.approx(found["minimum"] - 0.5 * 100) and not found["is_reached"]
     assert (
-        "log_loss (nats)" in (text := cli("leaderboard", "--metric", "log_loss").stdout) and "> 52.0" in text
+        "log loss (nats)" in (text := cli("leaderboard", "--metric", "log_loss").stdout) and "> 52.0" in text
     )
 
 
@@ -279,8 +279,10 @@ def test_one_table_ranks_across_datasets_with_pre_training_apart(cli):
     a, b, big = (pytest.approx(sum(scores) / 3 - 0.05 - 0.2 / 3, abs=0.002) for scores in means.values())
     assert found == [("a", 1, a), ("b", 2, b), ("big (pre-trained)", None, big)]
     text = cli("leaderboard").stdout
-    assert text.startswith("Across datasets") and "ahead on 2 of 3 tasks, which chance could explain" in text
-    assert "By balanced accuracy, since their classes are unequal: y." in text
+    assert text.startswith(
+        "Across datasets"
+    ) and "wins on 2 of 3 tasks, a gap that holds on these" in unwrapped(text)
+    assert "By balanced accuracy, since their classes are unequal: y." in unwrapped(text)
     assert "*" not in next(line for line in text.splitlines() if " big " in line)
     save([r for dataset in "xz" for r in curve("part", {1: 0.9, 10: 0.95}, dataset=dataset)], "part.json")
     cli("merge", "results.json", "--registry", "part.json")
@@ -297,22 +299,18 @@ def close_rows(seed, count):
 
 
 @pytest.mark.slow
-def test_marks_and_compare_agree_or_the_board_says_why():
-    withheld = 0
+def test_the_marks_the_sentence_and_compare_agree():
+    outcomes = set()
     for seed in range(25):
-        shown = Leaderboard.of(records := close_rows(seed, 2 + seed % 5))
+        records = close_rows(seed, 2 + seed % 5)
+        shown = Leaderboard.of(records)
         first, *others = shown.boards[0].standings
         path = save(records, f"{seed}.json")
-        for other in others:
-            found = only_difference(first.row.label, other.row.label, registry=path)
-            assert bool(found.winner) == (other.verdict == "behind" or other.area.behind_alone)
-            if other is others[0]:
-                assert ("a real gap" in str(shown)) == bool(found.winner)
-        contenders = [other for other in others if other.verdict != "behind"]
-        is_withheld = any(other.area.behind_alone for other in others)
-        assert is_withheld == ("tested alone" in str(shown)) and (len(contenders) > 1 or not is_withheld)
-        withheld += is_withheld
-    assert withheld > 2
+        winners = [only_difference(first.row.label, o.row.label, registry=path).winner for o in others]
+        assert first.best and [not other.best for other in others] == list(map(bool, winners))
+        assert (" beats " in unwrapped(shown)) == all(winners)
+        outcomes.add((all(winners), any(winners)))
+    assert len(outcomes) == 3
 
 
 def test_rows_far_behind_do_not_save_the_second():
@@ -322,9 +320,7 @@ def test_rows_far_behind_do_not_save_the_second():
     [board] = Leaderboard.of(first + second + poor).boards
     lead = board.standings[0].lead
     assert 0.02 < lead.p_value < 0.05 and board.standings[1].verdict == "behind"
-    assert "first against second: +2.5 points (+0.4 to +4.6 on new data), a real gap." in str(
-        Leaderboard([board])
-    )
+    assert "first beats second by 2.5 points (0.4 to 4.6 on new data)." in unwrapped(Leaderboard([board]))
 
 
 def test_no_shipped_interval_is_narrower_on_new_data():
@@ -365,6 +361,6 @@ def test_the_episode_is_the_unit_of_a_single_repeat(cli):
     assert only_difference("a", "c").p_value == pytest.approx(
         scipy_stats.ttest_rel(blocks[0], blocks[2]).pvalue, abs=0.02
     )
-    text = cli("leaderboard").stdout
+    text = unwrapped(cli("leaderboard").stdout)
     assert "n episodes, whose queries are 900 distinct items" in text and " 640 " in text
     assert "repeat" not in text and "on n paired episodes" in cli("compare", "a", "b").stdout

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from conftest import write
 from four_tasks import BASELINE, SUITES, entrant, part, rows, trial
-from synthetic import curve, record, save
+from synthetic import curve, record, save, unwrapped
 
 import dataeff_core as dataeff
 from dataeff_core.store import Registry
@@ -71,7 +71,7 @@ def test_encoders_are_rows_and_heads_are_columns_with_what_is_learnt_from_scratc
     assert tables["title"].endswith("encoders of tables") and tables["rows"][0]["learner"] == "plain"
     for format in ("text", "latex", "html"):
         text = shown("leaderboard", "four", "--by", "encoder", "--format", format)
-        assert "own classifier" in text and "may have met these public" in text
+        assert "classifier" in text and ("may have met these public" in text) == (format != "text")
     assert "lonely" not in shown("leaderboard", "four", "--by", "encoder")
     assert len(dataeff.plot(suite="four", by="encoder", plugins="four.py").axes) == 2
 
@@ -99,18 +99,17 @@ def test_a_terminal_shows_each_row_once_within_its_width(shown, monkeypatch, ter
     lines = "\n".join(leagues).splitlines()
     assert max(map(len, lines)) <= min(terminal, 100)
     assert sum(line[0] in "–123456789" for line in lines) == len(rows(shown, "four"))
-    whole, on_images_only = (line.split() for line in lines if line.startswith("#"))
-    assert {"score", "wins", "images", "tables"} <= set(whole)
-    assert "images" in on_images_only and not {"score", "tables"} & set(on_images_only)
+    [header] = (line.split() for line in lines if line.startswith("#"))
+    assert {"score", "wins", "images", "tables"} <= set(header)
 
 
-def test_a_terminal_gives_verdicts_on_the_first_league_and_on_ones_own(shown, monkeypatch):
+def test_a_terminal_gives_its_verdict_on_ones_own_league(shown, monkeypatch):
     shipped = Registry(save(ENCODERS, "shipped.json"))
     monkeypatch.setattr("dataeff_reports.records.selection.reference_registry", lambda: shipped)
     save(entrant("mine", -0.05, tasks="ab", is_head=False))
     text = shown("leaderboard", "four", "--reference")
-    assert re.findall(r"^(.+) against .* points", text, re.MULTILINE) == ["good", "mine"]
-    assert "good on big against" in shown("leaderboard", "four", "--reference", "--format", "markdown")
+    assert re.findall(r": (\w+) beats (\w+)", unwrapped(text)) == [("mine", "wavelets")]
+    assert "good on big beats" in shown("leaderboard", "four", "--reference", "--format", "markdown")
 
 
 def test_a_run_ends_with_its_leagues_and_the_baseline(shown):
@@ -160,9 +159,10 @@ def test_no_labels_is_a_column_of_its_own_with_what_the_probe_needs_to_match_it(
     named = rows(shown, "four")['eye(head="good", model="big", names=True)']
     assert named["league"] == "pre-trained, class names"
     assert [part(named, name)["mean"] for name in ("images", "no labels")] == pytest.approx([0.75, 0.65])
-    assert named["no_labels_worth"] == pytest.approx(8) and "65.0 (8)" in shown("leaderboard", "four")
+    assert named["no_labels_worth"] == pytest.approx(8)
+    assert "65.0 (8)" in shown("leaderboard", "four", "--format", "markdown")
     assert "at 0 labels per class: 65.0" in shown("leaderboard", "four", "--format", "html")
-    text = shown("leaderboard", "four", "-d", "a")
+    text = shown("leaderboard", "four", "-d", "a", "--format", "markdown")
     assert 'with no labels, probe on eye(head="probe", model="big") needs 2 labels per class' in text
 
 
@@ -202,7 +202,7 @@ def test_regularizers_stand_against_their_method_without_any(shown):
         "none": (2, None),
         "nmd": (3, 0),
     }
-    text = shown("leaderboard", "four", "--by", "regularizer")
+    text = shown("leaderboard", "four", "--by", "regularizer", "--format", "markdown")
     assert "regularizers of adapter(width=64)" in text and "nmd against no regularizer: -5.5 points" in text
     for words in (["adapter+sed", "adapter"], ["adapter", "adapter", "-r", "sed"]):
         assert "adapter(width=64) + sed" in (text := shown("compare", *words)) and "2.0 points" in text

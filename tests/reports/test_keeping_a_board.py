@@ -11,7 +11,7 @@ import yaml
 from conftest import ROOT, shell, stored, write
 from four_tasks import BASELINE, SUITES, entrant, rows, with_identity
 from scipy import stats as scipy_stats
-from synthetic import curve, record, save
+from synthetic import curve, record, save, unwrapped
 
 import dataeff_core as dataeff
 from dataeff_core.store import Registry
@@ -154,13 +154,21 @@ def test_a_grid_on_the_test_sets_takes_one_rank_as_the_best_of_so_many(shown):
 
 
 @pytest.mark.slow
-def test_a_disclosure_stands_wherever_its_row_does(shown):
+def test_a_disclosure_stands_wherever_its_row_does_and_a_terminal_points_to_it(shown):
     write("four.py", DISCLOSING)
     save(BASELINE + entrant("good", 0.05) + entrant("poor", -0.05))
-    for format in ("text", "markdown", "latex", "csv", "json", "html"):
+    for format in ("markdown", "latex", "csv", "json", "html"):
         assert "good: It saw A." in shown("leaderboard", "four", "--format", format)
-    for words in (["--one-table"], ["-d", "a"], ["--by", "encoder", "--head", "good"]):
-        assert "good: It saw A." in shown("leaderboard", "four", *words)
+    for words in (
+        [],
+        ["--one-table"],
+        ["--column", "wins"],
+        ["-d", "a"],
+        ["--by", "encoder", "--head", "good"],
+    ):
+        assert "good: It saw A." in shown("leaderboard", "four", *words, "--format", "markdown")
+        text = unwrapped(shown("leaderboard", "four", *words))
+        assert "good: It saw A." in text or "`dataeff compare` has a caveat on good." in text
     assert "good: It saw A." in shown("compare", "good", "probe")
     assert "good: It saw A." in shown("forecast", "four", "--at", "9")
     shown("plot", "four", "--out", "four.svg")
@@ -178,10 +186,23 @@ def test_a_verdict_is_the_paired_test_over_tasks(shown):
     interval = compared.overall.on_new_tasks.interval
     assert interval == pytest.approx(tuple(expected.confidence_interval()), abs=5e-4)
     assert [row["best"] for row in rows(shown, "four").values()] == [True, True]
-    for text in (shown("leaderboard", "four"), str(compared)):
-        assert "on new tasks), ahead on 3 of 4 tasks, which chance could explain." in text
+    assert "on new tasks), ahead on 3 of 4 tasks, which chance could explain." in unwrapped(compared)
+    text = unwrapped(shown("leaderboard", "four"))
+    assert "wins on 3 of 4 tasks, a gap that holds on these tasks but may not on others." in text
     header = next(line for line in str(compared).splitlines() if line.startswith("part"))
     assert "on new data" in header and "on new tasks" in header
+
+
+def test_a_row_that_wins_all_of_a_few_tasks_is_judged_on_those_and_the_verdict_says_so(shown):
+    gains = [0.12, 0.01, 0.01, 0.01]
+    save(BASELINE + entrant("steady", gains, scatter=1e-4))
+    assert scipy_stats.ttest_1samp(gains, 0).pvalue > 0.05
+    assert [row["best"] for row in rows(shown, "four").values()] == [True, False]
+    assert "on new data of these tasks) and wins on 4 of 4" in unwrapped(shown("leaderboard", "four"))
+    for pair in (["steady", "probe"], ["probe", "steady"]):
+        [compared] = dataeff.compare(*pair, plugins="four.py")
+        assert compared.differences[0].winner == "steady"
+        assert "4 tasks are too few to tell whether it holds on others." in compared.conclusions()
 
 
 def test_tasks_that_agree_by_chance_are_no_surer_than_their_own_data(shown):
@@ -211,9 +232,9 @@ def test_the_cost_is_the_methods_own_cpu_time_with_the_encoding_apart(shown):
     save(BASELINE + entrant("new", 0.1, **new) + entrant("old", 0.05, **old))
     found = {name: (row["seconds"], row["encoding_seconds"]) for name, row in rows(shown, "four").items()}
     assert found == {"new": (4 * (3 * 0.25 + 2), 2400), "old": (6, 2400), "probe": (12, 0)}
-    assert next(line for line in shown("leaderboard", "four").splitlines() if " new " in line[:9]).endswith(
-        "11 s    40 min"
-    )
+    assert re.search(r"11 s \| +40 min", shown("leaderboard", "four", "--format", "markdown"))
+    save(entrant("slow", 0.1, **new | {"cpu_seconds": 1.5}))
+    assert "one repeat takes A 11 s and B 26 s" in shown("compare", "new", "slow")
 
 
 def test_the_seconds_of_a_frame_add_up_to_what_the_run_took():
@@ -235,10 +256,9 @@ def test_one_table_has_the_score_and_bolds_the_best_and_marks_the_pool(shown):
 
 
 def test_latex_carries_no_advice_for_the_command_line(shown):
-    unequal = {"metrics": {"balanced_accuracy": 0.895}}
-    save(grid({1: 0.1, 2: 0.2}) + [record(name, 1, 0, 0.9, **unequal) for name in "xy"])
+    save(grid({1: 0.1, 2: 0.2}) + [record(name, 1, 0, 0.9) for name in "xy"])
     text = shown("leaderboard")
-    assert all(flag in text for flag in ("--reference", "--dev", "--repeats", "--metric"))
+    assert all(flag in text for flag in ("--reference", "--dev", "--repeats"))
     latex = shown("leaderboard", "--format", "latex")
     assert "the baseline" in latex and "One repeat" in latex and "-{}-" not in latex
 

@@ -144,17 +144,10 @@ def test_text_fits_the_terminal(cli, monkeypatch):
     assert max(map(len, text.splitlines())) <= 80 and "2048" in text
 
 
-def test_the_time_alone_makes_no_second_block(cli, monkeypatch):
-    save(curve("a", GOOD) + curve("b", POOR))
-    [header] = [line for line in cli("leaderboard").stdout.splitlines() if line.startswith("#")]
-    monkeypatch.setenv("COLUMNS", str(len(header) - 1))
-    lines = cli("leaderboard").stdout.splitlines()
-    assert [line for line in lines if line.startswith("#")] == [header.removesuffix("time").rstrip()]
-
-
 def test_times_without_a_cpu_time_are_upper_bounds(cli):
     save(curve("older", GOOD) + [each | {"cpu_seconds": 2} for each in curve("newer", POOR)])
-    for format in ("text", "markdown", "html"):
+    assert "3.0 s" not in cli("leaderboard").stdout
+    for format in ("markdown", "html"):
         text = cli("leaderboard", "--format", format).stdout
         assert "≤ 3.0 s" in text and "6.0 s" in text and "≤ 6.0 s" not in text and "upper bound" in text
 
@@ -245,4 +238,5 @@ def test_times_on_a_gpu_are_marked_and_never_averaged_with_those_on_a_cpu(board,
     rows = board(both + on_gpu(curve("gpu", POOR)))
     times = {name: (row["seconds"], row["timed_on_gpu"]) for name, row in rows.items()}
     assert times == {"both": (3, False), "gpu": (0.75, True)}
-    assert re.findall(r"[\d.]+ s\b(?: \(GPU\))?", cli("leaderboard").stdout) == ["3.0 s", "0.8 s (GPU)"]
+    text = cli("leaderboard", "--column", "time").stdout
+    assert re.findall(r"[\d.]+ s\b(?: \(GPU\))?", text) == ["3.0 s", "0.8 s (GPU)"]

@@ -10,7 +10,7 @@ import pytest
 from conftest import write
 from four_tasks import BASELINE, ENCODERS, SUITES, entrant, part, rows, trial
 from scipy import stats as scipy_stats
-from synthetic import record, save
+from synthetic import record, save, unwrapped
 
 import dataeff_core as dataeff
 from dataeff_core.base.digests import hash_json
@@ -33,7 +33,7 @@ def test_one_table_has_the_score_the_labels_saved_the_kinds_the_worst_task_and_t
     assert [part(good, kind)["mean"] for kind in ENCODERS] == pytest.approx([0.65, 0.55])
     assert (good["worst_task"], good["worst_gap"], good["seconds"]) == ("D", pytest.approx(-0.02), 12)
     assert found["great"]["labels_saved_relation"] == ">" and found["probe"]["labels_saved"] == 1
-    for format in ("text", "markdown", "latex", "html"):
+    for format in ("markdown", "latex", "html"):
         text = shown("leaderboard", "four", "--format", format)
         assert (
             "The four benchmark, version 7" in text
@@ -79,7 +79,9 @@ def test_the_scores_interval_and_test_join_those_of_the_tasks(shown):
     [compared] = dataeff.compare("first", "second", plugins="four.py")
     assert compared.overall.on_these_tasks.p_value == pytest.approx(p_value, rel=0.01)
     assert compared.overall.p_value == found["lead_over_the_next"]["p_value"]
-    assert compared.conclusions()[0] in (text := shown("leaderboard", "four")) and "lack probe" in text
+    low, high = (f"{100 * end:.1f}" for end in compared.overall.on_new_tasks.interval)
+    text = unwrapped(shown("leaderboard", "four"))
+    assert f"({low} to {high} on new tasks)" in text and "lack probe" in text
 
 
 def test_the_luck_of_the_test_items_widens_the_score(shown):

@@ -103,6 +103,7 @@ class _Admission:
             disclosures=Disclosures([self.benchmark]),
             suite=suite,
             summary=summary,
+            remark=self.benchmark.draws,
             repeats=self.repeats,
             baseline=next((entrant for name, entrant in entrants.items() if self._is_baseline(name)), None),
             uncounted=self._uncounted,

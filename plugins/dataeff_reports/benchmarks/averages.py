@@ -7,26 +7,47 @@ from typing import Any
 
 import attrs
 
-from dataeff_core.analysis import Estimate, Measured, Term, estimate_mean, measure, satterthwaite_freedom
+from dataeff_core.analysis import (
+    ALPHA,
+    Estimate,
+    Measured,
+    Term,
+    estimate_mean,
+    measure,
+    satterthwaite_freedom,
+)
 from dataeff_reports.benchmarks.entrants import CLEAN, Case, Entrant
 from dataeff_reports.boards.curves import ROUNDING
 
+_FEW_TASKS = 5
+"""With no more tasks than these, even a win on every one could be chance by the sign test."""
 _Weighted = tuple[tuple[Entrant, str, float], ...]
 """The areas that are summed within one task: each by its entrant, its condition and its weight."""
 
 
 @attrs.frozen
 class GapOverTasks(Measured):
-    """A mean difference over several tasks. Its verdict is on new tasks of their kind."""
+    """A mean difference over several tasks. Its verdict is on new tasks of their kind.
+
+    A few tasks can seldom tell that. A row that wins all of them is then judged on new data of those tasks.
+    """
 
     on_new_tasks: Estimate
     wins: int
     """On how many tasks the first row is ahead."""
+    losses: int
     n_tasks: int
 
     @property
-    def tested(self) -> Estimate:
-        return self.on_new_tasks
+    def is_about_these_tasks(self) -> bool:
+        """Whether its verdict says nothing of other tasks."""
+        if self.on_new_data is None or self.n_tasks > _FEW_TASKS:
+            return False
+        return self.n_tasks in (self.wins, self.losses) and self.on_new_tasks.p_value >= ALPHA
+
+    @property
+    def tested(self) -> Estimate | None:
+        return self.on_new_data if self.is_about_these_tasks else self.on_new_tasks
 
     @property
     def on_these_tasks(self) -> Measured:
@@ -37,6 +58,7 @@ class GapOverTasks(Measured):
         return Measured.as_dict(self) | {
             "p_value_on_new_data": self.on_these_tasks.p_value,
             "difference_on_new_tasks": self.on_new_tasks.as_dict(),
+            "verdict_on": "these tasks" if self.is_about_these_tasks else "new tasks",
             "wins": self.wins,
             "tasks": self.n_tasks,
         }
@@ -71,6 +93,7 @@ class Averages:
             on_new_data=fixed.on_new_data,
             on_new_tasks=_over_new_tasks(by_task, fixed),
             wins=sum(self.sign * gap.on_this_test_set.mean > ROUNDING for _, gap in by_task),
+            losses=sum(self.sign * gap.on_this_test_set.mean < -ROUNDING for _, gap in by_task),
             n_tasks=len(by_task),
         )
 

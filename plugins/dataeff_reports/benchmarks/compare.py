@@ -11,6 +11,7 @@ from dataeff_core.store import entry_in, identity_in
 from dataeff_reports.benchmarks.contest import SCORE, Contest, part_key
 from dataeff_reports.benchmarks.entrants import Entrant
 from dataeff_reports.benchmarks.factors import encoder_label
+from dataeff_reports.benchmarks.scoreboard import cost_on
 from dataeff_reports.boards.compare import Difference, RowContrast, winner_of
 from dataeff_reports.boards.methods import TypedMethod, encoder_of
 
@@ -169,7 +170,8 @@ def _by_part(contest: Contest, first: Entrant, second: Entrant, tasks: Container
         if all(task in tasks for task in contest.tasks_of(part))
     }
     differences = {part: difference for part, difference in found.items() if difference}
-    if next(iter(differences), None) not in (SCORE, *contest.kinds):
+    widest = next(iter(differences), "")
+    if widest not in (SCORE, *contest.kinds):
         return None
     return RowContrast(
         track=Track(contest.title, [first.row, second.row], {part_key(p): {"part": p} for p in differences}),
@@ -178,6 +180,7 @@ def _by_part(contest: Contest, first: Entrant, second: Entrant, tasks: Container
         second=second.row,
         differences=list(differences.values()),
         overall=differences[SCORE].measured if SCORE in differences else None,
+        costs=[cost_on(contest, entrant, contest.parts[widest]) for entrant in (first, second)],
     )
 
 

@@ -45,6 +45,8 @@ class Contest:
     disclosures: Disclosures
     suite: str = ""
     summary: str = ""
+    remark: str = ""
+    """A further sentence for its table's caption."""
     repeats: int | None = None
     baseline: Entrant | None = None
     uncounted: Sequence[Uncounted] = ()

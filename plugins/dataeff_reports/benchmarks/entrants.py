@@ -7,7 +7,7 @@ import numpy as np
 
 from dataeff_core import Array, Record
 from dataeff_core.analysis import Draw, Row, Term, key_of
-from dataeff_core.store import blocks_of_all, sampling_of
+from dataeff_core.store import blocks_of, sampling_of
 from dataeff_reports.boards.curves import area_weights
 
 CLEAN = "clean"
@@ -88,9 +88,9 @@ def summed_area(row: Row, points: dict[float, bytes], metric: str, condition: st
         summed.append(trial)
     point = key_of(condition)  # draws are paired only within a condition
     area_row = _AreaRow(row.label, summed, point_of=lambda _: point)
-    blocks = blocks_of_all([trial for curve in curves.values() for trial in curve], metric)
+    blocks = [blocks_of(trial, metric) for curve in curves.values() for trial in curve]
     area_row.area_blocks = {}
-    if blocks.shape[1] > 1:
-        by_draw = weights @ blocks.reshape(len(curves), len(points), -1)
+    if len(set(map(len, blocks))) == 1 and len(blocks[0]) > 1:
+        by_draw = weights @ np.reshape(blocks, (len(curves), len(points), -1))
         area_row.area_blocks = dict(zip(curves, by_draw, strict=True))
     return Term(area_row, point, 1)

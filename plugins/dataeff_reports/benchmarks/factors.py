@@ -224,7 +224,9 @@ def regularizer_boards(contest: Contest, wanted: Container[str] | None) -> list[
         board.anchor = f"regularizers {method}"
         if baseline is None:
             board.notes.append(
-                Note(f"These results lack {method} without a regularizer.", "-r none runs it.")
+                Note(
+                    f"These results lack {method} without a regularizer.", "-r none runs it.", is_warning=True
+                )
             )
         boards.append(board)
     return boards

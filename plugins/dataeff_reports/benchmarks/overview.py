@@ -10,16 +10,20 @@ from dataeff_reports.benchmarks.contest import Contest
 from dataeff_reports.benchmarks.entrants import CLEAN, Case, Curve, Entrant
 from dataeff_reports.benchmarks.scoreboard import Scoreboard, scoreboard_of
 from dataeff_reports.boards.curves import area_terms
-from dataeff_reports.boards.notes import Disclosures, Note
+from dataeff_reports.boards.notes import Disclosures
 from dataeff_reports.boards.ranking import MIXED
 
 
 def overviews_of(tracks: Iterable[Track], disclosures: Disclosures) -> list[Scoreboard]:
-    """Return a table for each protocol with curves on several datasets. The tracks must join leagues."""
+    """Return a table for each protocol and kind of label that has curves on several datasets.
+
+    The tracks must join leagues.
+    """
     by_protocol = defaultdict(list)
     for track in tracks:
         if track.sizes:
-            by_protocol[key_of([track.sample["identity"]["protocol"], track.unit])].append(track)
+            protocol = key_of(track.sample["identity"]["protocol"])
+            by_protocol[protocol, track.unit, track.target].append(track)
     found = filter(None, (_overview(its_tracks, disclosures) for its_tracks in by_protocol.values()))
     return sorted(found, key=lambda board: (-len(board.contest.tasks), board.contest.title))
 
@@ -54,20 +58,21 @@ def _overview(tracks: Sequence[Track], disclosures: Disclosures) -> Scoreboard |
         sizes=tuple(sorted(int(tracks[0].sizes[point]) for point in points)),
         baseline="",
     )
+    kind = tracks[0].summary.get("target", "")  # records of classes name none
+    datasets = f"datasets of {tracks[0].target.plural}" if kind else "datasets"
+    metric = min(metrics.values(), key=len)
+    balanced = ", ".join(task for task in tasks if metrics[task] != metric)
     contest = Contest(
         benchmark=benchmark,
-        title=f"Across datasets · {protocol}",
-        metric=min(metrics.values(), key=len),
+        title=f"Across {datasets} · {protocol}",
+        metric=metric,
+        remark=f"By balanced accuracy, since their classes are unequal: {balanced}." if balanced else "",
         entrants=list(map(_entrant, curves.values())),
         tracks=list(tracks),
         disclosures=disclosures,
     )
     board = scoreboard_of(contest, contest.entrants)
-    balanced = [task for task, metric in metrics.items() if metric != contest.metric]
-    if balanced:
-        board.notes.append(
-            Note(f"By balanced accuracy, since their classes are unequal: {', '.join(balanced)}.")
-        )
+    board.anchor = kind
     return board
 
 

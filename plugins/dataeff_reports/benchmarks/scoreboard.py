@@ -7,7 +7,7 @@ from functools import partial, reduce
 import attrs
 
 from dataeff_core import Benchmark
-from dataeff_core.analysis import Estimate, Measured, Track
+from dataeff_core.analysis import Estimate, Measured, Row, Track
 from dataeff_core.store import entry_in, is_dev
 from dataeff_reports.benchmarks.contest import SCORE, Contest, has_any, part_key
 from dataeff_reports.benchmarks.entrants import CLEAN, Case, Entrant
@@ -117,7 +117,7 @@ def _merit(contest: Contest, score: Estimate) -> float:
 def judge_on(contest: Contest, cases: Sequence[Case], cells: Mapping[Entrant, Cell]) -> None:
     averages = contest.averages
     merit = {entrant: _merit(contest, cell.estimate) for entrant, cell in cells.items()}
-    judge(cells, merit, partial(averages.gap, cases=cases), averages.sign)
+    judge(cells, merit, partial(averages.gap, cases=cases), contest.tracks[0].metric(contest.metric))
 
 
 def benchmark_board(
@@ -138,13 +138,10 @@ def benchmark_board(
         entrants.append(contest.baseline)
     board = scoreboard_of(contest, entrants, contest.baseline)
     board.baseline = contest.benchmark.baseline
-    board.notes += map(Note, contest.what_does_not_count(wanted, own))
+    board.notes += [Note(text, is_warning=True) for text in contest.what_does_not_count(wanted, own)]
     if not contest.baseline:
-        board.notes.append(
-            Note(
-                f"These results lack {board.baseline}, the baseline.", advice="--reference adds shipped rows."
-            )
-        )
+        text = f"These results lack {board.baseline}, the baseline."
+        board.notes.append(Note(text, advice="--reference adds shipped rows.", is_warning=True))
     return board
 
 
@@ -211,10 +208,15 @@ def give_places(contest: Contest, section: Sequence[Score], cases: Sequence[Case
 
 def general_notes(contest: Contest, scores: Sequence[Score]) -> list[Note]:
     notes = [DEV_NOTE] if is_dev(contest.tracks[0].sample) else []
-    trials = (trial for score in scores for trial in score.row.records)
+    return notes + pretraining_notes(score.row for score in scores)
+
+
+def pretraining_notes(rows: Iterable[Row]) -> list[Note]:
+    """Return a note if some of these rows ran a pre-trained model on public data."""
+    trials = (trial for row in rows for trial in row.records)
     if any(trial["pretrained"] and not entry_in(trial, "dataset").get("paths") for trial in trials):
-        notes.append(Note("Pre-trained models may have met these public datasets in their own training."))
-    return notes
+        return [Note("Pre-trained models may have met these public datasets in their own training.")]
+    return []
 
 
 def score_of(contest: Contest, entrant: Entrant, baseline: Entrant | None, kind: str | None = None) -> Score:
@@ -229,7 +231,7 @@ def score_of(contest: Contest, entrant: Entrant, baseline: Entrant | None, kind:
         row=entrant.row,
         cells=cells,
         flags=contest.flags(entrant),
-        cost=_cost(contest, entrant, due) if on_due else Cost(),
+        cost=cost_on(contest, entrant, due) if on_due else Cost(),
         area=cells.get(part_key(SCORE)),
         disclosures=contest.disclosures.about(entrant.samples),
         entrant=entrant,
@@ -273,7 +275,8 @@ def _changes(contest: Contest, entrant: Entrant) -> dict[str, float]:
     return changes
 
 
-def _cost(contest: Contest, entrant: Entrant, cases: Sequence[Case]) -> Cost:
+def cost_on(contest: Contest, entrant: Entrant, cases: Sequence[Case]) -> Cost:
+    """Return what one repeat of these cases costs the entrant."""
     by_task = defaultdict(list)
     for case in cases:
         curve = entrant.curves[case]

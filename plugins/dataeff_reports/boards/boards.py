@@ -11,7 +11,7 @@ from dataeff_core.base import unknown
 from dataeff_core.store import is_dev, setting_of
 from dataeff_reports.boards.conditions import tracks_along
 from dataeff_reports.boards.curves import labels_needed, mean_curve
-from dataeff_reports.boards.methods import PROBE, head_method
+from dataeff_reports.boards.methods import head_method
 from dataeff_reports.boards.notes import NO_DISCLOSURES, Disclosures, Note
 from dataeff_reports.boards.pools import with_rows_of_no_pool
 from dataeff_reports.boards.ranking import EPSILON, TARGET, Board, rank
@@ -20,13 +20,13 @@ from dataeff_reports.boards.sweeps import has_validation, with_sweeps_folded
 DEV_NOTE = Note(
     "These scores are on a held-out third of each pool. They serve for tuning, and are no results."
 )
-_BALANCE_GAP_WORTH_A_TABLE = 0.01
+_LEAST_BALANCE_GAP = 0.01
 
 
 def as_share(target: float) -> float:
-    """Return a target accuracy as a fraction, whether it was given as one or as a percentage."""
+    """Return a target score as a fraction, whether it was given as one or as a percentage."""
     if not 0 < target <= 100:
-        raise InputError(f"--target must be an accuracy such as 0.95 or 95, not {target:g}.")
+        raise InputError(f"--target must be a score such as 0.95 or 95, not {target:g}.")
     return target / 100 if target > 1 else target
 
 
@@ -68,11 +68,10 @@ def build_boards(
         raise InputError(f"--epsilon must be a log loss of 0 or more, not {epsilon:g}.")
     boards = []
     for track in tracks:
-        balance_gap = _small_balance_gap(track)
         all_points = has_given_points(track.sample) and not axis
-        for name in _metrics_to_show(track, metric, balance_is_noted=balance_gap is not None):
+        for name in _metrics_to_show(track, metric):
             board = rank(track, name, target=as_share(target), all_points=all_points, epsilon=epsilon)
-            board.notes += _notes(board, select, balance_gap)
+            board.notes += _notes(board, select)
             for standing in board.standings:
                 standing.disclosures = disclosures.about(standing.row.records[:1])
             _match_no_labels(board, tracks)
@@ -80,16 +79,14 @@ def build_boards(
     return boards
 
 
-def _notes(board: Board, select: str | None, balance_gap: float | None) -> list[Note]:
+def _notes(board: Board, select: str | None) -> list[Note]:
     notes = [DEV_NOTE] if is_dev(board.track.sample) else []
     if select and has_validation(board.track):
-        notes.append(Note("A grid is one row: for each draw, its setting of best validation accuracy."))
+        notes.append(Note("A grid is one row: for each draw, its setting of best validation score."))
     elif select:
-        notes.append(Note("This track has no validation set, so its settings are not folded."))
-    if board.is_headline and balance_gap is not None:
-        points = f"{100 * balance_gap:.1f} points"
-        text = f"Test classes are unequal: balanced accuracy differs by {points} on average."
-        notes.append(Note(text, advice="--metric balanced_accuracy shows it."))
+        notes.append(
+            Note("This track has no validation set, so its settings are not folded.", is_warning=True)
+        )
     return notes
 
 
@@ -103,7 +100,7 @@ def _match_no_labels(board: Board, tracks: Sequence[Track]) -> None:
         for track in tracks
         if setting_of(track.sample) == setting_of(board.track.sample)
         for row in track.rows
-        if head_method(row.records[0]) == PROBE and not row.records[0].get("uses_class_names")
+        if head_method(row.records[0]) == track.target.probe and not row.records[0].get("uses_class_names")
     ]
     if not probes:
         return
@@ -114,30 +111,28 @@ def _match_no_labels(board: Board, tracks: Sequence[Track]) -> None:
 
     track, probe = min(probes, key=lambda pair: remoteness(pair[1]))
     curve = mean_curve(track, probe, board.metric)
-    board.baseline = f"{PROBE} on {probe.label}"
+    board.baseline = f"{track.target.probe} on {probe.label}"
     for standing in board.standings:
         if curve and zero in standing.cells:
             standing.baseline_needs = labels_needed(curve, standing.cells[zero].estimate.mean)
 
 
-def _metrics_to_show(track: Track, metric: str | None, *, balance_is_noted: bool) -> list[str]:
+def _metrics_to_show(track: Track, metric: str | None) -> list[str]:
     present = track.metrics()
     if metric:
         return [metric] if metric in present else []
     also = [name for name in track.summary["also"] if name in present]
-    if "balanced_accuracy" in also and balance_is_noted:
+    if "balanced_accuracy" in also and _are_classes_even(track):
         also.remove("balanced_accuracy")
     return [track.summary["metric"], *also]
 
 
-def _small_balance_gap(track: Track) -> float | None:
-    """Return how far balanced accuracy is from accuracy, if that is worth a note but not a table."""
+def _are_classes_even(track: Track) -> bool:
+    """Return whether balanced accuracy is so close to accuracy that it would tell nothing new."""
     gaps = [
         abs(record["metrics"]["balanced_accuracy"] - record["metrics"]["accuracy"])
         for row in track.rows
         for record in row.records
         if record["metrics"].keys() >= {"accuracy", "balanced_accuracy"}
     ]
-    if not gaps or track.summary["metric"] == "balanced_accuracy":
-        return None
-    return fmean(gaps) if fmean(gaps) <= _BALANCE_GAP_WORTH_A_TABLE else None
+    return bool(gaps) and fmean(gaps) <= _LEAST_BALANCE_GAP

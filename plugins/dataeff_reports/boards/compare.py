@@ -17,6 +17,7 @@ from dataeff_core.analysis import (
     estimate_mean,
     paired_draws,
 )
+from dataeff_reports.boards.cost import Cost, cost_of
 from dataeff_reports.boards.curves import ROUNDING, Needed, gap, labels_ratios, size_between
 from dataeff_reports.boards.methods import TypedMethod, encoder_of
 from dataeff_reports.boards.pools import NO_POOL
@@ -73,6 +74,8 @@ class RowContrast:
     crossings: list[Crossing] = attrs.Factory(list)
     overall: Measured | None = None
     """The difference in area, over the points in common."""
+    costs: Sequence[Cost] = ()
+    """What one repeat of those points costs the first, and the second."""
 
     @property
     def labels_ratio(self) -> float | None:
@@ -158,6 +161,7 @@ def _contrast(track: Track, first: Row, second: Row, metric: str) -> RowContrast
         differences=differences,
         crossings=list(_crossings(curve, if_above.label, if_below.label)),
         overall=gap(track, first, second, area_points, metric) if area_points else None,
+        costs=[cost_of(row, [each.point for each in differences]) for row in (first, second)],
     )
 
 

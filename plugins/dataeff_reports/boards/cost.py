@@ -21,6 +21,11 @@ class Cost:
     is_upper_bound: bool = False
     """Whether some record has no CPU time, but only that on the clock, with all shared work as encoding."""
 
+    @property
+    def is_unsplit(self) -> bool:
+        """Whether older records leave open which part of their shared work was the method's own."""
+        return self.is_upper_bound and not self.on_gpu
+
     def __add__(self, other: "Cost") -> "Cost":
         return Cost(
             own=self.own + other.own,

@@ -17,7 +17,7 @@ from dataeff_reports.boards.sweeps import with_sweeps_folded
 
 @attrs.frozen(kw_only=True)
 class Forecast:
-    """The size needed for `target`, or the accuracy at `size`; or why the curve supports neither."""
+    """The size needed for `target`, or the score at `size`; or why the curve supports neither."""
 
     track: str
     unit: str
@@ -47,9 +47,7 @@ def forecast_curves(
     disclosures: Disclosures,
 ) -> list[Forecast]:
     if target is None and size is None:
-        raise InputError(
-            "Ask a question: --target ACCURACY for the labels needed, or --at SIZE for the accuracy."
-        )
+        raise InputError("Ask a question: --target SCORE for the labels needed, or --at SIZE for the score.")
     if size is not None and not size > 0:
         raise InputError(f"--at must be a positive number of labels, not {size:g}.")
     share = None if target is None else as_share(target)
@@ -70,7 +68,7 @@ def _question(track: Track, row: Row, disclosures: Disclosures) -> Forecast:
         track=track.title,
         unit=track.unit,
         learner=row.label,
-        metric=track.accuracy_metric(track.summary["metric"]) or "accuracy",
+        metric=track.accuracy_metric(track.summary["metric"]) or track.summary["metric"],
         disclosures=as_sentences(disclosures.about(row.records[:1])),
     )
 
@@ -81,11 +79,13 @@ def _answer(track: Track, row: Row, question: Forecast) -> Forecast:
             raise Unsupported("some of its trials failed", "mend them and run them again")
         if row.mixes_sources():
             raise Unsupported(f"it {MIXED}", "run all its sizes again")
+        if not track.accuracy_metric(question.metric):
+            raise Unsupported(f"{question.metric} is no score that rises towards 100%")
         law = fit_power_law(*curve_of(track, row))
         estimate = law.accuracy_at(question.size) if question.size else law.size_for(question.target or 0)
     except Unsupported as reason:
         curve = mean_curve(track, row, question.metric)
-        shown = _measured_bound(curve, question) if curve else None
+        shown = _measured_bound(curve, question) if curve and track.accuracy_metric(question.metric) else None
         return attrs.evolve(question, declined=str(reason), shown=shown, advice=reason.advice)
     return attrs.evolve(question, estimate=estimate)
 

@@ -12,8 +12,6 @@ from dataeff_core.store import DEFAULTS, METHOD_KINDS, Kind, entry_in, identity_
 from dataeff_reports.boards.pools import NO_POOL
 from dataeff_reports.records.filters import Filter, passes, read_filter, single_names
 
-PROBE = "probe"
-
 
 def head_name(record: Record) -> str | None:
     """Return the name of the head of the trial's learner, or None if it has no head."""

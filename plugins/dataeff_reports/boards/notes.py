@@ -15,6 +15,8 @@ class Note:
 
     text: str
     advice: str = ""
+    is_warning: bool = attrs.field(default=False, kw_only=True)
+    """Whether something is amiss with the results. A terminal prints only such notes."""
 
     def __str__(self) -> str:
         return f"{self.text} {self.advice}".strip()

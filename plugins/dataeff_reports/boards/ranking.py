@@ -39,7 +39,7 @@ from dataeff_reports.boards.notes import Note
 from dataeff_reports.boards.significance import Cell, Verdict, judge, places
 
 TARGET = 0.9
-"""The accuracy for which the labels needed are shown."""
+"""The score for which the labels needed are shown."""
 EPSILON = 0.5
 """The log loss, in nats, from which the surplus description length is counted."""
 MIXED = "mixes trials from different versions of the source"
@@ -141,7 +141,7 @@ def rank(
     board.is_testable = len(complete) < 2 or any(standing.verdict != "untested" for standing in complete)
     if len(points) < len(tried_by):
         labels = ", ".join(map(track.point_label, points))
-        board.notes.append(Note(f"Ranked on the points that most rows share: {labels}."))
+        board.notes.append(Note(f"Ranked on the points that most rows share: {labels}.", is_warning=True))
     if len(complete) > 1:
         board.notes += _fairness_notes(board, complete)
         _count_settings(board)
@@ -159,7 +159,7 @@ def _rank_league(board: Board, standings: Mapping[Row, Standing]) -> None:
 
     def judge_on(points: Sequence[bytes], cells: Mapping[Row, Cell]) -> dict[Row, float]:
         merit = {row: sign * score for row, score in _without_luck(board, cells, points).items()}
-        judge(cells, merit, partial(gap, track, points=points, metric=metric), sign)
+        judge(cells, merit, partial(gap, track, points=points, metric=metric), track.metric(metric))
         return merit
 
     for point in track.points:
@@ -281,9 +281,8 @@ def _fairness_notes(board: Board, complete: Sequence[Standing]) -> list[Note]:
             Note("Repeats are unequal: ranks allow for the luck of each row's draws, and tests pair them.")
         )
     if are_samples_unequal:
-        notes.append(
-            Note("Some rows drew other samples for the same seed and repeat. Such trials are not paired.")
-        )
+        text = "Some rows drew other samples for the same seed and repeat. Such trials are not paired."
+        notes.append(Note(text, is_warning=True))
     if not board.is_testable:
         notes.append(_why_untested(board.metric, complete))
     return notes
@@ -292,9 +291,12 @@ def _fairness_notes(board: Board, complete: Sequence[Standing]) -> list[Note]:
 def _why_untested(metric: str, complete: Sequence[Standing]) -> Note:
     second_most = sorted(standing.score.n for standing in complete if standing.score)[-2]
     if second_most >= LEAST_REPEATS:
-        return Note(f"No two rows can be tested: they share too few draws, or {metric} is not kept by item.")
+        text = f"No two rows can be tested: they share too few draws, or {metric} is not kept by item."
+        return Note(text, is_warning=True)
     few = "One repeat" if second_most == 1 else "Two repeats"
-    return Note(f"{few} cannot tell rows apart.", advice=f"Add --repeats {LEAST_REPEATS} or more.")
+    return Note(
+        f"{few} cannot tell rows apart.", advice=f"Add --repeats {LEAST_REPEATS} or more.", is_warning=True
+    )
 
 
 def _count_settings(board: Board) -> None:

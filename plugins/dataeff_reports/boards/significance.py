@@ -7,13 +7,14 @@ from typing import Literal, TypeVar
 import attrs
 import numpy as np
 
-from dataeff_core.analysis import ALPHA, LEAST_REPEATS, Estimate, Measured, level_among
+from dataeff_core import Metric
+from dataeff_core.analysis import LEAST_REPEATS, Estimate, Measured
+from dataeff_core.contract import RATIO
 
 Verdict = Literal["best", "tied", "behind", "noisy", "untested"]
-"""`tied` cannot be told from the best. `noisy` cannot either, but only because its results scatter."""
+"""`tied` cannot be told from the best. `noisy` is far behind it, and scatters too widely for a proof."""
 Key = TypeVar("Key")
 _FAR_BEHIND = 0.05
-_WIDEST_MARGIN = 0.25
 
 
 @attrs.define
@@ -26,8 +27,8 @@ class Cell:
     test_margin: float | None = None
     """Half the width of the shared test set's own 95% interval."""
     verdict: Verdict | None = None
-    behind_alone: bool = False
-    """The test puts it behind the best, and only the correction for many rows withholds that verdict."""
+    lead_of_best: Measured | None = None
+    """The best score less this one, if the two could be tested."""
 
     @classmethod
     def of(cls, measured: Measured) -> "Cell":
@@ -43,12 +44,12 @@ def judge(
     cells: Mapping[Key, Cell],
     merit: Mapping[Key, float],
     gap: Callable[[Key, Key], Measured | None],
-    sign: int = 1,
+    metric: Metric,
 ) -> None:
-    """Give the cells of one league their verdicts. `sign` is -1 where lower is better.
+    """Give the cells of one league their verdicts, by testing each against the best as `compare` does.
 
-    Rows are put behind one by one, the clearest first, and the correction counts only those that remain
-    (as in the model confidence set of Hansen et al., 2011). The last two meet at the level of `compare`.
+    The best stands alone only if it passes every one of these two-sided tests. That needs no correction for
+    the number of rows: a false winner is no likelier among many than between two.
     """
     if len(cells) < 2:
         return
@@ -59,32 +60,27 @@ def judge(
         return
     leader = max(repeated, key=merit.__getitem__)
     repeated.remove(leader)
-    p_values = {}
+    top = cells[leader]
     for key in repeated:
         lead = gap(leader, key)
-        if lead and lead.p_value is not None:
-            is_ahead = sign * lead.on_this_test_set.mean > 0
-            p_values[key] = lead.p_value if is_ahead else 1
-    top = cells[leader]
-    remaining = len(p_values) + 1
-    for key in sorted(p_values, key=p_values.__getitem__):
+        if lead is None or lead.p_value is None:
+            continue
+        top.verdict = "best"
         cell = cells[key]
-        if p_values[key] < level_among(remaining):
+        cell.lead_of_best = lead
+        is_ahead = (lead.on_this_test_set.mean > 0) == metric.higher_is_better
+        if is_ahead and lead.is_real:
             cell.verdict = "behind"
-            remaining -= 1
+        elif _is_far_behind(cell.estimate, top.on_new_data or top.estimate, metric):
+            cell.verdict = "noisy"
         else:
-            cell.verdict = "noisy" if _is_noisy(cell.estimate, top.on_new_data or top.estimate) else "tied"
-            cell.behind_alone = p_values[key] < ALPHA
-    if p_values:
-        top.verdict = "noisy" if _is_noisy(top.estimate, top.estimate) else "best"
+            cell.verdict = "tied"
 
 
-def _is_noisy(score: Estimate, leader: Estimate) -> bool:
-    """Return whether the interval is very wide, or the score so far behind that only its scatter hides it."""
-    is_share = math.isfinite(score.bounds[1])
-    scale = 1 if is_share else abs(leader.mean)
-    is_far_behind = abs(score.mean - leader.mean) > max(_FAR_BEHIND * scale, 3 * (leader.margin or 0))
-    return is_far_behind or (score.margin or 0) > _WIDEST_MARGIN * scale
+def _is_far_behind(score: Estimate, leader: Estimate, metric: Metric) -> bool:
+    is_in_percent = metric.unit == RATIO or math.isfinite(score.bounds[1])
+    scale = 1 if is_in_percent else abs(leader.mean)
+    return abs(score.mean - leader.mean) > max(_FAR_BEHIND * scale, 3 * (leader.margin or 0))
 
 
 def places(merit: Mapping[Key, float]) -> dict[Key, int]:

@@ -1,5 +1,6 @@
-"""Folds a parameter sweep into one row, choosing for each draw by validation accuracy."""
+"""Folds a parameter sweep into one row, choosing for each draw by the validation score."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -14,8 +15,12 @@ from dataeff_reports.boards.methods import sweep_key
 from dataeff_reports.boards.pools import NO_POOL
 
 
+def _validation_metric(track: Track) -> str:
+    return f"validation_{track.target.headline}"
+
+
 def has_validation(track: Track) -> bool:
-    return "validation_accuracy" in track.metrics()
+    return _validation_metric(track) in track.metrics()
 
 
 def with_sweeps_folded(tracks: Sequence[Track], select: str | None) -> list[Track]:
@@ -33,18 +38,19 @@ def _folded_track(track: Track) -> Track:
     sweeps = defaultdict(list)
     for row in track.rows:
         sweeps[sweep_key(row.records[0]), row.league, row.is_borrowed].append(row)
-    rows = [_folded_row(sweep) if len(sweep) > 1 else sweep[0] for sweep in sweeps.values()]
+    metric = _validation_metric(track)
+    rows = [_folded_row(sweep, metric) if len(sweep) > 1 else sweep[0] for sweep in sweeps.values()]
     return attrs.evolve(track, rows=rows)
 
 
-def _folded_row(sweep: list[Row]) -> Row:
+def _folded_row(sweep: list[Row], metric: str) -> Row:
     candidates: dict[tuple[bytes, Draw], list[Record]] = defaultdict(list)
     for row in sweep:
         for record in row.records:
             candidates[key_of(record["point"]), (record["seed"], record["repeat"])].append(record)
     # A draw counts once every setting was tried on it. A failure stands for its draw at once.
     chosen = [
-        _chosen(tried)
+        _chosen(tried, metric)
         for tried in candidates.values()
         if len(tried) == len(sweep) or any(record["status"] != "ok" for record in tried)
     ]
@@ -58,12 +64,12 @@ def _folded_row(sweep: list[Row]) -> Row:
     return folded
 
 
-def _chosen(tried: Sequence[Record]) -> Record:
-    """Return the trial of best validation accuracy, or a failure, at the cost of them all.
+def _chosen(tried: Sequence[Record], metric: str) -> Record:
+    """Return the trial of best validation score, or a failure, at the cost of them all.
 
     The test score never breaks a tie.
     """
-    best = max(tried, key=lambda r: (r["status"] != "ok", r["metrics"].get("validation_accuracy", -1))).copy()
+    best = max(tried, key=lambda r: (r["status"] != "ok", r["metrics"].get(metric, -math.inf))).copy()
     seconds = sum(map(own_seconds, tried))
     best["seconds"] = seconds + best.get("shared_seconds", 0)
     if "cpu_seconds" in best:

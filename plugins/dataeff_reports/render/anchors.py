@@ -33,7 +33,7 @@ def score_anchor(board: Scoreboard, table: str = "score") -> str:
     if board.benchmark.name:
         return slug(table, board.contest.suite, board.anchor)
     protocol = board.track.sample["identity"]["protocol"]
-    return slug("across", protocol["name"], hash_json(protocol)[:6])
+    return slug("across", protocol["name"], hash_json(protocol)[:6], board.anchor)
 
 
 def slug(*parts: str) -> str:

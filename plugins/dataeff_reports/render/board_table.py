@@ -1,7 +1,7 @@
 """Lays a ranked board out as a table."""
 
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from dataeff_core.analysis import trimmed_count
 from dataeff_reports.boards.curves import DescriptionLength, Needed
@@ -10,8 +10,9 @@ from dataeff_reports.boards.ranking import Board, Standing
 from dataeff_reports.boards.significance import Cell
 from dataeff_reports.render import marks
 from dataeff_reports.render.anchors import board_anchor
-from dataeff_reports.render.scale import Scale
+from dataeff_reports.render.scale import Scale, metric_name
 from dataeff_reports.render.table import EMPTY, ReportTable, Value, non_empty
+from dataeff_reports.render.verdict import finding_on, mark_sentence
 
 
 def scale_of(board: Board) -> Scale:
@@ -19,27 +20,28 @@ def scale_of(board: Board) -> Scale:
     return Scale.fitting(means, board.track.metric(board.metric))
 
 
-def board_table(board: Board) -> ReportTable:
+def board_table(board: Board, further: Sequence[Board] = ()) -> ReportTable:
+    """Return a board's table. Each `further` board of its track adds a column for its metric."""
     track, standings = board.track, board.standings
     scale = scale_of(board)
-    names = [marks.marked_name(standing.row.title, standing) for standing in standings]
+    names = [marks.marked_name(standing.row.label, standing) for standing in standings]
     scores = [
         (point_heading(board, p), [point_value(board, s, p, scale) for s in standings]) for p in track.points
     ]
     if len(board.ranked_points) > 1:  # else that point's column sets the rank
-        areas = [_score_value(board, standing.area, scale) for standing in standings]
+        areas = [_score_value(standing.area, scale) for standing in standings]
         scores.insert(0, ("area" if track.sizes else "mean", areas))
+    of_metrics = {metric_heading(other): _metric_column(board, other) for other in further}
     measures = non_empty(
-        _measure_columns(board) | marks.cost_columns(standings) | marks.credit_columns(standings)
+        of_metrics | _measure_columns(board) | marks.cost_columns(standings) | marks.credit_columns(standings)
     )
 
-    cells = [cell for standing in standings for cell in (standing.area, *standing.cells.values())]
-    legend = marks.verdict_legend(cells if board.is_testable else []) + marks.pool_legend(names)
-    legend += marks.cost_legend(standings)
+    legend = marks.pool_legend(names) + marks.cost_legend(standings)
     if any(standing.row.league for standing in standings):
         legend.append(marks.LEAGUE_LEGEND)
     if "rerun" in dict(measures):
         legend.append(marks.RERUN_LEGEND)
+    findings = _findings(board, scale)
     return ReportTable.of_columns(
         [
             ("#", [marks.place_value(standing.place) for standing in standings]),
@@ -50,35 +52,54 @@ def board_table(board: Board) -> ReportTable:
         ],
         title=track.title,
         caption=_caption(board, scale),
-        notes=_notes(board, scale),
+        verdict=mark_sentence(findings[0]) if findings else "",
+        notes=[*findings[1:], *_notes(board, scale)],
         keys=2,
         legend=legend,
         label=board_anchor(board),
         methods=[standing.row for standing in standings],
         highest_first=["n", "random needs", *(dict(scores) if board.higher_is_better else ())],
-        spare=["encoding", "time"],
+        sections=marks.section_starts(standing.row.league for standing in standings),
     )
 
 
+def metric_heading(board: Board) -> str:
+    """Return the heading of the column that a further metric has in its track's table."""
+    scale = scale_of(board)
+    return scale.heading(board.metric) if scale.is_percent else metric_name(board.metric)
+
+
+def _metric_column(board: Board, other: Board) -> list[Value]:
+    scale = scale_of(other)
+    areas = {standing.row.title: standing.area for standing in other.standings}
+    cells = (areas[standing.row.title] for standing in board.standings)
+    return [
+        Value(scale.number(cell.estimate.mean), marked=cell.best, order=cell.estimate.mean) if cell else EMPTY
+        for cell in cells
+    ]
+
+
+def target_heading(board: Board) -> str:
+    return f"to {100 * board.target:g}%"
+
+
 def point_heading(board: Board, point: bytes) -> str:
-    return board.track.point_label(point) or board.metric
+    return board.track.point_label(point) or metric_name(board.metric)
 
 
 def point_value(board: Board, standing: Standing, point: bytes, scale: Scale) -> Value:
     cell = standing.cells.get(point)
     if cell is None:
         return Value("failed") if standing.row.failed[point] else EMPTY
-    return _score_value(board, cell, scale, shows_repeats=len(_repeat_counts(standing)) > 1)
+    return _score_value(cell, scale, shows_repeats=len(_repeat_counts(standing)) > 1)
 
 
-def _score_value(board: Board, cell: Cell | None, scale: Scale, *, shows_repeats: bool = False) -> Value:
+def _score_value(cell: Cell | None, scale: Scale, *, shows_repeats: bool = False) -> Value:
     if cell is None:
         return EMPTY
     text = scale.interval(cell.estimate)
     if shows_repeats:
         text += f" ({cell.estimate.n})"
-    if board.is_testable:
-        text += marks.verdict_sign(cell)
     return Value(text, marked=cell.best, order=cell.estimate.mean)
 
 
@@ -99,7 +120,7 @@ def _measure_columns(board: Board) -> dict[str, list[Value]]:
     """Return the columns on the labels needed and on the description length."""
     columns = {}
     if len(board.track.points) > 1:
-        columns[f"to {100 * board.target:g}%"] = [_needed_value(s.needed) for s in board.standings]
+        columns[target_heading(board)] = [_needed_value(s.needed) for s in board.standings]
     columns["random needs"] = [marks.ratio_value(s.against_random, " labels") for s in board.standings]
     if board.metric == "log_loss":
         lengths = [standing.description_length for standing in board.standings]
@@ -121,26 +142,29 @@ def _surplus_value(length: DescriptionLength) -> Value:
 
 def _caption(board: Board, scale: Scale) -> str:
     track = board.track
-    caption = board.metric + scale.unit
+    caption = scale.heading(board.metric)
     if track.sizes and len(track.point_keys) == 1:
         caption += f" by {track.unit}"
     elif track.point_keys:
         caption += f" by {'/'.join(track.point_keys)}"
     if not board.higher_is_better:
         caption += ", lower is better"
-    caption += ": mean ± 95% interval"
+    caption += ": mean ± 95% interval over n"
     trials = [record for row in track.rows for record in row.records if record["status"] == "ok"]
     n_test = _range_text({trial["n_test"] for trial in trials} or {0})
     if any(row.has_episodes(board.metric) for row in track.rows):
         return (
-            f"{caption} over n episodes, whose queries are {n_test} distinct items. "
+            f"{caption} episodes, whose queries are {n_test} distinct items. "
             "New data here means new episodes of those items."
         )
-    n_validation = _range_text({trial["n_validation"] for trial in trials} or {0})
+    caption += f" repeats, on {n_test} test items"
+    extras = []
+    if any(trial["n_validation"] for trial in trials):
+        extras.append(f"{_range_text({trial['n_validation'] for trial in trials})} validation labels")
     largest_pool = max((trial.get("n_unlabelled", 0) for trial in trials), default=0)
-    pool = f"{largest_pool:,} unlabelled and " if largest_pool else ""
-    counts = f"{n_validation} validation labels, {pool}{n_test} test items"
-    return f"{caption} on this test set, over n repeats. {counts}."
+    if largest_pool:
+        extras.append(f"{largest_pool:,} unlabelled items")
+    return f"{caption}, with {' and '.join(extras)}." if extras else f"{caption}."
 
 
 def trimming_notes(repeats_and_trims: Iterable[tuple[int, int]]) -> list[str]:
@@ -157,11 +181,11 @@ def grid_notes(board: Board) -> list[Note]:
 
 
 def _notes(board: Board, scale: Scale) -> list[str | Note]:
-    notes: list[str | Note] = [*_lead_sentences(board, scale), *_no_labels_sentences(board)]
+    notes: list[str | Note] = [*_no_labels_sentences(board)]
     for standing in board.standings:
         if standing.flags:
             flags = standing.flags if standing.rank else [*standing.flags, "not ranked"]
-            notes.append(f"(!) {standing.row.label}: {'; '.join(flags)}.")
+            notes.append(Note(f"{standing.row.label}: {'; '.join(flags)}.", is_warning=True))
     repeats = (cell.estimate.n for standing in board.standings for cell in standing.cells.values())
     notes += trimming_notes((n, board.track.summary["trim"]) for n in repeats)
     notes += _intervals_on_new_data(board, scale)
@@ -174,21 +198,17 @@ def _notes(board: Board, scale: Scale) -> list[str | Note]:
     return [*notes, *board.notes, *grid_notes(board), *marks.disclosures_of(board.standings)]
 
 
-def _lead_sentences(board: Board, scale: Scale) -> list[str]:
-    """Return a sentence on the first two rows of each league."""
+def _findings(board: Board, scale: Scale) -> list[str]:
+    """Return a sentence on the best row of each league in which rows could be tested."""
     if len(board.track.points) == 1:
         where = ""
     elif len(board.ranked_points) == 1:
         where = f" at {board.track.point_name(board.ranked_points[0])}"
     else:
         where = " in area" if board.track.sizes else " on average"
-    return [
-        marks.lead_sentence(
-            first.row.title, second.row.title, first.lead, scale, where, behind_alone=second.area.behind_alone
-        )
-        for first, second in pairwise(board.standings)
-        if first.lead and second.area
-    ]
+    leagues = groupby(board.standings, lambda standing: standing.row.league)
+    by_league = ({each.row.label: each.area for each in league if each.area} for _, league in leagues)
+    return list(filter(None, (finding_on(cells, scale, where) for cells in by_league)))
 
 
 def _no_labels_sentences(board: Board) -> list[str]:

@@ -129,7 +129,7 @@ def board_chart(board: Board) -> Chart:
     return Chart(
         title=track.title,
         x_label=track.unit if track.sizes else " / ".join(track.point_keys),
-        y_label=board.metric.replace("_", " ") + scale.unit,
+        y_label=scale.heading(board.metric),
         series=series,
         ticks=ticks,
         log_x=bool(track.sizes),
@@ -142,9 +142,8 @@ def board_chart(board: Board) -> Chart:
 def _reading(board: Board, standing: Standing, point: bytes, scale: Scale) -> str:
     track, cell = board.track, standing.cells[point]
     place = f"{track.point_label(point)} {track.unit}" if track.sizes else track.point_name(point)
-    sign = marks.verdict_sign(cell) if board.is_testable else ""
     on_new_data = f"; on new data {scale.span(cell.on_new_data)}" if cell.on_new_data else ""
-    return f"at {place}: {scale.interval(cell.estimate)}{sign}, n = {cell.estimate.n}{on_new_data}"
+    return f"at {place}: {scale.interval(cell.estimate)}, n = {cell.estimate.n}{on_new_data}"
 
 
 def _trace_charts(board: Board) -> Iterator[Chart]:

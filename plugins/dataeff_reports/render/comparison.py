@@ -5,24 +5,29 @@ from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 
-from dataeff_core.analysis import ALPHA, LEAST_REPEATS, Measured, Row
+from dataeff_core.analysis import ALPHA, LEAST_REPEATS, Measured, Row, level_among
 from dataeff_reports.benchmarks.averages import GapOverTasks
 from dataeff_reports.benchmarks.contest import SCORE
+from dataeff_reports.benchmarks.scoreboard import pretraining_notes
 from dataeff_reports.boards.compare import Difference, RowContrast
 from dataeff_reports.boards.curves import Needed
 from dataeff_reports.boards.notes import Disclosures, as_sentences
 from dataeff_reports.boards.ranking import MIXED, sign_of
 from dataeff_reports.boards.significance import holm
+from dataeff_reports.render.board_table import trimming_notes
 from dataeff_reports.render.export import flat_row, interval_ends
-from dataeff_reports.render.marks import lead_sentence
+from dataeff_reports.render.marks import time_text
 from dataeff_reports.render.scale import Scale
 from dataeff_reports.render.table import EMPTY, ReportTable, Value, non_empty
 from dataeff_reports.render.tables import render
 from dataeff_reports.render.terminal import as_text
+from dataeff_reports.render.verdict import lead_sentence
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_LARGE_TABLE = 20
+"""A gap that would stand out among this many rows needs no caution."""
 _ADVANTAGES = {
     "pretrained": "is pre-trained",
     "uses_class_names": "is told the classes' names",
@@ -45,7 +50,23 @@ class Comparison(RowContrast):
 
     def conclusions(self) -> list[str]:
         """Return the findings as sentences."""
-        return [*self._findings(), *self.disclosures]
+        return [*self._findings(), *self._among_many(), *self._times(), *self.disclosures]
+
+    def _among_many(self) -> Iterator[str]:
+        """Say from how large a table a pair with so clear a gap could be picked by chance."""
+        p_value = self.overall.p_value if self.overall else None
+        if p_value is not None and level_among(_LARGE_TABLE) <= p_value < ALPHA:
+            rows = next(count for count in range(3, _LARGE_TABLE + 1) if level_among(count) <= p_value)
+            yield (
+                f"If you picked this pair from {rows} or more rows by their scores, the gap could be chance, "
+                "unless one of them beats all the others."
+            )
+
+    def _times(self) -> Iterator[str]:
+        if not self.costs or any(cost.is_unsplit or not cost.own for cost in self.costs):
+            return
+        first, second = (time_text(cost.own, cost) for cost in self.costs)
+        yield f"Apart from any encoding, one repeat takes A {first} and B {second}."
 
     def _findings(self) -> Iterator[str]:
         on_curve = [d for d in self.differences if d.point != self.track.zero_point]
@@ -61,6 +82,7 @@ class Comparison(RowContrast):
                 f"{Needed(crossing.size)}; then {crossing.ahead_after} is ahead{caveat}."
             )
         yield from self._worth_in_labels()
+        yield from trimming_notes((d.gap.n, self.track.summary["trim"]) for d in self.differences)
         for row in (self.first, self.second):
             yield from _cautions(row)
 
@@ -128,7 +150,7 @@ class Comparison(RowContrast):
             ],
             title=self.track.title,
             caption=(
-                f"A = {self.first.label}, B = {self.second.label}: {self.metric}{scale.unit} on n paired "
+                f"A = {self.first.label}, B = {self.second.label}: {scale.heading(self.metric)} on n paired "
                 f"{units}; their difference ± its 95% interval on this test set; its interval on new data; "
                 "and the p-value on new data."
             ),
@@ -182,12 +204,12 @@ class Comparison(RowContrast):
 
 def _cautions(row: Row) -> Iterator[str]:
     if row.failed:
-        yield f"(!) {row.label} has {row.failed.total()} failed trials, whose draws are left out."
+        yield f"{row.label} has {row.failed.total()} failed trials, whose draws are left out."
     if row.mixes_sources():
-        yield f"(!) {row.label} {MIXED}."
+        yield f"{row.label} {MIXED}."
     for field, words in _ADVANTAGES.items():
         if row.records[0].get(field):
-            yield f"(!) {row.label} {words}."
+            yield f"{row.label} {words}."
 
 
 def _p_value(p_value: float | None) -> Value:
@@ -207,6 +229,8 @@ class ScoreComparison(Comparison):
         yield lead_sentence(self.first.label, self.second.label, top.measured, self._scale, where)
         if isinstance(top.measured, GapOverTasks) and top.measured.on_these_tasks.is_real and not top.winner:
             yield "The gap holds on new data of these very tasks, but other tasks may reverse it."
+        elif isinstance(top.measured, GapOverTasks) and top.measured.is_about_these_tasks and top.winner:
+            yield f"{top.measured.n_tasks} tasks are too few to tell whether it holds on others."
         for row in (self.first, self.second):
             won = {self.track.point_label(d.point): _over_tasks(d) for d in rest if d.winner == row.label}
             groups = [part for part, is_group in won.items() if is_group]
@@ -216,7 +240,8 @@ class ScoreComparison(Comparison):
             if tasks:
                 yield f"Tasks on which {row.label} is better: {', '.join(tasks)}."
         if self.first.league != self.second.league:
-            yield f"(!) They are ranked apart: {self.first.title}; {self.second.title}."
+            yield f"They are ranked apart: {self.first.title}; {self.second.title}."
+        yield from map(str, pretraining_notes([self.first, self.second]))
 
     def table(self) -> ReportTable:
         """Return the table, which has a row for each part of the benchmark."""
@@ -240,9 +265,9 @@ class ScoreComparison(Comparison):
             title=self.track.title,
             caption=(
                 f"A = {self.first.label}, B = {self.second.label}: the area under the curve of "
-                f"{self.metric}{scale.unit}. Their difference has a 95% interval on new data of the same "
+                f"{scale.heading(self.metric)}. Their difference has a 95% interval on new data of the same "
                 "tasks, and one on new tasks of their kind. The p-value is on new tasks; for a single task, "
-                "on new data."
+                "or for a few that all favour one side, on new data."
             ),
             notes=self.conclusions(),
         )
@@ -272,7 +297,7 @@ class EncoderComparison(ScoreComparison):
         else:
             yield f"{gain} holds under every encoder that both have: {count}."
         on_new_data = sum(Measured(d.gap, d.on_new_data).is_real for d in ahead)
-        on_new_tasks = sum(difference.measured.is_real for difference in ahead if _over_tasks(difference))
+        on_new_tasks = sum(gap.on_new_tasks.p_value < ALPHA for gap in map(_over_tasks, ahead) if gap)
         yield (
             f"It is real on new data of the same tasks under {on_new_data} of them, and on new tasks under "
             f"{on_new_tasks}."

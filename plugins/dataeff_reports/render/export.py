@@ -94,7 +94,6 @@ def _standing_dict(board: Board, standing: Standing) -> Facts:
         "area_on_new_data": standing.on_new_data and standing.on_new_data.as_dict(),
         "best": standing.best,
         "verdict": standing.verdict,
-        "behind_alone": bool(standing.area and standing.area.behind_alone),
         "place": standing.place,
         "lead_over_the_next": standing.lead and standing.lead.as_dict(),
         "random_needs": standing.against_random and attrs.asdict(standing.against_random),
@@ -207,7 +206,6 @@ def _cell_facts(board: Board, standing: Standing, point: bytes) -> Facts:
         "test_margin": cell.test_margin,
         "verdict": cell.verdict,
         "best": cell.best,
-        "behind_alone": cell.behind_alone,
     }
     if not isinstance(standing, Score):
         return facts

@@ -6,6 +6,7 @@ from itertools import groupby
 from dataeff_core.analysis import REACH
 from dataeff_reports.boards.curves import Needed
 from dataeff_reports.boards.forecast import Forecast
+from dataeff_reports.render.scale import metric_name
 from dataeff_reports.render.table import EMPTY, ReportTable, Value
 
 
@@ -17,7 +18,7 @@ def forecast_tables(forecasts: Sequence[Forecast]) -> list[ReportTable]:
 
 def _table(forecasts: Sequence[Forecast]) -> ReportTable:
     question = forecasts[0]
-    metric = question.metric.replace("_", " ")
+    metric = metric_name(question.metric)
     if question.target:
         asked = f"{question.unit} needed for {100 * question.target:g}% {metric}"
     else:

@@ -32,6 +32,7 @@ _ESCAPES = str.maketrans(
         "–": r"\textendash{}",
         "§": r"\S{}",
         "†": r"\dag{}",
+        "²": r"\textsuperscript{2}",
     }
 )
 
@@ -54,7 +55,7 @@ def as_latex(table: ReportTable) -> str:
     alignment = "l" * table.keys + "r" * (len(table.header) - table.keys)
     # A paper's readers have no use for advice on the command line.
     notes = [note.text if isinstance(note, Note) else note for note in table.notes]
-    below = _escape(" ".join([*notes, *table.legend]))
+    below = _escape(" ".join([table.verdict, *notes, *table.legend]).strip())
     lines = [
         r"% \usepackage{booktabs, graphicx}",
         r"\begin{table}",

@@ -1,6 +1,7 @@
 """A leaderboard: the ranked boards of some records, in every format."""
 
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -12,14 +13,13 @@ from dataeff_reports.benchmarks.scoreboard import Scoreboard
 from dataeff_reports.boards.boards import build_boards, tracks_to_show
 from dataeff_reports.boards.notes import NO_DISCLOSURES
 from dataeff_reports.boards.ranking import Board
-from dataeff_reports.render import export, tables, tailoring
+from dataeff_reports.render import brief, export, tables, tailoring
 from dataeff_reports.render.board_table import board_table
 from dataeff_reports.render.charts import Chart, charts_of, score_charts
 from dataeff_reports.render.renaming import checked_names, renamed_board
 from dataeff_reports.render.score_table import score_table, task_table
-from dataeff_reports.render.short_labels import short_labels, with_short_labels
+from dataeff_reports.render.short_labels import named_as_entrants, short_labels, with_short_labels
 from dataeff_reports.render.table import ReportTable
-from dataeff_reports.render.terminal_scores import terminal_table
 from dataeff_reports.render.titles import Titles
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class Leaderboard:
     titles: Callable[[], Titles] = attrs.field(default=Titles, repr=False)
     """The entries' titles and descriptions, for the web page."""
     own: Container[str] = attrs.field(default=(), repr=False)
-    """The ids of the user's own trials, whose leagues get a verdict in a terminal."""
+    """The ids of the user's own trials, whose league a benchmark's verdict is about."""
 
     @classmethod
     def of(cls, records: Sequence[Record], *, others: Sequence[Record] = (), **options: Any) -> "Leaderboard":
@@ -112,24 +112,27 @@ class Leaderboard:
             from dataeff_reports.render.page import as_page
 
             return as_page(self, title=title, submit_url=submit_url, install=install)
-        shown = self._tables(format, one_table=one_table)
+        # A column that was asked for is never left out.
+        shown = self._tables(is_brief=format == "text" and not headings, one_table=one_table)
         if headings:
             shown = tailoring.with_columns(shown, headings)
         if ablation:
             shown = list(map(tailoring.as_ablation, shown))
         return tables.render(tailoring.with_label(shown, label), format)
 
-    def _tables(self, format: str, *, one_table: bool) -> list[ReportTable]:
+    def _tables(self, *, is_brief: bool, one_table: bool) -> list[ReportTable]:
         scoreboards = list(map(with_short_labels, self.scoreboards))
         if one_table and self.boards:
             return [tailoring.as_one_table(self.boards)]
         if one_table:
             return list(map(task_table, scoreboards))
-        if format == "text":
-            of_benchmarks = [terminal_table(board, self.own) for board in scoreboards]
-        else:
-            of_benchmarks = list(map(score_table, scoreboards))
-        return [*of_benchmarks, *map(score_table, self.overviews), *map(board_table, self.boards)]
+        lay_out_scores = brief.brief_score_table if is_brief else score_table
+        lay_out_board = brief.brief_board_table if is_brief else board_table
+        shown = [lay_out_scores(board, self.own) for board in (*scoreboards, *self.overviews)]
+        boards = named_as_entrants(self.boards, scoreboards)
+        for _, (first, *further) in groupby(boards, lambda board: board.track.title):
+            shown.append(lay_out_board(first, further))
+        return shown
 
     def to_frame(self) -> "pd.DataFrame":
         """Return a row for each board, method and point, with its mean, its intervals and its verdict."""
@@ -137,7 +140,8 @@ class Leaderboard:
 
     def charts(self) -> list[Chart]:
         """Return what `plot` draws: the charts of the boards, or else those of the score tables."""
-        of_boards = [chart for board in self.boards for chart in charts_of(board)]
+        drawn = [board for board in self.boards if not _is_further(board, self.boards)]
+        of_boards = [chart for board in drawn for chart in charts_of(board)]
         return of_boards or [chart for board in self.scoreboards for chart in score_charts(board)]
 
     @property
@@ -150,6 +154,12 @@ class Leaderboard:
 
     def _repr_markdown_(self) -> str:
         return self.render("markdown")
+
+
+def _is_further(board: Board, boards: Sequence[Board]) -> bool:
+    """Return whether a board only gives another standard metric of the answers that a headline ranks."""
+    has_headline = any(other.is_headline and other.track.title == board.track.title for other in boards)
+    return has_headline and not board.is_headline and board.metric in board.track.target.metrics
 
 
 def _require_format(format: str, fitting: Sequence[str], options: Mapping[str, object]) -> None:

@@ -21,6 +21,7 @@ from dataeff_reports.render.line_styles import line_style, style_numbers_of
 from dataeff_reports.render.table import name_lines
 
 _MOST_PANELS = 30
+_LOWEST_SHOWN = -105
 _METADATA = {"png": None, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 # Names are text, never formulas; the same results give the same bytes; and publishers refuse Type 3 fonts.
 _STYLE = {
@@ -117,6 +118,14 @@ def _draw_series(
     return line
 
 
+def _lowest_percent(chart: Chart) -> float:
+    """Return how far down an axis in percent may reach. R² can be negative, and one wild fit far below 0."""
+    dots = [dot for series in chart.series for dot in series.dots]
+    if all(dot.low >= 0 for dot in dots):
+        return 0
+    return _LOWEST_SHOWN if any(dot.y > 0 for dot in dots) else -math.inf
+
+
 def _label_axes(axes: Axes, chart: Chart) -> None:
     if chart.log_x:
         axes.set_xscale("log")
@@ -127,7 +136,7 @@ def _label_axes(axes: Axes, chart: Chart) -> None:
             axes.axvspan(place - 0.5, place + 0.5, color="black", alpha=0.05, linewidth=0)
     if chart.is_percent:
         bottom, top = axes.get_ylim()
-        axes.set_ylim(max(bottom, 0), min(top, 100.5))
+        axes.set_ylim(max(bottom, _lowest_percent(chart)), min(top, 100.5))
     rotation = 60 if len(chart.ticks) > 10 else 0
     axes.set_xticks(list(chart.ticks), list(chart.ticks.values()), rotation=rotation)
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label)

@@ -1,20 +1,37 @@
-"""How a table writes its numbers."""
+"""How a table names its metric and writes its numbers."""
 
 import math
 from collections.abc import Iterable
+from statistics import median
 
 import attrs
 
 from dataeff_core import Metric
 from dataeff_core.analysis import Estimate
-from dataeff_core.contract import FRACTION
+from dataeff_core.contract import FRACTION, RATIO
 
 _NEAR_AN_END = 0.06
+_MOST_DIGITS = 6
+"""A number that needs more digits before or after its point gets an exponent."""
+_METRIC_NAMES = {
+    "r2": "R²",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "spearman": "Spearman's ρ",
+    "f1": "F1",
+    "auroc": "AUROC",
+    "ece": "ECE",
+}
+
+
+def metric_name(metric: str) -> str:
+    """Return a metric's name as a reader knows it, such as "micro F1" for `micro_f1`."""
+    return " ".join(_METRIC_NAMES.get(word, word) for word in metric.split("_"))
 
 
 @attrs.frozen
 class Scale:
-    """Writes numbers. Fractions become percentages, with more digits near 0 and 100."""
+    """Writes numbers. Fractions and ratios become percentages, and others keep three or four figures."""
 
     factor: int
     digits: int
@@ -23,8 +40,13 @@ class Scale:
     @classmethod
     def fitting(cls, values: Iterable[float], metric: Metric) -> "Scale":
         values = list(values)
+        if metric.unit == RATIO:
+            return cls(factor=100, digits=1)
         if not metric.is_share(values):
-            return cls(factor=1, digits=3, named_unit="" if metric.unit == FRACTION else metric.unit)
+            typical = median([abs(value) for value in values if value] or [1])
+            exponent = math.floor(math.log10(typical))
+            digits = max(0, 3 - exponent) if exponent >= 0 else 2 - exponent
+            return cls(factor=1, digits=digits, named_unit="" if metric.unit == FRACTION else metric.unit)
         is_near_an_end = any(0 < min(value, 1 - value) < _NEAR_AN_END for value in values)
         return cls(factor=100, digits=2 if is_near_an_end else 1)
 
@@ -38,8 +60,15 @@ class Scale:
         unit = "%" if self.is_percent else self.named_unit
         return f" ({unit})" if unit else ""
 
+    def heading(self, metric: str) -> str:
+        """Return a metric's name with its unit, as in "R² (%)"."""
+        return metric_name(metric) + self.unit
+
     def number(self, value: float, sign: str = "") -> str:
-        return f"{value * self.factor:{sign}z.{self.digits}f}"
+        shown = value * self.factor
+        if self.digits > _MOST_DIGITS or abs(shown) >= 10**_MOST_DIGITS:
+            return f"{shown:{sign}z.2e}"
+        return f"{shown:{sign}z.{self.digits}f}"
 
     def interval(self, estimate: Estimate, sign: str = "") -> str:
         """Write the mean ± its margin, or with the interval's ends where that is lopsided."""
@@ -47,7 +76,7 @@ class Scale:
         ends, margin = estimate.interval, estimate.margin
         if ends is None or margin is None:
             return mean
-        is_even = all(math.isclose(abs(end - estimate.mean), margin) for end in ends)
+        is_even = all(math.isclose(abs(end - estimate.mean), margin, rel_tol=1e-6) for end in ends)
         if is_even or margin < 1e-9:
             return f"{mean} ±{self.number(margin)}"
         return f"{mean} ({self.span(estimate, sign)})"

@@ -1,15 +1,14 @@
 """Lays a score over tasks out: a benchmark's table, its table of tasks, and its tables of encoders."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Container, Sequence
 
 import attrs
 
-from dataeff_reports.benchmarks.contest import SCORE
+from dataeff_reports.benchmarks.contest import SCORE, has_any, part_key
 from dataeff_reports.benchmarks.entrants import CLEAN
 from dataeff_reports.benchmarks.factors import EncoderBoard
-from dataeff_reports.benchmarks.scoreboard import NO_LABELS, Score, Scoreboard
+from dataeff_reports.benchmarks.scoreboard import NO_LABELS, Score, Scoreboard, by_section
 from dataeff_reports.boards.notes import Note
 from dataeff_reports.boards.significance import Cell
 from dataeff_reports.render import marks
@@ -17,6 +16,7 @@ from dataeff_reports.render.anchors import score_anchor
 from dataeff_reports.render.board_table import scale_of
 from dataeff_reports.render.scale import PERCENT, Scale
 from dataeff_reports.render.table import EMPTY, ReportTable, Value, non_empty
+from dataeff_reports.render.verdict import finding_on, lead_sentence, mark_sentence
 
 
 def score_scale(board: Scoreboard) -> Scale:
@@ -25,16 +25,17 @@ def score_scale(board: Scoreboard) -> Scale:
 
 
 def metric_text(board: Scoreboard) -> str:
-    return board.metric.replace("_", " ") + score_scale(board).unit
+    return score_scale(board).heading(board.metric)
 
 
 def unit_of(board: Scoreboard) -> str:
     return board.contest.tracks[0].unit
 
 
-def score_table(board: Scoreboard) -> ReportTable:
+def score_table(board: Scoreboard, own: Container[str] = ()) -> ReportTable:
+    """Return a benchmark's table. Its verdict is on the rows that are ranked with one's `own` trials."""
     if isinstance(board, EncoderBoard):
-        return _encoder_table(board)
+        return _encoder_table(board, own)
     scores, contest = board.scores, board.contest
     scale = score_scale(board)
     names = [_name(score) for score in scores]
@@ -59,26 +60,26 @@ def score_table(board: Scoreboard) -> ReportTable:
         *non_empty(further),
     ]
     headings = [heading for heading, _ in columns]
-    marked = [score.cell(part) for score in scores for part in board.marked_parts(score)]
-    on = "new tasks" if contest.kinds else "new datasets; in the column of a dataset, on new data of it"
-    legend = marks.verdict_legend(marked, on=on if len(contest.tasks) > 1 else "new data")
-    legend += marks.pool_legend(names)
+    legend = marks.pool_legend(names)
     if contest.benchmark.name:
         legend += marks.cost_legend(scores)
     if any(score.row.league for score in scores):
         legend.append(marks.LEAGUE_LEGEND)
     if "rerun" in headings:
         legend.append(marks.RERUN_LEGEND)
+    verdict, findings = _verdicts(board, own)
     best_is_highest = [SCORE, NO_LABELS, "gain", *parts] if board.higher_is_better else []
     return ReportTable.of_columns(
         columns,
         title=board.track.title,
         caption=_caption(board),
+        verdict=verdict,
         notes=[
-            *lead_sentences(board),
+            *findings,
+            *_gain_sentences(board),
             *_how_rows_enter(board),
             *_meanings(board, headings),
-            *row_notes(board),
+            *_row_notes(board),
         ],
         keys=2,
         legend=legend,
@@ -105,7 +106,7 @@ def task_table(board: Scoreboard) -> ReportTable:
         ]
         for part in parts
     }
-    cells = [score.cell(part) for score in board.scores for part in parts]
+    is_marked = any(value.marked for values in columns.values() for value in values)
     conditions = ", as a mean over the conditions" if board.contest.conditions else ""
     return ReportTable.of_columns(
         [("method", names), *non_empty(columns)],
@@ -114,11 +115,9 @@ def task_table(board: Scoreboard) -> ReportTable:
             f"The area under each task's curve of {metric_text(board)} at {_sizes_text(board)}{conditions}, "
             "± its 95% interval on new data. The score is the mean over the tasks."
         ),
-        notes=row_notes(board),
-        legend=[
-            *marks.verdict_legend(cells, on="new data of that task; for the score, on new tasks"),
-            *marks.pool_legend(names),
-        ],
+        verdict=mark_sentence() if is_marked else "",
+        notes=_row_notes(board),
+        legend=marks.pool_legend(names),
         label=score_anchor(board, "tasks"),
         methods=[score.row for score in board.scores],
         highest_first=list(columns) if board.higher_is_better else [],
@@ -126,7 +125,7 @@ def task_table(board: Scoreboard) -> ReportTable:
     )
 
 
-def _encoder_table(board: EncoderBoard) -> ReportTable:
+def _encoder_table(board: EncoderBoard, own: Container[str] = ()) -> ReportTable:
     scores = board.scores
     scale = score_scale(board)
     heads = {head: _part_column(board, head, scale, with_interval=True) for head in board.columns}
@@ -141,9 +140,9 @@ def _encoder_table(board: EncoderBoard) -> ReportTable:
         *heads.items(),
         *non_empty(further),
     ]
-    notes = [*lead_sentences(board), *encoder_sentences(board)]
+    verdict, findings = _verdicts(board, own)
+    notes = [*findings, *_encoder_sentences(board)]
     tasks = board.contest.tasks_of(board.kind)
-    cells = [score.cell(head) for score in scores for head in board.columns]
     return ReportTable.of_columns(
         columns,
         title=board.track.title,
@@ -151,12 +150,10 @@ def _encoder_table(board: EncoderBoard) -> ReportTable:
             f"By head, {metric_text(board)} ± its 95% interval on new data. It is the mean over "
             f"{', '.join(tasks)} of the area under the curve at {_sizes_text(board)}."
         ),
-        notes=[*notes, *_meanings(board, [heading for heading, _ in columns]), *row_notes(board)],
+        verdict=verdict,
+        notes=[*notes, *_meanings(board, [heading for heading, _ in columns]), *_row_notes(board)],
         keys=2,
-        legend=[
-            *marks.verdict_legend(cells, on="new tasks" if len(tasks) > 1 else "new data"),
-            *marks.cost_legend(score for score in scores if score.cost.encoding),
-        ],
+        legend=marks.cost_legend(score for score in scores if score.cost.encoding),
         label=score_anchor(board),
         methods=[score.row for score in scores],
         highest_first=[*heads, NO_LABELS] if board.higher_is_better else [],
@@ -177,7 +174,7 @@ def _part_column(board: Scoreboard, part: str, scale: Scale, *, with_interval: b
     for score in board.scores:
         cell = score.cell(part)
         if cell and part not in board.marked_parts(score):
-            cell = attrs.evolve(cell, verdict=None, behind_alone=False)
+            cell = attrs.evolve(cell, verdict=None)
         column.append(_value(cell, scale, with_interval=with_interval, change=score.changes.get(part)))
     return column
 
@@ -192,7 +189,7 @@ def _value(cell: Cell | None, scale: Scale, *, with_interval: bool, change: floa
     )
     if change is not None:
         text += f" ({scale.number(change, '+')})"
-    return Value(text + marks.verdict_sign(cell), marked=cell.best, order=cell.estimate.mean)
+    return Value(text, marked=cell.best, order=cell.estimate.mean)
 
 
 def _gain_value(score: Score, scale: Scale) -> Value:
@@ -221,8 +218,7 @@ def _worst_value(score: Score, scale: Scale) -> Value:
 
 def _sections(scores: Sequence[Score]) -> dict[int, str]:
     """Return a heading for each group of rows that is ranked apart."""
-    headings = ["", *(score.section for score in scores)]
-    return {number: new for number, (old, new) in enumerate(pairwise(headings)) if new != old}
+    return marks.section_starts(score.section for score in scores)
 
 
 def _sizes_text(board: Scoreboard) -> str:
@@ -238,33 +234,42 @@ def _caption(board: Scoreboard) -> str:
     repeats = f", with {contest.repeats} repeats" if contest.repeats else ""
     return (
         f"Score: {metric_text(board)} ± its 95% interval on new data{direction}. It is the mean over "
-        f"{over} of the area under the curve at {_sizes_text(board)}{repeats}. {board.benchmark.draws}"
+        f"{over} of the area under the curve at {_sizes_text(board)}{repeats}. {contest.remark}"
     ).strip()
 
 
-def lead_sentences(board: Scoreboard) -> list[str]:
-    """Return a sentence on each row that is tested against the baseline, or else on the leaders."""
+def _verdicts(board: Scoreboard, own: Container[str]) -> tuple[str, list[str]]:
+    """Return the sentence on the mark, and the findings on the sections that it is not about.
+
+    It is about the first section in which rows could be tested, unless another has one's `own` trials.
+    """
+    sections = by_section(board.scores)
+    sections.sort(key=lambda section: not any(has_any(score.row.records, own) for score in section))
+    findings = list(filter(None, (_finding(board, section) for section in sections)))
+    return mark_sentence(findings[0]) if findings else "", findings[1:]
+
+
+def _finding(board: Scoreboard, section: Sequence[Score]) -> str:
+    """Say how the best row of a section stands, in the column that sets its rank."""
     scale = score_scale(board)
-    sentences = [
-        marks.lead_sentence(score.row.label, board.baseline, score.against_baseline, scale)
+    if section[0].area:
+        return finding_on({score.row.label: score.area for score in section if score.area}, scale)
+    kind = section[0].kinds[0]
+    league = [score for score in board.scores if score.row.league == section[0].row.league]
+    cells = {score.row.label: score.cells[part_key(kind)] for score in league if score.cell(kind)}
+    return finding_on(cells, scale, where=f" on {kind}")
+
+
+def _gain_sentences(board: Scoreboard) -> list[str]:
+    """Return a sentence on each row that is tested against the baseline."""
+    return [
+        lead_sentence(score.row.label, board.baseline, score.against_baseline, score_scale(board))
         for score in board.scores
         if score.against_baseline
     ]
-    if sentences:
-        return sentences
-    for first, second in pairwise(board.scores):
-        if first.lead and first.section == second.section:
-            where = "" if first.area else f" on {' and '.join(first.kinds)}"
-            behind_alone = bool(second.area and second.area.behind_alone and first.lead.is_real)
-            sentences.append(
-                marks.lead_sentence(
-                    first.row.label, second.row.label, first.lead, scale, where, behind_alone=behind_alone
-                )
-            )
-    return sentences
 
 
-def encoder_sentences(board: Scoreboard) -> list[str]:
+def _encoder_sentences(board: Scoreboard) -> list[str]:
     """Say on which encoders the heads run; or, in a table of encoders, which heads use the pool."""
     if isinstance(board, EncoderBoard):
         heads = ", ".join(board.heads_with_pool)
@@ -276,7 +281,7 @@ def encoder_sentences(board: Scoreboard) -> list[str]:
 
 
 def _how_rows_enter(board: Scoreboard) -> list[str]:
-    sentences = encoder_sentences(board)
+    sentences = _encoder_sentences(board)
     if any(score.kinds != board.contest.kinds for score in board.scores):
         sentences.append("A whole learner is ranked on its kinds of data.")
     return [" ".join(sentences)] if sentences else []
@@ -289,12 +294,12 @@ def _meanings(board: Scoreboard, headings: Sequence[str]) -> list[str]:
     if any(score.baseline_needs for score in board.scores):
         needs = f"; in brackets, the {unit_of(board)} that {baseline} needs to match it"
     meanings = {
-        "gain": f"Gain: over {baseline}, ± its 95% interval on new tasks.",
+        "gain": f"Gain: over {baseline}, ± the 95% interval on which its verdict rests.",
         "wins": f"Wins: the tasks on which it is ahead of {baseline}.",
         "labels saved": f"Labels saved: to match it, {baseline} needs this many times as many random labels.",
         NO_LABELS: f"No labels: from the classes' names alone, and no part of the score{needs}.",
         "worst task": f"Worst task: its smallest gain over {baseline}, in points.",
-        CLEAN: "In brackets: the change from its own score on the same tasks and classes when they are clean.",
+        CLEAN: "In brackets: the change from its score on the same tasks and classes when they are clean.",
         "time": "Time: its own CPU time for one repeat of its tasks.",
         "encoding": "Encoding: that of the items it needs, from an empty cache.",
     }
@@ -315,12 +320,14 @@ def grid_notes(board: Scoreboard) -> list[Note]:
     ]
 
 
-def row_notes(board: Scoreboard) -> list[str | Note]:
+def _row_notes(board: Scoreboard) -> list[str | Note]:
     """Return what a reader must know about the rows, in any table that shows them."""
     labels_by_flags = defaultdict(list)
     for score in board.scores:
         if score.flags:
             flags = [*score.flags, "no overall rank"] if score.merit is None else score.flags
             labels_by_flags["; ".join(flags)].append(score.row.label)
-    notes = [f"(!) {', '.join(labels)}: {flags}." for flags, labels in labels_by_flags.items()]
+    notes = [
+        Note(f"{', '.join(labels)}: {flags}.", is_warning=True) for flags, labels in labels_by_flags.items()
+    ]
     return [*notes, *grid_notes(board), *marks.disclosures_of(board.scores), *board.notes]

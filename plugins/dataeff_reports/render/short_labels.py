@@ -1,7 +1,7 @@
 """Short labels for a benchmark's rows under other encoders, as in `consensus on resnet-50, names`."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from dataeff_core import Record
@@ -11,11 +11,25 @@ from dataeff_reports.benchmarks.contest import Contest
 from dataeff_reports.benchmarks.factors import EncoderBoard
 from dataeff_reports.benchmarks.scoreboard import Scoreboard
 from dataeff_reports.boards.methods import encoder_of, head_method, head_name
+from dataeff_reports.boards.ranking import Board
 from dataeff_reports.render.renaming import renamed_board
 
 
 def with_short_labels(board: Scoreboard) -> Scoreboard:
     return renamed_board(board, short_labels(board))
+
+
+def named_as_entrants(boards: Iterable[Board], scoreboards: Sequence[Scoreboard]) -> list[Board]:
+    """Return the boards, in which the rows of a benchmark's tasks go by their labels in its table."""
+    scores = [score for board in scoreboards for score in board.scores]
+    labels = {trial["id"]: score.row.label for score in scores for trial in score.row.records}
+    renamed = []
+    for board in boards:
+        rows = [standing.row for standing in board.standings]
+        unnamed = [row for row in rows if row.label == method_of(row.records[0])]  # the user's names stay
+        names = {row.label: labels.get(row.records[0]["id"], row.label) for row in unnamed}
+        renamed.append(renamed_board(board, _distinct(names, [row.label for row in rows])))
+    return renamed
 
 
 def short_labels(board: Scoreboard) -> dict[str, str]:

@@ -20,11 +20,11 @@ class Value:
     order: float | None = None
 
     def in_two_lines(self) -> tuple[str, str]:
-        """Split a score into its mean with any sign, and its interval. Other text stays whole."""
-        found = re.fullmatch(r"(?P<mean>\S+) (?P<interval>[±(].*?)(?P<sign> [~?†])?", self.text)
+        """Split a score into its mean and its interval. Other text stays whole."""
+        found = re.fullmatch(r"(?P<mean>\S+) (?P<interval>[±(].*)", self.text)
         if self.order is None or not found:
             return self.text, ""
-        return found["mean"] + (found["sign"] or ""), found["interval"]
+        return found["mean"], found["interval"]
 
 
 EMPTY = Value("–")
@@ -38,6 +38,8 @@ class ReportTable:
     caption: str
     header: list[str]
     rows: list[list[Value]]
+    verdict: str = ""
+    """The sentence that explains the mark and says who leads."""
     notes: Sequence[str | Note] = ()
     keys: int = 1
     """How many columns name the row. They are repeated where the table is set in parts."""
@@ -53,14 +55,12 @@ class ReportTable:
     """The headings of the columns whose best value is the highest."""
     sections: Mapping[int, str] = attrs.Factory(dict)
     """Headings that stand between the rows, each by the number of the row that it precedes."""
-    whole_within: int | None = None
-    """The most characters across a terminal, which then leaves columns out and never splits the table."""
+    is_whole: bool = False
+    """Whether a terminal shortens it to fit, where it would otherwise set it in parts."""
     spare: Sequence[str] = ()
-    """The headings of the columns that a terminal leaves out first."""
-    breaks: Sequence[int] = ()
-    """The rows at which a terminal heads the table anew, without the columns that are empty there."""
-    meanings: Mapping[str, str] = attrs.Factory(dict)
-    """What a terminal says of each column that it shows, by heading."""
+    """The headings of the columns that a terminal then leaves out, in that order."""
+    series: Collection[str] = ()
+    """The headings of a run of like columns, such as sizes. A terminal may drop their intervals, or some."""
 
     @classmethod
     def of_columns(cls, columns: Sequence[tuple[str, Sequence[Value]]], **fields: Any) -> "ReportTable":
@@ -76,7 +76,7 @@ class ReportTable:
 
     @property
     def lines_below(self) -> list[str]:
-        return [*map(str, self.notes), *self.legend]
+        return [str(line) for line in (self.verdict, *self.notes, *self.legend) if line]
 
 
 def non_empty(columns: Mapping[str, Sequence[Value]]) -> list[tuple[str, Sequence[Value]]]:

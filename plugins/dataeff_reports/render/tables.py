@@ -48,7 +48,7 @@ RENDERERS = {"text": as_text, "markdown": as_markdown, "latex": as_latex}
 
 
 def render(tables: Iterable[ReportTable], style: str = "text") -> str:
-    """Join the tables into one document, which explains each mark where it first appears."""
+    """Join the tables into one document, which explains each term where it first appears."""
     parts = []
     explained: set[str] = set()
     for table in tables:

@@ -17,6 +17,7 @@ from dataeff_reports.boards.ranking import Board, Standing
 from dataeff_reports.render import marks
 from dataeff_reports.render.board_table import grid_notes, point_heading, point_value, scale_of
 from dataeff_reports.render.table import EMPTY, ReportTable, Value
+from dataeff_reports.render.verdict import mark_sentence
 
 
 def as_one_table(boards: Sequence[Board]) -> ReportTable:
@@ -25,7 +26,7 @@ def as_one_table(boards: Sequence[Board]) -> ReportTable:
     for board in boards:
         by_track.setdefault(board.track.title, board)
     boards = list(by_track.values())
-    metrics = list(dict.fromkeys(board.metric.replace("_", " ") + scale_of(board).unit for board in boards))
+    metrics = list(dict.fromkeys(scale_of(board).heading(board.metric) for board in boards))
     protocols = {str(spec_of(board.track.sample, "protocol")) for board in boards}
     common_protocol = f" · {min(protocols)}" if len(protocols) == 1 else ""
 
@@ -37,10 +38,10 @@ def as_one_table(boards: Sequence[Board]) -> ReportTable:
         if board.track.advantages:
             group = group.replace(f" · {board.track.advantages}", "")
         if len(metrics) > 1:
-            group += f", {board.metric}{scale.unit}"
+            group += f", {scale.heading(board.metric)}"
         for standing in board.standings:
             row = attrs.evolve(standing.row, league=", ".join(advantages_of(standing.row.records[0])))
-            methods.setdefault(row.title, attrs.evolve(standing, row=row, flags=[]))
+            methods.setdefault(row.title, attrs.evolve(standing, row=row))
             for point in board.track.points:
                 by_group[group][point_heading(board, point)][row.title] = point_value(
                     board, standing, point, scale
@@ -52,16 +53,15 @@ def as_one_table(boards: Sequence[Board]) -> ReportTable:
         for by_heading in by_group.values()
         for heading, values in by_heading.items()
     ]
-    cells = [
-        cell for board in boards if board.is_testable for s in board.standings for cell in s.cells.values()
-    ]
-    legend = marks.verdict_legend(cells) + marks.pool_legend(names)
+    is_marked = any(value.marked for _, values in columns for value in values)
+    legend = marks.pool_legend(names)
     if any(standing.row.league for standing in methods.values()):
         legend.append(marks.LEAGUE_LEGEND)
     return ReportTable.of_columns(
         [("learner", names), *columns],
         title=f"All datasets{common_protocol}",
         caption=_one_caption(boards, metrics),
+        verdict=mark_sentence() if is_marked else "",
         notes=_one_notes(boards),
         legend=legend,
         label="all",
@@ -86,9 +86,7 @@ def _one_notes(boards: Sequence[Board]) -> list[str | Note]:
     notes: list[str | Note] = []
     for board in boards:
         flagged = (standing for standing in board.standings if standing.flags)
-        notes += [
-            f"(!) {each.row.label} on {board.track.title}: {'; '.join(each.flags)}." for each in flagged
-        ]
+        notes += [f"{each.row.label} on {board.track.title}: {'; '.join(each.flags)}." for each in flagged]
         notes += grid_notes(board)
     notes += marks.disclosures_of(standing for board in boards for standing in board.standings)
     return list(dict.fromkeys(notes))
@@ -169,8 +167,6 @@ def _only_columns(table: ReportTable, headings: Sequence[str]) -> ReportTable:
         header=[table.header[column] for column in kept],
         rows=[[row[column] for column in kept] for row in table.rows],
         keys=len(keys),
-        whole_within=None,  # a column that was asked for is never left out
-        spare=(),
         groups=[groups[column] for column in kept] if table.groups else (),
     )
 
