@@ -152,7 +152,8 @@ def test_an_image_task_touches_at_most_2000_images_whatever_the_seed():
 def test_the_draws_of_version_1_are_pinned(suite, digest, real_data):
     drawn, load = [], functools.cache(lambda dataset: dataset.load())
     for trial in dataeff.plan(suite, repeats=1).trials:
-        if trial.point["per_class"] == 8:
+        is_control = "control" in trial.combination.protocol.identity["params"]  # it is no part of the score
+        if trial.point["per_class"] == 8 and not is_control:
             entries = trial.combination
             bench = ran(entries.protocol.instance, load(entries.dataset.instance), **trial.point)
             # Not the pool's pixels, in which JPEG decoders differ.
