@@ -6,89 +6,121 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
-from dataeff_core import Array, Task
-from dataeff_heads.models import Sphere, exponential_kernel, row_batches
+from dataeff_core import Array, InputError, Samples, Task
+from dataeff_heads.models import Sphere, exponential_kernel
 from dataeff_heads.vectors import lift_for
+from dataeff_tags.calibration import best_threshold, calibrate
+from dataeff_tags.model import TagModel
+from dataeff_tags.names import Names, scaled_names
+from dataeff_tags.ridge import MOST_CENTRES, fit_ridges
+from dataeff_tags.self_training import self_trained
 
-_MOST_LABELS = 3000
-_GIVEN_FROM = 0.35
-_USUAL_CURVE = np.array([8.0, 0.3, 0.5, -2.5])
-
-
-@attrs.frozen(eq=False, kw_only=True)
-class TagModel:
-    """Log odds that are linear in an item's point, and in its kernel with the labelled items' points."""
-
-    centre: Array
-    lift: float = attrs.field(converter=float)
-    labelled: Array
-    dual_weights: Array
-    weights: Array
-    biases: Array
-
-    def probabilities(self, features: Array) -> Array:
-        from scipy.special import expit
-
-        logits = np.empty((len(features), len(self.biases)))
-        for rows in row_batches(len(features), max(self.labelled.shape)):
-            points = Sphere(centre=self.centre, lift=self.lift).points(features[rows])
-            kernel = exponential_kernel(points, self.labelled, 1.0)
-            logits[rows] = points @ self.weights + kernel @ self.dual_weights
-        return np.asarray(expit(logits + self.biases))
-
-    def predict(self, features: Array) -> Array:
-        return self.probabilities(features) >= _GIVEN_FROM
-
-    def state(self) -> dict[str, Array]:
-        return {name: np.asarray(value) for name, value in attrs.asdict(self, recurse=False).items()}
+_MOST_POOL_ITEMS = 3000
+_MOST_TO_COMPARE_ON = 600
+"""The settings are compared on at most so many labelled items."""
+_NAME_TARGET = 2
+"""A name is an example of its own tag. It speaks of nothing else, so it has this target in place of 1."""
 
 
 @attrs.frozen
 class TagKernel:
-    """Kernel ridge regression for all tags at once, which also learns from the tags' names."""
+    """Learns all tags at once from the labelled items that an item is like, and from the tags' names.
+
+    It is a kernel ridge regression, in which each name is one more example. A logistic curve turns its
+    left-out scores into probabilities. Names that the labels contradict are dropped, and with names it needs
+    no label.
+    """
 
     title: ClassVar[str] = "Kernel for tags"
+    paper: ClassVar[str] = "dataeff's own"
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     targets: ClassVar[tuple[str, ...]] = ("tags",)
     gives_features: ClassVar[bool] = False
     uses_unlabelled: ClassVar[bool] = True
     uses_class_features: ClassVar[bool] = True
-    needs_labels: ClassVar[bool] = True
 
     def fit(self, task: Task) -> TagModel:
-        from scipy.optimize import minimize
-        from scipy.special import expit
+        if not task.train and task.class_features is None:
+            raise InputError("tag-kernel needs labels, or an encoder with names=True.")
+        # The first items serve as a sample of all, and a file may be sorted.
+        train = task.train.select(np.random.RandomState(task.seed).permutation(len(task.train)))
+        unlabelled = train.items[:0] if task.unlabelled is None else task.unlabelled[:_MOST_POOL_ITEMS]
+        sample = np.concatenate([unlabelled, train.items[: _MOST_POOL_ITEMS - len(unlabelled)]])
 
-        features, tags = task.train.items[:_MOST_LABELS], task.train.labels[:_MOST_LABELS]
-        seen = features if task.unlabelled is None else np.concatenate([features, task.unlabelled])
-        sphere = Sphere(centre=seen.mean(0), lift=lift_for(seen))
-        points = sphere.points(features).astype(float)
-        names = np.zeros((points.shape[1], task.n_classes))
-        if task.class_features is not None:
-            names[: features.shape[1]] = (task.class_features - task.class_features.mean(0)).T
-            names /= (sphere.points(seen) @ names).std(0) + 1e-6
-
-        shares = (tags.sum(0) + 0.5) / (len(tags) + 1)
-        inverse = np.linalg.inv(exponential_kernel(points, points, 1.0) + 0.1 * np.eye(len(points)))
-        dual_weights = inverse @ (tags - shares)
-        left_out = tags - shares - dual_weights / np.diag(inverse)[:, None]
-        inputs = np.stack(np.broadcast_arrays(left_out, np.log(shares), points @ names, 1.0), axis=-1)
-
-        def loss(curve: Array) -> tuple[float, Array]:
-            logits, change = inputs @ curve, curve - _USUAL_CURVE
-            value = np.sum(np.logaddexp(0, logits) - tags * logits) + change @ change / 2
-            return value, np.tensordot(expit(logits) - tags, inputs, 2) + change
-
-        curve = minimize(loss, _USUAL_CURVE, jac=True).x
-        return TagModel(
-            centre=sphere.centre,
-            lift=sphere.lift,
-            labelled=points,
-            dual_weights=curve[0] * dual_weights,
-            weights=curve[2] * names,
-            biases=curve[1] * np.log(shares) + curve[3],
-        )
+        setting = _best(_settings(task, sample), train)
+        model, _ = setting.fit(train)
+        if not len(sample):
+            return model
+        model = attrs.evolve(model, threshold=best_threshold(model.probabilities(sample)))
+        # Only where names work are the features known to suit a linear model.
+        return self_trained(model, train, unlabelled) if setting.names else model
 
     @staticmethod
     def restore(state: Mapping[str, Array]) -> TagModel:
-        return TagModel(**state)
+        return TagModel(**{field.name: state[field.name] for field in attrs.fields(TagModel)})
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class _Setting:
+    """One way to fit the regression."""
+
+    sphere: Sphere
+    names: Names | None = None
+    sharpness: float = 1.0
+    penalty: float = 0.05
+    handicap: float = 0.0
+    """It is added to the log loss, so that a few labels do not overturn the usual choice."""
+
+    def fit(self, train: Samples) -> tuple[TagModel, float]:
+        """Return the model, and the log loss of its left-out answers."""
+        points, targets = self.sphere.points(train.items), train.labels
+        n_tags = targets.shape[1]
+        if self.names:
+            points = np.concatenate([self.names.points, points])
+            targets = np.concatenate([_NAME_TARGET * np.eye(n_tags, dtype=np.uint8), targets])
+        n_names = len(points) - len(train)
+        centres = points[: n_names + MOST_CENTRES].astype(float)
+
+        def kernel(rows: slice) -> Array:
+            return exponential_kernel(points[rows].astype(float), centres, self.sharpness)
+
+        [ridge] = fit_ridges(kernel, targets, n_centres=len(centres), penalties=[self.penalty])
+        name_weights = self.names.weights if self.names else np.zeros((points.shape[1], n_tags))
+        name_biases = self.names.biases if self.names else np.zeros(n_tags)
+        name_scores = centres[n_names:] @ name_weights + name_biases
+        calibration = calibrate(train.labels, ridge.left_out[n_names:], name_scores)
+        model = TagModel(
+            centre=self.sphere.centre,
+            lift=self.sphere.lift,
+            labelled=centres.astype(np.float32),
+            sharpness=self.sharpness,
+            dual_weights=ridge.dual_weights * calibration.score_factors,
+            weights=name_weights * calibration.name_factors,
+            biases=name_biases * calibration.name_factors + calibration.biases,
+        )
+        return model, calibration.loss
+
+
+def _settings(task: Task, sample: Array) -> list[_Setting]:
+    """Return the settings to choose from. `sample` has features of the pool and of labelled items."""
+    name_features = scaled_names(task, sample)
+    # The names count as one item, so that there is a centre even if there is no other.
+    around = sample if name_features is None else np.vstack([sample, name_features.mean(0)])
+    sphere = Sphere(centre=around.mean(0, dtype=float).astype(np.float32), lift=lift_for(around))
+
+    settings = []
+    if name_features is not None:
+        names = Names.of(name_features, sphere.centre, sphere.points(sample))
+        settings.append(_Setting(sphere=sphere, names=names, handicap=-2))
+    if task.train:
+        settings += [
+            _Setting(sphere=sphere),
+            _Setting(sphere=sphere, penalty=0.5, handicap=2),
+            _Setting(sphere=sphere, sharpness=4, handicap=2),
+        ]
+    return settings
+
+
+def _best(settings: list[_Setting], train: Samples) -> _Setting:
+    few = train.select(slice(_MOST_TO_COMPARE_ON))
+    return min(settings, key=lambda setting: setting.fit(few)[1] + setting.handicap)

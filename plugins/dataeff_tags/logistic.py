@@ -9,7 +9,9 @@ import numpy as np
 from dataeff_core import Array, Task
 from dataeff_heads.models import row_batches
 
-_MOST_STEPS = 200
+_SEARCH = {"maxiter": 100, "ftol": 1e-6}
+_LARGEST_LOG_ODDS = 50
+"""Within this bound, odds and slopes neither overflow nor underflow in float32."""
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -37,6 +39,7 @@ class TagLogistic:
     """
 
     title: ClassVar[str] = "Logistic regression for each tag"
+    paper: ClassVar[str] = "Hastie, Tibshirani and Friedman (2009), The Elements of Statistical Learning"
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     targets: ClassVar[tuple[str, ...]] = ("tags",)
     gives_features: ClassVar[bool] = False
@@ -45,7 +48,7 @@ class TagLogistic:
         features, tags = task.train.items, task.train.labels
         centre = features.mean(0, dtype=float)
         scale = float(np.sqrt(features.var(0, dtype=float).mean())) or 1.0
-        standardized = ((features - centre) / scale).astype(np.float32)
+        standardized = (features - centre.astype(np.float32)) / scale
 
         # A tag that all labelled items have, or none, keeps its smoothed share.
         counts = tags.sum(0)
@@ -65,27 +68,27 @@ class TagLogistic:
 def _balanced_logistic(features: Array, tags: Array) -> tuple[Array, Array]:
     """Return the weights and biases of all tags. One search for all is much faster than one for each."""
     from scipy.optimize import minimize
-    from scipy.special import expit
 
     count, n_tags = tags.shape
-    shares = tags.mean(0)
+    shares = tags.mean(0, dtype=np.float32)
 
     def loss_and_gradient(flat: Array) -> tuple[float, Array]:
-        parameters = flat.reshape(-1, n_tags)
+        parameters = flat.reshape(-1, n_tags).astype(np.float32)
         weights, biases = parameters[:-1], parameters[-1]
-        loss = np.square(weights).sum() / 2
+        loss = np.square(weights).sum(dtype=float) / 2
         gradient = np.vstack([weights, np.zeros(n_tags)])
         for rows in row_batches(count, n_tags):
-            signs = np.where(tags[rows], -1, 1)
+            signs = 1 - 2 * tags[rows].astype(np.float32)
             item_weights = np.where(tags[rows], 0.5 / shares, 0.5 / (1 - shares))
-            errors = signs * (features[rows] @ weights + biases)
-            loss += np.sum(item_weights * np.logaddexp(0, errors))
-            slopes = item_weights * signs * expit(errors)
+            wrong_log_odds = signs * (features[rows] @ weights + biases)
+            wrong_odds = np.exp(wrong_log_odds.clip(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS))
+            loss += np.sum(item_weights * np.log1p(wrong_odds), dtype=float)
+            slopes = item_weights * signs * (wrong_odds / (1 + wrong_odds))
             gradient[:-1] += features[rows].T @ slopes
             gradient[-1] += slopes.sum(0)
         return loss, gradient.ravel()
 
     start = np.zeros((features.shape[1] + 1) * n_tags)
-    found = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options={"maxiter": _MOST_STEPS})
+    found = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=_SEARCH)
     parameters = found.x.reshape(-1, n_tags)
     return parameters[:-1], parameters[-1]

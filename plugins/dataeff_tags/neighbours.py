@@ -39,13 +39,14 @@ class NeighboursModel:
 
 @attrs.frozen
 class MtebKnn:
-    """Gives an item the tags that most of its `k` nearest labelled items have.
+    """Gives an item the tags that most of its nearest labelled items have.
 
-    This is how MTEB scores embeddings on tags (Enevoldsen et al., 2025): by the Euclidean distance between
-    the vectors as they are.
+    This is how MTEB scores embeddings on tags: by the Euclidean distance between the vectors as they are.
+    `k` is the number of neighbours.
     """
 
     title: ClassVar[str] = "MTEB's nearest neighbours"
+    paper: ClassVar[str] = "Muennighoff et al. (2023), MTEB, arXiv:2210.07316"
     inputs: ClassVar[tuple[str, ...]] = ("vectors",)
     targets: ClassVar[tuple[str, ...]] = ("tags",)
     gives_features: ClassVar[bool] = False
