@@ -26,7 +26,10 @@ if TYPE_CHECKING:
     from dataeff_core.contract.samples import Column as Column
     from dataeff_core.contract.suite import as_entries as as_entries
     from dataeff_core.contract.targets import (
+        CLASS as CLASS,
         INTERVAL_LEVEL as INTERVAL_LEVEL,
+        NUMBER as NUMBER,
+        TAGS as TAGS,
         TARGETS as TARGETS,
         Predicted as Predicted,
         target_named as target_named,

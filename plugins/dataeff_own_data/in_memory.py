@@ -13,22 +13,27 @@ from dataeff_core.base import MAX_IMAGE_SIDE, fingerprint, notices, require_arra
 from dataeff_own_data.files.class_list import named_classes
 from dataeff_own_data.reading.arrays import Channels, arranged, usual_levels
 from dataeff_own_data.reading.cautions import leak_cautions, wild_cells
+from dataeff_own_data.reading.class_labels import ClassNotation
 from dataeff_own_data.reading.collection import Collection
 from dataeff_own_data.reading.column_types import ColumnType, reader_for_table
 from dataeff_own_data.reading.columns import TableReader
 from dataeff_own_data.reading.holdout import content_keys
-from dataeff_own_data.reading.labels import NoLabel, array_labels, label_type, without_marks
+from dataeff_own_data.reading.labels import NoLabel
+from dataeff_own_data.reading.notation import Notation
+from dataeff_own_data.reading.notations import notation_for
 from dataeff_own_data.reading.pictures import THUMBNAIL_SIZE, Look, Original, Picture
 from dataeff_own_data.reading.quantities import Decimal
 from dataeff_own_data.reading.readers import ArrayReader, PictureReader, Reader, TextReader, cells_of
-from dataeff_own_data.reading.targets import Target, require_supported
+from dataeff_own_data.reading.targets import TargetName
 from dataeff_own_data.reading.unpacking import (
     as_values,
+    headings_of,
     index_of,
     is_frame,
     is_missing,
     is_picture,
     take_column,
+    take_labels,
     unpack,
 )
 
@@ -49,39 +54,44 @@ def as_data(
     chosen_by: Any = None,
     classes: Any = (),
     guesses: Any = None,
-    target: Target = None,
+    target: TargetName = None,
+    separator: str | None = None,
 ) -> Data:
     """Make a dataset for `run(datasets={"mine": ...})`, `fit`, `predict` and `suggest`.
 
     `x` is an array of images or vectors, strings, a DataFrame, or anything indexable that gives items,
     (item, label) pairs or dicts. `y`, `groups`, `chosen_by` and `guesses`, which are weak labels, have one
     value per item, or name a column. An item whose label is missing, "" or in `no_label` is unlabelled.
+    With `target="number"` a label is a number. With `target="tags"` it is a list, a set, a text that is
+    joined by `separator`, or a row of 0 and 1, for which `y` may name several columns.
     `chosen_by` comes from `suggest`. `classes` is a list, a dict with their descriptions, or a file.
     `test` is `(x, y)`, or like `x`; without it, a quarter is cut off. `text`, `types`, `decimal` and
     `dayfirst` say how a DataFrame is read. PIL images are scaled to squares of `size`; by default they keep
     their size if they all have one, and else each learner gets the size that it needs.
     """
-    require_supported(target)
-    marks = [no_label] if isinstance(no_label, str | int) else no_label
-
-    def labels_of(values: Any, count: int, what: str) -> Array:
-        return without_marks(array_labels(values, count, what, target), marks, what)
+    described = named_classes(classes)
+    notation = notation_for(target, separator=separator, classes=described, has_guesses=guesses is not None)
+    marks = [no_label] if isinstance(no_label, str | int | float) else no_label
 
     x, chosen_by = take_column(x, chosen_by)
     x, guesses = take_column(x, guesses)
+    given_y = y
+    x, y = take_labels(x, y)
+    label_columns = given_y if isinstance(given_y, str) or y is not given_y else None
     inputs, answers, groups = unpack(x, y, groups)
     count = len(inputs)
-    labels = labels_of(answers, count, "y")
+    labels, notation = _labels(notation, answers, count, "y", headings_of(y), marks)
     groups = _as_names(groups, count, "groups")
     choosers = _as_names(chosen_by, count, "chosen_by")
     if guesses is not None:
-        guesses = labels_of(list(guesses), count, "guesses")
-    described = named_classes(classes)
+        guesses, _ = _labels(notation, list(guesses), count, "guesses", (), marks)
 
     reader: Reader
     cautions = []
     if is_frame(inputs):
         text = [text] if isinstance(text, str) else text
+        if y is None and "label" in inputs:  # it says what a model should find out
+            types = {"label": "ignore", **(types or {})}
         reader, summary = reader_for_table(
             inputs, "the DataFrame", decimal, dayfirst, text=text, types=types, is_labelled=labels != ""
         )
@@ -91,22 +101,23 @@ def as_data(
     if isinstance(reader, TableReader):
         items, codes = reader.values_and_codes(inputs, "x")
         keys = content_keys(codes)
-        cautions = leak_cautions(reader, codes, labels, has_groups=groups is not None)
+        cautions = leak_cautions(reader, codes, labels, notation, has_groups=groups is not None)
         for remark in [*wild_cells(reader, codes, inputs.index, "x"), *cautions]:
             notices.warning("%s", remark)
     else:
         items, keys = _items_and_keys(reader, inputs, "x")
-    kind_of_labels = label_type(answers, labels)
+    kind_of_labels = notation.type_of(answers, labels)
     if np.all(labels == "") and not isinstance(classes, str | PathLike):
-        kind_of_labels = label_type(classes, map(str, classes))
+        kind_of_labels = ClassNotation().type_of(classes, map(str, classes))
 
     test_inputs: Any = []
     if test is not None:
         is_pair = isinstance(test, tuple) and len(test) == 2
-        test_inputs, test_answers, _ = (
-            unpack(*test) if is_pair else unpack(test, y if isinstance(y, str) else None)
+        test_x, test_y = take_labels(*test) if is_pair else take_labels(test, label_columns)
+        test_inputs, test_answers, _ = unpack(test_x, test_y)
+        test_labels, notation = _labels(
+            notation, test_answers, len(test_inputs), "The test set's y", headings_of(test_y), marks
         )
-        test_labels = labels_of(test_answers, len(test_inputs), "The test set's y")
         if np.any(test_labels == ""):
             raise InputError("Every item of the test set needs a label: give test=(x, y).")
         test_items, test_keys = _items_and_keys(reader, test_inputs, "The test set")
@@ -130,8 +141,8 @@ def as_data(
         chosen=None if choosers is None else with_test_items(~np.isin(choosers, ("", "random")), False),
         classes=described,
         guesses=None if guesses is None else with_test_items(guesses, ""),
-        target=target,
-        may_be_measured=is_frame(inputs),
+        notation=notation,
+        labels_from="cells" if is_frame(inputs) else "array",
     )
     originals = _originals([*inputs, *test_inputs]) if size is None and _differ_in_size(inputs) else {}
     data = collection.as_data(
@@ -145,6 +156,13 @@ def as_data(
     original_keys = sorted(original.key for original in originals.values())
     digest = fingerprint(str(data.fingerprint), data.content_digest(), *original_keys)
     return attrs.evolve(data, fingerprint=digest)
+
+
+def _labels(
+    notation: Notation, values: Any, count: int, what: str, headings: Sequence[str], no_label: NoLabel
+) -> tuple[Array, Notation]:
+    labels, notation = notation.read_values(values, count, what, headings=headings, no_label=no_label)
+    return notation.without_marks(labels, no_label, what), notation
 
 
 def _as_names(values: Any, count: int, what: str) -> Array | None:

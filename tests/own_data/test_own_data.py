@@ -176,7 +176,7 @@ def test_an_npz_may_lack_channels_and_have_a_validation_set():
         ({"images": PIXELS * np.nan}, "finite"),
         ({"images": PIXELS[..., :3]}, 'channels="first"'),
         ({"images": PIXELS[:, 0, 0, 0]}, r"\(N, H, W\)"),
-        ({"labels": np.c_[LABELS, LABELS]}, "Multi-label data is not supported"),
+        ({"labels": np.c_[LABELS, LABELS]}, "target=.tags"),
         ({"labels": LABELS / 3}, "whole numbers"),
         ({"labels": LABELS.astype(object)}, "pickled"),
         ({"labels": np.arange(12) // 4}, "'2' has no training image"),

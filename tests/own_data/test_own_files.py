@@ -90,7 +90,7 @@ def test_new_rows_are_read_as_the_training_rows_were(caplog):
     assert predicted("t.csv", pd.DataFrame({"price": [12.5, 12500.0]})) == {1: "small", 2: "big"}
     save("t.csv", "rooms,label", *(f"{r},{'single' if r == '1' else 'family'}" for r in ["1", "2", "4+"] * 4))
     assert predicted("t.csv", save("new.csv", "rooms", "1.0", "2.0", "7"))[1] == "single"
-    assert "1 of the new rows have a value of 'rooms' that training never had" in caplog.text
+    assert "1 of the new rows has a value of 'rooms' that training never had" in caplog.text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
@@ -221,14 +221,14 @@ def test_label_studio_exports_are_read(form):
 
 def test_label_studio_choices_are_one_class_or_refused():
     assert leaves(*LINES, 'leaf 8.png,"{""choices"": [""oak""]}"')[8] == "oak"
-    with pytest.raises(InputError, match=r"row 10: .*Multi-label"):
+    with pytest.raises(InputError, match=r"row 10: .*target=.tags"):
         leaves(*LINES, 'leaf 8.png,"{""choices"": [""oak"", ""ash""]}"')
 
 
 def test_roboflow_exports_are_read():
     rows = ["filename, elm, oak, Unlabeled", *(f"leaf {n}.png, {n % 2}, {1 - n % 2}, 0" for n in range(8))]
     assert leaves(*rows, "leaf 8.png, 0, 0, 1", "leaf 9.png, 0, 0, 0", file="filename") == EIGHT
-    with pytest.raises(InputError, match="row 10 marks elm and oak"):
+    with pytest.raises(InputError, match="row 10: .*elm.*oak.*several classes"):
         leaves(*rows, "leaf 8.png, 1, 1, 0", file="filename")
 
 

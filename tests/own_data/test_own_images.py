@@ -178,8 +178,8 @@ def test_a_label_file_names_images_in_any_usual_way(form):
         ("001,a\n009,b", "row 3: '009' is not in the dataset"),
         ("right/001.png,a", "is not in the dataset"),
         ("004,a", "fits 2 images"),
-        ("001,a\n001.png,b", "row 3.*Multi-label"),
-        ("001,a\n002,b\n003,a|b", "Multi-label"),
+        ("001,a\n001.png,b", "row 3.*target=.tags"),
+        ("001,a\n002,b\n003,a|b", "target=.tags"),
         ("001,cat\n002,Cat", "'Cat' and 'cat'"),
     ],
 )

@@ -182,7 +182,7 @@ def test_a_data_frame_is_read_like_its_file_and_runs_once():
     ("arguments", "message"),
     [
         ((PIXELS, NUMBERS[:5]), "one label for each of the 12"),
-        ((PIXELS[:2], [["a"], ["a", "b"]]), "Multi-label"),
+        ((PIXELS[:2], [["a"], ["a", "b"]]), "target=.tags"),
         (([PIXELS[0], PIXELS[1, :, :4]], [0, 1]), "different sizes"),
         ((pd.DataFrame({"kind": [1]}), "kin"), "Did you mean 'kind'"),
         (("scans",), "folder, table and npz"),

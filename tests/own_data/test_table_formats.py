@@ -213,16 +213,14 @@ def test_a_list_of_one_class_is_that_class_and_an_empty_one_is_no_label():
     [
         ([*range(19, 31), 20], 'target="number"'),
         ([f"${n * 1.5}" for n in range(1, 8)], 'target="number"'),
-        (["a#b", "b#a", "c"], 'give target="class".*target="tags" and separator="#" cannot be given'),
-        (["tax; refund", "tax", "login"], 'separator=";" cannot be given'),
+        (["a#b", "b#a", "c"], 'give target="class".*target="tags", separator="#"'),
+        (["tax; refund", "tax", "login"], 'target="tags", separator=";"'),
     ],
 )
 def test_labels_that_look_like_numbers_or_tags_need_a_target(labels, message):
     with pytest.raises(InputError, match=message):
         classes_of(labels)
     assert len(classes_of(labels, target="class")) == len(set(labels))
-    with pytest.raises(InputError, match="not supported yet"):
-        classes_of(labels, target="number")
 
 
 def test_a_pickled_model_lists_the_same_cells():
@@ -239,3 +237,9 @@ def test_answers_never_stand_beside_the_cells_of_a_table_that_was_sorted_since()
     PARCELS[:0:-1].to_csv("t.csv", index=False)
     with pytest.raises(InputError, match="has changed since it was read"):
         model.rows()
+
+
+def test_labels_that_are_set_aside_are_no_input():
+    PARCELS.to_csv("t.csv", index=False)
+    for data in (Table(Path("t.csv"), label=None).load(), as_data(PARCELS)):
+        assert {column.name for column in data.columns} == {"weight", "sent", "paid"}

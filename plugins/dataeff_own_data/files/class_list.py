@@ -1,4 +1,4 @@
-"""The classes that a user names before there are labels: in a list, or in a file with descriptions."""
+"""The classes or tags that a user names: in a list, or with descriptions in a dict or a file."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -7,9 +7,10 @@ from typing import Any
 
 from dataeff_own_data.files.delimited import text_of
 from dataeff_own_data.files.sheet import read_sheet, require_readable
-from dataeff_own_data.reading.labels import array_labels, spellings, tidy, without_zero_fraction
+from dataeff_own_data.reading.class_labels import array_labels
+from dataeff_own_data.reading.labels import spellings, tidy, without_zero_fraction
 
-ClassList = Path | tuple[str | int, ...]
+ClassList = Path | tuple[str | int, ...] | dict[str, str]
 """A dataset's parameter `classes`."""
 
 
@@ -29,7 +30,7 @@ def named_classes(
         descriptions = sheet.cells(column) if column else [""] * len(names)
     else:
         values = list(given)
-        names = array_labels(values, len(values), "classes").tolist()
+        names = array_labels(values, len(values), "classes", takes_fractions=True).tolist()
         descriptions = list(given.values()) if isinstance(given, Mapping) else [""] * len(names)
     spelled = spellings({"classes": names})
     return {spelled[name]: tidy(text) for name, text in zip(names, descriptions, strict=True) if name}

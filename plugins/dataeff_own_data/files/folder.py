@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import attrs
 import numpy as np
@@ -15,16 +15,19 @@ from attrs.validators import ge, le, optional
 from dataeff_core import Array, Data, InputError
 from dataeff_core.data import MAX_IMAGE_SIDE, cached_arrays, file_stamp, notices, require_array_fits
 from dataeff_own_data.files.class_list import ClassList, named_classes
+from dataeff_own_data.files.completing import completing
 from dataeff_own_data.files.finding_images import ImageFinder
 from dataeff_own_data.files.folder_labels import folder_groups, folder_labels
+from dataeff_own_data.files.label_columns import LabelNames
 from dataeff_own_data.files.label_files import LabelReader
 from dataeff_own_data.files.layout import find_images, images_below
 from dataeff_own_data.files.pictures import SUFFIXES, open_picture
 from dataeff_own_data.reading.collection import Collection
 from dataeff_own_data.reading.new_items import Items
+from dataeff_own_data.reading.notations import notation_for
 from dataeff_own_data.reading.pictures import THUMBNAIL_SIZE, Look, Opener, Original, open_all
 from dataeff_own_data.reading.readers import ArrayReader, PictureReader, Reader
-from dataeff_own_data.reading.targets import Target
+from dataeff_own_data.reading.targets import TargetName
 
 _NARROW_RANGE = 0.02
 
@@ -50,6 +53,7 @@ class Folder:
     that it needs. `grey=None` keeps colour if any image has some. `page` counts from 1. `levels` are black
     and white in images of more than 8 bits. `classes` is a list or a file of them, and `guesses` a file of
     weak labels. `no_label` lists the labels that mean none. `skip_missing` goes on without absent images.
+    With `target="number"` or `"tags"`, the labels come from files, and are read as a `table` reads its own.
     """
 
     recorded_package: ClassVar[str] = "dataeff_files"
@@ -63,15 +67,17 @@ class Folder:
     groups: str | None = attrs.field(default=None, validator=_check_pattern)
     labels: tuple[Path, ...] = ()
     file: str = "file"
-    label: str = "label"
+    label: LabelNames = "label"
     encoding: str = "utf-8"
     page: int | None = attrs.field(default=None, validator=optional(ge(1)))
     levels: tuple[float, ...] | None = attrs.field(default=None, validator=_check_levels)
-    no_label: tuple[str | int, ...] | None = None
+    no_label: tuple[str | int | float, ...] | None = None
     skip_missing: bool = False
-    classes: ClassList = ()
+    classes: ClassList = attrs.field(default=(), hash=False)
     guesses: Path | None = None
-    target: Target = None
+    target: TargetName = None
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
 
     @staticmethod
     def opens(path: Path) -> bool:
@@ -90,6 +96,14 @@ class Folder:
         return Items(names, reader.render(openers, map(_file_key, paths), f"The images of {path}"))
 
     def load(self) -> Data:
+        with completing("folder", self):
+            return self._load()
+
+    def _load(self) -> Data:
+        classes = named_classes(self.classes, self.encoding)
+        notation = notation_for(
+            self.target, separator=self.separator, classes=classes, has_guesses=bool(self.guesses)
+        )
         images = find_images(self.path)
         paths = [image.path for image in images]
         names = [image.item(self.path) for image in images]
@@ -98,13 +112,16 @@ class Folder:
             find=ImageFinder(names if self.labels or self.guesses else []),
             file=self.file,
             parameter="file",
-            label=self.label,
+            notation=notation,
+            label=(self.label or "label",),
+            no_label=self.no_label,
+            decimal=self.decimal,
             groups=self.groups,
             encoding=self.encoding,
             skip_missing=self.skip_missing,
         )
         files = lists.read_all(map(self._located, self.labels))
-        labels, chosen = folder_labels(self.path, images, files, self.no_label)
+        labels, chosen, notation = folder_labels(self.path, images, files, notation, self.no_label)
         class_folders = {image.class_name for image in images} - {""}
         groups = folder_groups(self.groups, images, files, labels)
 
@@ -124,10 +141,10 @@ class Folder:
             keys=arrays["keys"],
             groups=groups,
             chosen=chosen,
-            classes=named_classes(self.classes, self.encoding),
+            classes=classes,
             guesses=lists.read_guesses(self.guesses and self._located(self.guesses), len(names)),
-            target=self.target,
-            may_be_measured=class_folders.isdisjoint(labels.tolist()),
+            notation=notation,
+            labels_from="cells" if class_folders.isdisjoint(labels.tolist()) else "folders",
         )
         return collection.as_data(
             PictureReader(self._item_size, look, self.page, drafts=True),

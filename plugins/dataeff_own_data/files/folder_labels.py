@@ -9,28 +9,34 @@ import numpy as np
 
 from dataeff_core import Array, InputError
 from dataeff_core.data import notices
-from dataeff_own_data.files.label_files import LabelFile, with_labels
+from dataeff_own_data.files.label_files import LabelFile
 from dataeff_own_data.files.layout import ImageFile, require_class_folders
-from dataeff_own_data.reading.labels import NoLabel, folded, without_marks
+from dataeff_own_data.files.overlay import Labelling, with_labels
+from dataeff_own_data.reading.labels import NoLabel, folded
+from dataeff_own_data.reading.notation import Notation
 
 
 def folder_labels(
-    root: Path, images: list[ImageFile], files: Sequence[LabelFile], no_label: NoLabel
-) -> tuple[Array, Array]:
-    """Return each image's label, and whether a selector chose it."""
-    if not _folders_are_classes(images, files):
+    root: Path, images: list[ImageFile], files: Sequence[LabelFile], notation: Notation, no_label: NoLabel
+) -> Labelling:
+    """Return each image's label. Sub-folders can only be classes, so numbers and tags come from files."""
+    has_classes = notation.target.is_stratified
+    if not (has_classes and _folders_are_classes(images, files)):
         if any(image.class_name for image in images):
-            notices.warning("The sub-folders of %s are not taken as classes: the files name others.", root)
-        return with_labels({}, [""] * len(images), files, no_label)
+            reason = (
+                "the files name others" if has_classes else f"{notation.target.plural} come from labels=[...]"
+            )
+            notices.warning("The sub-folders of %s are not taken as classes: %s.", root, reason)
+        return with_labels([""] * len(images), files, notation=notation, sources={}, no_label=no_label)
     require_class_folders(root, images)
     folder_names = np.array([image.class_name for image in images])
     # The name of a folder was chosen on purpose, so the usual marks do not apply.
-    known = without_marks(folder_names, no_label or (), str(root)).tolist()
+    known = notation.without_marks(folder_names, no_label or (), str(root)).tolist()
     sources: dict[str, list[str]] = defaultdict(list, {str(root): []})
     for image, label in zip(images, known, strict=True):
         where = str(root) if image.split == "train" else f"the {image.split} folder of {root}"
         sources[where].append(label)
-    return with_labels(sources, known, files, no_label)
+    return with_labels(known, files, notation=notation, sources=sources, no_label=no_label)
 
 
 def _folders_are_classes(images: list[ImageFile], files: Sequence[LabelFile]) -> bool:

@@ -93,8 +93,13 @@ def read_json(path: Path, encoding: str) -> Grid:
     if not all(isinstance(record, dict) for record in records):
         raise InputError(f'Each item of {path} must be a record, such as {{"text": "...", "label": "..."}}.')
     require_table_fits(str(path), len(records), len({key for record in records for key in record}))
-    frame = pd.json_normalize(records)
+    frame = pd.json_normalize([{key: _choices(value) for key, value in record.items()} for record in records])
     return [list(map(str, frame.columns)), *_rows_of(frame)]
+
+
+def _choices(value: Any) -> Any:
+    """Unwrap Label Studio's several choices, so that they share a column with its single ones."""
+    return value["choices"] if isinstance(value, dict) and value.keys() == {"choices"} else value
 
 
 def _rows_of(frame: "pd.DataFrame") -> Grid:

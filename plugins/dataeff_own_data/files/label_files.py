@@ -11,12 +11,16 @@ from dataeff_core import Array, InputError
 from dataeff_core.data import notices
 from dataeff_core.store import is_as_written
 from dataeff_own_data.files.formats import SUFFIXES
+from dataeff_own_data.files.label_columns import LabelNames, label_cells
 from dataeff_own_data.files.layout import UNLABELLED
 from dataeff_own_data.files.list_format import LABEL_BEFORE, LabelRow
 from dataeff_own_data.files.sheet import Sheet, read_sheet
-from dataeff_own_data.reading.cells import plain_text
-from dataeff_own_data.reading.labels import NoLabel, folded, spellings, tidy, typed_labels, without_marks
-from dataeff_own_data.reading.targets import MULTI_LABEL
+from dataeff_own_data.reading.cells import cell_text, plain_text
+from dataeff_own_data.reading.flags import are_flags
+from dataeff_own_data.reading.labels import NoLabel, tidy
+from dataeff_own_data.reading.notation import LabelColumn, Notation
+from dataeff_own_data.reading.quantities import Decimal
+from dataeff_own_data.reading.wording import counted
 
 Finder = Callable[[Sequence[LabelRow]], list[list[int]]]
 """Gives the places of the items that each entry of a file may stand for."""
@@ -32,6 +36,13 @@ class LabelFile:
     """Whether it names its items as the lists of dataeff do."""
     has_groups: bool
     says_how_chosen: bool
+    sheet: Sheet
+    notation: Notation
+    """The notation of the labels, with what this file and those before it have settled."""
+
+    @property
+    def is_from_dataeff(self) -> bool:
+        return _is_from_dataeff(self.sheet)
 
 
 @attrs.frozen(kw_only=True)
@@ -39,9 +50,13 @@ class LabelReader:
     """Reads label files. `file` names the column of items, and `parameter` is what the dataset calls that."""
 
     find: Finder
+    notation: Notation
     file: str = "item"
     parameter: str = ""
-    label: str = "label"
+    label: tuple[LabelNames, ...] = ("label",)
+    """The names that the column of labels may have."""
+    no_label: NoLabel = None
+    decimal: Decimal | None = None
     groups: str | None = None
     encoding: str = "utf-8"
     skip_missing: bool = False
@@ -50,12 +65,13 @@ class LabelReader:
 
     def read_all(self, paths: Iterable[Path]) -> list[LabelFile]:
         """Read these files in order. A folder stands for the lists in it."""
-        files = []
+        files: list[LabelFile] = []
         last_change = self.table.path.stat().st_mtime if self.table else 0.0
         for path in paths:
             for sheet in self._sheets_in(path) if path.is_dir() else [self._sheet(path)]:
                 saved_at = sheet.path.stat().st_mtime
-                files.append(self._read(sheet, is_outdated=saved_at < last_change))
+                notation = files[-1].notation if files else self.notation
+                files.append(self._read(sheet, notation, is_outdated=saved_at < last_change))
                 last_change = max(last_change, saved_at)
         return files
 
@@ -64,7 +80,8 @@ class LabelReader:
         if path is None:
             return None
         guesses = {row: entry.label for file in self.read_all([path]) for entry, row in file.entries}
-        return without_marks(np.array([guesses.get(row, "") for row in range(count)], str), None, str(path))
+        labels = np.array([guesses.get(row, "") for row in range(count)], str)
+        return self.notation.without_marks(labels, None, str(path))
 
     def _sheets_in(self, folder: Path) -> list[Sheet]:
         """Return its lists by name, round2 before round10, and those of `review` last, since they correct."""
@@ -84,16 +101,25 @@ class LabelReader:
                 sheets.append(sheet)
         return sorted(sheets, key=_is_review)
 
+    @property
+    def _label_headings(self) -> list[str]:
+        return [name for names in self.label for name in ([names] if isinstance(names, str) else names)]
+
     def _sheet(self, path: Path) -> Sheet:
-        wanted = [self.file, "item", self.label, "label"]
+        wanted = [self.file, "item", *self._label_headings, "label"]
         # `suggest` writes UTF-8, whatever the encoding of the user's own files.
         try:
             return read_sheet(path, "utf-8", wanted)
         except InputError:
             return read_sheet(path, self.encoding, wanted)
 
-    def _read(self, sheet: Sheet, is_outdated: bool) -> LabelFile:
-        entries = [entry for entry in self._entries(sheet, is_outdated) if entry.label or entry.group]
+    def _read(self, sheet: Sheet, notation: Notation, is_outdated: bool) -> LabelFile:
+        entries, notation = self._entries(sheet, notation, is_outdated)
+        emptied = [entry for entry in entries if entry.label_before and not entry.label]
+        if emptied:
+            remark = f"{sheet.path}, row {emptied[0].line}: an emptied cell leaves the label as it was."
+            notices.warning("%s%s", remark, notation.advice_on_empty)
+        entries = [entry for entry in entries if entry.label or entry.group]
         found = list(zip(entries, self.find(entries), strict=True))
         for entry, rows in found:
             if len(rows) > 1:
@@ -101,22 +127,28 @@ class LabelReader:
                 raise InputError(f"{sheet.path}, row {entry.line}: {entry} fits {len(rows)} {advice}.")
         missing = [entry for entry, rows in found if not rows]
         if missing:
+            n_rows = counted(len(entries), "row")
+            verb = "names" if len(missing) == 1 else "name"
             problem = (
                 f"{sheet.path}, row {missing[0].line}: {missing[0]} is not in the dataset, or has changed. "
-                f"In all, {len(missing)} of its {len(entries)} rows with a label name no item"
+                f"In all, {len(missing)} of its {n_rows} with a label {verb} no item"
             )
             if not self.skip_missing:
                 raise InputError(f"{problem}. Mend them, or go on without them by skip_missing=True.")
-            notices.warning("%s, and are left out.", problem)
+            notices.warning("%s. Such rows are left out.", problem)
         return LabelFile(
             path=sheet.path,
             entries=[(entry, rows[0]) for entry, rows in found if rows],
             is_list=bool(sheet.find("item") and (sheet.find("label") or sheet.find("chosen_by"))),
             has_groups=bool(self.groups and sheet.find(self.groups)),
             says_how_chosen=bool(sheet.find("chosen_by")),
+            sheet=sheet,
+            notation=notation,
         )
 
-    def _entries(self, sheet: Sheet, is_outdated: bool) -> list[LabelRow]:
+    def _entries(
+        self, sheet: Sheet, notation: Notation, is_outdated: bool
+    ) -> tuple[list[LabelRow], Notation]:
         """Return the file's rows. Of a list from `review`, only those count that the user has changed."""
 
         def column(name: str | None, default: str = "") -> list[str]:
@@ -126,17 +158,16 @@ class LabelReader:
         lines = sheet.frame.index.tolist()
         item_column = self._item_column(sheet)
         items = sheet.cells(item_column) if item_column else column(None)
-        labels = self._labels(sheet, item_column)
-        labels_before = typed_labels(column(LABEL_BEFORE), str(sheet.path), lines).tolist()
+        labels, labels_before, notation = self._labels(sheet, item_column, notation)
         # A list of dataeff's that does not say how its items were chosen may not be a random sample.
         choosers = column("chosen_by", "" if _is_review(sheet) or _holds_predictions(sheet) else "random")
         groups, guesses = column(self.groups), column("guess")
         # Until the column label_before came, a review did not note the labels that it found.
         is_first_format = _is_review(sheet) and not sheet.find(LABEL_BEFORE)
         if is_first_format and is_as_written(sheet.path):
-            return []
+            return [], notation
         headings = [plain_text(heading) for heading in sheet.frame]
-        return [
+        entries = [
             LabelRow(
                 line=lines[place],
                 item=items[place],
@@ -148,43 +179,84 @@ class LabelReader:
                 cells=dict(zip(headings, cells, strict=True)),
             )
             for place, cells in enumerate(sheet.frame.to_numpy().tolist())
-            if not labels_before[place] or folded(labels[place]) != folded(labels_before[place])
+            if not labels_before[place] or not notation.are_same(labels[place], labels_before[place])
         ]
+        return entries, notation
 
     def _item_column(self, sheet: Sheet) -> str | None:
         """Return the column that names the items. Rows of a table can also be found by their cells alone."""
         column = sheet.find(self.file) or sheet.find("item")
         shared = {name for name in sheet.frame if self.table and self.table.find(str(name))}
-        if column or shared - {sheet.find(self.label)}:
+        if column or shared.difference(map(sheet.find, self._label_headings)):
             return column
         return sheet.require(self.file, self.parameter)
 
-    def _labels(self, sheet: Sheet, item_column: str | None) -> list[str]:
-        column = sheet.find(self.label)
-        if not column and sheet.find("item"):
-            column = sheet.find("label")
-        if not column:
-            others = [
-                name for name in sheet.frame if name not in (item_column, sheet.find(self.groups or ""))
-            ]
-            flags = {
-                str(name): [cell.removesuffix(".0") for cell in sheet.cells(str(name))] for name in others
-            }
-            if len(flags) > 1 and all(set(cells) <= {"0", "1"} for cells in flags.values()):
-                return _flagged_classes(sheet, flags)
-        cells = sheet.cells(column or sheet.require(self.label, "label"))
-        return list(typed_labels(cells, str(sheet.path), sheet.frame.index.tolist()).tolist())
+    def _labels(
+        self, sheet: Sheet, item_column: str | None, notation: Notation
+    ) -> tuple[list[str], list[str], Notation]:
+        """Return each row's label, the one that `review` found there, and the notation after them."""
+        typed = attrs.evolve(
+            self._label_cells(sheet, item_column), likely_decimal=_mark_of(sheet) or self.decimal
+        )
+        before_column = sheet.find(LABEL_BEFORE)
+        if not before_column:
+            labels, notation = notation.read(typed)
+            return labels.tolist(), [""] * len(labels), notation
+
+        # A cell that is still as dataeff wrote it says nothing about how the user writes.
+        written = label_cells(sheet, before_column, self.no_label)
+        is_untouched = [
+            cell_text(new) == cell_text(old) for new, old in zip(typed.cells, written.cells, strict=True)
+        ]
+        touched = [
+            "" if untouched else cell for cell, untouched in zip(typed.cells, is_untouched, strict=True)
+        ]
+        labels_before = notation.read_written(written)
+        labels, notation = notation.read(attrs.evolve(typed, cells=touched))
+        return np.where(is_untouched, labels_before, labels).tolist(), labels_before.tolist(), notation
+
+    def _label_cells(self, sheet: Sheet, item_column: str | None) -> LabelColumn:
+        own_column = sheet.find("label") if sheet.find("item") else None
+        # A list may also carry the table's column of labels, as a copy.
+        if own_column and _is_from_dataeff(sheet) and any(sheet.cells(own_column)):
+            return label_cells(sheet, own_column, self.no_label)
+        for names in self.label:
+            if isinstance(names, str) and sheet.find(names):
+                return label_cells(sheet, sheet.require(names), self.no_label)
+            if not isinstance(names, str) and all(map(sheet.find, names)):
+                return label_cells(sheet, tuple(map(sheet.require, names)), self.no_label)
+        if own_column:
+            return label_cells(sheet, own_column, self.no_label)
+        others = [
+            str(name) for name in sheet.frame if name not in (item_column, sheet.find(self.groups or ""))
+        ]
+        if len(others) > 1 and isinstance(self.label[0], str) and are_flags(sheet.frame[others].to_numpy()):
+            return self._flagged(sheet, others)
+        raise sheet.lacks(next(name for name in self._label_headings if not sheet.find(name)), "label")
+
+    def _flagged(self, sheet: Sheet, columns: Sequence[str]) -> LabelColumn:
+        """Read a column of 0 and 1 for each class or tag. Roboflow adds one that marks unlabelled images."""
+        names = tuple(name for name in columns if not UNLABELLED.fullmatch(name))
+        column = label_cells(sheet, names, self.no_label)
+        is_unlabelled = (
+            sheet.frame[[name for name in columns if name not in names]].isin([1, "1"]).any(axis=1)
+        )
+        cells = [
+            "" if unlabelled else cell for cell, unlabelled in zip(column.cells, is_unlabelled, strict=True)
+        ]
+        return attrs.evolve(column, cells=cells)
 
 
-def _flagged_classes(sheet: Sheet, flags: dict[str, list[str]]) -> list[str]:
-    """Read labels from a column of 0 and 1 for each class, as Roboflow exports them."""
-    labels = []
-    for place, line in enumerate(sheet.frame.index):
-        marked = [name for name in flags if flags[name][place] == "1" and not UNLABELLED.fullmatch(name)]
-        if len(marked) > 1:
-            raise InputError(f"{sheet.path}, row {line} marks {' and '.join(marked)}. {MULTI_LABEL}")
-        labels.append("".join(marked))
-    return labels
+def _mark_of(sheet: Sheet) -> Decimal | None:
+    """Return a comma if a spreadsheet has put it in place of the point in the numbers that dataeff wrote."""
+    columns = filter(None, map(sheet.find, ("guess", LABEL_BEFORE)))
+    cells = (cell for column in columns for cell in sheet.cells(column))
+    has_commas = any(re.fullmatch(r"-?\d+,\d+", cell) for cell in cells)
+    return "," if has_commas and sheet.frame.attrs["separator"] != "," else None
+
+
+def _is_from_dataeff(sheet: Sheet) -> bool:
+    return bool(sheet.find("chosen_by") or sheet.find(LABEL_BEFORE))
 
 
 def _is_review(sheet: Sheet) -> bool:
@@ -192,53 +264,5 @@ def _is_review(sheet: Sheet) -> bool:
 
 
 def _holds_predictions(sheet: Sheet) -> bool:
-    has_confidence = sheet.frame.columns[2:3].isin(["confidence"]).any()
+    has_confidence = sheet.frame.columns[2:3].isin(["confidence", "low"]).any()
     return bool(sheet.find("item") and sheet.find("label") and (has_confidence or sheet.find("unfamiliar")))
-
-
-def with_labels(
-    sources: dict[str, list[str]], known: Sequence[str], files: Sequence[LabelFile], no_label: NoLabel
-) -> tuple[Array, Array]:
-    """Return the `known` labels with the files' laid over them, and whether a selector chose each item.
-
-    A class is spelled as in the first of the `sources` that has it.
-    """
-    given = []
-    for file in files:
-        typed = np.array([entry.label for entry, _ in file.entries], str)
-        given.append(without_marks(typed, no_label, str(file.path), classes=set(known)).tolist())
-    spelled = spellings(sources | {str(file.path): names for file, names in zip(files, given, strict=True)})
-    labels = [spelled[label] for label in known]
-    chosen = np.zeros(len(known), bool)
-    for file, names in zip(files, given, strict=True):
-        _apply(file, [spelled[name] for name in names], labels, chosen)
-    return np.array(labels, str), chosen
-
-
-def _apply(file: LabelFile, new_labels: Sequence[str], labels: list[str], chosen: Array) -> None:
-    """Write a file's labels into `labels` and `chosen`."""
-    first_line: dict[int, int] = {}
-    changes = []
-    for (entry, row), label in zip(file.entries, new_labels, strict=True):
-        if not label:
-            continue
-        first_line.setdefault(row, entry.line)
-        if labels[row] not in ("", label):
-            if first_line[row] != entry.line:
-                raise InputError(
-                    f"{file.path}: row {first_line[row]} gives an item the label {labels[row]!r}, and row "
-                    f"{entry.line} gives it {label!r}. Keep one. {MULTI_LABEL}"
-                )
-            if entry.may_be_stale:
-                raise InputError(
-                    f"{file.path}, row {entry.line} gives {entry} the label {label!r}, and a newer file "
-                    f"gives it {labels[row]!r}. Delete that row if it is outdated, or save the list again."
-                )
-            changes.append(f"row {entry.line} turns {labels[row]!r} into {label!r}")
-        # A correction changes the label, and not how the item came to be labelled.
-        if entry.is_chosen and (not labels[row] or file.says_how_chosen):
-            chosen[row] = True
-        labels[row] = label
-    if changes:
-        count = "an earlier label" if len(changes) == 1 else f"{len(changes)} earlier labels"
-        notices.warning("%s replaces %s: %s.", file.path, count, ", ".join(changes[:3]))

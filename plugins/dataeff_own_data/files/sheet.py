@@ -43,11 +43,15 @@ class Sheet:
         """Return the file's spelling of a column. `parameter` is what the user could name another by."""
         column = self.find(name)
         if column is None:
-            advice = f"; set {parameter}=" if parameter else ""
-            raise InputError(
-                f"{self.path} has no column {name!r}{advice}. {near_matches(name, map(str, self.frame))}"
-            )
+            raise self.lacks(name, parameter)
         return column
+
+    def lacks(self, name: str, parameter: str = "") -> InputError:
+        """Return the error that says that there is no such column."""
+        advice = f"; set {parameter}=" if parameter else ""
+        return InputError(
+            f"{self.path} has no column {name!r}{advice}. {near_matches(name, map(str, self.frame))}"
+        )
 
     def cells(self, column: str) -> list[str]:
         """Return a column's cells as text."""

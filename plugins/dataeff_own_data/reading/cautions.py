@@ -10,6 +10,7 @@ from dataeff_core import Array
 from dataeff_core.base import notices
 from dataeff_own_data.reading.column_types import looks_serial
 from dataeff_own_data.reading.columns import TableReader
+from dataeff_own_data.reading.notation import Notation
 
 _FEW = 10
 _WILD = 30
@@ -22,7 +23,9 @@ def tell_once(_state: str, text: str) -> None:
     notices.warning("%s", text)
 
 
-def leak_cautions(reader: TableReader, codes: Array, labels: Array, *, has_groups: bool) -> list[str]:
+def leak_cautions(
+    reader: TableReader, codes: Array, labels: Array, notation: Notation, *, has_groups: bool
+) -> list[str]:
     """Return a sentence for each column that may make a score too high. `codes` identify the cells."""
     rows = np.flatnonzero(labels != "")
     _, distinct = np.unique(codes[rows], axis=0, return_index=True)  # copies agree in every column
@@ -33,33 +36,23 @@ def leak_cautions(reader: TableReader, codes: Array, labels: Array, *, has_group
         leave_out = f'leave it out by types={{"{column.name}": "ignore"}}, or scores will be too high.'
         if column.is_text:
             continue
-        if _repeats_the_label(cells[rows], classes):
-            cautions.append(
-                f"The column {column.name!r} has one value for each class. "
-                f"If it repeats the label, {leave_out}"
-            )
+        likeness = notation.how_repeated(cells[rows], labels[rows])
+        if likeness:
+            cautions.append(f"The column {column.name!r} {likeness}. If it repeats the label, {leave_out}")
         elif column.kind == "number" and np.isfinite(cells).all() and looks_serial(cells):
             cautions.append(
                 f"The column {column.name!r} never repeats a value. If it is a serial number, {leave_out}"
             )
         elif not has_groups and _names_groups(cells[rows], classes):
             cautions.append(
-                f"The column {column.name!r} fixes the label: rows that share its value share their class. "
+                f"The column {column.name!r} fixes the label: rows that share its value share their label. "
                 f'If it names a patient or the like, give groups="{column.name}", or scores will be too high.'
             )
     return cautions
 
 
-def _repeats_the_label(cells: Array, classes: Array) -> bool:
-    n_classes = len(set(classes.tolist()))
-    if n_classes < 2 or len(cells) < n_classes + _FEW:
-        return False
-    pairs = set(zip(cells.tolist(), classes.tolist(), strict=True))
-    return len(pairs) == len(set(cells.tolist())) == n_classes
-
-
 def _names_groups(cells: Array, classes: Array) -> bool:
-    """Return whether each of many values fixes the class, as a patient's name does."""
+    """Return whether each of many values fixes the label, as a patient's name does."""
     order = np.argsort(cells, kind="stable")
     same_value = cells[order][1:] == cells[order][:-1]
     same_class = np.diff(classes[order]) == 0
@@ -75,17 +68,22 @@ def wild_cells(reader: TableReader, codes: Array, rows: Sequence[Any] | Array, w
     """Return a sentence for each column of numbers that has cells far beyond the rest."""
     remarks = []
     for column, numbers in zip(reader.columns, codes.T, strict=True):
-        is_known = np.isfinite(numbers)
-        if column.kind != "number" or is_known.sum() < _FEW:
-            continue
-        distances = np.where(is_known, abs(numbers - np.median(numbers[is_known])), 0)
-        usual = np.quantile(distances[is_known], 0.9, method="lower")
-        n_wild = int(np.sum(distances > _WILD * usual))
-        if usual and n_wild:
-            wildest = int(distances.argmax())
-            others = f", like {n_wild - 1:,} more" if n_wild > 1 else ""
+        wild = wild_places(numbers) if column.kind == "number" else []
+        if wild:
+            others = f", like {len(wild) - 1:,} more" if len(wild) > 1 else ""
             remarks.append(
-                f"{where}, row {rows[wildest]}: {numbers[wildest]:.15g} in the column {column.name!r} lies "
+                f"{where}, row {rows[wild[0]]}: {numbers[wild[0]]:.15g} in the column {column.name!r} lies "
                 f"far beyond the rest{others}. If it stands for a missing value, empty the cell."
             )
     return remarks
+
+
+def wild_places(numbers: Array) -> list[int]:
+    """Return the places of the numbers that lie far beyond the rest, the wildest first."""
+    is_known = np.isfinite(numbers)
+    if is_known.sum() < _FEW:
+        return []
+    distances = np.where(is_known, abs(numbers - np.median(numbers[is_known])), 0)
+    usual = np.quantile(distances[is_known], 0.9, method="lower")
+    places = np.flatnonzero(distances > _WILD * usual).tolist() if usual else []
+    return sorted(places, key=lambda place: -distances[place])

@@ -30,6 +30,8 @@ def as_cell(value: Any) -> Cell:
         return "" if value != value else value
     if isinstance(value, np.ndarray | np.number | np.bool_):
         value = value.tolist()
+    if isinstance(value, set | frozenset):
+        value = sorted(value, key=str)
     if isinstance(value, list | tuple | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
     if isinstance(value, bytes):
@@ -69,10 +71,10 @@ class Cells:
     places: Array
 
     @classmethod
-    def of(cls, column: "pd.Series[Any]") -> "Cells":
+    def of(cls, column: "pd.Series[Any] | list[Cell]") -> "Cells":
         import pandas as pd
 
-        cells = list(map(as_cell, column.tolist()))
+        cells = list(map(as_cell, column if isinstance(column, list) else column.tolist()))
         places, distinct = pd.factorize(np.array(cells, object))
         return cls(distinct.tolist(), list(map(plain_cell, distinct)), places)
 
@@ -125,17 +127,24 @@ def decimal_marks(columns: Mapping[str, Cells], where: str, separator: str) -> d
 
     No column settles another's mark, but one with decimal commas makes the usual point doubtful.
     """
-    marks = {name: cells.own_mark for name, cells in columns.items()}
-    has_decimal_commas = "," in marks.values()
-    for name, cells in columns.items():
-        if marks[name] or not cells.ambiguous:
-            continue
-        # Where the comma is decimal, spreadsheets separate cells by something else.
-        point_is_usual = separator == "," or all("." in text for text in cells.texts if text)
-        if has_decimal_commas or not point_is_usual:
-            raise InputError(
-                f"In {where}, {cells.ambiguous[0]} in the column {name!r} can be read in two ways. "
-                'Add decimal="." if its decimal mark is a point, or decimal=",".'
-            )
-        marks[name] = "."
-    return marks
+    beside_commas = any(cells.own_mark == "," for cells in columns.values())
+    return {
+        name: decimal_mark(cells, name=name, where=where, separator=separator, beside_commas=beside_commas)
+        for name, cells in columns.items()
+    }
+
+
+def decimal_mark(
+    cells: Cells, *, name: str, where: str, separator: str, beside_commas: bool
+) -> Decimal | None:
+    """Return one column's decimal mark, or stop if a cell depends on it and nothing settles it."""
+    if cells.own_mark or not cells.ambiguous:
+        return cells.own_mark
+    # Where the comma is decimal, spreadsheets separate cells by something else.
+    point_is_usual = separator == "," or all("." in text for text in cells.texts if text)
+    if beside_commas or not point_is_usual:
+        raise InputError(
+            f"In {where}, {cells.ambiguous[0]} in the column {name!r} can be read in two ways. "
+            'Add decimal="." if its decimal mark is a point, or decimal=",".'
+        )
+    return "."

@@ -27,14 +27,14 @@ class Classes:
         if len(names) < 2 and guesses is not None:
             spellings = {folded(name): name for name in [*sorted(set(guesses.tolist())), *names]}
             names = set(spellings.values()) - {""}
-        return cls(_in_order(names), {name: named[name] for name in sorted(named) if named[name]})
+        return cls(in_order(names), {name: named[name] for name in sorted(named) if named[name]})
 
-    def number_labels(self, labels: Array) -> Array:
+    def number_labels(self, labels: Array, noun: str) -> Array:
         """Return the class number of each label, or -1 for none. A label of another class is refused."""
         numbers = self._numbers(labels)
         strays = labels[(numbers < 0) & (labels != "")]
         if len(strays):
-            error = unknown("class", str(strays[0]), self.names)
+            error = unknown(noun, str(strays[0]), self.names)
             raise InputError(f"{error} Mend that label, or add it to classes=.")
         return numbers
 
@@ -44,9 +44,9 @@ class Classes:
         strays = guesses[(numbers < 0) & (guesses != "")]
         if len(strays):
             notices.warning(
-                "%d guesses, such as %r, name no class and are left out. classes= can name further ones.",
-                len(strays),
+                "Guesses that name no class, such as %r, are left out: %d in all. classes= can name more.",
                 str(strays[0]),
+                len(strays),
             )
         return numbers
 
@@ -58,7 +58,7 @@ class Classes:
         return np.array(numbers, np.int64)[places]
 
 
-def _in_order(names: Collection[str]) -> tuple[str, ...]:
+def in_order(names: Collection[str]) -> tuple[str, ...]:
     """Sort the names: by value if all are integers."""
     are_integers = all(re.fullmatch("-?[0-9]{1,18}", name) for name in names)
     return tuple(sorted(sorted(names), key=int) if are_integers else sorted(names))

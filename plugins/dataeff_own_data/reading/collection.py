@@ -3,7 +3,7 @@
 import functools
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 import numpy as np
@@ -11,13 +11,16 @@ import numpy as np
 from dataeff_core import Array, InputError, Samples
 from dataeff_core.base import fingerprint, notices
 from dataeff_core.data import all_alike
+from dataeff_own_data.reading.class_labels import ClassNotation
 from dataeff_own_data.reading.classes import Classes
 from dataeff_own_data.reading.columns import TableReader
 from dataeff_own_data.reading.holdout import carve
 from dataeff_own_data.reading.labels import warn_of_misspellings
+from dataeff_own_data.reading.notation import Notation
 from dataeff_own_data.reading.readers import Reader
-from dataeff_own_data.reading.targets import Target, refuse_measurements, refuse_tags, require_supported
+from dataeff_own_data.reading.targets import refuse_measurements, refuse_tags
 from dataeff_own_data.reading.user_data import ReadFile, UserData, read_source
+from dataeff_own_data.reading.wording import counted
 
 _LABELLED_SPLITS = ("train", "validation", "test")
 
@@ -32,7 +35,7 @@ class Collection:
     images: Array
     """The items, of any kind. Vectors may hold NaN for what is missing."""
     labels: Array
-    """Class names; "" for none."""
+    """As the `notation` has read them; "" for none."""
     splits: Array
     """"train", "validation" or "test"."""
     keys: Array
@@ -44,9 +47,9 @@ class Collection:
     """The classes that the user has named, each with its description or ""."""
     guesses: Array | None = None
     """Weak labels: class names, or "" for none."""
-    target: Target = None
-    may_be_measured: bool = False
-    """Whether labels that are numbers may be measurements, as in a table. In an array they number classes."""
+    notation: Notation = attrs.Factory(ClassNotation)
+    labels_from: Literal["cells", "array", "folders"] = "array"
+    """Numbers in cells may well be measurements. In an array they seldom are, and as folders' names never."""
     digest: str | None = None
     """Identifies the items and their labels. By default it follows from `keys`."""
 
@@ -58,25 +61,29 @@ class Collection:
         They are ordered by content by default, so that names and places change no draw, and the classes mix.
         """
         self._check_target()
-        classes = Classes.of(self.labels, named=self.classes, guesses=self.guesses, where=self.where)
-        labels = classes.number_labels(self.labels)
-        self._check_content(classes, labels)
+        notation = self.notation
+        classes = notation.classes(self.labels, named=self.classes, guesses=self.guesses, where=self.where)
+        labels = notation.encoded(self.labels, classes)
+        strata = np.where(self.labels != "", notation.target.strata(labels), -1)
+        self._check_content()
         has_copies = self._has_copies()
         groups = self._groups(has_copies)
 
-        splits = np.where(labels >= 0, self.splits, "unlabelled")
-        copies_test_items = has_copies and self._remove_copies_of_test_items(splits, labels)
+        splits = np.where(strata >= 0, self.splits, "unlabelled")
+        copies_test_items = has_copies and self._remove_copies_of_test_items(splits, strata)
         if self.groups is not None and groups is not None:
             self._check_groups(groups, splits)
 
-        sort_keys = [labels, self.keys] if groups is None else [groups, labels, self.keys]
-        order = np.arange(len(labels)) if keep_order else np.lexsort(sort_keys)
+        order = np.arange(len(labels)) if keep_order else self._order_by_content(strata, groups)
         carves_test = "test" not in splits
         if carves_test:
             rows = order[splits[order] == "train"]
             units = _numbered_copies(self.keys[rows]) if groups is None else groups[rows]
-            splits[rows[carve(labels[rows], units)]] = "test"
-        self._check_classes(classes, labels, splits, groups, carves_test)
+            splits[rows[carve(strata[rows], units)]] = "test"
+        if notation.target.is_stratified:
+            self._check_classes(classes, labels, splits, groups, carves_test)
+        elif "train" not in splits and "unlabelled" not in splits:
+            raise InputError(f"{self.where} has test items, and none to train on.")
 
         items = self.images
         if items.ndim == 2:
@@ -102,6 +109,8 @@ class Collection:
 
         return UserData(
             classes=classes.names,
+            target=notation.target,
+            notation=notation,
             train=samples("train"),
             test=samples("test") or None,
             validation=samples("validation") or None,
@@ -123,20 +132,27 @@ class Collection:
         )
 
     def _check_target(self) -> None:
-        require_supported(self.target)
-        if self.target or self.classes:
+        """Stop at labels that look like numbers or tags, unless the user has said what they are."""
+        if self.notation != ClassNotation(is_stated=False) or self.classes:
             return
         refuse_tags(self.labels, self.where)
-        if self.may_be_measured:
-            refuse_measurements(self.labels, self.where)
+        if self.labels_from != "folders":
+            refuse_measurements(self.labels, self.where, may_be_codes=self.labels_from == "array")
 
-    def _check_content(self, classes: Classes, labels: Array) -> None:
-        if len(classes.names) < 2 and np.all(labels >= 0):
-            raise InputError(f"{self.where} needs two or more classes, and has only {list(classes.names)}.")
+    def _check_content(self) -> None:
         if all_alike(self.images):
             raise InputError(f"All {len(self.images):,} items of {self.where} come out alike, or blank.")
+        self.notation.remark_on(self.labels, self.names, self.where)
         if not self.classes:
-            warn_of_misspellings(self.labels, self.where)
+            counts = Counter(name for label in self.labels.tolist() for name in self.notation.names_in(label))
+            warn_of_misspellings(counts, self.notation.noun, self.where)
+
+    def _order_by_content(self, strata: Array, groups: Array | None) -> Array:
+        _, label_ranks = np.unique(self.labels, return_inverse=True)
+        least_first = (
+            [label_ranks, strata, self.keys] if groups is None else [label_ranks, groups, strata, self.keys]
+        )
+        return np.lexsort(least_first)
 
     def _has_copies(self) -> bool:
         n_distinct = len(np.unique(self.keys))
@@ -145,7 +161,10 @@ class Collection:
         is_coarse = self.images.ndim == 2 and not self.images.dtype.hasobject and n_copies > n_distinct
         if not n_copies or is_coarse:
             return False
-        notices.warning("%d items of %s are exact copies, which can flatter a score.", n_copies, self.where)
+        verb = "is an exact copy" if n_copies == 1 else "are exact copies"
+        notices.warning(
+            "%s of %s %s, which can flatter a score.", counted(n_copies, "item"), self.where, verb
+        )
         return True
 
     def _groups(self, has_copies: bool) -> Array | None:
@@ -153,23 +172,23 @@ class Collection:
             return self.keys if has_copies else None  # so that no split made here parts the copies
         ungrouped = self.names[(self.labels != "") & (self.groups == "")]
         if len(ungrouped):
-            notices.warning(
-                "%d items have no group, such as %s. Each counts as one.", len(ungrouped), ungrouped[0]
-            )
+            lack = "1 item has" if len(ungrouped) == 1 else f"{len(ungrouped):,} items have"
+            notices.warning("%s no group, such as %s. Each counts as one.", lack, ungrouped[0])
         return np.where(self.groups == "", self.keys, self.groups)
 
-    def _remove_copies_of_test_items(self, splits: Array, labels: Array) -> bool:
+    def _remove_copies_of_test_items(self, splits: Array, strata: Array) -> bool:
         """Change `splits` so that no test item is also trained on, and return whether any was."""
         is_test = splits == "test"
         is_copy = np.isin(splits, ("train", "validation")) & np.isin(self.keys, self.keys[is_test])
         if not is_copy.any():
             return False
         splits[is_copy] = "left out"
-        remedy = "They are left out."
-        if not np.isin(labels[is_test], labels[splits == "train"]).all():
+        remedy = "Training leaves such items out."
+        if not np.isin(strata[is_test], strata[splits == "train"]).all():
             splits[is_test] = "train"
             remedy = "Too few others are left, so a new test set is cut from all items."
-        notices.warning("%d training items of %s are also test items. %s", is_copy.sum(), self.where, remedy)
+        copies = counted(int(is_copy.sum()), "training item")
+        notices.warning("The test set of %s repeats %s. %s", self.where, copies, remedy)
         return True
 
     def _check_groups(self, groups: Array, splits: Array) -> None:
@@ -198,7 +217,7 @@ class Collection:
         if groups is not None and len(rows) > 1:
             reason = f"lies in too few groups ({', '.join(np.unique(groups[rows])[:3])})"
         if len(untested) > 1:
-            reason += f", and so do {len(untested) - 1} more"
+            reason += f", like {len(untested) - 1} more"
         notices.warning("The class %r %s. No test can show it learned.", classes.names[untested[0]], reason)
 
 

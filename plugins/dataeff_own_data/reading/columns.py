@@ -85,8 +85,9 @@ class ColumnReader:
         unknown_rows = np.flatnonzero((places < 0) & cells.is_filled)
         if len(unknown_rows) and len(categories) < MOST_CATEGORIES:
             notices.warning(
-                "%d of the new rows have a value of %r that training never had, such as %r.",
+                "%d of the new rows %s a value of %r that training never had, such as %r.",
                 len(unknown_rows),
+                "has" if len(unknown_rows) == 1 else "have",
                 self.name,
                 cells.text(unknown_rows[0]),
             )

@@ -99,6 +99,10 @@ def _singular(unit: str) -> str:
     return re.sub(r"(?<=[a-z]{2})s\b", "", unit.rstrip("."))
 
 
+def is_currency(unit: str) -> bool:
+    return bool(re.fullmatch(_CURRENCY, unit))
+
+
 def conversions(units: Collection[str], into: str) -> dict[str, float]:
     """Return the factors from every unit of the scale that has all these, or {} if none has."""
     scale = next((scale for scale in _SCALES if {into, *units} <= scale.keys()), {})

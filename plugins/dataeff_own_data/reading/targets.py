@@ -3,23 +3,26 @@
 import math
 from collections import Counter
 from collections.abc import Collection
-from typing import Literal
+from typing import Any, Literal
 
 from dataeff_core import Array, InputError
 from dataeff_own_data.reading.cells import plain_text
 from dataeff_own_data.reading.quantities import quantity_in
 
-Target = Literal["class", "number", "tags"] | None
-MULTI_LABEL = "Multi-label data is not supported yet: give one class for each item."
-REGRESSION = (
-    'If each value is a class, give target="class". A regression (target="number") is not supported yet.'
-)
+TargetName = Literal["class", "number", "tags"] | None
+"""A dataset's parameter `target`."""
+IF_TAGS = 'If an item can have several, give target="tags".'
+IF_NUMBERS = 'If each value is a class, give target="class". For a regression, give target="number".'
 _MOST_GRADES, _MOST_SINGLES = 10, 5
+_MOST_CLASSES = 10_000
 
 
-def require_supported(target: Target) -> None:
-    if target not in (None, "class"):
-        raise InputError(f'target="{target}" is not supported yet: so far, each label must be a class.')
+class MissingParameters(InputError):
+    """Input that cannot be read without further parameters. It holds the likeliest ones."""
+
+    def __init__(self, message: str, **parameters: Any) -> None:
+        super().__init__(message)
+        self.parameters = parameters
 
 
 def refuse_tags(labels: Array, where: str) -> None:
@@ -38,27 +41,42 @@ def refuse_tags(labels: Array, where: str) -> None:
             joins_classes = sign != " " and parts <= classes
             shares_a_part = sign in ";|#" and any(part in classes or n_uses[part] > 1 for part in parts)
             if joins_classes or shares_a_part or n_orders[parts] > 1:
-                raise InputError(
-                    f"In {where}, the label {name!r} seems to join several classes. Keep one class for each "
-                    'item or, if each such label is a class of its own, give target="class". '
-                    f'Multi-label data is not supported yet, so target="tags" and separator="{sign}" '
-                    "cannot be given."
+                raise MissingParameters(
+                    f"In {where}, the label {name!r} seems to join several tags. If each such label is a "
+                    'class of its own, give target="class". If an item can have several, give '
+                    f'target="tags", separator="{sign}".',
+                    target="tags",
+                    separator=sign,
                 )
 
 
-def refuse_measurements(labels: Array, where: str) -> None:
-    """Stop if the labels are so many different numbers that they seem to be measured."""
+def refuse_measurements(labels: Array, where: str, *, may_be_codes: bool = False) -> None:
+    """Stop if the labels are so many different numbers that they seem to be measured.
+
+    `may_be_codes` says that they come from an array, where whole numbers usually stand for classes.
+    """
     counts = Counter(labels[labels != ""].tolist())
     values = [value for value in map(_value, counts) if value is not None]
     never_repeat = len(counts) == counts.total() > _MOST_SINGLES
     if len(values) <= (_MOST_SINGLES if never_repeat else _MOST_GRADES) or len(values) < 0.8 * len(counts):
         return
     are_drawn_by_class = len(set(counts.values())) == 1 and not never_repeat
-    if not (are_drawn_by_class or _number_classes(values)):
-        raise InputError(
-            f"The labels of {where} look like measurements: they are {len(values):,} different numbers, "
-            f"from {min(values):g} to {max(values):g}. {REGRESSION}"
-        )
+    if are_drawn_by_class or _number_classes(values) or (may_be_codes and _are_codes(values, counts.total())):
+        return
+    raise MissingParameters(
+        f"The labels of {where} look like measurements: they are {len(values):,} different numbers, "
+        f"from {min(values):g} to {max(values):g}. {IF_NUMBERS}",
+        target="number",
+    )
+
+
+def _are_codes(values: Collection[float], n_labels: int) -> bool:
+    """Return whether these are whole numbers that recur often, or that may be some of 0, 1, 2 and so on."""
+    if not all(value.is_integer() for value in values):
+        return False
+    usual_gap = (max(values) - min(values)) / len(values)
+    begin_at_zero = -1 <= min(values) <= 8 * usual_gap and max(values) < _MOST_CLASSES
+    return begin_at_zero or n_labels >= 5 * len(values)
 
 
 def _number_classes(values: Collection[float]) -> bool:

@@ -89,10 +89,29 @@ def take_column(x: Any, given: Any) -> tuple[Any, Any]:
     return x.drop(columns=given), column
 
 
+def take_labels(x: Any, y: Any) -> tuple[Any, Any]:
+    """If `y` names one or several columns of the DataFrame `x`, return the other columns and those."""
+    names_columns = is_frame(x) and isinstance(y, list | tuple) and all(isinstance(name, str) for name in y)
+    if not names_columns or not y or len(y) == len(x):
+        return take_column(x, y)
+    if set(y).isdisjoint(x.columns):  # labels, but too few or too many
+        return x, y
+    for name in y:
+        _field(x, name)
+    return x.drop(columns=list(y)), x[list(y)]
+
+
+def headings_of(y: Any) -> list[str]:
+    """Return the names of a DataFrame's columns, or the name of a Series."""
+    if is_frame(y):
+        return list(map(str, y.columns))
+    return [y.name] if hasattr(y, "iloc") and isinstance(y.name, str) else []
+
+
 def _plain(values: Any) -> Any:
     if hasattr(values, "iloc"):
         return values.astype(object).where(values.notna(), None).to_numpy()
-    return as_values(values, "y") if hasattr(values, "detach") else values
+    return as_values(values, "y") if hasattr(values, "detach") or hasattr(values, "toarray") else values
 
 
 def _field(record: Any, name: str) -> Any:
@@ -125,7 +144,12 @@ def _from_records(records: list[Any], y: Any, groups: Any, features: Mapping[str
     if y is None:
         y = next((key for key in _LABEL_KEYS if key in records[0]), None)
     if isinstance(y, str):
-        y = _named(column(y), getattr(features.get(y), "names", None))
+        feature = features.get(y)
+        labels, names_in_lists = column(y), getattr(getattr(feature, "feature", None), "names", None)
+        if names_in_lists:
+            y = [None if tags is None else _named(tags, names_in_lists) for tags in labels]
+        else:
+            y = _named(labels, getattr(feature, "names", None))
     if isinstance(groups, str):
         groups = column(groups)
     input_key = next((key for key in _INPUT_KEYS if key in records[0]), _INPUT_KEYS[0])

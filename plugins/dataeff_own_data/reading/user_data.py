@@ -15,6 +15,7 @@ from dataeff_own_data.reading.data_info import UserDataInfo
 from dataeff_own_data.reading.forms import Form, forms_of_rows, larger_pictures
 from dataeff_own_data.reading.labels import LabelType
 from dataeff_own_data.reading.new_items import Items, LabellableData
+from dataeff_own_data.reading.notation import Notation
 from dataeff_own_data.reading.pictures import Original
 from dataeff_own_data.reading.readers import PictureReader, Reader, RowReader
 
@@ -27,6 +28,8 @@ class UserData(LabellableData):
     """A user's own dataset, with what `suggest`, `review` and a saved model need to know of it."""
 
     reader: Reader
+    notation: Notation
+    """How its labels are read from cells and written to them."""
     read_file: ReadFile | None = None
     labelled_names: Array
     """In the order of the splits: training, validation, test."""
