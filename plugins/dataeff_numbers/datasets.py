@@ -131,7 +131,7 @@ class Wine(_PublicTable):
 
 @attrs.frozen
 class Abalone(_PublicTable):
-    """Abalone: 2,785 + 1,392 sea snails by sex and size, labelled by their shells' rings (Nash et al., 1994)."""
+    """Abalone: 2,785 + 1,392 sea snails by sex and size, labelled by their rings (Nash et al., 1994)."""
 
     title = "Abalone"
     quantity = "rings"

@@ -1,52 +1,50 @@
-"""Ridge regression (Hoerl and Kennard, 1970), whose left-out errors have a closed form."""
+"""Ridge regression, whose leave-one-out errors have a closed form."""
 
-from collections.abc import Mapping
 from typing import ClassVar
 
 import attrs
 import numpy as np
 
 from dataeff_core import Array, Task
-from dataeff_tables.number_labels import Examples, around, error_bound
+from dataeff_numbers.batches import batches, in_batches
+from dataeff_numbers.head import NumberHead
+from dataeff_tables.number_labels import Examples, after_tuning, around, error_bound
+from dataeff_tables.states import PlainData
 
-PENALTIES = np.geomspace(1e-4, 1e3, 29)
+PENALTIES = np.geomspace(1e3, 1e-4, 29)
 """In units of the features' total variance."""
-_ROWS_PER_BATCH = 4096
 
 
 @attrs.frozen(eq=False, kw_only=True)
-class RidgeModel:
-    """A linear function of the features."""
+class RidgeModel(PlainData):
+    """A linear function of the features, with intervals of one width."""
 
     origin: Array
     weights: Array
-    bias: float = attrs.field(converter=float)
+    bias: float
     errors: Array
-    """The size of each label's left-out error."""
+    """The sizes of the labels' leave-one-out errors."""
 
     def predict(self, vectors: Array) -> Array:
-        return np.asarray((vectors - self.origin) @ self.weights + self.bias)
+        return self.bias + in_batches(lambda batch: (batch - self.origin) @ self.weights, vectors)
 
     def intervals(self, vectors: Array, level: float) -> Array:
         return around(self.predict(vectors), error_bound(self.errors, level))
 
-    def state(self) -> dict[str, Array]:
-        return {name: np.asarray(value) for name, value in attrs.asdict(self, recurse=False).items()}
-
 
 @attrs.frozen
-class Ridge:
-    """A straight-line fit with shrunken slopes: ridge regression, with its penalty chosen by leave-one-out."""
+class Ridge(NumberHead):
+    """A linear fit whose slopes are shrunk towards zero, by the amount that best predicts left-out labels."""
 
-    title = "Ridge regression"
-    inputs: ClassVar[tuple[str, ...]] = ("vectors",)
-    targets: ClassVar[tuple[str, ...]] = ("number",)
-    gives_features: ClassVar[bool] = False
+    title: ClassVar[str] = "Ridge regression"
+    paper: ClassVar[str] = "Hastie, Tibshirani and Friedman (2009), The Elements of Statistical Learning"
+
+    restore = RidgeModel.restore
 
     def fit(self, task: Task) -> RidgeModel:
         examples = Examples.of(task.train)
         origin = examples.vectors.mean(axis=0, dtype=float)
-        weights, errors = _tuned_fit(examples.vectors - origin, examples.values)
+        weights, errors = _tuned_fit(examples.vectors, origin, examples.values)
         return RidgeModel(
             origin=origin,
             weights=examples.scale * weights,
@@ -54,23 +52,28 @@ class Ridge:
             errors=examples.scale * errors,
         )
 
-    @staticmethod
-    def restore(state: Mapping[str, Array]) -> RidgeModel:
-        return RidgeModel(**state)
 
-
-def _tuned_fit(centred: Array, values: Array) -> tuple[Array, Array]:
-    """Return the weights under the best penalty, and the sizes of their left-out errors."""
-    count, width = centred.shape
+def _tuned_fit(vectors: Array, origin: Array, values: Array) -> tuple[Array, Array]:
+    """Return the weights under the best penalty, and the sizes of their leave-one-out errors."""
+    count, width = vectors.shape
     if count == 1:
         return np.zeros(width), np.zeros(1)
-    axes, squares, _ = np.linalg.svd(centred.T, full_matrices=False)
-    squares = squares**2
-    penalties = PENALTIES * (squares.sum() / count or 1)
-    shrinkage = 1 / (squares[:, None] + penalties)
-    places = centred @ axes
-    slopes = shrinkage * (values @ places)[:, None]
-    leverages = 1 / count + places**2 @ shrinkage
-    errors = (values[:, None] - places @ slopes) / (1 - leverages)
-    best = np.square(errors).sum(axis=0).argmin()
-    return axes @ slopes[:, best], np.abs(errors[:, best])
+    # The triangle has the centred vectors' principal axes and singular values, and is never taller than wide.
+    triangle, moments = np.empty((0, width)), np.zeros(width)
+    for rows in batches(count):
+        centred = vectors[rows] - origin
+        triangle = np.linalg.qr(np.vstack([triangle, centred]), mode="r")
+        moments += values[rows] @ centred
+    _, singular_values, axes = np.linalg.svd(triangle, full_matrices=False)
+    squares = singular_values**2
+    shrinkage = 1 / (squares[:, None] + PENALTIES * (squares.sum() / count or 1))
+    slopes = shrinkage * (axes @ moments)[:, None]
+
+    errors = np.empty((count, len(PENALTIES)))
+    for rows in batches(count):
+        places = (vectors[rows] - origin) @ axes.T
+        leverages = 1 / count + places**2 @ shrinkage
+        errors[rows] = (values[rows, None] - places @ slopes) / (1 - leverages)
+    losses = np.square(errors).sum(axis=0)
+    best = np.isclose(losses, losses.min(), rtol=1e-7, atol=0).argmax()  # of equal ones, the largest penalty
+    return slopes[:, best] @ axes, after_tuning(errors[:, best])

@@ -4,11 +4,11 @@ This is automatic relevance determination: the labels are a linear Gaussian proc
 each column, and the variances are the mode of their posterior. `studies/tune_columns.py` scores the priors.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from dataeff_core import Array
+from dataeff_core import Array, Samples
 from dataeff_core.contract import Column
 
 TEXT_VARIANCE, OTHER_VARIANCE, NOISE_VARIANCE = 1.0, 0.1, 0.3
@@ -18,8 +18,32 @@ OWN_WIDTH, SHARED_WIDTH = 1.5, 3.0
 _MOST_LABELS = 300
 
 
-def column_weights(features: Array, labels: Array, sources: Sequence[Column], variances: Array) -> Array:
-    """Return a factor for each feature, given those of the labelled rows, centred on the training side.
+def _class_outputs(labels: Array) -> tuple[Array, int]:
+    flags = labels[:, None] == np.unique(labels)
+    return flags, flags.shape[1] - 1  # the last follows from the others
+
+
+def _number_outputs(labels: Array) -> tuple[Array, int]:
+    from scipy.stats import rankdata
+
+    return rankdata(labels)[:, None], int(np.ptp(labels) > 0)  # ranks, so that no wild label decides
+
+
+def _tag_outputs(labels: Array) -> tuple[Array, int]:
+    varies = labels.any(axis=0) & ~labels.all(axis=0)
+    return labels[:, varies], int(varies.sum())
+
+
+_OUTPUTS: Mapping[str, Callable[[Array], tuple[Array, int]]] = {
+    "class": _class_outputs,
+    "number": _number_outputs,
+    "tags": _tag_outputs,
+}
+"""Each turns labels into the columns that the process explains, and says how many of them are free."""
+
+
+def column_weights(features: Array, train: Samples, sources: Sequence[Column], variances: Array) -> Array:
+    """Return a factor for each feature, given those of the rows `train`, centred on the training side.
 
     `variances` are the features' own on that side.
     """
@@ -31,29 +55,30 @@ def column_weights(features: Array, labels: Array, sources: Sequence[Column], va
     units = np.where(is_text & (totals > 1e-12), totals, 1)[column_of] ** -0.5
 
     relevances = np.where(is_text, TEXT_VARIANCE, OTHER_VARIANCE / np.sqrt(max(1, np.sum(~is_text))))
-    if len(np.unique(labels)) > 1:
-        rows = np.random.RandomState(0).permutation(len(labels))[:_MOST_LABELS]
+    rows = np.random.RandomState(0).permutation(len(train))[:_MOST_LABELS]
+    outputs, n_outputs = _OUTPUTS[train.target](train.labels[rows]) if train else (train.labels, 0)
+    if n_outputs:
         inputs = (features * units)[rows].astype(float)
         # A number also counts if its middle differs from both of its ends.
         is_number = np.array([source.kind in ("number", "date") for source in sources])
         bends = abs(inputs[:, is_number]) - abs(inputs[:, is_number]).mean(axis=0)
         all_columns = np.r_[column_of, column_of[is_number]]
         relevances = _posterior_mode(
-            np.hstack([inputs, bends]), labels[rows], all_columns, relevances, is_text
+            np.hstack([inputs, bends]), outputs, n_outputs, all_columns, relevances, is_text
         )
     # In coarse steps, similar fits give the same features, so that a head can reuse its work on the pool.
     steps = np.round(np.log2(relevances / relevances.max()))
     return np.asarray(units * 2 ** (steps[column_of] / 2), np.float32)
 
 
-def _posterior_mode(inputs: Array, labels: Array, column_of: Array, medians: Array, is_text: Array) -> Array:
+def _posterior_mode(
+    inputs: Array, outputs: Array, n_outputs: int, column_of: Array, medians: Array, is_text: Array
+) -> Array:
     """Return the likeliest variance of each column."""
     from scipy.optimize import minimize
 
-    targets = (labels[:, None] == np.unique(labels)).astype(float)
-    targets -= targets.mean(axis=0)
-    n_outputs = targets.shape[1] - 1  # the last follows from the others
-    targets *= np.sqrt(n_outputs * len(labels)) / np.linalg.norm(targets)
+    targets = outputs - outputs.mean(axis=0)
+    targets *= np.sqrt(n_outputs * len(targets)) / np.linalg.norm(targets)
     prior = np.log(np.r_[medians, NOISE_VARIANCE])
     is_shared = np.r_[~is_text, False]
     prior_precision = np.linalg.inv(
@@ -62,7 +87,7 @@ def _posterior_mode(inputs: Array, labels: Array, column_of: Array, medians: Arr
 
     def loss_and_slopes(logs: Array) -> tuple[float, Array]:
         variances = np.exp(logs)
-        covariance = (inputs * variances[column_of]) @ inputs.T + variances[-1] * np.eye(len(labels)) + 1
+        covariance = (inputs * variances[column_of]) @ inputs.T + variances[-1] * np.eye(len(targets)) + 1
         precision = np.linalg.inv(covariance)
         dual = precision @ targets
         loss = n_outputs * np.linalg.slogdet(covariance)[1] + np.sum(targets * dual)

@@ -100,7 +100,7 @@ class Columns(FrozenLearner):
         offsets = features.mean(axis=0)
         sources = _feature_columns(task.columns, values.shape[1], len(texts), features.shape[1])
         labelled = encoding.features(task.train.items) if task.train else features[:0]
-        weights = column_weights(labelled - offsets, task.train.labels, sources, features.var(axis=0))
+        weights = column_weights(labelled - offsets, task.train, sources, features.var(axis=0))
         digest = Traits.of(self.text_encoder, "learner").weights_digest(True) or ""
         return attrs.evolve(encoding, offsets=offsets, weights=weights, text_digest=digest)
 

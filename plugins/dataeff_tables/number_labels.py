@@ -12,17 +12,17 @@ _COPIES_PER_ROW = 10
 _MOST_WILD, _LABELS_PER_WILD, _WILD_GAP = 3, 5, 5.0
 _STEP = 2.0**-20
 _MOST_DEGREES_OF_FREEDOM = 10
+_ALLOWANCE = 0.7
 
 
 @attrs.frozen(eq=False, kw_only=True)
 class Examples:
-    """Vectors with labels of mean 0 and variance 1. A label was `centre + scale * value`."""
+    """Vectors with values of mean 0 and variance 1, or all 0. A label was `centre + scale * value`."""
 
     vectors: Array
     values: Array
     centre: float
     scale: float
-    """It is 0 if all labels are equal."""
 
     @classmethod
     def of(cls, train: Samples) -> "Examples":
@@ -32,7 +32,7 @@ class Examples:
         median = float(np.median(labels))
         reach = float(np.abs(labels - median).max())
         if not reach:
-            return cls(vectors=train.items[rows], values=np.zeros(len(rows)), centre=median, scale=0.0)
+            return cls(vectors=train.items[rows], values=np.zeros(len(rows)), centre=median, scale=1.0)
         bounded = (labels - median) / reach  # so that no square overflows
         values = (bounded - bounded.mean()) / bounded.std()
         return cls(
@@ -72,6 +72,11 @@ def tamed(labels: Array) -> Array:
             others = labels[distances <= reach]
             return np.asarray(labels.clip(others.min(), others.max()))
     return labels
+
+
+def after_tuning(errors: Array) -> Array:
+    """Return the sizes of left-out errors, enlarged since the same labels chose the model's settings."""
+    return np.abs(errors) * (1 + _ALLOWANCE / math.sqrt(len(errors)))
 
 
 def error_bound(errors: Array, level: float) -> float:

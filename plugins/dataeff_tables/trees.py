@@ -8,15 +8,17 @@ import attrs
 import numpy as np
 
 from dataeff_core import Array, Likeliest
+from dataeff_tables.states import PlainData
 
 _PATHS_PER_BATCH = 2**16
 
 
 @attrs.frozen(eq=False, kw_only=True)
-class Trees(Likeliest):
+class Trees(Likeliest, PlainData):
     """The nodes of all trees, numbered together. Saved models rely on what this class computes."""
 
-    n_classes: int = attrs.field(converter=int)
+    n_classes: int
+    """The number of outputs: classes, tags, or 1 for numbers."""
     roots: Array
     columns: Array
     """The column that each node tests. It is negative for a leaf."""
@@ -24,7 +26,7 @@ class Trees(Likeliest):
     children: Array
     """(nodes, 2). An item goes to the second child if its value is above the threshold."""
     vote_leaves: Array
-    """With `vote_classes` and `vote_shares`, the share of each class in each leaf where it is not 0."""
+    """With `vote_classes` and `vote_shares`, the value of each output in each leaf where it is not 0."""
     vote_classes: Array
     vote_shares: Array
 
@@ -35,12 +37,12 @@ class Trees(Likeliest):
 
     @classmethod
     def of(cls, trees: Iterable[Any], seen: Array, n_classes: int) -> "Trees":
-        """Take over scikit-learn's trees, whose classes are those `seen`."""
+        """Take over scikit-learn's trees, whose outputs are those `seen`."""
         parts: dict[str, list[Array]] = defaultdict(list)
         root = 0
         for tree in trees:
             leaves = np.flatnonzero(tree.feature < 0)
-            shares = tree.value[leaves, 0]
+            shares = tree.value[leaves].reshape(len(leaves), -1)
             rows, classes = shares.nonzero()
             children = np.column_stack([tree.children_left, tree.children_right])
             parts["roots"].append(np.array([root]))
@@ -56,23 +58,28 @@ class Trees(Likeliest):
 
     def probabilities(self, vectors: Array) -> Array:
         """Return the shares of the trees' votes. One more vote is split evenly, so that none is 0."""
+        return np.asarray((self.sums(vectors) + 1 / self.n_classes) / (len(self.roots) + 1))
+
+    def means(self, vectors: Array) -> Array:
+        """Return the mean of the trees' answers, (N, outputs)."""
+        return self.sums(vectors) / len(self.roots)
+
+    def sums(self, vectors: Array) -> Array:
+        """Return the sum of the trees' answers, (N, outputs)."""
         from scipy.sparse import csr_array
 
         n_trees, n_nodes = len(self.roots), len(self.columns)
         places = self.vote_leaves, self.vote_classes
         leaf_votes = csr_array((self.vote_shares, places), (n_nodes, self.n_classes))
-        votes = np.full((len(vectors), self.n_classes), 1 / self.n_classes)
+        votes = np.empty((len(vectors), self.n_classes))
         batch_size = max(1, _PATHS_PER_BATCH // n_trees)
         for start in range(0, len(vectors), batch_size):
             batch = vectors[start : start + batch_size]
             leaves = self._leaves(batch)
             starts = n_trees * np.arange(len(batch) + 1)
             reached = csr_array((np.ones(len(leaves)), leaves, starts), (len(batch), n_nodes))
-            votes[start : start + batch_size] += (reached @ leaf_votes).toarray()
-        return np.asarray(votes / (n_trees + 1))
-
-    def state(self) -> dict[str, Array]:
-        return {name: np.asarray(value) for name, value in attrs.asdict(self, recurse=False).items()}
+            votes[start : start + batch_size] = (reached @ leaf_votes).toarray()
+        return votes
 
     def _leaves(self, vectors: Array) -> Array:
         """Return the leaf that each item reaches in each tree, item by item."""
