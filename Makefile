@@ -29,10 +29,11 @@ lint: $(ENV)
 benchmark: $(ENV)
 	$(BIN)/python benchmarks/run.py
 
-# Rewrites the parts of the docs that come from registry.json and the code.
+# Rewrites the tables and pictures of the docs that come from registry.json.
 docs: $(ENV)
 	$(BIN)/python docs/generate.py
 
+# Builds the manual into build/manual, with the API reference and the reference results.
 site: $(ENV)
 	$(BIN)/mkdocs build --strict
 

@@ -11,40 +11,43 @@ nav:
   - Tutorials:
       - tutorial-benchmark.md
       - tutorial-own-data.md
-  - How-to:
+  - Your own data:
       - own-data.md
-      - running.md
-      - leaderboards.md
-      - frozen.md
-      - plugins.md
-      - training.md
-      - few-labels.md
-      - protocols.md
-      - clusters.md
-      - publishing.md
-  - Reference:
-      - glossary.md
-      - standard.md
       - own-files.md
       - trust.md
       - saved-models.md
+  - Benchmarks and results:
+      - standard.md
+      - numbers.md
+      - tags.md
+      - reproduction.md
+      - experiments.md
+      - results.md
+      - Interactive leaderboard: leaderboard.html
+  - Experiments:
+      - running.md
+      - protocols.md
+      - leaderboards.md
+      - verdicts.md
+      - publishing.md
+      - clusters.md
+  - Methods and data:
+      - plugins.md
+      - heads.md
+      - encoders.md
+      - selectors.md
+      - training.md
+      - methods.md
+      - datasets.md
+  - Reference:
+      - glossary.md
       - commands.md
       - reports.md
-      - verdicts.md
       - contract.md
-      - training-loop.md
-      - methods.md
-      - heads.md
-      - selectors.md
-      - encoders.md
-      - texts-and-tables.md
+      - api.md
       - registry.md
       - performance.md
       - architecture.md
-  - Results and API:
-      - results.md
-      - reproduction.md
-      - api.md
 
 theme:
   name: readthedocs

@@ -17,6 +17,13 @@ from dataeff_reports.boards.reproduction import Reproduced
 from dataeff_reports.render.comparison import Comparison, Comparisons
 from dataeff_reports.render.leaderboard import Leaderboard
 
+INTRODUCTION = """\
+# API reference
+
+All names are in `dataeff_core`, unless their section names a toolkit. Results and keyword arguments need no
+import. Wherever a function takes entries, you can give a text as on the command line, a list of such texts,
+or `{"name": cls}`. [Run experiments](running.md#from-python) and [Write a plugin](plugins.md) have examples.\
+"""
 _FOR_USERS = (
     "dataeff_core.api",
     "dataeff_core.catalog",
@@ -51,7 +58,7 @@ def sections():
     core = exported(dataeff_core)
     for_users = [x for x in core if x.__module__.startswith(_FOR_USERS)]
     results = [
-        *filter(inspect.isclass, for_users),
+        *(x for x in for_users if inspect.isclass(x) and x is not dataeff_core.Scope),
         Plan,
         Leaderboard,
         Comparisons,
@@ -125,7 +132,7 @@ def page():
                 raise ValueError(f"{node.name} is public, and needs a docstring.")
             earlier = anchors[anchor := node.name.lower()]  # `Plan` after `plan` gets a number
             anchors[anchor] += 1
-            links.append(f"[`{node.name}`](#{anchor}{f'-{earlier}' if earlier else ''})")
+            links.append(f"[`{node.name}`](#{anchor}{f'_{earlier}' if earlier else ''})")
             bodies.append(f"### `{node.name}`\n\n{text}\n\n```pyi\n{stub}\n```")
         index.append(f"- **{title}:** {', '.join(links)}")
-    return "\n\n".join(["\n".join(index), *bodies])
+    return "\n\n".join([INTRODUCTION, "\n".join(index), *bodies])

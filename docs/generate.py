@@ -10,20 +10,19 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
-import api_reference
 import attrs
-import headline
 import hint_gains
+import levers
 import numpy as np
+import published
 from claims import CNNS, Scores, one_shot_grid, verdicts
 from tabulate import tabulate
 
 import dataeff_core as dataeff
 from dataeff_core.analysis.powerlaw import LEAST_SIZES, Unsupported, curve_of, fit_power_law
-from dataeff_core.analysis.tracks import key_of, tracks_of
+from dataeff_core.analysis.tracks import tracks_of
 from dataeff_core.analysis.uncertainty import measure
 from dataeff_reports.render import marks, tailoring
-from dataeff_reports.render.board_table import board_table
 from dataeff_reports.render.reproduction import reproduction_tables
 from dataeff_reports.render.scale import PERCENT
 from dataeff_reports.render.score_table import score_table
@@ -44,9 +43,8 @@ SUITES = (
     *("domains", "mnist-pool", "domains-pool", "choose-labels", "cifar-probe", "letter"),
     *("standard-reference", "episodes", "texts", "tables", "banking77"),
 )
-SAID_ONCE = ("Repeats are unequal", "Test classes are unequal")
+"""The suites whose trials make up the reference results."""
 LEADERS = 3
-PICTURES = {"invariance": "invariance.png"}
 
 
 @cache
@@ -55,38 +53,28 @@ def records():
 
 
 @cache
-def trials_of(suite):
-    return dataeff.plan(suite, registry=NO_RESULTS).trials
-
-
-@cache
 def scoreboards(suite, **options):
     return dataeff.leaderboard(suite, **REFERENCE, **options).scoreboards
 
 
-def markdown(tables):
-    """Without what results.md says once, for all tables."""
-    return render(
-        (
-            attrs.evolve(
-                t, legend=(), notes=[note for note in t.notes if not str(note).startswith(SAID_ONCE)]
-            )
-            for t in tables
-        ),
-        "markdown",
-    )
-
-
-def boards(suite, **filters):
-    return markdown(map(board_table, dataeff.leaderboard(suite, **REFERENCE, **filters).boards))
-
-
-def overviews(suite):
-    return markdown(map(score_table, dataeff.leaderboard(suite, **REFERENCE).overviews))
+def markdown(table):
+    """Return a table with its caption and notes. The page's own heading takes the place of its title."""
+    _, _, below_title = render([table], "markdown").partition("\n\n")
+    return below_title
 
 
 def scores(suite, **options):
-    return markdown(score_table(with_short_labels(board)) for board in scoreboards(suite, **options))
+    tables = (score_table(with_short_labels(board)) for board in scoreboards(suite, **options))
+    return "\n\n".join(map(markdown, tables))
+
+
+@cache
+def reproduced(suite):
+    return dataeff.reproduce(suite, **REFERENCE)
+
+
+def lever_gains():
+    return levers.gains(*scoreboards("standard"), *scoreboards("standard-active"))
 
 
 def standard_headline():
@@ -101,16 +89,10 @@ def standard_headline():
     return f"{markdown_grid(table)}\n\n{escape_markdown(' '.join(marks.disclosures_of(heads)))}"
 
 
-def beside_the_paper(suite, but=None):
-    """Test figures only, less those of the suite `but`. Cells that were not run are only counted."""
-    cells = [c for c in dataeff.reproduce(suite, **REFERENCE) if c.published.metric != "validation_error"]
-    measured = [cell for cell in cells if cell.measured]
-    elsewhere = [cell.published for cell in dataeff.reproduce(but, **REFERENCE)] if but else []
-    shown = [cell for cell in measured if cell.published not in elsewhere]
-    count = (
-        f"{len(measured)} of {len(cells)} cells are run; `dataeff reproduce {suite} --reference` lists all."
-    )
-    return "\n\n".join(filter(None, [render(reproduction_tables(shown), "markdown"), count]))
+def beside_the_paper(suite):
+    """Return a suite's measured test figures beside the published ones."""
+    cells = [cell for cell in reproduced(suite) if cell.published.metric != "validation_error"]
+    return "\n\n".join(map(markdown, reproduction_tables([cell for cell in cells if cell.measured])))
 
 
 def backtest():
@@ -140,24 +122,6 @@ def backtest():
     return tabulate(rows, header, "pipe", disable_numparse=True)
 
 
-def trial_key(identity):
-    """Without the fingerprint, which only the data tells for some."""
-    return key_of(identity | {"fingerprint": None})
-
-
-def identity_of(trial):
-    return trial.combination.identity() | {"point": trial.point, "seed": trial.seed, "repeat": trial.repeat}
-
-
-def coverage():
-    shipped = {trial_key(record["identity"]) for record in records()}
-    rows = []
-    for suite in SUITES:
-        planned = {trial_key(identity_of(trial)) for trial in trials_of(suite)}
-        rows.append([f"`{suite}`", len(planned & shipped), len(planned)])
-    return tabulate(rows, ["suite", "trials in the registry", "trials in the suite"], "pipe")
-
-
 def challenges():
     scores = Scores(records(), "omniglot", "one-shot")
     columns = list(product(range(3), (4, 16)))
@@ -178,48 +142,23 @@ def challenges():
 
 
 PARTS = {
-    "api": api_reference.page,
+    "levers": lambda: levers.as_picture_link(lever_gains()),
     "standard-headline": standard_headline,
+    "papers": lambda: published.papers(reproduced("mnist-curve"), reproduced("hint-mnist-1000")),
     "standard": lambda: scores("standard"),
-    "standard-encoders": lambda: scores("standard", by="encoder"),
-    "standard-regularizers": lambda: scores("standard", by="regularizer"),
-    "standard-dev": lambda: scores("standard", dev=True),
-    "levers": lambda: headline.levers(*scoreboards("standard")),
     "standard-active": lambda: scores("standard-active"),
     "standard-robust": lambda: scores("standard-robust"),
     "standard-numbers": lambda: scores("standard-numbers"),
     "standard-tags": lambda: scores("standard-tags"),
-    "episodes": lambda: boards("episodes"),
-    "headline": lambda: headline.table(records()),
-    "domains": lambda: overviews("domains"),
-    "texts": lambda: overviews("texts"),
-    "tables": lambda: overviews("tables"),
-    "domain-curves": lambda: boards("domains", datasets=["cifar10(batches=1)", "eurosat"]),
-    "pools": lambda: boards("domains-pool", protocols=headline.POOL, learners=["outline", "backbone"]),
-    "choose-labels": lambda: boards("choose-labels", protocols="budget-curve(labels=[10,20,50,100])"),
-    "cifar-probe": lambda: beside_the_paper("cifar-probe"),
-    "letter": lambda: boards("letter", protocols=headline.POOL),
+    "published-checks": lambda: published.checks(records()),
     "backtest": backtest,
-    "coverage": coverage,
     "verdicts": lambda: tabulate(verdicts(records()), ["paper", "claim", "verdict", "measured"], "pipe"),
     "mnist-curve": lambda: beside_the_paper("mnist-curve"),
-    "hint-mnist-1000": lambda: beside_the_paper("hint-mnist-1000"),
-    "hint-mnist": lambda: beside_the_paper("hint-mnist-cpu", but="hint-mnist-1000"),
-    "hint-variants-1000": lambda: beside_the_paper("hint-variants-1000"),
-    "hint-variants": lambda: beside_the_paper("hint-variants-cpu"),
-    "challenge-0": lambda: boards("omniglot-challenge-0", metric="challenge_0"),
     "challenges": challenges,
+    "hint-mnist-1000": lambda: beside_the_paper("hint-mnist-1000"),
     "ablations": lambda: hint_gains.ablations(records()),
     "hint-summed": lambda: hint_gains.summed(records()),
     "hint-relu": lambda: hint_gains.on_relu(records()),
-    "cifar-training": lambda: boards("cifar-training"),
-    "eurosat-finetune": lambda: boards("eurosat-finetune"),
-    "hint-cnn": lambda: boards("hint-cnn"),
-    "slow-features": lambda: boards("higsfa-slow-features", learners="higsfa"),
-    "mnist-strict": lambda: boards("mnist-strict"),
-    "fashion-strict": lambda: boards("fashion-strict"),
-    "lake-runs": lambda: boards("lake-runs"),
-    "backgrounds": lambda: boards("backgrounds"),
 }
 
 
@@ -233,9 +172,8 @@ def filled(text):
 
 
 def draw_pictures():
-    headline.draw(records(), ROOT / "docs" / "curves.png")
-    for suite, name in PICTURES.items():
-        dataeff.plot(ROOT / "docs" / name, suite, **REFERENCE)
+    levers.draw(lever_gains(), ROOT / levers.PICTURE)
+    dataeff.plot(ROOT / "docs" / "invariance.png", "invariance", **REFERENCE)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,18 @@
-"""Makes MkDocs read the pages as a git host does, where the two kinds of Markdown differ."""
+"""Adds the generated pages to the site, and makes MkDocs read Markdown as a git host does."""
 
 import re
 import string
 
+import api_reference
+import results_page
+from generate import REFERENCE
 from markdown import Extension
+from mkdocs.structure.files import File
+
+import dataeff_core as dataeff
+
+# In the repository, these links lead to a note on how to build the page.
+GENERATED_PAGES = {"index.md#api-reference": "api.md", "index.md#reference-results": "results.md"}
 
 
 class EscapeAllPunctuation(Extension):
@@ -17,6 +26,15 @@ def on_config(config):
     config.markdown_extensions.append(EscapeAllPunctuation())
 
 
-def on_page_markdown(markdown, page, **_):
-    """The API has both `plan` and `Plan`. A git host calls the second `#plan-1`, and MkDocs `#plan_1`."""
-    return re.sub(r"\]\((#\w+)-1\)", r"](\1_1)", markdown) if page.file.src_uri == "api.md" else markdown
+def on_files(files, config):
+    contents = {
+        "api.md": api_reference.page(),
+        "results.md": results_page.page(),
+        "leaderboard.html": dataeff.leaderboard(**REFERENCE).render("html"),
+    }
+    for name, content in contents.items():
+        files.append(File.generated(config, name, content=content))
+
+
+def on_page_markdown(markdown, **_):
+    return re.sub("|".join(GENERATED_PAGES), lambda link: GENERATED_PAGES[link[0]], markdown)

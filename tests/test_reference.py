@@ -5,7 +5,7 @@ import pytest
 from conftest import ROOT, stored
 
 import dataeff_core as dataeff
-from dataeff_core.analysis.tracks import tracks_of
+from dataeff_core.analysis.tracks import key_of, tracks_of
 
 RECORDS = stored(ROOT / "registry.json")
 
@@ -24,15 +24,23 @@ def generate(monkeypatch):
     return importlib.import_module("generate")
 
 
+def without_fingerprint(identity):
+    return key_of(identity | {"fingerprint": None})
+
+
+def identity_of(trial):
+    return trial.combination.identity() | {"point": trial.point, "seed": trial.seed, "repeat": trial.repeat}
+
+
 @pytest.mark.slow
 def test_every_reference_record_is_a_trial_that_a_named_suite_plans(generate):
-    trials = [trial for suite in generate.SUITES for trial in generate.trials_of(suite)]
+    trials = [trial for suite in generate.SUITES for trial in dataeff.plan(suite).trials]
     planned = {trial.id for trial in trials}
     orphans = [record for record in RECORDS if record["id"] not in planned]
     # Only the data can tell these fingerprints, so there the rest is compared.
     assert {record["dataset"]["name"] for record in orphans} <= {"mnist-img", "cifar10", "eurosat"}
-    identities = list(map(generate.identity_of, trials))
-    assert {generate.trial_key(r["identity"]) for r in orphans} <= set(map(generate.trial_key, identities))
+    planned_keys = {without_fingerprint(identity_of(trial)) for trial in trials}
+    assert {without_fingerprint(record["identity"]) for record in orphans} <= planned_keys
 
 
 @pytest.mark.parametrize(
