@@ -31,7 +31,7 @@ def board_table(board: Board, further: Sequence[Board] = ()) -> ReportTable:
     if len(board.ranked_points) > 1:  # else that point's column sets the rank
         areas = [_score_value(standing.area, scale) for standing in standings]
         scores.insert(0, ("area" if track.sizes else "mean", areas))
-    of_metrics = {metric_heading(other): _metric_column(board, other) for other in further}
+    of_metrics = {_metric_heading(other): _metric_column(board, other) for other in further}
     measures = non_empty(
         of_metrics | _measure_columns(board) | marks.cost_columns(standings) | marks.credit_columns(standings)
     )
@@ -63,7 +63,7 @@ def board_table(board: Board, further: Sequence[Board] = ()) -> ReportTable:
     )
 
 
-def metric_heading(board: Board) -> str:
+def _metric_heading(board: Board) -> str:
     """Return the heading of the column that a further metric has in its track's table."""
     scale = scale_of(board)
     return scale.heading(board.metric) if scale.is_percent else metric_name(board.metric)

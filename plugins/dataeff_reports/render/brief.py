@@ -13,7 +13,7 @@ from dataeff_reports.benchmarks.factors import EncoderBoard
 from dataeff_reports.benchmarks.scoreboard import NO_LABELS, Scoreboard
 from dataeff_reports.boards.notes import Note
 from dataeff_reports.boards.ranking import Board
-from dataeff_reports.render.board_table import board_table, metric_heading, point_heading, target_heading
+from dataeff_reports.render.board_table import board_table, point_heading, target_heading
 from dataeff_reports.render.score_table import metric_text, score_table, unit_of
 from dataeff_reports.render.table import ReportTable, Value
 
@@ -25,12 +25,14 @@ def _briefly(table: ReportTable, caption: Sequence[str], **fields: Any) -> Repor
 
 
 def brief_board_table(board: Board, further: Sequence[Board]) -> ReportTable:
+    """Return a board's table, with its protocol's own further metrics and the first standard one."""
+    standard = [other for other in further if other.metric in board.track.target.metrics]
+    further = [other for other in further if other not in standard[1:]]
     table = _without(board_table(board, further), _confusing_costs(board))
-    later_metrics = [metric_heading(other) for other in reversed(further[1:])]
     return _briefly(
         table,
         caption=[table.caption, *_cautions(board)],
-        spare=["time", "by", target_heading(board), *later_metrics],
+        spare=["time", "by", target_heading(board)],
         series=[point_heading(board, point) for point in board.track.points],
     )
 

@@ -26,6 +26,7 @@ from dataeff_reports.render.verdict import lead_sentence
 if TYPE_CHECKING:
     import pandas as pd
 
+_LEAST_SECONDS = 0.1
 _LARGE_TABLE = 20
 """A gap that would stand out among this many rows needs no caution."""
 _ADVANTAGES = {
@@ -63,7 +64,8 @@ class Comparison(RowContrast):
             )
 
     def _times(self) -> Iterator[str]:
-        if not self.costs or any(cost.is_unsplit or not cost.own for cost in self.costs):
+        is_unknown = any(cost.is_unsplit for cost in self.costs)
+        if is_unknown or all(cost.own < _LEAST_SECONDS for cost in self.costs):
             return
         first, second = (time_text(cost.own, cost) for cost in self.costs)
         yield f"Apart from any encoding, one repeat takes A {first} and B {second}."
@@ -97,7 +99,7 @@ class Comparison(RowContrast):
         if not any(difference.winner for difference in self.differences):
             where = " at one point" if len(p_values) > 1 else ""
             yield f"No difference{where} is significant on new data."
-        elif min(holm(p_values)) >= ALPHA:
+        elif min(holm(p_values)) >= ALPHA and not (self.overall and self.overall.is_real):
             yield f"Among {len(p_values)} points, chance alone could give such a lead."
 
     def _untested_points(self) -> Iterator[str]:

@@ -12,7 +12,9 @@ from dataeff_core.contract import FRACTION, RATIO
 
 _NEAR_AN_END = 0.06
 _MOST_DIGITS = 6
-"""A number that needs more digits before or after its point gets an exponent."""
+"""Numbers that need more digits before or after their point get an exponent."""
+_WILD = 1e8
+"""So does a single one of this size, such as the R² of a fit that went wrong."""
 _METRIC_NAMES = {
     "r2": "R²",
     "rmse": "RMSE",
@@ -36,6 +38,7 @@ class Scale:
     factor: int
     digits: int
     named_unit: str = ""
+    has_exponent: bool = False
 
     @classmethod
     def fitting(cls, values: Iterable[float], metric: Metric) -> "Scale":
@@ -46,7 +49,12 @@ class Scale:
             typical = median([abs(value) for value in values if value] or [1])
             exponent = math.floor(math.log10(typical))
             digits = max(0, 3 - exponent) if exponent >= 0 else 2 - exponent
-            return cls(factor=1, digits=digits, named_unit="" if metric.unit == FRACTION else metric.unit)
+            return cls(
+                factor=1,
+                digits=digits,
+                named_unit="" if metric.unit == FRACTION else metric.unit,
+                has_exponent=max(digits, exponent + 1) > _MOST_DIGITS,
+            )
         is_near_an_end = any(0 < min(value, 1 - value) < _NEAR_AN_END for value in values)
         return cls(factor=100, digits=2 if is_near_an_end else 1)
 
@@ -66,7 +74,7 @@ class Scale:
 
     def number(self, value: float, sign: str = "") -> str:
         shown = value * self.factor
-        if self.digits > _MOST_DIGITS or abs(shown) >= 10**_MOST_DIGITS:
+        if self.has_exponent or abs(shown) >= _WILD:
             return f"{shown:{sign}z.2e}"
         return f"{shown:{sign}z.{self.digits}f}"
 
