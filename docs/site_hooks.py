@@ -1,7 +1,9 @@
 """Adds the generated pages to the site, and makes MkDocs read Markdown as a git host does."""
 
+import logging
 import re
 import string
+from functools import cache
 
 import api_reference
 import results_page
@@ -10,6 +12,7 @@ from markdown import Extension
 from mkdocs.structure.files import File
 
 import dataeff_core as dataeff
+from dataeff_core.base import notices
 
 # In the repository, these links lead to a note on how to build the page.
 GENERATED_PAGES = {"index.md#api-reference": "api.md", "index.md#reference-results": "results.md"}
@@ -26,13 +29,18 @@ def on_config(config):
     config.markdown_extensions.append(EscapeAllPunctuation())
 
 
-def on_files(files, config):
-    contents = {
+@cache  # `mkdocs serve` builds the site again after every edit
+def generated_files():
+    notices.setLevel(logging.ERROR)  # its advice on flags is for a terminal
+    return {
         "api.md": api_reference.page(),
         "results.md": results_page.page(),
         "leaderboard.html": dataeff.leaderboard(**REFERENCE).render("html"),
     }
-    for name, content in contents.items():
+
+
+def on_files(files, config):
+    for name, content in generated_files().items():
         files.append(File.generated(config, name, content=content))
 
 
