@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         describe as describe,
         load as load,
         method_obstacle as method_obstacle,
+        refusal as refusal,
     )
     from dataeff_core.planning.points import list_points as list_points, with_all_counted as with_all_counted
     from dataeff_core.planning.trial import Combination as Combination, Outcome as Outcome, Trial as Trial

@@ -102,9 +102,9 @@ def obstacle(combination: Combination, info: DataInfo | None) -> str | None:
     if protocol.traits.needs == "features" and not all(traits.gives_features for traits in each):
         return f"the protocol matches features, and {name} gives none"
     return (
-        _refusal(info, protocol)
+        refusal(info, protocol)
         or method_obstacle(learner, combination.regularizer, info)
-        or _refusal(info, selector)
+        or refusal(info, selector)
     )
 
 
@@ -126,12 +126,13 @@ def method_obstacle(learner: Choice, regularizer: Choice, info: DataInfo | None)
             return f"{name} has no layer {missing[0]!r}, only {', '.join(layers)}"
         # Under a frozen learner, a regularizer acts on the head, which gets vectors.
         network_info = attrs.evolve(info, inputs="vectors") if info and has_head else info
-        if reason := _refusal(info, one) or _refusal(network_info, other):
+        if reason := refusal(info, one) or refusal(network_info, other):
             return reason
     return None
 
 
-def _refusal(info: DataInfo | None, choice: Choice | None) -> str | None:
+def refusal(info: DataInfo | None, choice: Choice | None) -> str | None:
+    """Return why this entry cannot take this data, if it cannot."""
     if not (choice and info):
         return None
     targets = choice.traits.targets

@@ -35,6 +35,9 @@ class FitFlags:
     learner: Annotated[
         str | None, Parameter(["--learner", "-l"], help="A learner; by default one that suits the data.")
     ] = None
+    head: Annotated[str | None, Parameter(help="Another head for that learner, or for the default one.")] = (
+        None
+    )
     regularizer: Annotated[str, Parameter(["--regularizer", "-r"], help="A regularizer.")] = "none"
     seed: Annotated[int, Parameter(help="Fixes all that is random.")] = 0
     device: Device = "cpu"
@@ -42,6 +45,7 @@ class FitFlags:
 
     def options(self) -> "FitOptions":
         return {
+            "head": self.head,
             "regularizer": self.regularizer,
             "seed": self.seed,
             "device": self.device,
@@ -85,7 +89,8 @@ def predict(
     on
         Predict these instead: a folder or an image, a table, or an .npz, like the dataset.
     precision
-        Add the column `sure`. In each class, at least this share of the sure ones is right, such as 0.95.
+        Add the column `sure`. At least this share of the sure ones is right, such as 0.95: in each class, or
+        as whole sets of tags.
     """
     from dataeff_own_data.applying import predicting
 
@@ -116,7 +121,7 @@ def suggest(
     random_share
         The share that is drawn at random, by default a third. Only such labels can estimate a score.
     find
-        List the items that are likeliest to be of this class, in place of a selector's choice.
+        List the items that are likeliest to have this class or tag, in place of a selector's choice.
     """
     from dataeff_own_data.applying import suggesting
 

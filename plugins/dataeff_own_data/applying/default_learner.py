@@ -18,7 +18,7 @@ def default_learner(
     turned the hub off.
     """
     for text in texts:
-        choice = choose_one(catalog, "learner", text)
+        choice = choose_one(catalog, "learner", text, info.target)
         obstacle = method_obstacle(choice, regularizer, info)
         if obstacle:
             notices.warning("Skipped %s: %s.", text, obstacle)

@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from dataeff_core import Array, Samples
-from dataeff_core.contract import as_vectors
+from dataeff_core.contract import as_vectors, target_of
 from dataeff_own_data.applying.learner_setup import Fit
 from dataeff_own_data.applying.novelty import (
     FeatureNovelty,
@@ -45,7 +45,7 @@ class Familiarity:
         if inputs == "texts" and not fit.setup.learner.traits.pretrained:
             familiarity = attrs.evolve(familiarity, in_wording=WordingNovelty.of(train.items))
         features = familiarity._features(fit, train.items)
-        return attrs.evolve(familiarity, in_features=FeatureNovelty.of(features, train.labels))
+        return attrs.evolve(familiarity, in_features=FeatureNovelty.of(features, train.strata))
 
     @staticmethod
     def references(train: Samples) -> Samples:
@@ -53,11 +53,15 @@ class Familiarity:
         order = np.random.RandomState(0).permutation(len(train))
         return train.select(np.sort(order[:_MOST_REFERENCES]))
 
-    def measure(self, fit: Fit, items: Array, labels: Array) -> tuple[Array, Array]:
-        """Return each item's novelty, and whether it is typical of the class that `labels` gives it."""
+    def measure(self, fit: Fit, items: Array, predictions: Array) -> tuple[Array, Array]:
+        """Return each item's novelty, and whether it is typical of its predicted class.
+
+        For numbers and tags, all labelled items count as one class.
+        """
         novelty, is_typical = np.zeros(len(items)), np.zeros(len(items), bool)
         if self.in_features:
-            novelty, is_typical = self.in_features.measure(self._features(fit, items), labels)
+            strata = target_of(predictions).strata(predictions)
+            novelty, is_typical = self.in_features.measure(self._features(fit, items), strata)
         if self.in_images:
             novelty = np.maximum(novelty, self.in_images.measure(thumbnails(items)))
         if self.in_wording:

@@ -18,14 +18,23 @@ class HeldOut:
     labels: Array
     guesses: Array
     probabilities: Array
-    """(N, classes). A model that has none gives 1 to its guess."""
+    """A column for each class or tag. A model that has none gives 1 to its guess."""
     groups: Array
     """A number for each item's group."""
+    intervals: Array | None = None
+    """For numbers: the low and the high end of each guess's 90% interval."""
 
     @property
     def confidences(self) -> Array:
-        """The probability of each guess."""
+        """For classes: the probability of each guess."""
         return np.asarray(self.probabilities[np.arange(len(self.guesses)), self.guesses])
+
+    @property
+    def is_covered(self) -> Array:
+        """For numbers: whether each label lies in its interval."""
+        if self.intervals is None:
+            return np.zeros(len(self.labels), bool)
+        return np.asarray((self.intervals[:, 0] <= self.labels) & (self.labels <= self.intervals[:, 1]))
 
 
 def group_numbers(samples: Samples) -> Array:
@@ -36,34 +45,51 @@ def group_numbers(samples: Samples) -> Array:
 
 
 def cross_validate(
-    setup: LearnerSetup, request: FitRequest, tested: Array, *, folds: int, for_score: bool = True
+    setup: LearnerSetup,
+    request: FitRequest,
+    tested: Array,
+    *,
+    folds: int,
+    for_score: bool = True,
+    is_trusted: Array | None = None,
 ) -> HeldOut:
     """Hold out the `tested` labels fold by fold, each with its whole group, and train on all others.
 
     `for_score` tests the model as it would be saved, and keeps the held-out items out of its pool.
+    `is_trusted` limits the labels to train on.
     """
     train, groups = request.train, group_numbers(request.train)
+    target, n_classes = train.target, len(request.classes)
     rows = np.flatnonzero(tested)
-    guesses = np.zeros(len(rows), np.int64)
-    probabilities = np.zeros((len(rows), len(request.classes)))
+    guesses = np.zeros_like(train.labels[rows])
+    uncertainties = {"probabilities": np.zeros((len(rows), n_classes))}
     is_answered = np.zeros(len(rows), bool)
 
     for places in with_progress(_deal(train.select(rows), folds, request.seed), "folds tested"):
         is_left_out = np.isin(groups, groups[rows[places]])
         if is_left_out.all():
             continue
+        is_trained_on = ~is_left_out
+        if is_trusted is not None and np.any(is_trained_on & is_trusted):
+            is_trained_on &= is_trusted
         pool = _without(request.unlabelled, train.items[is_left_out]) if for_score else request.unlabelled
-        of_fold = attrs.evolve(request, train=train.select(~is_left_out), unlabelled=pool)
+        of_fold = attrs.evolve(request, train=train.select(is_trained_on), unlabelled=pool)
         fit = setup.fit(of_fold, use_state=for_score)
         guesses[places], found = fit.classify(train.items[rows[places]])
         if found is None:
-            probabilities[places, guesses[places]] = 1
+            certain = [target.counts(guesses[[place]], n_classes) for place in places]
+            uncertainties["probabilities"][places] = certain
         else:
-            probabilities[places] = found
+            uncertainties.setdefault(target.uncertainty, np.zeros((len(rows), found.shape[1])))
+            uncertainties[target.uncertainty][places] = found
         is_answered[places] = True
 
-    rows = rows[is_answered]
-    return HeldOut(train.labels[rows], guesses[is_answered], probabilities[is_answered], groups[rows])
+    return HeldOut(
+        labels=train.labels[rows[is_answered]],
+        guesses=guesses[is_answered],
+        groups=groups[rows[is_answered]],
+        **{name: values[is_answered] for name, values in uncertainties.items()},
+    )
 
 
 def _deal(samples: Samples, folds: int, seed: int) -> list[Array]:

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 import attrs
 import numpy as np
 
-from dataeff_core import Array, Data, InputError, Task
-from dataeff_core.base import keeping_generators
-from dataeff_core.catalog import Catalog, Choice, register
-from dataeff_core.contract import Predicted
+from dataeff_core import Array, Data, InputError, Target, Task
+from dataeff_core.base import keeping_generators, parse
+from dataeff_core.catalog import Catalog, Choice, register, takes_head
+from dataeff_core.contract import TARGETS, Predicted
 from dataeff_core.fitting import FitRequest, Fitter, TrainedModel
 from dataeff_core.frozen import FrozenModel
 from dataeff_core.planning import ask, candidates_of
@@ -28,16 +28,26 @@ def guarded(choice: Choice, call: Callable[..., _Answer], *arguments: Any) -> _A
         return ask(choice, call, *arguments)
 
 
-def choose_one(catalog: Catalog, kind: str, given: Any) -> Choice:
+def choose_one(catalog: Catalog, kind: str, given: Any, target: Target = TARGETS["class"]) -> Choice:
     """Return the single entry that a text, a class, an estimator or a dataset stands for."""
     if isinstance(given, Choice):
         return given
     if isinstance(given, Data | type) or hasattr(given, "fit"):
         given = {f"your {kind}": given}
-    choices = [choice for text in register(catalog, kind, given) for choice in catalog.choose(kind, text)]
+    texts = register(catalog, kind, given)
+    choices = [choice for text in texts for choice in catalog.choose(kind, text, target)]
     if len(choices) != 1:
         raise InputError(f"Give one {kind}, not {len(choices)}.")
     return choices[0]
+
+
+def under_head(catalog: Catalog, learner: Choice, head: str) -> Choice:
+    """Return a frozen learner with another head."""
+    if not takes_head(learner.entry.cls):
+        raise InputError(f"{learner} has no head. Leave out --head, or name an encoder with -l.")
+    [spec] = parse(str(learner), [learner.entry.name])
+    specs = [spec.holding("head", each) for each in parse(head, catalog.heads())]
+    return choose_one(catalog, "learner", [str(each) for each in specs])
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -121,6 +131,9 @@ class Fit:
 
     def classify(self, items: Array) -> Predicted:
         return guarded(self.setup.learner, self.trained.classify, items)
+
+    def intervals(self, items: Array, level: float) -> Array | None:
+        return guarded(self.setup.learner, self.trained.intervals, items, level)
 
     def classify_features(self, features: Array) -> Predicted:
         """Return the answers of a frozen learner's head alone, in the head's own class numbers."""

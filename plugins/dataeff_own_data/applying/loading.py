@@ -9,31 +9,38 @@ import numpy as np
 from dataeff_core import Array, Samples, Task
 from dataeff_core.base import notices
 from dataeff_core.catalog import Catalog
-from dataeff_core.contract import item_keys
+from dataeff_core.contract import TARGETS, item_keys
 from dataeff_core.execution import available_devices
 from dataeff_core.fitting import FitRequest, Prior, TrainedModel
 from dataeff_core.frozen import Encoding, FrozenModel
 from dataeff_own_data.applying import model_file, spot_checks
-from dataeff_own_data.applying.calibration import Calibration
 from dataeff_own_data.applying.familiarity import Familiarity
 from dataeff_own_data.applying.held_out import HeldOut, cross_validate
 from dataeff_own_data.applying.learner_setup import Fit, FittedHead, LearnerSetup, guarded
 from dataeff_own_data.applying.model_file import Arrays, Description, reporting_damage, under, unpacked
 from dataeff_own_data.applying.novelty import FeatureNovelty, ImageNovelty, WordingNovelty
+from dataeff_own_data.applying.problems import PROBLEMS
+from dataeff_own_data.applying.problems.problem import Problem
 from dataeff_own_data.applying.saved_entry import SavedEntry
 from dataeff_own_data.applying.setting import LearnerLike
-from dataeff_own_data.applying.user_model import Training, UserModel
-
-_NO_SAMPLES = Samples(np.empty((0, 0), np.float32), np.empty(0, np.int64))
+from dataeff_own_data.applying.training import Training
+from dataeff_own_data.applying.user_model import UserModel
+from dataeff_own_data.reading import NOTATIONS
 
 
 def read_model(path: Path, *, learner: LearnerLike, device: str, plugins: tuple[Path, ...]) -> UserModel:
     """Return the model in this file, after checking that it still answers as it did."""
     saved, arrays = model_file.read(path)
+    with reporting_damage(path):
+        problem = PROBLEMS[saved.target](
+            classes=saved.classes,
+            label_values=arrays["classes"],
+            notation=cattrs.structure(saved.notation, NOTATIONS[saved.target]),
+        )
     catalog = Catalog(plugins)
     setup = LearnerSetup(
-        learner=saved.learner.find(catalog, "learner", learner, path, saved.format),
-        regularizer=saved.regularizer.find(catalog, "regularizer", None, path, saved.format),
+        learner=saved.learner.find(catalog, "learner", learner, path, saved.format, problem.target),
+        regularizer=saved.regularizer.find(catalog, "regularizer", None, path, saved.format, problem.target),
         device=available_devices(device)[0],
         inputs=saved.inputs,
     )
@@ -54,18 +61,15 @@ def read_model(path: Path, *, learner: LearnerLike, device: str, plugins: tuple[
 
     if saved.format > 1 and fit.frozen:
         _check_encoder(path, saved.learner, fit, arrays)
-    calibration = under("calibration", arrays)
     held_out = HeldOut(**under("held_out", arrays)) if saved.holds != "items" else None
     if request:
-        _check_new_fit(path, saved, fit, request, arrays)
+        _check_new_fit(path, saved, problem, fit, request, arrays)
     if request and held_out and saved.format == 1:
         held_out = _format_1_held_out(path, saved.learner, setup, request, held_out)
     return UserModel(
-        classes=saved.classes,
-        label_values=arrays["classes"],
+        problem=problem.with_calibration(under("calibration", arrays)),
         reader=reader,
         fit=fit,
-        calibration=Calibration(**calibration) if calibration else None,
         training=training,
         saved_held_out=held_out,
         saved_familiarity=_familiarity(saved, arrays)
@@ -93,12 +97,13 @@ def _request(saved: Description, arrays: Arrays) -> FitRequest:
 
 def _restored_fit(setup: LearnerSetup, saved: Description, arrays: Arrays) -> Fit:
     learner, state, known = setup.learner.instance, under("state", arrays), arrays["known_classes"]
+    no_samples = Samples(np.empty((0, 0), np.float32), TARGETS[saved.target].no_labels(len(saved.classes)))
     if saved.has_encoder:
         head = FittedHead(learner.head_learner.restore(state))
-        model = FrozenModel(_encoding(setup, arrays), head, Task(_NO_SAMPLES, None, n_classes=len(known)))
+        model = FrozenModel(_encoding(setup, arrays), head, Task(no_samples, None, n_classes=len(known)))
     else:
         model = learner.restore(state)
-    trained = _trained(setup, model, _NO_SAMPLES, len(saved.classes), known)
+    trained = _trained(setup, model, no_samples, len(saved.classes), known)
     return Fit(setup=setup, trained=trained, state=state)
 
 
@@ -169,10 +174,12 @@ def _check_encoder(path: Path, saved: SavedEntry, fit: Fit, arrays: Arrays) -> N
         raise saved.refusal(path, "has been revised, and gives other features")
 
 
-def _check_new_fit(path: Path, saved: Description, fit: Fit, request: FitRequest, arrays: Arrays) -> None:
+def _check_new_fit(
+    path: Path, saved: Description, problem: Problem, fit: Fit, request: FitRequest, arrays: Arrays
+) -> None:
     """Compare a learner that was fitted again with the answers in the file, and say what has changed."""
     if saved.format > 1:
-        answers = spot_checks.sample_answers(fit, request, holds_features=saved.holds == "features")
+        answers = spot_checks.sample_answers(problem, fit, request, holds_features=saved.holds == "features")
         answers_agree = spot_checks.answers_agree(arrays["answers"], answers)
     elif "answers" in arrays:
         labels, _ = fit.classify(request.train.items[: spot_checks.CHECKED_ITEMS])
@@ -199,9 +206,9 @@ def _check_new_fit(path: Path, saved: Description, fit: Fit, request: FitRequest
 
 def _require_format_1_whole(saved: Description, arrays: Arrays, setup: LearnerSetup) -> None:
     """Look for each array that such a file must have, since it has no list of them."""
-    required = ["classes", "labels", "rows"]
+    required = ["labels", "rows"]
     if saved.holds == "features":
-        required += [f"held_out.{field.name}" for field in attrs.fields(HeldOut)]
+        required += [f"held_out.{name}" for name in ("labels", "guesses", "probabilities", "groups")]
     else:
         required += ["trusted", "answers"]
     if saved.inputs == "images":

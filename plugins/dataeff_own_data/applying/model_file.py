@@ -47,6 +47,9 @@ class Description:
     seed: int
     reader_kind: str
     reader: dict[str, Any]
+    target: str = "class"
+    notation: dict[str, Any] = attrs.Factory(dict)
+    """How the user writes a label, such as the sign between tags."""
     holds: Holds = "items"
     has_encoder: bool = False
     descriptions: dict[str, str] = attrs.Factory(dict)

@@ -26,7 +26,7 @@ def fit(
     setting = Setting.of(dataset, learner, options, to_keep=True)
     if out is not None:
         require_replaceable(Path(out), setting.files)
-    predictor = Predictor(learner, **options)._fit_on(setting)
+    predictor = Predictor(learner, target=str(setting.data.target), **options)._fit_on(setting)
     if out is not None:
         predictor.save(out)
     return predictor
@@ -41,6 +41,7 @@ def load_model(
     setup = model.fit.setup
     predictor = Predictor(
         str(setup.learner) if learner is None else learner,
+        target=str(model.problem.target),
         regularizer=str(setup.regularizer),
         device=device,
         plugins=plugin_files,
@@ -60,15 +61,20 @@ def predict(
 ) -> Rows:
     """Return a row for each unlabelled item, or each of `on`, from a new fit or a saved `model`.
 
-    It has the `item`, its `label` and `confidence`, and whether the item is `unfamiliar`, which is a
-    `novelty` above 1. With a `precision`, it says whether the label is `sure` at that. The `second_label`,
-    its `second_confidence`, and the text or a table's cells follow.
+    It has the `item`, its `label`, and whether the item is `unfamiliar`, which is a `novelty` above 1. A
+    number comes with its 90% interval, from `low` to `high`. A class or a set of tags comes with its
+    `confidence` and the next best answer, and with a `precision`, the row says whether it is `sure` at that.
+    The text or a table's cells follow.
     """
     require_precision(precision)
     if dataset is not None and model is None:
         setting = Setting.of(dataset, learner, options)
         inputs, input_files = NewInputs.of(setting), setting.files
+        if precision is not None:
+            setting.problem.require_sure_answers()
     elif dataset is None and model is not None:
+        if options.get("head"):
+            raise InputError("A saved model keeps the head that it was fitted with. Leave out --head.")
         plugins = plugin_paths(options.get("plugins", ()))
         predictor = load_model(model, learner=learner, device=options.get("device", "cpu"), plugins=plugins)
         inputs, input_files = predictor._inputs, [Path(model), *plugins]
@@ -83,7 +89,7 @@ def predict(
     items = inputs.read(on, with_cells=True)
 
     if model is None:
-        predictor = Predictor(learner, **options)._fit_on(setting)
+        predictor = Predictor(learner, target=str(setting.data.target), **options)._fit_on(setting)
     rows = predictor.rows(items, precision=precision)
     n_unfamiliar = sum(row["unfamiliar"] for row in rows)
     if n_unfamiliar:

@@ -5,29 +5,36 @@ from pathlib import Path
 from typing import Any, Self
 
 import cloudpickle
-import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import ClassifierTags, RegressorTags, Tags
+from sklearn.utils.metaestimators import available_if
 
 from dataeff_core import Array
 from dataeff_core.base import notices
 from dataeff_core.catalog import Choice, Given
+from dataeff_core.contract import INTERVAL_LEVEL, target_named
 from dataeff_own_data.applying.held_out import HeldOut
 from dataeff_own_data.applying.list_columns import with_cells
 from dataeff_own_data.applying.new_inputs import NewInputs
 from dataeff_own_data.applying.output_files import Rows
+from dataeff_own_data.applying.problems import PROBLEMS
+from dataeff_own_data.applying.problems.problem import Problem
 from dataeff_own_data.applying.saving import save_model
 from dataeff_own_data.applying.setting import FitOptions, LearnerLike, Setting
-from dataeff_own_data.applying.sure import SureThresholds, require_precision
+from dataeff_own_data.applying.sure import require_precision
 from dataeff_own_data.applying.user_model import UserModel
 from dataeff_own_data.in_memory import as_data
 
-_MOST_CLASSES_SHOWN = 10
+
+def _is_classifier(predictor: "Predictor") -> bool:
+    return predictor._problem_class.estimator_type == "classifier"
 
 
-class Predictor(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A model, as `fit` and `load_model` give it. It is also a scikit-learn classifier.
+class Predictor(BaseEstimator):  # type: ignore[misc]
+    """A model, as `fit` and `load_model` give it.
 
+    By its `target`, it is also a classifier, a regressor or a multi-label classifier of scikit-learn.
     Its methods take new items like the dataset's, and by default its unlabelled ones. New items are paths,
     PIL images, arrays, strings, dict rows or a DataFrame: one, or a collection.
     """
@@ -36,12 +43,16 @@ class Predictor(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self,
         learner: LearnerLike = None,
         *,
+        target: str | None = None,
+        head: str | None = None,
         regularizer: Given | Choice = "none",
         seed: int = 0,
         device: str = "cpu",
         plugins: Iterable[str | Path] = (),
     ) -> None:
         self.learner = learner
+        self.target = target
+        self.head = head
         self.regularizer = regularizer
         self.seed = seed
         self.device = device
@@ -50,19 +61,26 @@ class Predictor(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit anew, on anything that `as_data` takes. An item whose label is None is unlabelled."""
         options = FitOptions(
-            regularizer=self.regularizer, seed=self.seed, device=self.device, plugins=self.plugins
+            head=self.head,
+            regularizer=self.regularizer,
+            seed=self.seed,
+            device=self.device,
+            plugins=self.plugins,
         )
-        return self._fit_on(Setting.of(as_data(X, y, groups), self.learner, options, to_keep=True))
+        data = as_data(X, y, groups, target=self.target)
+        return self._fit_on(Setting.of(data, self.learner, options, to_keep=True))
 
     @property
     def classes(self) -> tuple[str, ...]:
-        """The names of the classes."""
+        """The names of the classes or the tags, or the one name of what is measured."""
         return self._fitted.classes
 
     @property
     def classes_(self) -> Array:
-        """The classes in the labels' own type, as `predict` gives them."""
-        return self._fitted.label_values
+        """The classes or the tags in the labels' own type. As in scikit-learn, a regressor has none."""
+        if not _is_classifier(self):
+            raise AttributeError("A model of numbers has no classes_.")
+        return self._fitted.problem.label_values
 
     @property
     def model(self) -> Any:
@@ -70,42 +88,57 @@ class Predictor(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._fitted.fit.trained.model
 
     def predict(self, on: Any = None) -> Array:
-        """Return a label for each item, of the type that the training labels had."""
-        labels, _ = self._fitted.classify(self._inputs.read(on).images)
-        return np.asarray(self.classes_[labels])
+        """Return each item's class in the labels' own type, or its number, or a row of bools for the tags."""
+        predictions, _ = self._fitted.classify(self._inputs.read(on).images)
+        return self._fitted.problem.in_own_type(predictions)
 
+    def predict_names(self, on: Any = None) -> list[Any]:
+        """Return each item's label as a person would write it. For tags, that is a list of their names."""
+        predictions, _ = self._fitted.classify(self._inputs.read(on).images)
+        return self._fitted.problem.target.readable(predictions, self.classes)
+
+    @available_if(_is_classifier)  # type: ignore[untyped-decorator]
     def probabilities(self, on: Any = None) -> Array:
-        """Return (N, classes), in the order of `classes`."""
+        """Return a row for each item, with a probability for each of the `classes`. Numbers have none."""
         _, probabilities = self._fitted.classify(self._inputs.read(on).images)
         return self._fitted.require(probabilities)
 
+    @available_if(_is_classifier)  # type: ignore[untyped-decorator]
     def predict_proba(self, on: Any = None) -> Array:
         """Return the `probabilities`, under scikit-learn's name."""
-        return self.probabilities(on)
+        probabilities: Array = self.probabilities(on)
+        return probabilities
+
+    def intervals(self, items: Any = None, level: float = INTERVAL_LEVEL) -> Array:
+        """Return a low and a high end for each item, which should hold this share of the true numbers."""
+        model = self._fitted
+        return model.problem.intervals(model.fit, self._inputs.read(items).images, level)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return scikit-learn's usual score: R² for numbers, and else the share of wholly right answers."""
+        return self._fitted.problem.score(y, self.predict(X), sample_weight)
 
     def rows(self, items: Any = None, *, precision: float | None = None) -> Rows:
         """Return the rows that `dataeff.predict` gives."""
         require_precision(precision)
-        model, new = self._fitted, self._inputs.read(items, with_cells=True)
-        labels, probabilities = model.classify(new.images)
-        novelty, is_typical = model.familiarity.measure(model.fit, new.images, labels)
-
-        columns = {"item": new.names, "label": self.classes_[labels]}
-        if probabilities is not None:
-            columns["confidence"] = _rounded(_of_labels(probabilities, labels))
-        columns |= {"unfamiliar": novelty > 1, "novelty": novelty.round(3)}
+        model, problem = self._fitted, self._fitted.problem
         if precision is not None:
-            confidences = _of_labels(model.require(probabilities), labels)
-            columns["sure"] = self._sure_thresholds(precision).are_met(labels, confidences) & is_typical
-        if probabilities is not None:
-            seconds = _second_best(probabilities, labels)
-            columns["second_label"] = self.classes_[seconds]
-            columns["second_confidence"] = _rounded(_of_labels(probabilities, seconds))
-        if new.index is not None:
-            columns["index"] = new.index
+            problem.require_sure_answers()
+        new = self._inputs.read(items, with_cells=True)
+        predicted = model.classify(new.images)
+        predictions, uncertainty = predicted
+        novelty, is_typical = model.familiarity.measure(model.fit, new.images, predictions)
 
-        lines = zip(*(column.tolist() for column in columns.values()), strict=True)
-        rows = [dict(zip(columns, line, strict=True)) for line in lines]
+        columns = {"item": new.names.tolist(), **problem.answer_columns(predicted)}
+        columns |= {"unfamiliar": (novelty > 1).tolist(), "novelty": novelty.round(3).tolist()}
+        if precision is not None:
+            is_sure = problem.are_sure(predictions, model.require(uncertainty), model.held_out(), precision)
+            columns["sure"] = (is_sure & is_typical).tolist()
+        columns |= problem.further_columns(predicted)
+        if new.index is not None:
+            columns["index"] = new.index.tolist()
+
+        rows = [dict(zip(columns, line, strict=True)) for line in zip(*columns.values(), strict=True)]
         return Rows(with_cells(rows, new.images, new.cells))
 
     @property
@@ -144,11 +177,19 @@ class Predictor(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise NotFittedError("This Predictor is not fitted yet. Call its fit(X, y) first.")
         return self._model
 
-    def _sure_thresholds(self, precision: float) -> SureThresholds:
-        thresholds = SureThresholds.of(self.held_out(), precision)
-        for sentence in thresholds.explain(self.classes):
-            notices.warning("%s", sentence)
-        return thresholds
+    @property
+    def _problem_class(self) -> type[Problem]:
+        return PROBLEMS[target_named(self.target or "class")]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.estimator_type = self._problem_class.estimator_type
+        tags.target_tags.required = True
+        if _is_classifier(self):
+            tags.classifier_tags = ClassifierTags(multi_label=self._problem_class.is_multi_label)
+        else:
+            tags.regressor_tags = RegressorTags()
+        return tags
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
@@ -170,22 +211,5 @@ class Predictor(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         if not self.__sklearn_is_fitted__():
             return str(super().__repr__(N_CHAR_MAX))
-        names = ", ".join(self.classes[:_MOST_CLASSES_SHOWN])
-        if len(self.classes) > _MOST_CLASSES_SHOWN:
-            names += ", ..."
         setup = self._model.fit.setup
-        return f"<Predictor: {setup.learner} on {setup.inputs}, for the classes {names}>"
-
-
-def _of_labels(probabilities: Array, labels: Array) -> Array:
-    return np.asarray(probabilities[np.arange(len(labels)), labels])
-
-
-def _rounded(confidences: Array) -> Array:
-    return confidences.astype(float).round(4)
-
-
-def _second_best(probabilities: Array, labels: Array) -> Array:
-    others = probabilities.copy()
-    others[np.arange(len(labels)), labels] = -1
-    return np.asarray(others.argmax(1))
+        return f"<Predictor: {setup.learner} on {setup.inputs}, for {self._model.problem}>"

@@ -4,6 +4,7 @@ import re
 
 from dataeff_core import DataInfo
 from dataeff_own_data.applying.language import are_english
+from dataeff_own_data.applying.problems import PROBLEMS
 from dataeff_own_data.reading.data_info import UserDataInfo
 
 _ENGLISH_MODELS = ["intfloat/e5-small-v2", "sentence-transformers/all-MiniLM-L6-v2"]
@@ -14,10 +15,12 @@ _LABELS_THAT_OUTWEIGH_NAMES = 8
 _PLACEHOLDER = re.compile(r"(class|label|category|cluster|group|type|topic|cat)[\W_]*(\d+|[\W_][a-z])")
 
 
-def recommended(info: DataInfo, head: str = "consensus") -> list[str]:
-    """Return the learners to try in turn. The last needs no download."""
+def recommended(info: DataInfo, head: str | None = None) -> list[str]:
+    """Return the learners to try in turn, by default under the best head. The last needs no download."""
+    problem = PROBLEMS[info.target]
+    head = head or problem.default_head
     if info.inputs == "images":
-        learners = [f"backbone(size=112, head={head})", "patches", "raw(head=kernel)"]
+        learners = [f"backbone(size=112, head={head})", *problem.plain_image_learners]
         if has_names(info) and _fewest_labels(info) < _LABELS_THAT_OUTWEIGH_NAMES:
             learners.insert(0, f'backbone(model="{_IMAGE_MODEL_WITH_NAMES}", names=True, head={head})')
         return learners
@@ -39,7 +42,7 @@ def text_learners(info: DataInfo, head: str) -> list[str]:
 
 
 def has_names(info: DataInfo) -> bool:
-    """Return whether the classes are named or described in words, from which a model can learn."""
+    """Return whether the classes or tags are named or described in words, from which a model can learn."""
     descriptions = info.descriptions if isinstance(info, UserDataInfo) else {}
     texts = [descriptions.get(name, name) for name in info.classes]
     return len(texts) > 1 and sum(map(_is_words, texts)) > len(texts) / 2
@@ -55,5 +58,4 @@ def _is_words(name: str) -> bool:
 
 def _fewest_labels(info: DataInfo) -> float:
     """Return about how many labels the smallest class has, with its share of a test set."""
-    n_train = sum(info.train_counts)
-    return min(info.train_counts) * (n_train + info.n_test) / max(n_train, 1)
+    return min(info.train_counts) * (info.n_train + info.n_test) / max(info.n_train, 1)

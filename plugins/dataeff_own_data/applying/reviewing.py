@@ -1,22 +1,25 @@
 """`review`: which labels are likeliest to be wrong."""
 
+import functools
 from pathlib import Path
 from typing import Unpack
 
+import attrs
 import numpy as np
 
 from dataeff_core import Array, DataInfo, InputError
 from dataeff_own_data.applying.held_out import HeldOut, cross_validate
 from dataeff_own_data.applying.list_columns import with_details
 from dataeff_own_data.applying.output_files import Rows, require_list_name, write_rows
+from dataeff_own_data.applying.problems import PROBLEMS
 from dataeff_own_data.applying.recommended import recommended
 from dataeff_own_data.applying.setting import DatasetLike, FitOptions, LearnerLike, Setting
+from dataeff_own_data.files.list_format import LABEL_BEFORE
 from dataeff_own_data.reading import UserData
 
 _MANY_LABELS = 1000
 """Beyond this many, a review takes fewer folds and a plainer head, which keeps its time linear."""
 _FOLDS, _FOLDS_OF_MANY = 10, 5
-_LEAST_SCORE = 1e-6
 
 
 def review(
@@ -29,8 +32,10 @@ def review(
 ) -> Rows:
     """Return the `n` likeliest wrong labels, worst first: the `item`, its `label` and a `guess`.
 
-    `score` is the label's probability under a model that was fitted without the item, and `usual_score` is
-    the mean of those over its class. A label is judged against that, so a rare class is no suspect as such.
+    The guess is that of a model that was fitted without the item. For a class, `score` is the label's
+    probability under it, and `usual_score` the mean of those over the class. For a number, `low` and `high`
+    bound the guess, `deviation` counts usual errors, and `hint` names a slip that would explain it. For tags,
+    `missing` and `doubtful` name those to look at, and `score` is the probability that the worst is right.
     """
     if n < 1:
         raise InputError(f"Ask for one or more items, not {n}.")
@@ -39,56 +44,39 @@ def review(
     if out is not None:
         require_list_name(Path(out), setting.files)
 
-    train = setting.labelled
-    every_label = np.ones(len(train), bool)
-    folds = _FOLDS_OF_MANY if len(train) > _MANY_LABELS else _FOLDS
-    held = cross_validate(setting.setup, setting.request, every_label, folds=folds, for_score=False)
+    data, train = setting.data, setting.labelled
+    margins, columns = setting.problem.suspects(train.labels, functools.partial(_answers, setting))
+    worst = np.argsort(margins, kind="stable")[:n]
+
+    names = data.labelled_names if isinstance(data, UserData) else np.arange(1, len(train) + 1)
+    columns = {"item": names.tolist(), **columns, LABEL_BEFORE: columns["label"]}
+    suspects = [{heading: cells[row] for heading, cells in columns.items()} for row in worst]
+    rows = Rows(with_details(suspects, data, train.items[worst]))
+    if out is not None:
+        write_rows(Path(out), rows, setting.files)
+        setting.problem.explain_how_to_label()
+    return rows
+
+
+def _answers(setting: Setting, labels: Array, is_trusted: Array) -> HeldOut:
+    """Answer each labelled item by a model of those other `labels` that are trusted."""
+    request = attrs.evolve(setting.request, train=attrs.evolve(setting.labelled, labels=labels))
+    held = cross_validate(
+        setting.setup,
+        request,
+        tested=np.ones(len(labels), bool),
+        folds=_FOLDS_OF_MANY if len(labels) > _MANY_LABELS else _FOLDS,
+        for_score=False,
+        is_trusted=is_trusted,
+    )
     if not len(held.labels):
         raise InputError(
             "A review takes two or more labels, in different groups, so that one can test another."
         )
-    scores = held.probabilities[np.arange(len(train)), train.labels]
-    usual_scores = _class_means(scores, train.labels)
-    margins, guesses = _margins(held)
-    worst = np.argsort(margins, kind="stable")[:n]
-
-    data, values = setting.data, setting.label_values
-    names = data.labelled_names if isinstance(data, UserData) else np.arange(1, len(train) + 1)
-    suspects = [
-        {
-            "item": name,
-            "label": values[train.labels[row]],
-            "guess": values[guesses[row]],
-            "score": round(float(scores[row]), 4),
-            "usual_score": round(float(usual_scores[row]), 4),
-            "label_before": values[train.labels[row]],
-        }
-        for row, name in zip(worst, names[worst].tolist(), strict=True)
-    ]
-    rows = Rows(with_details(suspects, data, train.items[worst]))
-    if out is not None:
-        write_rows(Path(out), rows, setting.files)
-    return rows
+    return held
 
 
-def _default_learners(info: DataInfo) -> list[str]:
-    has_many = sum(info.train_counts) + info.n_test > _MANY_LABELS
-    return recommended(info, head="kernel") if has_many else recommended(info)
-
-
-def _class_means(values: Array, labels: Array) -> Array:
-    """Return for each item the mean value of its class."""
-    return np.asarray(np.bincount(labels, weights=values)[labels] / np.bincount(labels)[labels])
-
-
-def _margins(held: HeldOut) -> tuple[Array, Array]:
-    """Return how far each label is ahead of its best rival, in logs, and the class that is ahead of all.
-
-    The classes are first made equally common, and a label's score is divided by its class's usual one.
-    """
-    scores = held.probabilities / (held.probabilities.mean(0) + _LEAST_SCORE)
-    scores = scores / scores.sum(1, keepdims=True) + _LEAST_SCORE
-    guesses, rows = scores.argmax(1), np.arange(len(scores))
-    own = scores[rows, held.labels]
-    scores[rows, held.labels] = 0
-    return np.log(own / _class_means(own, held.labels) / scores.max(1)), guesses
+def _default_learners(info: DataInfo, head: str | None) -> list[str]:
+    if head is None and info.n_train + info.n_test > _MANY_LABELS:
+        head = PROBLEMS[info.target].head_for_many_labels
+    return recommended(info, head)

@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 
-from dataeff_core import InputError
+from dataeff_core import InputError, Target
 from dataeff_core.base import Spec, parse
 from dataeff_core.catalog import Catalog, Choice
 from dataeff_core.planning import ask
@@ -40,10 +40,12 @@ class SavedEntry:
             encoder_revision=str(choice.traits.revision),
         )
 
-    def find(self, catalog: Catalog, kind: str, given: Any, path: Path, file_format: int) -> Choice:
+    def find(
+        self, catalog: Catalog, kind: str, given: Any, path: Path, file_format: int, target: Target
+    ) -> Choice:
         """Return the entry as it is today. `given` supplies one that no plugin has."""
         try:
-            choice = choose_one(catalog, kind, self.text if given is None else given)
+            choice = choose_one(catalog, kind, self.text if given is None else given, target)
         except InputError as error:
             raise InputError(
                 f"{path} needs the {kind} {self.text}, from {self.package}. Install that, or give its "

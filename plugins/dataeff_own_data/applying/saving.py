@@ -47,7 +47,7 @@ def save_model(model: UserModel, path: Path, input_files: Iterable[Path]) -> Non
         if hasattr(fit.trained.model, "network_weights"):
             arrays |= prefixed("weights", fit.trained.model.network_weights())
     if request:
-        arrays["answers"] = sample_answers(fit, request, holds_features=holds == "features")
+        arrays["answers"] = sample_answers(model.problem, fit, request, holds_features=holds == "features")
     if holds != "items":  # from its items, a loaded model can work these out
         arrays |= prefixed("held_out", _fields(model.held_out()))
 
@@ -57,6 +57,8 @@ def save_model(model: UserModel, path: Path, input_files: Iterable[Path]) -> Non
         regularizer=SavedEntry.of(setup.regularizer),
         inputs=setup.inputs,
         classes=model.classes,
+        target=str(model.problem.target),
+        notation=attrs.asdict(model.problem.notation),
         seed=request.seed if request else 0,
         reader_kind=next(kind for kind, cls in model_file.READERS.items() if isinstance(model.reader, cls)),
         reader=attrs.asdict(model.reader),
@@ -77,13 +79,14 @@ def save_model(model: UserModel, path: Path, input_files: Iterable[Path]) -> Non
 
 
 def _fields(instance: Any) -> dict[str, Array]:
-    return attrs.asdict(instance, recurse=False) if instance else {}
+    fields = attrs.asdict(instance, recurse=False) if instance else {}
+    return {name: values for name, values in fields.items() if values is not None}
 
 
 def _common_arrays(model: UserModel) -> dict[str, Array]:
     familiarity = model.familiarity
-    arrays = {"classes": model.label_values, "known_classes": model.fit.trained.known_classes}
-    arrays |= prefixed("calibration", _fields(model.calibration))
+    arrays = {"classes": model.problem.label_values, "known_classes": model.fit.trained.known_classes}
+    arrays |= prefixed("calibration", model.problem.calibration_state)
     arrays |= prefixed("novelty.features", _fields(familiarity.in_features))
     arrays |= prefixed("novelty.images", _fields(familiarity.in_images))
     arrays |= prefixed("novelty.wording", _fields(familiarity.in_wording))

@@ -17,9 +17,11 @@ from dataeff_core.execution import available_devices
 from dataeff_core.fitting import FitRequest, Prior
 from dataeff_core.planning import load, method_obstacle
 from dataeff_own_data.applying.default_learner import default_learner
-from dataeff_own_data.applying.learner_setup import LearnerSetup, choose_one
+from dataeff_own_data.applying.learner_setup import LearnerSetup, choose_one, under_head
+from dataeff_own_data.applying.problems import PROBLEMS
+from dataeff_own_data.applying.problems.problem import Problem
 from dataeff_own_data.applying.recommended import recommended
-from dataeff_own_data.reading import ArrayReader, Reader, TextReader, UserData
+from dataeff_own_data.reading import ArrayReader, Reader, TextReader, UserData, notation_of
 
 DatasetLike = Given | Data | Path | Choice
 LearnerLike = Any
@@ -33,6 +35,7 @@ _SAMPLE_TO_ENCODE = 2000
 class FitOptions(TypedDict, total=False):
     """How `fit`, `predict`, `suggest` and `review` train."""
 
+    head: str | None
     regularizer: Given | Choice
     seed: int
     device: str
@@ -58,7 +61,7 @@ class Setting:
         options: FitOptions,
         *,
         to_keep: bool = False,
-        defaults: Callable[[DataInfo], list[str]] = recommended,
+        defaults: Callable[[DataInfo, str | None], list[str]] = recommended,
     ) -> "Setting":
         """Load the dataset and choose the learner.
 
@@ -71,11 +74,18 @@ class Setting:
         catalog = Catalog(plugins)
         source = choose_one(catalog, "dataset", dataset)
         regularizer = choose_one(catalog, "regularizer", options.get("regularizer") or "none")
-        named = None if learner is None else choose_one(catalog, "learner", learner)
+        if learner is not None:
+            choose_one(catalog, "learner", learner)  # a slip in its name shows before the wait for the data
 
         data = load(source)
         info = data.info()
-        choice = named or default_learner(catalog, regularizer, info, defaults(info), to_keep=to_keep)
+        head = options.get("head")
+        if learner is None:
+            choice = default_learner(catalog, regularizer, info, defaults(info, head), to_keep=to_keep)
+        else:
+            choice = choose_one(catalog, "learner", learner, info.target)
+            if head:
+                choice = under_head(catalog, choice, head)
         obstacle = method_obstacle(choice, regularizer, info)
         if obstacle:
             raise InputError(f"{choice} cannot be used on {source}: {obstacle}.")
@@ -132,8 +142,17 @@ class Setting:
             return ~self.data.chosen
         return np.ones(len(self.labelled), bool)
 
+    @cached_property
+    def problem(self) -> Problem:
+        """What is to be predicted."""
+        return PROBLEMS[self.data.target](
+            classes=self.data.classes,
+            label_values=np.array(self._label_values),
+            notation=notation_of(self.data),
+        )
+
     @property
-    def label_values(self) -> list[Any]:
+    def _label_values(self) -> list[Any]:
         """Each class as the labels gave it: as an integer, a bool or a string."""
         label_type = self.data.label_type if isinstance(self.data, UserData) else "str"
         if label_type == "int":
@@ -150,7 +169,7 @@ class Setting:
             classes=self.data.classes,
             seed=self.seed_for("learner", 0),
             unlabelled=self._pool() if self.setup.uses_unlabelled else None,
-            renumber=not self._learns_from_guesses,
+            renumber=not self.learns_from_guesses,
             prior=Prior.of(self.data),
         )
 
@@ -182,32 +201,15 @@ class Setting:
         return stream(self.seed, "fixed", "pool").permutation(np.concatenate(parts))[:LARGEST_POOL]
 
     @property
-    def _learns_from_guesses(self) -> bool:
+    def learns_from_guesses(self) -> bool:
         """Whether there are guesses, and a head that can take them in place of labels."""
         learner = self.setup.learner
         head = learner.parts[-1] if learner.parts else learner
         has_guesses = self.data.guesses is not None and bool(np.any(self.data.guesses >= 0))
         return has_guesses and getattr(head.instance, "uses_guesses", False)
 
-    def obstacle_to_fitting(self) -> str | None:
-        """Return why no model can be fitted yet, if so."""
-        if len(self.data.classes) < 2:
-            return (
-                "Labels of two or more classes are needed, or the classes' names in classes=[...]. "
-                "`dataeff suggest` says what to label."
-            )
-        learner = self.setup.learner
-        needs_labels = learner.traits.needs_labels and not self._learns_from_guesses
-        if needs_labels and len(np.unique(self.labelled.labels)) < 2:
-            return (
-                f"{learner} needs labels of two or more classes, and `dataeff suggest` says what to label. "
-                "Without labels, it takes a learner that reads the classes' names, which the default for "
-                "texts and images does if they are words."
-            )
-        return None
-
     def require_fittable(self) -> None:
-        obstacle = self.obstacle_to_fitting()
+        obstacle = self.problem.obstacle_to_fitting(self)
         if obstacle:
             raise InputError(obstacle)
 

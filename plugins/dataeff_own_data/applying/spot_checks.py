@@ -9,6 +9,7 @@ from dataeff_core import Array
 from dataeff_core.contract import as_items, kind_of, loaded
 from dataeff_core.fitting import FitRequest
 from dataeff_own_data.applying.learner_setup import Fit
+from dataeff_own_data.applying.problems.problem import Problem
 
 CHECKED_ITEMS = 50
 _MADE_UP_TEXT = "Where is my parcel? It was due on Tuesday."
@@ -16,17 +17,15 @@ _PROBABILITY_TOLERANCE, _FEATURE_TOLERANCE = 0.01, 0.1
 """Other hardware rounds otherwise. The second is a share of a feature vector's length."""
 
 
-def sample_answers(fit: Fit, request: FitRequest, holds_features: bool) -> Array:
-    """Return the model's probabilities for some of the items or the features that it was fitted to."""
+def sample_answers(problem: Problem, fit: Fit, request: FitRequest, holds_features: bool) -> Array:
+    """Return the model's answers for some of the items or the features that it was fitted to."""
     items = loaded(request.train.items[:CHECKED_ITEMS])
     if items.dtype.kind == "f":  # any learner gets its own labels right, so also ask between them
         items = np.concatenate([items, (items + np.roll(items, 1, axis=0)) / 2])
     if request.unlabelled is not None:
         items = np.concatenate([items, loaded(request.unlabelled[:CHECKED_ITEMS])])
-    labels, probabilities = fit.classify_features(items) if holds_features else fit.classify(items)
-    if probabilities is None:
-        return np.asarray(labels[:, None] == np.arange(labels.max() + 1), np.float32)
-    return probabilities
+    predicted = fit.classify_features(items) if holds_features else fit.classify(items)
+    return problem.spot_answers(predicted, request.train.labels)
 
 
 def answers_agree(saved: Array, found: Array) -> bool:

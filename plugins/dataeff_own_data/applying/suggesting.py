@@ -6,10 +6,10 @@ from typing import Any, Unpack
 import numpy as np
 
 from dataeff_core import Array, Data, InputError, Samples
-from dataeff_core.base import Spec, notices, stream, unknown
+from dataeff_core.base import Spec, notices, stream
 from dataeff_core.catalog import Choice, Given, parameters
 from dataeff_core.fitting import Prior, SelectorRunner
-from dataeff_core.planning import ask
+from dataeff_core.planning import ask, refusal
 from dataeff_core.store import DEFAULTS, write_output
 from dataeff_own_data.applying import contact_sheet
 from dataeff_own_data.applying.copies import find_copies
@@ -20,7 +20,6 @@ from dataeff_own_data.applying.output_files import Rows, require_list_name, writ
 from dataeff_own_data.applying.setting import DatasetLike, FitOptions, LearnerLike, Setting
 from dataeff_own_data.applying.user_model import UserModel
 from dataeff_own_data.reading import LabellableData
-from dataeff_own_data.reading.labels import folded
 
 _AT_RANDOM, _BY_FINDING = DEFAULTS["selector"], "find"
 _MOST_CANDIDATES = 20_000
@@ -40,10 +39,10 @@ def suggest(
 ) -> Rows:
     """Return `n` rows to fill in: an `item`, an empty `label`, a `guess`, and what it was `chosen_by`.
 
-    `find` names a class, and lists its likeliest items in place of a selector's choice. `random_share` of the
-    rows are drawn at random, since only such labels can estimate a score: by default a third, or none with
-    `find` or an `n` below 4. No two are copies. A text or a table's cells follow. For images, a contact sheet
-    goes beside `out`, as .png.
+    `find` names a class or a tag, and lists its likeliest items in place of a selector's choice.
+    `random_share` of the rows are drawn at random, since only such labels can estimate a score: by default a
+    third, or none with `find` or an `n` below 4. No two are copies. A text or a table's cells follow. For
+    images, a contact sheet goes beside `out`, as .png.
     """
     if random_share is None:
         random_share = 1 / 3 if n > 3 and find is None else 0
@@ -65,8 +64,8 @@ def suggest(
         chooser = _selector(setting, selector)
     else:
         setting.require_fittable()
-        wanted = _class_number(setting, find)
-    model = None if setting.obstacle_to_fitting() else UserModel.of(setting)
+        wanted = setting.problem.number_to_find(find)
+    model = None if setting.problem.obstacle_to_fitting(setting) else UserModel.of(setting)
 
     # A new order in each round, or items that nobody can label would return in every list.
     shuffled = stream(setting.seed, "suggest", len(setting.labelled)).permutation(len(items.images))
@@ -86,7 +85,7 @@ def suggest(
         places[~is_random] = np.r_[likeliest, rest[~np.isin(rest, likeliest)]][:n_chosen]
 
     names, listed_items = items.names[places].tolist(), items.images[places]
-    guesses = model.label_values[model.classify(listed_items)[0]].tolist() if model else [""] * n
+    guesses = model.problem.answer_columns(model.classify(listed_items))["label"] if model else [""] * n
     chosen_by = chooser.entry.name if find is None else _BY_FINDING
     listed = [
         {"item": name, "label": "", "guess": guess, "chosen_by": _AT_RANDOM if at_random else chosen_by}
@@ -95,18 +94,10 @@ def suggest(
     rows = Rows(with_details(listed, data, listed_items))
     if out is not None:
         write_rows(Path(out), rows, setting.files)
+        setting.problem.explain_how_to_label()
     if sheet:
         _write_contact_sheet(sheet, data, names, listed_items)
     return rows
-
-
-def _class_number(setting: Setting, name: str | int) -> int:
-    """Return the number of the class that the user wants more of."""
-    for spellings in (setting.data.classes, setting.label_values):
-        for number, spelling in enumerate(spellings):
-            if folded(str(spelling)) == folded(str(name)):
-                return number
-    raise unknown("class", str(name), setting.data.classes)
 
 
 def _distinct(setting: Setting, items: Array, places: Array, n: int) -> Array:
@@ -122,8 +113,11 @@ def _likeliest(setting: Setting, model: UserModel, wanted: int, items: Array, dr
     """Return the places of distinct items, the likeliest of the wanted class first, but for those `drawn`."""
     _, probabilities = model.classify(items)
     chances = model.require(probabilities)[:, wanted]
-    if not chances.any():
-        raise InputError(f"The class {model.classes[wanted]!r} has no label yet. Label one item of it first.")
+    is_unseen = not setting.data.target.counts(setting.labelled.labels, len(model.classes))[wanted]
+    needs_labels = setting.setup.learner.traits.needs_labels and not setting.learns_from_guesses
+    if not chances.any() or (is_unseen and needs_labels):
+        name = f"{model.problem.singular} {model.classes[wanted]!r}"
+        raise InputError(f"The {name} has no label yet. Label one item of it first.")
     order = np.argsort(-chances, kind="stable")
     order = order[~np.isin(order, drawn)][: _CANDIDATES_FOR_EACH_FIND * n]
     distinct = _distinct(setting, items, np.r_[drawn, order], len(drawn) + n)
@@ -132,7 +126,7 @@ def _likeliest(setting: Setting, model: UserModel, wanted: int, items: Array, dr
 
 def _selector(setting: Setting, given: Given | type | None) -> Choice:
     chooser = choose_one(setting.catalog, "selector", given) if given else _suited_selector(setting)
-    obstacle = ask(chooser, chooser.traits.cannot_take, setting.data.info())
+    obstacle = refusal(setting.data.info(), chooser)
     if obstacle:
         raise InputError(f"{chooser} cannot be used on {setting.dataset}: {obstacle}.")
     return chooser
@@ -144,7 +138,7 @@ def _suited_selector(setting: Setting) -> Choice:
         if any(parameter.required for parameter in parameters(entry.cls).values()):
             continue
         choice = entry.choose(Spec(name))
-        if ask(choice, choice.traits.suits, info):
+        if info.target in choice.traits.targets and ask(choice, choice.traits.suits, info):
             notices.warning("The selector %s chooses; -s names another.", name)
             return choice
     return choose_one(setting.catalog, "selector", _AT_RANDOM)
@@ -153,7 +147,8 @@ def _suited_selector(setting: Setting) -> Choice:
 def _choose(setting: Setting, chooser: Choice, items: Array, count: int) -> Array:
     """Return the places of the items that the selector chooses."""
     known = _shown_to_selector(setting)
-    classes = [*setting.data.classes, "", ""][: max(2, len(setting.data.classes))]
+    n_unnamed = max(0, setting.data.target.fewest_classes - len(setting.data.classes))
+    classes = [*setting.data.classes, *[""] * n_unnamed]
     runner = SelectorRunner(
         selector=chooser.instance,
         fitter=setting.setup.fitter,

@@ -1,4 +1,4 @@
-"""Which predictions need no check: a threshold of confidence for each class, from held-out answers."""
+"""Which predictions need no check: a threshold of confidence, from held-out answers."""
 
 import functools
 import math
@@ -10,6 +10,9 @@ import numpy as np
 from dataeff_core import Array, InputError
 from dataeff_own_data.applying.held_out import HeldOut
 
+ONLY_RANDOM_LABELS = (
+    "Only labels drawn at random count for this. `dataeff suggest -s random` lists such items."
+)
 _RISK = 0.05
 _MOST_CLASSES_NAMED = 5
 
@@ -31,7 +34,7 @@ class SureThresholds:
     @classmethod
     def of(cls, held: HeldOut, precision: float) -> "SureThresholds":
         n_classes = held.probabilities.shape[1]
-        thresholds = [_threshold(*_answers_for(held, label), precision) for label in range(n_classes)]
+        thresholds = [sure_threshold(*_answers_for(held, label), precision) for label in range(n_classes)]
         return cls(precision, np.array(thresholds), held)
 
     def are_met(self, labels: Array, confidences: Array) -> Array:
@@ -41,29 +44,15 @@ class SureThresholds:
         """Say which classes have no sure prediction, and what the sure ones take from each class."""
         unproven = np.flatnonzero(np.isinf(self.thresholds)).tolist()
         for label in unproven[:_MOST_CLASSES_NAMED]:
-            yield f"No prediction of {classes[label]!r} is marked sure: {self._shortfall(label)}"
+            _, is_wrong = _answers_for(self.evidence, label)
+            reason = shortfall(is_wrong, self.precision, "tested labels that are predicted as this class")
+            yield f"No prediction of {classes[label]!r} is marked sure: {reason}"
         if len(unproven) > _MOST_CLASSES_NAMED:
             yield f"Nor is any of {len(unproven) - _MOST_CLASSES_NAMED} more classes."
         if unproven:
-            yield "Only labels drawn at random count for this. `dataeff suggest -s random` lists such items."
+            yield ONLY_RANDOM_LABELS
         if len(unproven) < len(classes):
             yield self._losses(classes)
-
-    def _shortfall(self, label: int) -> str:
-        _, is_wrong = _answers_for(self.evidence, label)
-        count, needed = len(is_wrong), _least_count(0, self.precision, _RISK)
-        if count < needed:
-            return (
-                f"a precision of {self.precision:g} needs {needed} tested labels that are predicted as this "
-                f"class, and there are {count}. It takes at least {needed - count} more."
-            )
-        # Supposing that the surer half keeps its errors as they are, twice its least count is needed.
-        needed = 2 * _least_count(int(is_wrong[: count // 2].sum()), self.precision, _RISK)
-        more = max(needed - count, count // 2)
-        return (
-            f"{is_wrong.sum()} of its {count} tested predictions were wrong, which cannot show a precision "
-            f"of {self.precision:g}. It takes perhaps {more} more, or a better model."
-        )
 
     def _losses(self, classes: Sequence[str]) -> str:
         held = self.evidence
@@ -84,15 +73,36 @@ class SureThresholds:
 
 
 def _answers_for(held: HeldOut, label: int) -> tuple[Array, Array]:
-    """Return the confidences of the answers that give this class, largest first, and which are wrong."""
-    rows = np.flatnonzero(held.guesses == label)
-    rows = rows[np.unique(held.groups[rows], return_index=True)[1]]  # a group is one piece of evidence
-    confidences = held.probabilities[rows, label]
-    order = np.argsort(-confidences, kind="stable")
-    return confidences[order], held.labels[rows[order]] != label
+    """Return the `ranked_answers` among those that give this class."""
+    rows = held.guesses == label
+    return ranked_answers(held.probabilities[rows, label], held.labels[rows] != label, held.groups[rows])
 
 
-def _threshold(confidences: Array, is_wrong: Array, precision: float) -> float:
+def ranked_answers(confidences: Array, is_wrong: Array, groups: Array) -> tuple[Array, Array]:
+    """Return the confidences, largest first, and which of those answers are wrong. A group counts once."""
+    _, rows = np.unique(groups, return_index=True)
+    rows = rows[np.argsort(-confidences[rows], kind="stable")]
+    return confidences[rows], is_wrong[rows]
+
+
+def shortfall(is_wrong: Array, precision: float, evidence: str) -> str:
+    """Say why these ranked answers cannot show the precision. `evidence` is what they are called."""
+    count, needed = len(is_wrong), _least_count(0, precision, _RISK)
+    if count < needed:
+        return (
+            f"a precision of {precision:g} needs {needed} {evidence}, and there are {count}. "
+            f"It takes at least {needed - count} more."
+        )
+    # Supposing that the surer half keeps its errors as they are, twice its least count is needed.
+    needed = 2 * _least_count(int(is_wrong[: count // 2].sum()), precision, _RISK)
+    more = max(needed - count, count // 2)
+    return (
+        f"{is_wrong.sum()} of its {count} tested predictions were wrong, which cannot show a precision "
+        f"of {precision:g}. It takes perhaps {more} more, or a better model."
+    )
+
+
+def sure_threshold(confidences: Array, is_wrong: Array, precision: float) -> float:
     """Return the lowest confidence from which on the precision is met, at a risk of 5%; or infinity.
 
     Ever lower thresholds are tested by a one-sided binomial bound until one fails, which needs no correction

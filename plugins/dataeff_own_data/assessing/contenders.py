@@ -9,6 +9,9 @@ import numpy as np
 
 from dataeff_core import Array, Record
 from dataeff_core.analysis import Row, Term, Track, level_among, measure, tracks_of
+from dataeff_core.contract import TARGETS
+
+_HEADLINES = tuple(target.headline for target in TARGETS.values())
 
 
 @attrs.frozen(eq=False)
@@ -66,7 +69,8 @@ def rankings(records: Iterable[Record]) -> list[list[Contender]]:
     """Return the contenders on each dataset, best first. A tie goes to the one that needs fewer labels."""
     by_data: dict[str, list[Contender]] = defaultdict(list)
     for track in tracks_of(records, split_pretraining=False):
-        if track.sizes and track.summary["metric"].endswith("accuracy"):
+        metric = track.summary["metric"]
+        if track.sizes and metric.endswith(_HEADLINES):
             contenders = [Contender(track, row) for row in track.rows if not row.failed.total()]
             by_data[track.sample["identity"]["fingerprint"]] += contenders
     return [

@@ -9,6 +9,10 @@ from dataeff_core.analysis import ALPHA, wilson_interval
 from dataeff_own_data.applying.held_out import HeldOut
 
 _RESAMPLES = 2000
+_LEAST_SHARE = 1e-12
+_LEAST_R2_FOR_VARIANCE = 0.25
+_LOWEST_END = -1.0
+"""An interval of R² ends here, as the benchmark's scores do. Anything below 0 is useless already."""
 
 
 def optimism(by_block: Array) -> float:
@@ -51,6 +55,19 @@ class ExpectedScore:
         return cls._weighted(held, weights=np.full(len(held.labels), 1 / len(held.labels)))
 
     @classmethod
+    def micro_f1(cls, held: HeldOut) -> "ExpectedScore":
+        """Return the micro F1 of tags. Those of one item go together, and so do the items of a group."""
+        _, groups = np.unique(held.groups, return_inverse=True)
+        hits = np.bincount(groups, np.sum(held.labels & held.guesses, axis=1))
+        sizes = np.bincount(groups, (held.labels.sum(1) + held.guesses.sum(1)) / 2)
+        score = float(hits.sum() / sizes.sum())
+        degrees_of_freedom = max(1, np.count_nonzero(sizes) - 1)
+        variance = np.square(hits - score * sizes).sum() / sizes.sum() ** 2 * (1 + 1 / degrees_of_freedom)
+        if not variance:  # as without any error; then the worst is assumed
+            return cls(score, float(sizes.sum() ** 2 / (sizes @ sizes)), degrees_of_freedom)
+        return cls(score, float(min(score * (1 - score) / variance, sizes.sum())), degrees_of_freedom)
+
+    @classmethod
     def _weighted(cls, held: HeldOut, weights: Array) -> "ExpectedScore":
         hits = held.guesses == held.labels
         score = min(float(weights @ hits), 1.0)
@@ -76,3 +93,38 @@ class ExpectedScore:
         low, _ = wilson_interval(self.score, self.effective_size, z_low)
         _, high = wilson_interval(self.score, self.effective_size, z_high)
         return low, high
+
+
+@attrs.frozen
+class ExpectedR2:
+    """An R², with the standard error of the log of its unexplained share, 1 - R²."""
+
+    score: float
+    standard_error: float
+    degrees_of_freedom: float
+
+    @classmethod
+    def of(cls, held: HeldOut) -> "ExpectedR2":
+        """Return the R² of labels that are not all equal. Its error is the jackknife's, over the groups."""
+        _, groups, sizes = np.unique(held.groups, return_inverse=True, return_counts=True)
+        deviations, squared_errors = held.labels - held.labels.mean(), np.square(held.guesses - held.labels)
+        total = deviations @ deviations
+        score = float(1 - squared_errors.sum() / total)
+
+        def without_each_group(values: Array) -> Array:
+            return np.asarray(values.sum() - np.bincount(groups, values))
+
+        n_left = np.maximum(len(groups) - sizes, 1)
+        totals = without_each_group(deviations**2) - without_each_group(deviations) ** 2 / n_left
+        least = _LEAST_SHARE * total
+        logs = np.log(np.maximum(without_each_group(squared_errors), least) / np.maximum(totals, least))
+        degrees_of_freedom = max(1, len(sizes) - 1)
+        # A few labels often lack the large errors that would show the variance. Normal ones would give this.
+        if_normal = 4 * max(score, _LEAST_R2_FOR_VARIANCE) / len(groups)
+        return cls(score, float(np.sqrt(max(degrees_of_freedom * logs.var(), if_normal))), degrees_of_freedom)
+
+    def interval(self, rivals: int = 1) -> tuple[float, float]:
+        """Return the 95% interval. Its lower end holds for all `rivals` at once, and so for their best."""
+        z_low, z_high = stats.t.isf([ALPHA / 2 / rivals, ALPHA / 2], self.degrees_of_freedom)
+        low, high = 1 - (1 - self.score) * np.exp(np.array([z_low, -z_high]) * self.standard_error)
+        return max(float(low), min(self.score, _LOWEST_END)), float(high)
