@@ -9,9 +9,3 @@ def shuffled_unlabelled(query: Query) -> Array:
     """Return the rows to choose from in a random order, which then breaks ties."""
     order = np.random.RandomState(query.seed).permutation(len(query.pool))
     return order[~np.isin(order, query.labelled)]
-
-
-def margins(probabilities: Array) -> Array:
-    """Return each row's gap between its two largest probabilities."""
-    second, first = np.partition(probabilities, -2, axis=1)[:, -2:].T
-    return np.asarray(first - second)

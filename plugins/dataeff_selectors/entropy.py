@@ -7,6 +7,7 @@ import numpy as np
 
 from dataeff_core import Array, Query
 from dataeff_selectors.common import shuffled_unlabelled
+from dataeff_selectors.uncertainty import UNCERTAINTY
 
 
 @attrs.frozen
@@ -14,9 +15,9 @@ class Entropy:
     """Label the items of which the learner is least sure, by entropy. The first round is random."""
 
     paper: ClassVar[str] = "Settles (2009), Active Learning Literature Survey"
+    targets: ClassVar[tuple[str, ...]] = tuple(UNCERTAINTY)
 
     def choose(self, query: Query) -> Array:
-        from scipy.special import entr
-
         rows = shuffled_unlabelled(query)
-        return rows[np.argsort(-entr(query.probabilities()[rows]).sum(1), kind="stable")[: query.count]]
+        entropies = UNCERTAINTY[query.target].entropies(query.probabilities()[rows])
+        return rows[np.argsort(-entropies, kind="stable")[: query.count]]

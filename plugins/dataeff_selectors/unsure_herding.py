@@ -5,9 +5,9 @@ from typing import ClassVar
 import attrs
 
 from dataeff_core import Array, DataInfo, Query
-from dataeff_selectors.common import margins
 from dataeff_selectors.coverage import cover, directions
 from dataeff_selectors.herding import gaussian
+from dataeff_selectors.uncertainty import UNCERTAINTY
 
 
 @attrs.frozen
@@ -16,10 +16,12 @@ class UnsureHerding:
 
     title: ClassVar[str] = "Unsure herding"
     paper: ClassVar[str] = "Bae, Oliveira and Sutherland (2025), Uncertainty Herding"
+    targets: ClassVar[tuple[str, ...]] = tuple(UNCERTAINTY)
 
     def suits(self, info: DataInfo) -> bool:
         """It is the default of `suggest` at every budget: with no labels yet, it is `herding`."""
-        return True
+        return info.target in self.targets
 
     def choose(self, query: Query) -> Array:
-        return cover(query, directions(query.features()), gaussian, 1 - margins(query.probabilities()))
+        weights = UNCERTAINTY[query.target].weights(query.probabilities())
+        return cover(query, directions(query.features()), gaussian, weights)
