@@ -1,7 +1,8 @@
-"""Texts: datasets, their suites, a learner that needs no download, and MTEB's classifier."""
+"""Texts: datasets, their suites, learners that need no download, and MTEB's classifier."""
 
 from dataeff_core import Dataset, Learner, Suite, hookimpl
 from dataeff_texts.datasets import AgNews, Banking77, Clinc150, Sst2, Trec
+from dataeff_texts.hashed import Ngrams
 from dataeff_texts.mteb import MtebLogistic
 from dataeff_texts.suites import SUITES
 from dataeff_texts.tfidf import Tfidf
@@ -14,7 +15,7 @@ def dataeff_datasets() -> dict[str, type[Dataset]]:
 
 @hookimpl
 def dataeff_learners() -> dict[str, type[Learner]]:
-    return {"mteb-logistic": MtebLogistic, "tfidf": Tfidf}
+    return {"mteb-logistic": MtebLogistic, "ngrams": Ngrams, "tfidf": Tfidf}
 
 
 @hookimpl
