@@ -1,10 +1,11 @@
-"""Tags: heads for items that have any number of labels each."""
+"""Tags, of which an item has any number: heads, datasets and a benchmark."""
 
-from dataeff_core import Dataset, Learner, hookimpl
+from dataeff_core import Dataset, Learner, Suite, hookimpl
 from dataeff_tags.datasets import GoEmotions, NluppBanking, NluppHotels
 from dataeff_tags.kernel import TagKernel
 from dataeff_tags.logistic import TagLogistic
 from dataeff_tags.neighbours import MtebKnn
+from dataeff_tags.suites import SUITES
 
 
 @hookimpl
@@ -15,3 +16,8 @@ def dataeff_datasets() -> dict[str, type[Dataset]]:
 @hookimpl
 def dataeff_learners() -> dict[str, type[Learner]]:
     return {"mteb-knn": MtebKnn, "tag-kernel": TagKernel, "tag-logistic": TagLogistic}
+
+
+@hookimpl
+def dataeff_suites() -> dict[str, Suite]:
+    return SUITES
