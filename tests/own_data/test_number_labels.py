@@ -222,9 +222,33 @@ def test_a_table_without_any_label_loads():
     [
         ({"guesses": "size"}, "leave out guesses="),
         ({"classes": ("a", "b")}, "leave out classes="),
+        ({"label": ("x", "label")}, "stands in one column"),
         ({"separator": ";"}, "joins an item's tags"),
     ],
 )
 def test_parameters_for_other_labels_are_refused(parameters, message):
     with pytest.raises(InputError, match=message):
         table_of([1, 2, 3], **parameters)
+
+
+def test_an_input_with_some_gaps_is_not_taken_for_the_labels():
+    frame = pd.DataFrame(ITEMS.round(2), columns=["power", "weight", "price"])
+    frame.loc[:7, "power"] = None
+    frame.to_csv("cars.csv", index=False)
+    with pytest.raises(InputError, match="has no column 'label'"):
+        Table(Path("cars.csv"), target="number").load()
+    frame.loc[30:, "price"] = None
+    frame.to_csv("cars.csv", index=False)
+    assert Table(Path("cars.csv"), target="number").load().classes == ("price",)
+
+
+def test_a_few_measurements_do_not_become_classes():
+    write("t.csv", "x,label\n1.5,23.7\n2.5,41.2\n3.5,30\n4.5,")
+    with pytest.raises(InputError, match='target="number"'):
+        Table(Path("t.csv")).load()
+
+
+def test_a_row_of_totals_is_no_label():
+    write("t.csv", "text,label\nfix the door,2\npaint the wall,5\nTotal,7")
+    with pytest.raises(InputError, match="row of totals"):
+        Table(Path("t.csv"), target="number").load()

@@ -228,7 +228,7 @@ def test_label_studio_choices_are_one_class_or_refused():
 def test_roboflow_exports_are_read():
     rows = ["filename, elm, oak, Unlabeled", *(f"leaf {n}.png, {n % 2}, {1 - n % 2}, 0" for n in range(8))]
     assert leaves(*rows, "leaf 8.png, 0, 0, 1", "leaf 9.png, 0, 0, 0", file="filename") == EIGHT
-    with pytest.raises(InputError, match="row 10: .*elm.*oak.*several classes"):
+    with pytest.raises(InputError, match=r"row 10: .*elm.*oak.*several classes"):
         leaves(*rows, "leaf 8.png, 1, 1, 0", file="filename")
 
 

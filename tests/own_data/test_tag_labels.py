@@ -100,7 +100,7 @@ def flags_of(*rows):
 @pytest.mark.parametrize(
     "rows",
     [
-        ("1,1,0", "0,1.0,0", "0,0,0", "1,0,1", ",,"),
+        ("1,1,0", "0e0,1.0,0", "0,0,0", "1,0,1", ",,"),
         ("TRUE,yes,False", "no,Y,N", "no,no,no", "True,false,Yes", "NA,,"),
         ("x,X,", ",x,", "0,,", "x,,x", ",,"),
     ],
@@ -109,6 +109,8 @@ def test_a_column_for_each_tag(rows):
     data = flags_of(*rows)
     assert tags_by_item(data) == WANTED
     assert data.classes == tuple(NAMES) and data.inputs == "texts"
+    with pytest.raises(InputError, match=r'give label=\["urgent","billing","login"\], target="tags"'):
+        Table(Path("t.csv")).load()
 
 
 @pytest.mark.parametrize(
@@ -182,7 +184,7 @@ def test_classes_name_and_describe_tags_before_any_label():
 
 def test_a_partly_filled_column_of_tags_needs_no_name():
     cells = [tags and ";".join(tags) for tags in TAGS]
-    pd.DataFrame({"text": TEXTS, "topics": cells, "note": ["call; soon", *[""] * 4]}).to_csv(
+    pd.DataFrame({"text": TEXTS, "note": ["call; soon", *[""] * 4], "topics": cells}).to_csv(
         "t.csv", index=False
     )
     assert tags_by_item(load()) == WANTED
@@ -257,3 +259,9 @@ def test_a_column_that_is_one_of_the_tags_gets_a_caution():
     frame = pd.DataFrame({"size": generator.normal(size=40), "rush": flags[:, 0], "paid": np.arange(40) % 2})
     [caution] = as_data(frame, flags, target="tags", classes=NAMES).cautions
     assert "'rush'" in caution and "'urgent'" in caution
+
+
+def test_lists_that_pandas_has_read_as_text_are_lists():
+    assert as_data(TEXTS[:3], ["['oak']", "['elm']", "[]"]).classes == ("elm", "oak")
+    with pytest.raises(InputError, match='target="tags"'):
+        as_data(TEXTS[:3], ["['oak', 'elm']", "['elm']", "[]"])

@@ -18,7 +18,7 @@ from dataeff_own_data.files.class_list import ClassList, named_classes
 from dataeff_own_data.files.completing import completing
 from dataeff_own_data.files.finding_images import ImageFinder
 from dataeff_own_data.files.folder_labels import folder_groups, folder_labels
-from dataeff_own_data.files.label_columns import LabelNames
+from dataeff_own_data.files.label_columns import LabelNames, require_one_column
 from dataeff_own_data.files.label_files import LabelReader
 from dataeff_own_data.files.layout import find_images, images_below
 from dataeff_own_data.files.pictures import SUFFIXES, open_picture
@@ -104,6 +104,7 @@ class Folder:
         notation = notation_for(
             self.target, separator=self.separator, classes=classes, has_guesses=bool(self.guesses)
         )
+        require_one_column(self.label, notation)
         images = find_images(self.path)
         paths = [image.path for image in images]
         names = [image.item(self.path) for image in images]

@@ -1,22 +1,31 @@
 """Finds the columns of a table that hold its labels, and takes their cells."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import attrs
 
 from dataeff_core import InputError
+from dataeff_core.base import literal
 from dataeff_own_data.files.sheet import Sheet, unguarded
 from dataeff_own_data.reading.cells import Cell, Cells, plain_text
-from dataeff_own_data.reading.class_labels import ClassNotation
-from dataeff_own_data.reading.flags import flags_as_lists
+from dataeff_own_data.reading.flags import are_flags, flags_as_lists
 from dataeff_own_data.reading.labels import NoLabel
 from dataeff_own_data.reading.notation import LabelColumn, Notation
-from dataeff_own_data.reading.targets import MissingParameters, refuse_measurements, refuse_tags
+from dataeff_own_data.reading.targets import MissingParameters
 
 LabelNames = str | tuple[str, ...]
 """A dataset's parameter `label`: one column, or a column of 0 and 1 for each tag."""
 _PRODIGY_ANSWERS = {"accept", "reject", "ignore"}
+_MOST_FILLED = 0.9
+"""A column that is filled further is more likely an input with some gaps than one of labels."""
+
+
+def require_one_column(label: LabelNames | None, notation: Notation) -> None:
+    """Refuse several columns for a kind of label that stands in one."""
+    if label and not isinstance(label, str) and not notation.takes_flags:
+        raise InputError(f"A {notation.noun} stands in one column. Name it, as in label={literal(label[0])}.")
 
 
 def label_cells(sheet: Sheet, columns: LabelNames, no_label: NoLabel) -> LabelColumn:
@@ -57,23 +66,46 @@ def partly_filled(sheet: Sheet, taken: Collection[str | None]) -> dict[str, Cell
     return {name: table[name] for name in sorted(names, key=lambda name: table[name].is_filled.sum())}
 
 
+def evident_label_column(sheet: Sheet, candidates: Mapping[str, Cells], notation: Notation) -> str | None:
+    """Return the only one of these partly filled columns that can be meant as the labels, if there is one.
+
+    An input may have some gaps too, so it must be mostly empty, or else the last column.
+    """
+    fitting = [name for name, cells in candidates.items() if notation.fits(cells)]
+    mostly_empty = [name for name in fitting if candidates[name].is_filled.mean() <= 0.5]
+    names = mostly_empty or [name for name in fitting if name == sheet.frame.columns[-1]]
+    return names[0] if len(names) == 1 else None
+
+
 def missing_label_column(
-    sheet: Sheet, name: str, candidates: Sequence[str], notation: Notation
+    sheet: Sheet, name: str, candidates: Mapping[str, Cells], notation: Notation
 ) -> InputError:
-    """Return the error for a column of labels that is not there. It proposes the first candidate."""
+    """Return the error for a column of labels that is not there, with the likeliest of the candidates."""
     error = sheet.lacks(name, "label=None if there are no labels yet, or label")
-    if not candidates:
+    likely = [column for column, cells in candidates.items() if cells.is_filled.mean() <= _MOST_FILLED]
+    if not likely:
         return error
-    parameters = {"label": candidates[0]}
-    if notation == ClassNotation(is_stated=False):
-        try:
-            labels, _ = notation.read(label_cells(sheet, candidates[0], None))
-            refuse_tags(labels, "")
-            refuse_measurements(labels, "")
-        except MissingParameters as further:
-            parameters |= further.parameters
-    words = ", ".join(f'{key}="{value}"' for key, value in parameters.items())
-    advice = (
-        f"The column {candidates[0]!r} is filled in some rows only. If it holds the labels, give {words}."
+    flagged = [
+        column for column in sheet.frame if column in likely and are_flags(sheet.frame[[column]].to_numpy())
+    ]
+    if len(flagged) > 1 and notation.takes_flags:
+        parameters: dict[str, Any] = {"label": flagged, "target": "tags"}
+    else:
+        column = next((column for column in likely if notation.fits(candidates[column])), likely[0])
+        parameters = {"label": column, **_further_parameters(sheet, column, notation)}
+    words = ", ".join(f"{key}={literal(value)}" for key, value in parameters.items())
+    return MissingParameters(
+        f"{error}\nIf the labels are what only some rows have, give {words}.", **parameters
     )
-    return MissingParameters(f"{error}\n{advice}", **parameters)
+
+
+def _further_parameters(sheet: Sheet, column: str, notation: Notation) -> dict[str, Any]:
+    """Return what the next error would ask for, if this column were named."""
+    try:
+        labels, _ = notation.read(label_cells(sheet, column, None))
+        notation.refuse_other_kinds(labels, "", "cells")
+    except MissingParameters as error:
+        return error.parameters
+    except InputError:
+        pass
+    return {}

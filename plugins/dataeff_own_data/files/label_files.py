@@ -230,7 +230,8 @@ class LabelReader:
         others = [
             str(name) for name in sheet.frame if name not in (item_column, sheet.find(self.groups or ""))
         ]
-        if len(others) > 1 and isinstance(self.label[0], str) and are_flags(sheet.frame[others].to_numpy()):
+        may_be_flags = len(others) > 1 and self.notation.takes_flags and isinstance(self.label[0], str)
+        if may_be_flags and are_flags(sheet.frame[others].to_numpy()):
             return self._flagged(sheet, others)
         raise sheet.lacks(next(name for name in self._label_headings if not sheet.find(name)), "label")
 

@@ -21,9 +21,11 @@ from dataeff_own_data.files.formats import SUFFIXES
 from dataeff_own_data.files.label_columns import (
     LabelNames,
     column_containing,
+    evident_label_column,
     label_cells,
     missing_label_column,
     partly_filled,
+    require_one_column,
 )
 from dataeff_own_data.files.label_files import LabelFile, LabelReader
 from dataeff_own_data.files.overlay import with_labels
@@ -110,6 +112,7 @@ class Table:
         notation = notation_for(
             self.target, separator=self.separator, classes=classes, has_guesses=bool(self.guesses)
         )
+        require_one_column(self.label, notation)
         stamp = file_stamp([self.path])
         settings = attrs.asdict(
             self, filter=attrs.filters.exclude("path", "labels", "classes", "skip_missing")
@@ -185,12 +188,10 @@ class Table:
             return ()
         taken = [self.groups, self.id, self.guesses, *self.text, *self.ignore, *self.types]
         candidates = partly_filled(sheet, [sheet.find(name) for name in taken if name])
-        fitting = [name for name, cells in candidates.items() if notation.fits(cells)]
-        if len(fitting) == 1 and self.label == "label":
-            return fitting[0]
-        if self._may_lack_labels:
-            return ()
-        raise missing_label_column(sheet, self.label, fitting or list(candidates), notation)
+        column = evident_label_column(sheet, candidates, notation) if self.label == "label" else None
+        if column or self._may_lack_labels:
+            return column or ()
+        raise missing_label_column(sheet, self.label, candidates, notation)
 
     def _labels_in(
         self, sheet: Sheet, columns: LabelNames, notation: Notation, *, beside_commas: bool = False
@@ -214,6 +215,8 @@ class Table:
 
         # The other columns decide which rows are items, and may cast doubt on the labels' decimal mark.
         sheet = _rows_for(reader, sheet)
+        if not notation.target.is_stratified:  # the sum of the labels would pass for one, also beside texts
+            sheet.refuse_totals()
         has_commas = isinstance(reader, TableReader) and any(
             column.decimal == "," for column in reader.columns
         )

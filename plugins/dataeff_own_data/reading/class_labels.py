@@ -14,11 +14,19 @@ from dataeff_core.contract import CLASS
 from dataeff_own_data.reading.cells import cell_text
 from dataeff_own_data.reading.classes import Classes
 from dataeff_own_data.reading.labels import LabelType, NoLabel, folded, tidy, without_zero_fraction
-from dataeff_own_data.reading.notation import LabelColumn, Notation
-from dataeff_own_data.reading.targets import IF_NUMBERS, IF_TAGS, MissingParameters
+from dataeff_own_data.reading.notation import LabelColumn, Notation, Origin
+from dataeff_own_data.reading.targets import (
+    IF_NUMBERS,
+    IF_TAGS,
+    MissingParameters,
+    refuse_measurements,
+    refuse_tags,
+)
 from dataeff_own_data.reading.unpacking import is_missing
 
 _QUOTED = r"""'([^']*)'|"([^"]*)\""""
+_PRINTED_LIST = re.compile(r"""\[['"].*['"]\]""")
+_LISTS = (list, tuple, set, frozenset, np.ndarray)
 
 
 @attrs.frozen(kw_only=True)
@@ -48,7 +56,10 @@ class ClassNotation(Notation):
     def read_values(
         self, values: Any, count: int, what: str, *, headings: Sequence[str] = (), no_label: NoLabel = None
     ) -> tuple[Array, Self]:
-        return array_labels(values, count, what, takes_fractions=self.is_stated), self
+        labels = array_labels(values, count, what, takes_fractions=self.is_stated)
+        if any(map(_PRINTED_LIST.fullmatch, set(labels.tolist()))):  # as pandas reads a CSV file's lists
+            return self.read(LabelColumn(cells=labels.tolist(), where=what, rows=range(1, count + 1)))
+        return labels, self
 
     def type_of(self, values: Iterable[Any], labels: Iterable[str]) -> LabelType:
         """One-hot rows count as integers."""
@@ -63,6 +74,13 @@ class ClassNotation(Notation):
         if no_label is None and "-1" not in known and np.any(labels == "-1"):
             notices.warning("In %s, -1 is taken as a class. If it means no label, give no_label=[-1].", where)
         return super().without_marks(labels, no_label, where, known)
+
+    def refuse_other_kinds(self, labels: Array, where: str, origin: Origin) -> None:
+        if self.is_stated:
+            return
+        refuse_tags(labels, where)
+        if origin != "folders":
+            refuse_measurements(labels, where, may_be_codes=origin == "array")
 
     def names_in(self, label: str) -> list[str]:
         return [label] if label else []
@@ -101,7 +119,7 @@ def _choices(cell: str) -> list[str]:
 
 def array_labels(values: Any, count: int, what: str, *, takes_fractions: bool = False) -> Array:
     """Read names from numbers, text, lists of one, or one-hot rows. NaN, None, `pd.NA` and "" are none."""
-    if any(isinstance(value, list | tuple | set | frozenset) for value in values) or _is_ragged(values):
+    if getattr(values, "ndim", 1) == 1 and any(map(_is_list, values)):
         values = _without_lists(values, what)
     labels = np.asarray(values, object if isinstance(values, list | tuple) else None)
     if labels.ndim == 2 and len(labels) == count and labels.shape[1] > 1:
@@ -114,17 +132,13 @@ def array_labels(values: Any, count: int, what: str, *, takes_fractions: bool = 
     return np.array([_as_text(label, what, takes_fractions) for label in labels.ravel().tolist()], str)
 
 
-def _is_ragged(values: Any) -> bool:
-    """Return whether these are arrays of different lengths, as pandas reads Parquet's lists."""
-    is_matrix = getattr(values, "ndim", 1) > 1
-    return not is_matrix and any(isinstance(value, np.ndarray) and value.ndim for value in values)
+def _is_list(value: Any) -> bool:
+    return isinstance(value, _LISTS) and getattr(value, "ndim", 1) > 0
 
 
 def _without_lists(values: Any, what: str) -> list[Any]:
     """Unwrap lists of at most one label. Lists of one greater length stay, as they may be one-hot."""
-    lists = [
-        list(value) if np.ndim(value) or isinstance(value, set | frozenset) else [value] for value in values
-    ]
+    lists = [list(value) if _is_list(value) else [value] for value in values]
     lengths = set(map(len, lists))
     if max(lengths) <= 1:
         return [labels[0] if labels else None for labels in lists]

@@ -3,7 +3,7 @@
 import functools
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any
 
 import attrs
 import numpy as np
@@ -16,9 +16,8 @@ from dataeff_own_data.reading.classes import Classes
 from dataeff_own_data.reading.columns import TableReader
 from dataeff_own_data.reading.holdout import carve
 from dataeff_own_data.reading.labels import warn_of_misspellings
-from dataeff_own_data.reading.notation import Notation
+from dataeff_own_data.reading.notation import Notation, Origin
 from dataeff_own_data.reading.readers import Reader
-from dataeff_own_data.reading.targets import refuse_measurements, refuse_tags
 from dataeff_own_data.reading.user_data import ReadFile, UserData, read_source
 from dataeff_own_data.reading.wording import counted
 
@@ -48,8 +47,7 @@ class Collection:
     guesses: Array | None = None
     """Weak labels: class names, or "" for none."""
     notation: Notation = attrs.Factory(ClassNotation)
-    labels_from: Literal["cells", "array", "folders"] = "array"
-    """Numbers in cells may well be measurements. In an array they seldom are, and as folders' names never."""
+    labels_from: Origin = "array"
     digest: str | None = None
     """Identifies the items and their labels. By default it follows from `keys`."""
 
@@ -60,8 +58,9 @@ class Collection:
 
         They are ordered by content by default, so that names and places change no draw, and the classes mix.
         """
-        self._check_target()
         notation = self.notation
+        if not self.classes:
+            notation.refuse_other_kinds(self.labels, self.where, self.labels_from)
         classes = notation.classes(self.labels, named=self.classes, guesses=self.guesses, where=self.where)
         labels = notation.encoded(self.labels, classes)
         strata = np.where(self.labels != "", notation.target.strata(labels), -1)
@@ -130,14 +129,6 @@ class Collection:
             chosen=np.zeros(len(labelled), bool) if self.chosen is None else self.chosen[labelled],
             **extras,
         )
-
-    def _check_target(self) -> None:
-        """Stop at labels that look like numbers or tags, unless the user has said what they are."""
-        if self.notation != ClassNotation(is_stated=False) or self.classes:
-            return
-        refuse_tags(self.labels, self.where)
-        if self.labels_from != "folders":
-            refuse_measurements(self.labels, self.where, may_be_codes=self.labels_from == "array")
 
     def _check_content(self) -> None:
         if all_alike(self.images):

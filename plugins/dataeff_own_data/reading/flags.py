@@ -2,21 +2,21 @@
 
 import json
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from dataeff_core import Array, InputError
 from dataeff_own_data.reading.cells import as_cell, plain_cell
-from dataeff_own_data.reading.labels import without_zero_fraction
-from dataeff_own_data.reading.quantities import TRUTH_VALUES
+from dataeff_own_data.reading.quantities import TRUTH_VALUES, Quantity, quantity_in
 
 _NO, _YES, _BLANK, _OTHER = range(4)
 _MEANINGS = {
     "": _BLANK,
     **{word: _YES if value else _NO for word, value in TRUTH_VALUES.items()},
-    **dict.fromkeys(("1", "x", "y", "t", "✓", "✔", "ja", "oui"), _YES),
-    **dict.fromkeys(("0", "n", "f", "nein", "non"), _NO),
+    **dict.fromkeys(("x", "y", "t", "✓", "✔", "ja", "oui"), _YES),
+    **dict.fromkeys(("n", "f", "nein", "non"), _NO),
 }
 
 
@@ -45,17 +45,20 @@ def flags_as_lists(cells: Array, names: Sequence[str], where: str, rows: Sequenc
                 f"{where}, row {rows[row]}: the column {names[column]!r} is empty, and others of that row "
                 "are not. Fill in a 0 if it does not apply, or empty them all to leave the row unlabelled."
             )
-    return [
-        ""
-        if unlabelled
-        else json.dumps([names[column] for column in np.flatnonzero(marked)], ensure_ascii=False)
-        for marked, unlabelled in zip(is_yes, is_unlabelled, strict=True)
-    ]
+    lists = [json.dumps(list(compress(names, marked)), ensure_ascii=False) for marked in is_yes.tolist()]
+    return ["" if unlabelled else cell for cell, unlabelled in zip(lists, is_unlabelled, strict=True)]
 
 
 def _meanings(cells: Array) -> Array:
     import pandas as pd
 
     places, distinct = pd.factorize(cells.ravel(), use_na_sentinel=False)
-    texts = [without_zero_fraction(plain_cell(as_cell(cell))) for cell in distinct]
-    return np.array([_MEANINGS.get(text, _OTHER) for text in texts], np.int8)[places].reshape(cells.shape)
+    meanings = np.array([_meaning(plain_cell(as_cell(cell))) for cell in distinct], np.int8)
+    return np.asarray(meanings[places].reshape(cells.shape))
+
+
+def _meaning(text: str) -> int:
+    number = quantity_in(text.replace(",", "."), ".")
+    if number in (Quantity(0), Quantity(1)):
+        return _YES if number.value else _NO
+    return _MEANINGS.get(text, _OTHER)

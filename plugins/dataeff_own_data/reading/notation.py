@@ -5,7 +5,7 @@ stands for none.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import attrs
 import numpy as np
@@ -17,6 +17,8 @@ from dataeff_own_data.reading.classes import Classes
 from dataeff_own_data.reading.labels import USUAL_MARKS, LabelType, NoLabel, tidy, without_zero_fraction
 from dataeff_own_data.reading.quantities import Decimal
 
+Origin = Literal["cells", "array", "folders"]
+"""Where labels stood. Numbers in cells may well be measurements; in an array seldom, and as folders never."""
 _FEW = 10
 
 
@@ -73,6 +75,8 @@ class Notation:
     target: ClassVar[Target]
     noun: ClassVar[str]
     """What messages call one name within such labels."""
+    takes_flags: ClassVar[bool] = True
+    """Whether a label may be given as columns of 0 and 1."""
     advice_on_marks: ClassVar[str] = ""
     """What to add where a message says that a mark is no label."""
     advice_on_empty: ClassVar[str] = ""
@@ -130,6 +134,9 @@ class Notation:
                 "In %s, %s is taken to mean that there is no label.%s", where, shown, self.advice_on_marks
             )
         return np.where(np.isin(labels, marks), "", labels) if marks else labels
+
+    def refuse_other_kinds(self, labels: Array, where: str, origin: Origin) -> None:
+        """Stop at labels that look like another kind, unless the user has said what they are."""
 
     def names_in(self, label: str) -> list[str]:
         """Return the names of the classes or tags in a label."""

@@ -36,6 +36,7 @@ class NumberNotation(Notation):
 
     target = NUMBER
     noun = "number"
+    takes_flags = False
 
     name: str = "value"
     """What is measured."""

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from dataeff_core import Array, InputError
-from dataeff_core.base import notices
+from dataeff_core.base import literal, notices
 from dataeff_core.contract import TAGS
 from dataeff_own_data.reading.cells import Cells, as_cell, cell_text
 from dataeff_own_data.reading.classes import Classes, in_order
@@ -126,15 +126,16 @@ class TagNotation(Notation):
                 if not sign:
                     continue
                 problem = f"{tag!r} seems to be several tags, but tags are joined by {self._sign!r}."
+                if self.known:
+                    remedy = f"write the cell as {_as_label(tags_by_row[row])}"
+                else:
+                    remedy = f"give separator={literal(self._sign)}"
+                message = f"{column.where}, row {row}: {problem} If it is one tag, {remedy}."
                 if is_unproven:
-                    advice = (
-                        f'If it is one tag, give separator="{self._sign}". If not, give separator="{sign}".'
+                    raise MissingParameters(
+                        f"{message} If not, give separator={literal(sign)}.", separator=sign
                     )
-                    raise MissingParameters(str(column.error(row, f"{problem} {advice}")), separator=sign)
-                advice = (
-                    f"Join them so or, if it is one tag, write the cell as {_as_label(tags_by_row[row])}."
-                )
-                raise column.error(row, f"{problem} {advice}")
+                raise InputError(message)
 
     def read_values(
         self, values: Any, count: int, what: str, *, headings: Sequence[str] = (), no_label: NoLabel = None

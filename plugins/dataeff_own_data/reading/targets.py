@@ -58,9 +58,12 @@ def refuse_measurements(labels: Array, where: str, *, may_be_codes: bool = False
     counts = Counter(labels[labels != ""].tolist())
     values = [value for value in map(_value, counts) if value is not None]
     never_repeat = len(counts) == counts.total() > _MOST_SINGLES
-    if len(values) <= (_MOST_SINGLES if never_repeat else _MOST_GRADES) or len(values) < 0.8 * len(counts):
+    are_many = len(values) > (_MOST_SINGLES if never_repeat else _MOST_GRADES)
+    seldom_repeat = len(values) > max(2, 0.75 * counts.total())
+    are_rare_fractions = seldom_repeat and not all(value.is_integer() for value in values)
+    if not (are_many or are_rare_fractions) or len(values) < 0.8 * len(counts):
         return
-    are_drawn_by_class = len(set(counts.values())) == 1 and not never_repeat
+    are_drawn_by_class = len(set(counts.values())) == 1 and not seldom_repeat
     if are_drawn_by_class or _number_classes(values) or (may_be_codes and _are_codes(values, counts.total())):
         return
     raise MissingParameters(
