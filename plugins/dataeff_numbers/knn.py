@@ -82,5 +82,5 @@ class Knn(NumberHead):
         best = most - 1 if self.neighbours else int(np.square(errors).sum(axis=0).argmin())
         neighbours = min(self.neighbours or best + 1, count)
         return attrs.evolve(
-            model, neighbours=neighbours, errors=examples.scale * after_tuning(errors[:, best])
+            model, neighbours=neighbours, errors=examples.in_labels_unit(after_tuning(errors[:, best]))
         )

@@ -49,7 +49,7 @@ class Ridge(NumberHead):
             origin=origin,
             weights=examples.scale * weights,
             bias=examples.centre,
-            errors=examples.scale * errors,
+            errors=examples.in_labels_unit(errors),
         )
 
 

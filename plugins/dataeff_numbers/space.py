@@ -16,7 +16,10 @@ _WIDEST_TABLE = 128
 _EMBEDDINGS = ("text", "encoder")
 _FLAG_SCALE = 0.8
 _QUANTILES = np.linspace(0, 1, 65)
-_RANK_SHARE = 0.7
+_MOST_BEND = 0.85
+"""A column moves this far towards its ranks if its skewness is 1 or more, and less if it is less."""
+_REACH = 1.5
+"""No one of n values lies over √n standard deviations out. A new one is held within this many times that."""
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -25,12 +28,16 @@ class Space(PlainData):
 
     centre: Array
     scale: Array
+    bound: float
+    """The furthest that a feature lies from 0. A few rows tell little of what is far from them."""
     groups: Array
     """For each feature, the number of its source. The features of one source share a length scale."""
     knots: Array
     """Each feature's quantiles in the linear view, (features, quantiles). With no rows, nothing is bent."""
     ranks: Array
     """The standardized ranks of the knots."""
+    bends: Array
+    """The share of the way that each feature moves to its rank."""
 
     @classmethod
     def of(cls, vectors: Array, columns: Sequence[Column] = (), *, uses_ranks: bool) -> "Space":
@@ -48,18 +55,28 @@ class Space(PlainData):
         scale = _column_scales(sample) if is_table else np.ones(width)
         total_variance = (sample / scale).var(axis=0).sum() if np.ptp(sample, axis=0).any() else 1
         scale *= np.sqrt(total_variance)
-        knots = ranks = np.empty((0, len(_QUANTILES)))
-        if is_table and uses_ranks:
-            knots, ranks = _knots_and_ranks((sample - centre) / scale)
-        return cls(centre=centre, scale=scale, groups=groups, knots=knots, ranks=ranks)
+        bound = _REACH * np.sqrt(len(sample) / (total_variance if is_table else 1))
+        linear = (sample - centre) / scale
+        to_bend = linear if is_table and uses_ranks else linear[:, :0]
+        knots, ranks = _knots_and_ranks(to_bend)
+        return cls(
+            centre=centre,
+            scale=scale,
+            bound=bound,
+            groups=groups,
+            knots=knots,
+            ranks=ranks,
+            bends=_MOST_BEND * _skewness(to_bend).clip(max=1),
+        )
 
     def views(self, vectors: Array) -> tuple[Array, Array]:
         """Return the linear view and the bent one. In that, a skewed column's small values lie apart."""
-        linear = (vectors - self.centre) / self.scale
+        linear = ((vectors - self.centre) / self.scale).clip(-self.bound, self.bound)
         bent = linear.copy()
-        for feature, (knots, ranks) in enumerate(zip(self.knots, self.ranks, strict=True)):
+        for feature in np.flatnonzero(self.bends):
             values = linear[:, feature]
-            bent[:, feature] += _RANK_SHARE * (np.interp(values, knots, ranks) - values)
+            ranks = np.interp(values, self.knots[feature], self.ranks[feature])
+            bent[:, feature] += self.bends[feature] * (ranks - values)
         return linear, bent
 
 
@@ -69,6 +86,12 @@ def _column_scales(sample: Array) -> Array:
     is_flag = np.all((sample == least) | (sample == most), axis=0)
     scales = np.where(is_flag, _FLAG_SCALE * (most - least), sample.std(axis=0))
     return np.where(most > least, scales, 1.0)
+
+
+def _skewness(centred: Array) -> Array:
+    """Return the size of each column's skewness."""
+    spreads = centred.std(axis=0)
+    return np.asarray(np.abs(np.mean((centred / np.where(spreads > 0, spreads, 1)) ** 3, axis=0)))
 
 
 def _knots_and_ranks(linear: Array) -> tuple[Array, Array]:

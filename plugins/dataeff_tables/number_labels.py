@@ -42,6 +42,11 @@ class Examples:
             scale=reach * bounded.std(),
         )
 
+    def in_labels_unit(self, errors: Array) -> Array:
+        """Return the sizes of errors of the values, in the labels' unit. None is below the values' rounding."""
+        rounding = _STEP if self.values.any() else 0
+        return np.asarray(self.scale * np.abs(errors).clip(min=rounding))
+
 
 def _without_copies(train: Samples) -> Array:
     """Return the rows to learn from. Of a vector that repeats with one label, only every tenth counts.

@@ -74,7 +74,7 @@ class NumberForest(PlainData):
         trees, left_out = regression_trees(
             examples.vectors, examples.values[:, None], count=count, columns=columns, seed=task.seed
         )
-        errors = examples.scale * np.abs(examples.values - left_out[:, 0])
+        errors = examples.in_labels_unit(examples.values - left_out[:, 0])
         return cls(
             trees=trees, centre=examples.centre, scale=examples.scale, errors=errors[~np.isnan(errors)]
         )
