@@ -11,8 +11,16 @@ TORCH_BACKEND ?= $(if $(filter Linux,$(shell uname -s)),cpu)
 demo: BACKEND = $(TORCH_BACKEND)
 demo: $(ENV)
 	$(BIN)/dataeff run quickstart --registry demo.json
-	$(BIN)/dataeff leaderboard --registry demo.json --out demo.html
-	@echo "Open demo.html for the same leaderboard as a page."
+	@$(BIN)/dataeff leaderboard --registry demo.json --out demo.html
+	@echo
+	@echo "demo.html has this leaderboard as a web page. '. $(BIN)/activate' puts dataeff on your path."
+	@echo
+	@echo "If you have a method to test, start from a package that already works:"
+	@echo "  $(BIN)/dataeff new-plugin my-head --kind head"
+	@echo "If you have a few labels, predict the rest. Your own file goes in place of this one:"
+	@echo "  $(BIN)/dataeff predict -d examples/wines.csv --out predictions.csv"
+	@echo "If you publish a leaderboard, write the page of your results beside the shipped ones:"
+	@echo "  $(BIN)/dataeff leaderboard --registry demo.json --reference --out leaderboard.html"
 
 test: $(ENV)
 	$(BIN)/pytest -n 2 --dist worksteal

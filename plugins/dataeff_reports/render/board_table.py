@@ -97,10 +97,13 @@ def point_value(board: Board, standing: Standing, point: bytes, scale: Scale) ->
 def _score_value(cell: Cell | None, scale: Scale, *, shows_repeats: bool = False) -> Value:
     if cell is None:
         return EMPTY
-    text = scale.interval(cell.estimate)
-    if shows_repeats:
-        text += f" ({cell.estimate.n})"
-    return Value(text, marked=cell.best, order=cell.estimate.mean)
+    repeats = f" ({cell.estimate.n})" if shows_repeats else ""
+    return Value(
+        scale.interval(cell.estimate) + repeats,
+        marked=cell.best,
+        order=cell.estimate.mean,
+        short=scale.with_margin(cell.estimate) + repeats,
+    )
 
 
 def _repeat_counts(standing: Standing) -> set[int]:

@@ -15,13 +15,16 @@ from dataeff_reports.boards.notes import Note
 from dataeff_reports.boards.ranking import Board
 from dataeff_reports.render.board_table import board_table, point_heading, target_heading
 from dataeff_reports.render.score_table import metric_text, score_table, unit_of
-from dataeff_reports.render.table import ReportTable, Value
+from dataeff_reports.render.table import ReportTable
 
 
 def _briefly(table: ReportTable, caption: Sequence[str], **fields: Any) -> ReportTable:
-    """Return the table without its legend, and with only the notes that say what is amiss."""
+    """Return the table with short cells, no legend, and only the notes that say what is amiss."""
     warnings = [note for note in table.notes if isinstance(note, Note) and note.is_warning]
-    return attrs.evolve(table, caption=" ".join(caption), notes=warnings, legend=(), is_whole=True, **fields)
+    rows = [[attrs.evolve(value, text=value.short or value.text) for value in row] for row in table.rows]
+    return attrs.evolve(
+        table, caption=" ".join(caption), rows=rows, notes=warnings, legend=(), is_whole=True, **fields
+    )
 
 
 def brief_board_table(board: Board, further: Sequence[Board]) -> ReportTable:
@@ -47,7 +50,6 @@ def brief_score_table(board: Scoreboard, own: Container[str]) -> ReportTable:
     return _briefly(
         table,
         caption=[*_score_caption(board, table.header), *_cautions(board)],
-        rows=[list(map(_short_value, table.header, row)) for row in table.rows],
         spare=["time", "encoding", "by", NO_LABELS, "labels saved"],
         series=series,
     )
@@ -67,15 +69,6 @@ def _without(table: ReportTable, headings: Container[str]) -> ReportTable:
         header=[table.header[number] for number in kept],
         rows=[[row[number] for number in kept] for row in table.rows],
     )
-
-
-def _short_value(heading: str, value: Value) -> Value:
-    if heading == "wins":
-        return attrs.evolve(value, text=value.text.replace(" of ", "/"))
-    if heading == NO_LABELS:
-        mean, _ = value.in_two_lines()
-        return attrs.evolve(value, text=mean)
-    return value
 
 
 def _score_caption(board: Scoreboard, headings: Container[str]) -> list[str]:

@@ -80,14 +80,17 @@ class Scale:
 
     def interval(self, estimate: Estimate, sign: str = "") -> str:
         """Write the mean ± its margin, or with the interval's ends where that is lopsided."""
-        mean = self.number(estimate.mean, sign)
-        ends, margin = estimate.interval, estimate.margin
-        if ends is None or margin is None:
-            return mean
-        is_even = all(math.isclose(abs(end - estimate.mean), margin, rel_tol=1e-6) for end in ends)
+        margin = estimate.margin or 0
+        distances = [abs(end - estimate.mean) for end in estimate.interval or ()]
+        is_even = all(math.isclose(distance, margin, rel_tol=1e-6) for distance in distances)
         if is_even or margin < 1e-9:
-            return f"{mean} ±{self.number(margin)}"
-        return f"{mean} ({self.span(estimate, sign)})"
+            return self.with_margin(estimate, sign)
+        return f"{self.number(estimate.mean, sign)} ({self.span(estimate, sign)})"
+
+    def with_margin(self, estimate: Estimate, sign: str = "") -> str:
+        """Write the mean ± its margin, if it has one."""
+        mean = self.number(estimate.mean, sign)
+        return mean if estimate.margin is None else f"{mean} ±{self.number(estimate.margin)}"
 
     def span(self, estimate: Estimate | None, sign: str = "") -> str:
         ends = estimate.interval if estimate else None

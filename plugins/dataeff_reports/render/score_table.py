@@ -41,7 +41,7 @@ def score_table(board: Scoreboard, own: Container[str] = ()) -> ReportTable:
     names = [_name(score) for score in scores]
     against_baseline = {
         "gain": [_gain_value(score, scale) for score in scores],
-        "wins": [Value(f"{s.wins} of {len(s.gains)}", order=s.wins) if s.gains else EMPTY for s in scores],
+        "wins": list(map(_wins_value, scores)),
         "labels saved": [marks.ratio_value(score.against_random) for score in scores],
     }
     further = {
@@ -192,6 +192,13 @@ def _value(cell: Cell | None, scale: Scale, *, with_interval: bool, change: floa
     return Value(text, marked=cell.best, order=cell.estimate.mean)
 
 
+def _wins_value(score: Score) -> Value:
+    if not score.gains:
+        return EMPTY
+    n_tasks = len(score.gains)
+    return Value(f"{score.wins} of {n_tasks}", order=score.wins, short=f"{score.wins}/{n_tasks}")
+
+
 def _gain_value(score: Score, scale: Scale) -> Value:
     gain = score.against_baseline
     if gain is None:
@@ -203,10 +210,9 @@ def _no_labels_value(score: Score, scale: Scale) -> Value:
     cell = score.cell(NO_LABELS)
     if cell is None:
         return EMPTY
-    text = scale.number(cell.estimate.mean)
-    return Value(
-        f"{text} ({score.baseline_needs})" if score.baseline_needs else text, order=cell.estimate.mean
-    )
+    mean = scale.number(cell.estimate.mean)
+    text = f"{mean} ({score.baseline_needs})" if score.baseline_needs else mean
+    return Value(text, order=cell.estimate.mean, short=mean)
 
 
 def _worst_value(score: Score, scale: Scale) -> Value:

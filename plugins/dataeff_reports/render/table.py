@@ -18,6 +18,8 @@ class Value:
     text: str
     marked: bool = False
     order: float | None = None
+    short: str = attrs.field(default="", kw_only=True)
+    """A narrower text for a terminal, if it has one."""
 
     def in_two_lines(self) -> tuple[str, str]:
         """Split a score into its mean and its interval. Other text stays whole."""
