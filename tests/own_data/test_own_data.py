@@ -65,7 +65,7 @@ def test_the_identity_is_the_content(cli):
             "cv-curve(sizes=10)",
         )
 
-    assert "balanced_accuracy" in run(pets().resolve()).stdout
+    assert "balanced accuracy" in run(pets().resolve()).stdout
     assert str(Path.cwd()) not in Path("results.json").read_text() and stored()[0]["n_test"] == 36
     shutil.move("pets", "moved")
     shutil.move("moved/chat tigré", "moved/chat tigre\u0301")

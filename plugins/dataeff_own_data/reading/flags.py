@@ -25,6 +25,24 @@ def are_flags(cells: Array) -> bool:
     return bool(np.all(_meanings(cells) != _OTHER))
 
 
+def as_matrix(values: Any, headings: Sequence[str]) -> Array | None:
+    """Return the values as an array with a column for each tag, or None if each is an item's tags."""
+    if getattr(values, "ndim", 1) == 2:
+        matrix = np.asarray(values)
+        is_numeric = matrix.dtype.kind in "biuf"
+        return matrix if is_numeric or len(headings) > 1 or are_flags(matrix) else None
+    rows = [value.tolist() if hasattr(value, "tolist") else value for value in values]
+    given = [row for row in rows if as_cell(row) != ""]
+    widths = {len(row) if isinstance(row, list | tuple) else 0 for row in given}
+    if len(widths) != 1 or min(widths) < 2 or not all(_is_flag(cell) for row in given for cell in row):
+        return None
+    return np.array([row if isinstance(row, list | tuple) else [None] * min(widths) for row in rows], float)
+
+
+def _is_flag(value: Any) -> bool:
+    return not isinstance(value, str) and as_cell(value) in (0, 1, "True", "False", "")
+
+
 def flags_as_lists(cells: Array, names: Sequence[str], where: str, rows: Sequence[Any]) -> list[str]:
     """Return for each row a list in JSON of the names of its marked columns, or "" if it is all blank.
 

@@ -14,7 +14,7 @@ from dataeff_core.base import literal, notices
 from dataeff_core.contract import TAGS
 from dataeff_own_data.reading.cells import Cells, as_cell, cell_text
 from dataeff_own_data.reading.classes import Classes, in_order
-from dataeff_own_data.reading.flags import are_flags, flags_as_lists
+from dataeff_own_data.reading.flags import as_matrix, flags_as_lists
 from dataeff_own_data.reading.labels import (
     USUAL_MARKS,
     LabelType,
@@ -143,7 +143,7 @@ class TagNotation(Notation):
         rows = range(1, count + 1)
         if len(values) != count:
             raise InputError(f"{what} has {len(values)} values. Give one for each of the {count} items.")
-        matrix = _as_matrix(values, headings)
+        matrix = as_matrix(values, headings)
         if matrix is None:
             is_one_column = getattr(values, "shape", None) == (count, 1)
             cells = [as_cell(value) for value in (values[:, 0] if is_one_column else values)]
@@ -262,21 +262,3 @@ def _joining_sign(tag: str, every_tag: Collection[str], n_uses: Mapping[str, int
     if n_uses is not None and len(words) > 1 and all(n_uses[word] > 1 for word in words):
         return " "
     return None
-
-
-def _as_matrix(values: Any, headings: Sequence[str]) -> Array | None:
-    """Return the values as an array with a column for each tag, or None if each is an item's tags."""
-    if getattr(values, "ndim", 1) == 2:
-        matrix = np.asarray(values)
-        is_numeric = matrix.dtype.kind in "biuf"
-        return matrix if is_numeric or len(headings) > 1 or are_flags(matrix) else None
-    rows = [value.tolist() if hasattr(value, "tolist") else value for value in values]
-    given = [row for row in rows if as_cell(row) != ""]
-    widths = {len(row) if isinstance(row, list | tuple) else 0 for row in given}
-    if len(widths) != 1 or min(widths) < 2 or not all(_is_flag(cell) for row in given for cell in row):
-        return None
-    return np.array([row if isinstance(row, list | tuple) else [None] * min(widths) for row in rows], float)
-
-
-def _is_flag(value: Any) -> bool:
-    return not isinstance(value, str) and as_cell(value) in (0, 1, "True", "False", "")
