@@ -9,11 +9,12 @@ _STRICT = "learning-curve(per_class=[1,2,5,10,20,50,100,200])"
 
 SUITES = {
     "quickstart": Suite(
-        "A first leaderboard on scikit-learn's digits: no download, under a minute.",
+        "A first leaderboard on scikit-learn's digits: no download, about a minute.",
         (
             Block(
                 datasets="digits",
                 learners=(
+                    "contour",
                     "higsfa-shrunk",
                     "higsfa(min_steps=100)",
                     "cnn1(min_steps=100)",
