@@ -17,6 +17,7 @@ from dataeff_core.catalog import Catalog
 from dataeff_core.cli import Device, Out, Plugins, show
 from dataeff_own_data.applying.progress import showing_encoding
 from dataeff_own_data.reading.pictures import is_contact_sheet
+from dataeff_own_data.reading.wording import counted
 
 if TYPE_CHECKING:
     from dataeff_own_data.applying.output_files import Rows
@@ -98,7 +99,7 @@ def predict(
         dataset, flags.learner, on, model=model, precision=precision, out=out, **flags.options()
     )
     sure = f", {sum(row['sure'] for row in rows):,} of them sure," if precision else ""
-    _report(rows, out, f"Wrote {len(rows):,} predictions{sure} to {out}.")
+    _report(rows, out, f"Wrote {counted(len(rows), 'prediction')}{sure} to {out}.")
 
 
 @showing_encoding()
@@ -135,7 +136,7 @@ def suggest(
         out=out,
         **flags.options(),
     )
-    written = f"Wrote {len(rows)} items to {out}"
+    written = f"Wrote {counted(len(rows), 'item')} to {out}"
     if out and is_contact_sheet(out.with_suffix(".png")):
         written += f", shown in {out.with_suffix('.png')}"
     advice = "Fill in its column `label`. It counts once the dataset's labels=[...] has it or its folder"
@@ -153,7 +154,7 @@ def review(*, dataset: Dataset, flags: FitFlags = _DEFAULTS, count: Count = 10, 
 
     rows = reviewing.review(dataset, flags.learner, count, out=out, **flags.options())
     advice = "Correct its column `label`, and add it last to the dataset's labels=[...]."
-    _report(rows, out, f"Wrote {len(rows)} items to {out}. {advice}")
+    _report(rows, out, f"Wrote {counted(len(rows), 'item')} to {out}. {advice}")
 
 
 def _report(rows: "Rows", out: Path | None, written: str) -> None:

@@ -19,7 +19,7 @@ from dataeff_own_data.reading.column_types import ColumnType, reader_for_table
 from dataeff_own_data.reading.columns import TableReader
 from dataeff_own_data.reading.holdout import content_keys
 from dataeff_own_data.reading.labels import NoLabel
-from dataeff_own_data.reading.notation import Notation
+from dataeff_own_data.reading.notation import LabelArray, Notation
 from dataeff_own_data.reading.notations import notation_for
 from dataeff_own_data.reading.pictures import THUMBNAIL_SIZE, Look, Original, Picture
 from dataeff_own_data.reading.quantities import Decimal
@@ -32,6 +32,7 @@ from dataeff_own_data.reading.unpacking import (
     is_frame,
     is_missing,
     is_picture,
+    names_columns,
     take_column,
     take_labels,
     unpack,
@@ -73,18 +74,26 @@ def as_data(
     notation = notation_for(target, separator=separator, classes=described, has_guesses=guesses is not None)
     marks = [no_label] if isinstance(no_label, str | int | float) else no_label
 
+    def labels_of(
+        notation: Notation, values: Any, count: int, what: str, headings: Sequence[str] = ()
+    ) -> tuple[Array, Notation]:
+        given = LabelArray(
+            values=values, count=count, what=what, headings=headings, no_label=marks, decimal=decimal
+        )
+        labels, notation = notation.read_values(given)
+        return notation.without_marks(labels, marks, what), notation
+
     x, chosen_by = take_column(x, chosen_by)
     x, guesses = take_column(x, guesses)
-    given_y = y
+    label_columns = y if names_columns(x, y) else None
     x, y = take_labels(x, y)
-    label_columns = given_y if isinstance(given_y, str) or y is not given_y else None
     inputs, answers, groups = unpack(x, y, groups)
     count = len(inputs)
-    labels, notation = _labels(notation, answers, count, "y", headings_of(y), marks)
+    labels, notation = labels_of(notation, answers, count, "y", headings_of(y))
     groups = _as_names(groups, count, "groups")
     choosers = _as_names(chosen_by, count, "chosen_by")
     if guesses is not None:
-        guesses, _ = _labels(notation, list(guesses), count, "guesses", (), marks)
+        guesses, _ = labels_of(notation, list(guesses), count, "guesses")
 
     reader: Reader
     cautions = []
@@ -115,8 +124,8 @@ def as_data(
         is_pair = isinstance(test, tuple) and len(test) == 2
         test_x, test_y = take_labels(*test) if is_pair else take_labels(test, label_columns)
         test_inputs, test_answers, _ = unpack(test_x, test_y)
-        test_labels, notation = _labels(
-            notation, test_answers, len(test_inputs), "The test set's y", headings_of(test_y), marks
+        test_labels, notation = labels_of(
+            notation, test_answers, len(test_inputs), "The test set's y", headings_of(test_y)
         )
         if np.any(test_labels == ""):
             raise InputError("Every item of the test set needs a label: give test=(x, y).")
@@ -156,13 +165,6 @@ def as_data(
     original_keys = sorted(original.key for original in originals.values())
     digest = fingerprint(str(data.fingerprint), data.content_digest(), *original_keys)
     return attrs.evolve(data, fingerprint=digest)
-
-
-def _labels(
-    notation: Notation, values: Any, count: int, what: str, headings: Sequence[str], no_label: NoLabel
-) -> tuple[Array, Notation]:
-    labels, notation = notation.read_values(values, count, what, headings=headings, no_label=no_label)
-    return notation.without_marks(labels, no_label, what), notation
 
 
 def _as_names(values: Any, count: int, what: str) -> Array | None:

@@ -252,3 +252,8 @@ def test_a_row_of_totals_is_no_label():
     write("t.csv", "text,label\nfix the door,2\npaint the wall,5\nTotal,7")
     with pytest.raises(InputError, match="row of totals"):
         Table(Path("t.csv"), target="number").load()
+
+
+def test_decimal_also_settles_labels_that_a_program_gives_as_text():
+    data = as_data(ITEMS[:3], ["1,250", "2,500", None], target="number", decimal=",")
+    assert labels_by_item(data) == {1: 1.25, 2: 2.5}

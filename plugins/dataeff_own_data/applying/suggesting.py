@@ -20,6 +20,7 @@ from dataeff_own_data.applying.output_files import Rows, require_list_name, writ
 from dataeff_own_data.applying.setting import DatasetLike, FitOptions, LearnerLike, Setting
 from dataeff_own_data.applying.user_model import UserModel
 from dataeff_own_data.reading import LabellableData
+from dataeff_own_data.reading.wording import counted
 
 _AT_RANDOM, _BY_FINDING = DEFAULTS["selector"], "find"
 _MOST_CANDIDATES = 20_000
@@ -72,7 +73,7 @@ def suggest(
     candidates = _distinct(setting, items.images, shuffled[: max(n, _MOST_CANDIDATES)], n)
     if n > len(candidates):
         n = len(candidates)
-        notices.warning("Only %d different items have no label.", n)
+        notices.warning("The list has only %s, since no other lacks a label.", counted(n, "different item"))
     is_random = np.diff(np.rint(np.arange(n + 1) * random_share)) > 0  # spread out, should one stop early
     drawn, rest = np.split(candidates, [is_random.sum()])
     places = np.empty(n, np.int64)

@@ -19,6 +19,7 @@ from dataeff_own_data.assessing.assessments import ASSESSMENTS
 from dataeff_own_data.assessing.assessments.assessment import WIDEST_TIE, Assessment
 from dataeff_own_data.assessing.contenders import Contender, rankings
 from dataeff_own_data.reading import UserData
+from dataeff_own_data.reading.wording import counted
 
 
 @showing_encoding()
@@ -74,7 +75,7 @@ def _without_notices() -> Iterator[None]:
 
 
 def _no_score(assessment: Assessment) -> str:
-    text = f"No score can be estimated from {len(assessment.held.labels)} labels drawn at random."
+    text = f"No score can be estimated from {counted(len(assessment.held.labels), 'label')} drawn at random."
     if assessment.n_chosen:
         text += (
             f" The {assessment.n_chosen} that a selector chose, or whose list lacks the column chosen_by, "

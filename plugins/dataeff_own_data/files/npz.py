@@ -24,7 +24,7 @@ from dataeff_own_data.reading.class_labels import array_labels
 from dataeff_own_data.reading.collection import Collection
 from dataeff_own_data.reading.holdout import content_keys
 from dataeff_own_data.reading.new_items import Items
-from dataeff_own_data.reading.notation import Notation
+from dataeff_own_data.reading.notation import LabelArray, Notation
 from dataeff_own_data.reading.notations import notation_for
 from dataeff_own_data.reading.readers import ArrayReader, Reader
 from dataeff_own_data.reading.targets import TargetName
@@ -88,6 +88,7 @@ class Npz:
             self.invert,
             self.target,
             self.no_label,
+            self.decimal,
             attrs.asdict(notation),
         ]
         decode = functools.partial(self._decode, notation)
@@ -177,9 +178,14 @@ class Npz:
             groups.append(np.full(count, ""))
             if names.labels:
                 what = f"In {self.path}, {names.labels}"
-                labels[-1], notation = notation.read_values(
-                    stored[names.labels], count, what, no_label=self.no_label
+                given = LabelArray(
+                    values=stored[names.labels],
+                    count=count,
+                    what=what,
+                    no_label=self.no_label,
+                    decimal=self.decimal,
                 )
+                labels[-1], notation = notation.read_values(given)
             if names.groups:
                 what = f"In {self.path}, {names.groups}"
                 groups[-1] = array_labels(

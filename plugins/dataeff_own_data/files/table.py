@@ -128,13 +128,10 @@ class Table:
         names = arrays["names"]
         notation = attrs.evolve(notation, **notes["notation"])
         label_columns = notes["label_columns"]
-        if not isinstance(label_columns, str):
-            label_columns = tuple(label_columns)
-        where = (
-            f"the column {label_columns!r} of {self.path}"
-            if isinstance(label_columns, str)
-            else str(self.path)
-        )
+        if isinstance(label_columns, str):
+            where = f"the column {label_columns!r} of {self.path}"
+        else:
+            where, label_columns = str(self.path), tuple(label_columns)
         known = notation.without_marks(np.array(notes["labels"], object), self.no_label, where).tolist()
         files = self._label_files(reader, notation, label_columns, names, known) if self.labels else []
         labels, chosen, notation = with_labels(
@@ -147,6 +144,8 @@ class Table:
             for remark in [*wild_cells(reader, arrays["codes"], arrays["lines"], self.path.name), *cautions]:
                 tell_once(stamp, remark)
         guesses = arrays.by_name.get("guesses")
+        if guesses is not None:
+            guesses = notation.without_marks(guesses, self.no_label, "the guesses")
         collection = Collection(
             where=str(self.path),
             names=names,
@@ -157,9 +156,7 @@ class Table:
             groups=arrays.by_name.get("groups"),
             chosen=chosen,
             classes=classes,
-            guesses=None
-            if guesses is None
-            else notation.without_marks(guesses, self.no_label, "the guesses"),
+            guesses=guesses,
             notation=notation,
             labels_from="cells",
         )
@@ -217,9 +214,8 @@ class Table:
         sheet = _rows_for(reader, sheet)
         if not notation.target.is_stratified:  # the sum of the labels would pass for one, also beside texts
             sheet.refuse_totals()
-        has_commas = isinstance(reader, TableReader) and any(
-            column.decimal == "," for column in reader.columns
-        )
+        inputs = reader.columns if isinstance(reader, TableReader) else ()
+        has_commas = any(column.decimal == "," for column in inputs)
         labels, notation = self._labels_in(sheet, label_columns, notation, beside_commas=has_commas)
         arrays = {"names": self._names(sheet), "lines": sheet.frame.index.to_numpy()}
         if self.groups:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Self
 
 import attrs
@@ -14,7 +14,7 @@ from dataeff_core.contract import CLASS
 from dataeff_own_data.reading.cells import cell_text
 from dataeff_own_data.reading.classes import Classes
 from dataeff_own_data.reading.labels import LabelType, NoLabel, folded, tidy, without_zero_fraction
-from dataeff_own_data.reading.notation import LabelColumn, Notation, Origin
+from dataeff_own_data.reading.notation import LabelArray, LabelColumn, Notation, Origin
 from dataeff_own_data.reading.targets import (
     IF_NUMBERS,
     IF_TAGS,
@@ -53,12 +53,10 @@ class ClassNotation(Notation):
             labels[cell] = without_zero_fraction(tidy("".join(choices)))
         return column.spread(labels).astype(str), self
 
-    def read_values(
-        self, values: Any, count: int, what: str, *, headings: Sequence[str] = (), no_label: NoLabel = None
-    ) -> tuple[Array, Self]:
-        labels = array_labels(values, count, what, takes_fractions=self.is_stated)
+    def read_values(self, given: LabelArray) -> tuple[Array, Self]:
+        labels = array_labels(given.values, given.count, given.what, takes_fractions=self.is_stated)
         if any(map(_PRINTED_LIST.fullmatch, set(labels.tolist()))):  # as pandas reads a CSV file's lists
-            return self.read(LabelColumn(cells=labels.tolist(), where=what, rows=range(1, count + 1)))
+            return self.read(given.as_column(labels.tolist()))
         return labels, self
 
     def type_of(self, values: Iterable[Any], labels: Iterable[str]) -> LabelType:

@@ -65,6 +65,32 @@ class LabelColumn:
             raise self.error(row, problem)
 
 
+@attrs.frozen(eq=False, kw_only=True)
+class LabelArray:
+    """An array or a list that should hold the labels of `count` items."""
+
+    values: Any
+    count: int
+    what: str
+    """Names it in messages."""
+    headings: Sequence[str] = ()
+    """The names of its columns, if it came from pandas."""
+    no_label: NoLabel = None
+    decimal: Decimal | None = None
+
+    def as_column(self, cells: Sequence[Cell], flagged: tuple[str, ...] = ()) -> LabelColumn:
+        """Return the column with these cells, which stand for the values."""
+        return LabelColumn(
+            cells=cells,
+            where=self.what,
+            rows=range(1, self.count + 1),
+            name=self.headings[0] if self.headings else "label",
+            flagged=flagged,
+            no_label=self.no_label,
+            decimal=self.decimal,
+        )
+
+
 @attrs.frozen(kw_only=True)
 class Notation:
     """How a user writes one kind of label. It is plain data, so that a saved model can hold it.
@@ -92,10 +118,8 @@ class Notation:
         """Return the labels in a column. Marks for no label stay as they are, for `without_marks`."""
         raise NotImplementedError
 
-    def read_values(
-        self, values: Any, count: int, what: str, *, headings: Sequence[str] = (), no_label: NoLabel = None
-    ) -> tuple[Array, Self]:
-        """Return the labels of `count` items from an array or a list. `headings` name its columns."""
+    def read_values(self, given: LabelArray) -> tuple[Array, Self]:
+        """Return the labels that a program or an .npz file gives."""
         raise NotImplementedError
 
     def read_written(self, column: LabelColumn) -> Array:

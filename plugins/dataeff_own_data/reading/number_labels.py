@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Mapping
+from typing import Self
 
 import attrs
 import numpy as np
@@ -22,8 +22,8 @@ from dataeff_own_data.reading.cells import (
     plain_text,
 )
 from dataeff_own_data.reading.classes import Classes
-from dataeff_own_data.reading.labels import NoLabel, tidy
-from dataeff_own_data.reading.notation import LabelColumn, Notation
+from dataeff_own_data.reading.labels import tidy
+from dataeff_own_data.reading.notation import LabelArray, LabelColumn, Notation
 from dataeff_own_data.reading.quantities import Decimal, Quantity, conversions, is_currency, quantity_in
 
 _LARGEST = float(np.finfo(np.float32).max)
@@ -113,24 +113,16 @@ class NumberNotation(Notation):
             return "can be read in two ways, since the others are per cents. Write it with its sign %."
         return None
 
-    def read_values(
-        self, values: Any, count: int, what: str, *, headings: Sequence[str] = (), no_label: NoLabel = None
-    ) -> tuple[Array, Self]:
+    def read_values(self, given: LabelArray) -> tuple[Array, Self]:
+        values, count = given.values, given.count
         array = np.asarray(values, object if isinstance(values, list | tuple) else None)
         if array.shape not in ((count,), (count, 1)):
             raise InputError(
-                f"{what} has shape {array.shape}. Give one number for each of the {count} items."
+                f"{given.what} has shape {array.shape}. Give one number for each of the {count} items."
             )
         # A torch dataset gives each number as a tensor.
         plain = [value.tolist() if hasattr(value, "tolist") else value for value in array.ravel().tolist()]
-        column = LabelColumn(
-            cells=list(map(as_cell, plain)),
-            where=what,
-            rows=range(1, count + 1),
-            name=headings[0] if headings else "label",
-            no_label=no_label,
-        )
-        return self.read(column)
+        return self.read(given.as_column(list(map(as_cell, plain))))
 
     def read_written(self, column: LabelColumn) -> Array:
         return column.spread({cell: _as_written(cell) for cell, _ in column.distinct()})

@@ -18,13 +18,12 @@ from dataeff_own_data.reading.flags import as_matrix, flags_as_lists
 from dataeff_own_data.reading.labels import (
     USUAL_MARKS,
     LabelType,
-    NoLabel,
     folded,
     spellings,
     tidy,
     without_zero_fraction,
 )
-from dataeff_own_data.reading.notation import LabelColumn, Notation
+from dataeff_own_data.reading.notation import LabelArray, LabelColumn, Notation
 from dataeff_own_data.reading.tag_lists import listed_tags
 from dataeff_own_data.reading.targets import MissingParameters
 
@@ -137,17 +136,15 @@ class TagNotation(Notation):
                     )
                 raise InputError(message)
 
-    def read_values(
-        self, values: Any, count: int, what: str, *, headings: Sequence[str] = (), no_label: NoLabel = None
-    ) -> tuple[Array, Self]:
-        rows = range(1, count + 1)
+    def read_values(self, given: LabelArray) -> tuple[Array, Self]:
+        values, count, what, headings = given.values, given.count, given.what, given.headings
         if len(values) != count:
             raise InputError(f"{what} has {len(values)} values. Give one for each of the {count} items.")
         matrix = as_matrix(values, headings)
         if matrix is None:
             is_one_column = getattr(values, "shape", None) == (count, 1)
             cells = [as_cell(value) for value in (values[:, 0] if is_one_column else values)]
-            return self.read(LabelColumn(cells=cells, where=what, rows=rows, no_label=no_label))
+            return self.read(given.as_column(cells))
 
         width = matrix.shape[1]
         names = tuple(_tidied(headings)) if len(headings) == width else ()
@@ -156,8 +153,8 @@ class TagNotation(Notation):
             raise InputError(
                 f"{what} has {width} columns, and there are {len(names)} tags. Give one for each."
             )
-        lists = flags_as_lists(matrix, names, what, rows)
-        return self.read(LabelColumn(cells=lists, where=what, rows=rows, flagged=names, no_label=no_label))
+        lists = flags_as_lists(matrix, names, what, range(1, count + 1))
+        return self.read(given.as_column(lists, flagged=names))
 
     def fits(self, cells: Cells) -> bool:
         """It does if some cells have several tags, and many tags recur."""

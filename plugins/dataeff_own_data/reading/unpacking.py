@@ -89,13 +89,17 @@ def take_column(x: Any, given: Any) -> tuple[Any, Any]:
     return x.drop(columns=given), column
 
 
+def names_columns(x: Any, y: Any) -> bool:
+    """Return whether `y` names one column of `x` or several, and so is no label for each item."""
+    if not (is_frame(x) and isinstance(y, list | tuple)):
+        return isinstance(y, str)
+    return len(y) != len(x) and any(isinstance(name, str) and name in x for name in y)
+
+
 def take_labels(x: Any, y: Any) -> tuple[Any, Any]:
     """If `y` names one or several columns of the DataFrame `x`, return the other columns and those."""
-    names_columns = is_frame(x) and isinstance(y, list | tuple) and all(isinstance(name, str) for name in y)
-    if not names_columns or not y or len(y) == len(x):
+    if isinstance(y, str) or not names_columns(x, y):
         return take_column(x, y)
-    if set(y).isdisjoint(x.columns):  # labels, but too few or too many
-        return x, y
     for name in y:
         _field(x, name)
     return x.drop(columns=list(y)), x[list(y)]

@@ -15,6 +15,7 @@ from dataeff_own_data.applying.user_model import UserModel
 from dataeff_own_data.assessing.contenders import Contender
 from dataeff_own_data.assessing.expected import ExpectedR2, ExpectedScore, optimism
 from dataeff_own_data.assessing.more_labels import worth_of_more_labels
+from dataeff_own_data.reading.wording import counted
 
 LEAST_LABELS = 10
 WIDEST_TIE = 0.05
@@ -69,7 +70,9 @@ class Assessment:
     def require_enough_labels(cls, info: DataInfo, n_labels: int, n_train: int) -> None:
         """Refuse labels that are too few to cross-validate. A fold trains on `n_train` of them."""
         if n_labels < LEAST_LABELS:
-            raise InputError(f"No score can be estimated from {n_labels} labels. {cls.how_to_get_a_score()}")
+            raise InputError(
+                f"No score can be estimated from {counted(n_labels, 'label')}. {cls.how_to_get_a_score()}"
+            )
 
     @classmethod
     def how_to_get_a_score(cls) -> str:

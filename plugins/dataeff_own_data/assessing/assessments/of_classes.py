@@ -16,6 +16,7 @@ from dataeff_own_data.assessing.assessments.assessment import (
 )
 from dataeff_own_data.assessing.expected import ExpectedScore
 from dataeff_own_data.assessing.shares import class_shares
+from dataeff_own_data.reading.wording import counted
 
 _MOST_WEAK_CLASSES, _MOST_SHARES = 3, 30
 _MOST_VALUES_FOR_LOGISTIC = {"vectors": 4096, "images": 1024}
@@ -68,8 +69,8 @@ class ClassAssessment(Assessment):
         lacks_a_class = 0 in info.train_counts
         if n_train < len(info.classes) or (lacks_a_class and n_labels < LEAST_LABELS):
             raise InputError(
-                f"No score can be estimated from {n_labels} labels for {len(info.classes)} classes. "
-                + cls.how_to_get_a_score()
+                f"No score can be estimated from {counted(n_labels, 'label')} "
+                f"for {len(info.classes)} classes. " + cls.how_to_get_a_score()
             )
 
     @property
