@@ -3,7 +3,6 @@
 Every command of dataeff loads this module, so each imports its work only when it runs.
 """
 
-import os
 import shlex
 import sys
 from pathlib import Path
@@ -12,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 import attrs
 from cyclopts import Parameter
 
-from dataeff_core.base import Spec
-from dataeff_core.catalog import Catalog
+from dataeff_core.base import Spec, parse
+from dataeff_core.catalog import Catalog, as_dataset, parameters
 from dataeff_core.cli import Device, Out, Plugins, show
 from dataeff_own_data.applying.progress import showing_encoding
 from dataeff_own_data.reading.pictures import is_contact_sheet
@@ -140,10 +139,9 @@ def suggest(
     if out and is_contact_sheet(out.with_suffix(".png")):
         written += f", shown in {out.with_suffix('.png')}"
     advice = "Fill in its column `label`. It counts once the dataset's labels=[...] has it or its folder"
-    entry = Catalog(flags.plugins).dataset_for(Path(dataset)) if out and os.path.exists(dataset) else None
-    if entry:
-        with_labels = Spec(entry.name, {"path": dataset, "labels": str(out)})
-        advice += f": -d {shlex.quote(str(with_labels))}"
+    with_list = _with_labels(Catalog(flags.plugins), dataset, out) if out else None
+    if with_list:
+        advice += f": -d {shlex.quote(str(with_list))}"
     _report(rows, out, f"{written}. {advice}.")
 
 
@@ -155,6 +153,15 @@ def review(*, dataset: Dataset, flags: FitFlags = _DEFAULTS, count: Count = 10, 
     rows = reviewing.review(dataset, flags.learner, count, out=out, **flags.options())
     advice = "Correct its column `label`, and add it last to the dataset's labels=[...]."
     _report(rows, out, f"Wrote {counted(len(rows), 'item')} to {out}. {advice}")
+
+
+def _with_labels(catalog: Catalog, dataset: str, labels: Path) -> Spec | None:
+    """Return the dataset with this list, if it takes lists and has none yet."""
+    [spec] = parse(as_dataset(catalog, dataset), catalog.entries["dataset"])
+    takes_lists = "labels" in parameters(catalog.entry("dataset", spec.name).cls)
+    if not takes_lists or "labels" in spec.params:
+        return None
+    return Spec(spec.name, {**spec.params, "labels": str(labels)})
 
 
 def _report(rows: "Rows", out: Path | None, written: str) -> None:

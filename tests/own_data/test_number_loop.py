@@ -44,7 +44,9 @@ def test_the_loop_from_no_label_to_a_saved_model(cli):
     pd.DataFrame(x.round(3), columns=list("abc")).assign(label="").to_csv("t.csv", index=False)
     first = cli("suggest", "-d", 'table(path="t.csv", target="number")', "-n", 30, "--out", "lists/1.csv")
     listed = pd.read_csv("lists/1.csv")
-    assert listed["guess"].isna().all() and "Wrote 30 items" in first.stderr
+    assert (
+        listed["guess"].isna().all() and 'table(labels="lists/1.csv", path="t.csv", target=' in first.stderr
+    )
     listed["label"] = y[listed["item"] - 1].round(2)
     listed.loc[4, "label"] *= 10
     listed.to_csv("lists/1.csv", index=False)
@@ -197,7 +199,7 @@ def test_assess_says_when_nothing_is_learnt_or_one_label_is_wild():
         def predict(self, items):
             return np.full(len(items), 50.0)
 
-    assert "the label 99999 alone makes 100%" in assess(numbers(x, y), {"fifty": Fifty}, repeats=1)
+    assert "the label 99999 is so far from its guess" in assess(numbers(x, y), {"fifty": Fifty}, repeats=1)
 
 
 @pytest.mark.slow

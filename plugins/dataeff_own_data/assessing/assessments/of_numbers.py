@@ -1,6 +1,7 @@
 """`assess` on numbers: R², the errors in the labels' unit, and how often the intervals hold."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class NumberAssessment(Assessment):
     def scores(self) -> Iterator[str]:
         assert self.headline
         r2, held = self.forecast(self.headline), self.held
-        yield f"Expected R² on new data: {r2}. That is the share of the labels' variance that it explains."
+        yield f"Expected R² on new data: {r2}. Without any error it would be 100%."
         yield from against_baseline(r2, 0, "always giving the mean")
 
         errors, deviations = held.guesses - held.labels, held.labels - held.labels.mean()
@@ -63,19 +64,32 @@ class NumberAssessment(Assessment):
 
     def weaknesses(self, held: HeldOut) -> Iterator[str]:
         errors = np.abs(held.guesses - held.labels)
-        if not errors.any():
-            return
-        largest = np.argsort(-errors, kind="stable")[:_MOST_ERRORS_SHOWN]
-        pairs = [f"{self._amount(held.guesses[row])} for {held.labels[row]:.12g}" for row in largest]
-        yield f"Largest errors: {'; '.join(pairs)}."
-        if errors.max() > _WILD_ERROR * np.quantile(errors, 0.8) > 0:
-            share = errors.max() ** 2 / (errors @ errors)
+        largest = [row for row in np.argsort(-errors, kind="stable")[:_MOST_ERRORS_SHOWN] if errors[row]]
+        pairs = [
+            f"{self._amount(held.guesses[row])} for the label {held.labels[row]:.12g}" for row in largest
+        ]
+        if pairs:
+            yield f"Its worst guesses: {'; '.join(pairs)}."
+        if self._wild_label is not None:
             yield (
-                f"Caution: the label {held.labels[largest[0]]:.12g} alone makes {share:.0%} of the squared "
-                "errors. `dataeff review` lists the labels that may be wrong."
+                f"Caution: the label {self._wild_label:.12g} is so far from its guess that it decides the "
+                "comparison. `dataeff review` lists the labels that may be wrong."
             )
 
+    @cached_property
+    def _wild_label(self) -> float | None:
+        """The label whose error outweighs all others together, if there is one. It may be a chosen one."""
+        held = self.model.held_out(with_chosen=bool(self.n_chosen))
+        errors = np.abs(held.guesses - held.labels)
+        if not len(errors):
+            return None
+        is_wild = errors.max() > _WILD_ERROR * np.quantile(errors, 0.8) > 0
+        outweighs_others = 2 * errors.max() ** 2 > errors @ errors
+        return float(held.labels[errors.argmax()]) if is_wild and outweighs_others else None
+
     def more_labels(self) -> str:
+        if self._wild_label is not None:
+            return "More labels: unclear, until that label has been checked."
         # A curve also rises while a model only finds the mean, so it forecasts nothing yet.
         if self.headline and self.ranked[0].mean <= WIDEST_TIE:
             return (
