@@ -130,10 +130,10 @@ def _confidences(tags: Array, probabilities: Array) -> Array:
 def _odds_of_mistakes(held: HeldOut) -> Array:
     """Return, up to a factor, the odds that each tag of each item is missing or wrong.
 
-    A tag is taken to be added by mistake as often as it is forgotten. So a rare one is no suspect as such.
+    A model doubts a rare tag wherever it is given, so such odds are weighed by the root of the tag's own.
     """
     probabilities = held.probabilities.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
     odds_of_tag = probabilities / (1 - probabilities)
     counts = held.labels.sum(0)
     usual_odds = (counts + 1) / (len(held.labels) - counts + 1)
-    return np.where(held.labels, usual_odds / odds_of_tag, odds_of_tag)
+    return np.where(held.labels, np.sqrt(usual_odds) / odds_of_tag, odds_of_tag)

@@ -49,8 +49,8 @@ class TagAssessment(Assessment):
         for tag in tested[:_MOST_TAGS_SHOWN]:
             f1 = 2 * n_right[tag] / (n_true[tag] + n_given[tag])
             yield (
-                f"  {names[tag]!r}: {f1:.0%} F1; found {n_right[tag]} of {n_true[tag]}, "
-                f"and wrongly gave it to {n_given[tag] - n_right[tag]}"
+                f"  {names[tag]!r}: {f1:.0%} F1; {n_right[tag]} of {n_true[tag]} found, "
+                f"{n_given[tag] - n_right[tag]} wrongly given"
             )
         untested = [repr(name) for tag, name in enumerate(names) if tag not in tested]
         if untested:
