@@ -63,7 +63,7 @@ def test_a_new_plugin_of_each_kind_installs_lists_passes_its_test_and_runs(cli):
     source = Path("site/dataeff_my_learner/__init__.py")
     source.write_text(source.read_text() + "# edited")
     again = shell(*DATAEFF, *runs[0][:-1], env=environment)  # in real workers
-    assert "6 trained, 0 failed, 6 already in" in again.stderr and "(!)" not in again.stdout
+    assert "6 trained, 0 failed, 6 already in" in again.stderr and "mixes trials" not in again.stdout
 
 
 @pytest.mark.parametrize(

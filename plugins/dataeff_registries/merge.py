@@ -46,7 +46,7 @@ def disagreement(records: list[Record], tolerance: float) -> str | None:
     for metric in sorted({name for record in records for name in record["metrics"]}):
         values = [record["metrics"][metric] for record in records if metric in record["metrics"]]
         if difference_in(metric, records) > tolerance + 1e-12:
-            return f"{metric} is {' against '.join(f'{value:.5g}' for value in values)}"
+            return f"{metric} is {' against '.join(f'{value:#.4g}' for value in values)}"
     return None
 
 

@@ -204,7 +204,7 @@ def test_a_harmless_edit_to_a_package_flags_nothing_and_blocks_nothing(cli):
     digest = stored()[0]["provenance"]["sources"]["protocol"]
     Path("results.json").write_text(Path("results.json").read_text().replace(digest, "older"))
     done = cli(*run, "--repeats", 2)
-    assert "1 trained" in done.stderr and "changed" not in done.stderr and "(!)" not in done.stdout
+    assert "1 trained" in done.stderr and "changed" not in done.stderr and "mixes trials" not in done.stdout
 
 
 def test_arrays_are_built_again_after_an_edit_to_the_decoder_and_old_copies_go(cache):
