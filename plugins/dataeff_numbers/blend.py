@@ -46,7 +46,8 @@ class BlendModel(PlainData):
         low, high = self.warp.undo(around(warped, half_widths), _SLACK_OF_INTERVALS).T
         # The mean of a skewed label can lie outside a narrow interval around its median.
         expected = self._expected(warped)
-        return self.centre + self.scale * np.column_stack([low.clip(max=expected), high.clip(min=expected)])
+        ends = np.column_stack([low.clip(max=expected), high.clip(min=expected)])
+        return np.asarray(self.centre + self.scale * ends)
 
     def _warped(self, vectors: Array) -> Array:
         of_process = self.posterior.means(vectors)

@@ -62,7 +62,7 @@ def _tuned_fit(vectors: Array, origin: Array, values: Array) -> tuple[Array, Arr
     triangle, moments = np.empty((0, width)), np.zeros(width)
     for rows in batches(count):
         centred = vectors[rows] - origin
-        triangle = np.linalg.qr(np.vstack([triangle, centred]), mode="r")
+        triangle = np.asarray(np.linalg.qr(np.vstack([triangle, centred]), mode="r"))
         moments += values[rows] @ centred
     _, singular_values, axes = np.linalg.svd(triangle, full_matrices=False)
     squares = singular_values**2

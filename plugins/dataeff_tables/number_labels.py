@@ -43,7 +43,7 @@ class Examples:
         )
 
     def in_labels_unit(self, errors: Array) -> Array:
-        """Return the sizes of errors of the values, in the labels' unit. None is below the values' rounding."""
+        """Return the sizes of the values' errors in the labels' unit. Each is at least their rounding."""
         rounding = _STEP if self.values.any() else 0
         return np.asarray(self.scale * np.abs(errors).clip(min=rounding))
 

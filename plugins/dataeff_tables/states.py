@@ -19,7 +19,7 @@ class PlainData:
 
     def state(self: Any) -> dict[str, Array]:
         """Return its fields by name. Those of a part are named `part.field`."""
-        arrays = {}
+        arrays: dict[str, Array] = {}
         for name, value in attrs.asdict(self, recurse=False).items():
             if isinstance(value, PlainData):
                 arrays |= {f"{name}.{inner}": array for inner, array in value.state().items()}
@@ -28,10 +28,11 @@ class PlainData:
         return arrays
 
     @classmethod
-    def restore(cls: Any, state: Mapping[str, Array], prefix: str = "") -> Self:
+    def restore(cls, state: Mapping[str, Array], prefix: str = "") -> Self:
         """Return the instance of which this is the `state()`."""
+        attrs_class: Any = cls
         values = {}
-        for field in attrs.fields(cls):
+        for field in attrs.fields(attrs_class):
             name = prefix + field.name
             if field.type in (int, float):
                 values[field.name] = field.type(state[name])
@@ -39,5 +40,4 @@ class PlainData:
                 values[field.name] = field.type.restore(state, f"{name}.")
             else:
                 values[field.name] = state[name]
-        restored: Self = cls(**values)
-        return restored
+        return cls(**values)
