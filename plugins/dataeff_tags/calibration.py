@@ -5,14 +5,20 @@ import numpy as np
 
 from dataeff_core import Array
 
-# The shared curve's factors have normal priors. They are on the score, on the name's score, on how much more
-# common the tag is than the mean tag, on the product of the last two, and on 1.
-_USUAL_CURVE = np.array([9.0, 0.4, 0.3, -0.2, 0.0])
-_CURVE_DEVIATIONS = np.array([4.0, 0.2, 0.2, 0.15, 0.7])
+_SHARED_CURVE = {
+    "score": (9.0, 4.0),
+    "standardized score": (0.0, 0.1),
+    "name's score": (0.4, 0.2),
+    "commonness": (0.3, 0.2),
+    "name's score times commonness": (-0.2, 0.15),
+    "constant": (0.0, 0.7),
+}
+"""The terms of the curve that all tags share, each with the mean and the deviation of its factor's prior."""
 _OWN_DEVIATIONS = np.array([1.0, 0.1, 0.5])
 """How far one tag's factors on the two scores, and its bias, may differ from those of the shared curve."""
+_USUAL_VARIANCE = 0.01
 _IMAGINED_ITEMS = 4
-"""The mean share of a tag starts as if so many items had one or two tags each."""
+"""Estimates start as if so many items had one or two tags each, and scores of the usual variance."""
 _ON_MEAN_ODDS = 0.55
 """The fixed factor on the log odds of that mean share."""
 _LOWEST_THRESHOLD = 0.2
@@ -35,46 +41,62 @@ class Calibration:
 def calibrate(tags: Array, left_out: Array, name_scores: Array | float = 0.0) -> Calibration:
     """Fit one logistic curve for all tags, and then a small correction for each.
 
-    `left_out` and `name_scores` are the scores of the first labelled items, which have not seen their `tags`.
+    `left_out` and `name_scores` are the scores of the last labelled items, which have not seen their `tags`.
     """
     from scipy.special import logit
 
+    answers = tags[len(tags) - len(left_out) :]
+    mean_share, shares, left_out_shares = _smoothed_shares(tags, answers)
+    commonness = logit(shares) - logit(mean_share)
+    left_out_commonness = logit(left_out_shares) - logit(mean_share)
+    offset = _ON_MEAN_ODDS * logit(mean_share)
+    # The rarer a tag is, the lower are the scores of the items that have it.
+    middle = (mean_share + 0.5) / 2
+    squares = np.square(left_out - shares).sum(0) + _IMAGINED_ITEMS * _USUAL_VARIANCE
+    spreads = np.sqrt(squares / (len(left_out) + _IMAGINED_ITEMS))
+
+    terms = _stacked(
+        left_out - middle,
+        (left_out - shares) / spreads,
+        name_scores,
+        left_out_commonness,
+        name_scores * left_out_commonness,
+        1,
+    )
+    usual_curve, deviations = np.array(list(_SHARED_CURVE.values())).T
+    [change], [loss] = _fit_logistic(
+        terms.reshape(1, -1, len(usual_curve)),
+        answers.reshape(1, -1),
+        offsets=(offset + terms @ usual_curve).reshape(1, -1),
+        deviations=deviations,
+    )
+    curve = usual_curve + change
+    corrections, _ = _fit_logistic(
+        _stacked(left_out.T, np.transpose(name_scores), 1),
+        answers.T,
+        offsets=(offset + terms @ curve).T,
+        deviations=_OWN_DEVIATIONS,
+    )
+
+    on_score, on_standardized, on_name, on_commonness, on_product, constant = curve
+    centring = on_score * middle + on_standardized * shares / spreads
+    return Calibration(
+        score_factors=on_score + on_standardized / spreads + corrections[:, 0],
+        name_factors=on_name + on_product * commonness + corrections[:, 1],
+        biases=offset + constant + on_commonness * commonness - centring + corrections[:, 2],
+        loss=loss,
+    )
+
+
+def _smoothed_shares(tags: Array, answers: Array) -> tuple[float, Array, Array]:
+    """Return the mean tag's share of the items, each tag's, and each tag's without each row of `answers`."""
     count, n_tags = tags.shape
-    scored = tags[: len(left_out)]
     usual_share = 1.5 / (n_tags + 2)
     mean_share = (tags.sum() / n_tags + _IMAGINED_ITEMS * usual_share) / (count + _IMAGINED_ITEMS)
     # Each tag's share is drawn towards the mean, and more so where tags are rare.
     smoothing = 2 + 0.5 / mean_share
     counts = tags.sum(0) + smoothing * mean_share
-    commonness = logit(counts / (count + smoothing)) - logit(mean_share)
-    left_out_commonness = logit((counts - scored) / (count - 1 + smoothing)) - logit(mean_share)
-    # The rarer the tags are, the lower are the scores of the items that have them.
-    middle = (mean_share + 0.5) / 2
-    offset = _ON_MEAN_ODDS * logit(mean_share)
-
-    terms = _stacked(
-        left_out - middle, name_scores, left_out_commonness, name_scores * left_out_commonness, 1
-    )
-    [change], [loss] = _fit_logistic(
-        terms.reshape(1, -1, len(_USUAL_CURVE)),
-        scored.reshape(1, -1),
-        offsets=(offset + terms @ _USUAL_CURVE).reshape(1, -1),
-        deviations=_CURVE_DEVIATIONS,
-    )
-    curve = _USUAL_CURVE + change
-    on_score, on_name, on_commonness, on_product, constant = curve
-    shared = _stacked(
-        on_score,
-        on_name + on_product * commonness,
-        offset + constant + on_commonness * commonness - on_score * middle,
-    )
-
-    own_terms = _stacked(left_out.T, np.transpose(name_scores), 1)
-    own, _ = _fit_logistic(
-        own_terms, scored.T, offsets=(offset + terms @ curve).T, deviations=_OWN_DEVIATIONS
-    )
-    score_factors, name_factors, biases = (shared + own).T
-    return Calibration(score_factors=score_factors, name_factors=name_factors, biases=biases, loss=loss)
+    return mean_share, counts / (count + smoothing), (counts - answers) / (count - 1 + smoothing)
 
 
 def best_threshold(probabilities: Array) -> float:

@@ -12,7 +12,7 @@ from dataeff_heads.vectors import lift_for
 from dataeff_tags.calibration import best_threshold, calibrate
 from dataeff_tags.model import TagModel
 from dataeff_tags.names import Names, scaled_names
-from dataeff_tags.ridge import MOST_CENTRES, fit_ridges
+from dataeff_tags.ridge import centre_count, fit_ridges
 from dataeff_tags.self_training import self_trained
 
 _MOST_POOL_ITEMS = 3000
@@ -79,7 +79,7 @@ class _Setting:
             points = np.concatenate([self.names.points, points])
             targets = np.concatenate([_NAME_TARGET * np.eye(n_tags, dtype=np.uint8), targets])
         n_names = len(points) - len(train)
-        centres = points[: n_names + MOST_CENTRES].astype(float)
+        centres = points[: n_names + centre_count(len(train))].astype(float)
 
         def kernel(rows: slice) -> Array:
             return exponential_kernel(points[rows].astype(float), centres, self.sharpness)
@@ -87,8 +87,9 @@ class _Setting:
         [ridge] = fit_ridges(kernel, targets, n_centres=len(centres), penalties=[self.penalty])
         name_weights = self.names.weights if self.names else np.zeros((points.shape[1], n_tags))
         name_biases = self.names.biases if self.names else np.zeros(n_tags)
-        name_scores = centres[n_names:] @ name_weights + name_biases
-        calibration = calibrate(train.labels, ridge.left_out[n_names:], name_scores)
+        n_scored = min(len(ridge.left_out), len(train))  # the names are no test
+        name_scores = points[len(points) - n_scored :] @ name_weights + name_biases
+        calibration = calibrate(train.labels, ridge.left_out[len(ridge.left_out) - n_scored :], name_scores)
         model = TagModel(
             centre=self.sphere.centre,
             lift=self.sphere.lift,

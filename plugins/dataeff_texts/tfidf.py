@@ -12,7 +12,7 @@ from dataeff_core import Array, Task
 from dataeff_core.frozen import once_per_pool
 from dataeff_tables.number_labels import tamed
 from dataeff_tags.calibration import best_threshold, calibrate
-from dataeff_tags.ridge import MOST_CENTRES, RidgeFit, fit_ridges
+from dataeff_tags.ridge import RidgeFit, centre_count, fit_ridges
 from dataeff_texts.ngrams import Counts, Vocabulary, count_ngrams
 from dataeff_texts.tfidf_models import ClassModel, NumberModel, TagsModel, TfidfModel, restore, tfidf_vectors
 
@@ -59,7 +59,7 @@ def _fit_number(task: Task, vocabularies: Sequence[Vocabulary], vectors: Any, co
     mean = numbers.mean()
     deviations = numbers - mean
     centres, fits = _ridges(vectors[order], deviations, _PENALTIES / cost)
-    errors = [np.abs(fit.left_out - deviations[: len(fit.left_out)])[:, 0] for fit in fits]
+    errors = [np.abs(fit.left_out - deviations[-len(fit.left_out) :])[:, 0] for fit in fits]
     best = int(np.argmin(np.hypot.reduce(errors, axis=1)))
     columns, weights, biases = _linear_map(centres, fits[best].dual_weights)
     return NumberModel(vocabularies, columns, weights, biases + mean, errors=errors[best])
@@ -80,7 +80,7 @@ def _fit_tags(task: Task, vocabularies: Sequence[Vocabulary], vectors: Any, cost
 
 def _ridges(vectors: Any, targets: Array, penalties: Array) -> tuple[Any, list[RidgeFit]]:
     """Return the centres, and a fit for each penalty. The kernel is linear, and its 1 gives the bias."""
-    centres = vectors[:MOST_CENTRES]
+    centres = vectors[: centre_count(len(targets))]
 
     def kernel(rows: slice) -> Array:
         return np.asarray((vectors[rows] @ centres.T).toarray() + 1)

@@ -67,8 +67,9 @@ def test_items_beyond_the_centres_count_in_the_ridge(monkeypatch):
     monkeypatch.setattr("dataeff_heads.models._VALUES_PER_BATCH", 70)
     gram = rbf_kernel(FEATURES[:50].astype(float), FEATURES[:10], gamma=0.2)
     [found] = fit_ridges(gram.__getitem__, TAGS[:50], n_centres=10, penalties=[0.3])
-    others = np.linalg.solve(gram[1:].T @ gram[1:] + 0.3 * gram[:10], gram[1:].T @ TAGS[1:50])
-    np.testing.assert_allclose(found.left_out[0], gram[0] @ others, atol=1e-6)
+    others = np.linalg.solve(gram[:49].T @ gram[:49] + 0.3 * gram[:10], gram[:49].T @ TAGS[:49])
+    np.testing.assert_allclose(found.left_out[-1], gram[49] @ others, atol=1e-6)
+    assert len(found.left_out) == 40
 
 
 def test_newtons_method_finds_each_minimum():
@@ -177,8 +178,20 @@ def test_the_pool_helps_and_none_of_it_is_kept(monkeypatch):
 
 
 def test_many_labels_in_a_sorted_file_all_count_in_a_model_of_bounded_size(monkeypatch):
-    monkeypatch.setattr(kernel, "MOST_CENTRES", 60)
+    monkeypatch.setattr("dataeff_tags.ridge._CENTRES", 60)
     monkeypatch.setattr(kernel, "_MOST_TO_COMPARE_ON", 60)
     order = np.lexsort(TAGS[:600].T)
     model = TagKernel().fit(Task(Samples(FEATURES[order], TAGS[order]), None, 12))
     assert len(model.labelled) == 60 and micro_f1(model) > micro_f1(fit(TagKernel(), 60)) + 0.02
+
+
+def test_with_many_rare_tags_as_many_are_expected_as_there_are(monkeypatch):
+    """Rare tags have lower scores than common ones, and a centre has higher scores than a new item."""
+    monkeypatch.setattr("dataeff_tags.ridge._CENTRES", 200)
+    monkeypatch.setattr(kernel, "_MOST_TO_COMPARE_ON", 100)
+    random = np.random.RandomState(1)
+    tags = random.rand(2000, 60) < 0.4 / np.arange(1, 61)
+    features = np.float32(tags @ random.randn(60, 100) / 10 + random.randn(2000, 100) / 7)
+    model = TagKernel().fit(Task(Samples(features[:1500], tags[:1500]), None, 60))
+    assert model.probabilities(features[1500:]).sum() == pytest.approx(tags[1500:].sum(), rel=0.05)
+    assert f1_score(tags[1500:, 30:], model.predict(features[1500:])[:, 30:], average="micro") > 0.8
