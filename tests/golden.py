@@ -104,6 +104,8 @@ def of_learner(learner, regularizer=None, *, noisy_test=False):
     """Test images of several classes blended, so that many lie near a border and small changes show."""
     if getattr(learner, "needs_class_features", False):
         return of_head_with_names(learner)
+    if getattr(learner, "targets", None) == ("number",):
+        return of_number_head(learner)
     if "images" not in (inputs := getattr(learner, "inputs", ["images"])):
         return of_learner(Raw(head=learner)) if "vectors" in inputs else of_text_learner(learner)
     digits = choose("dataset", "digits").instance.load()
@@ -138,6 +140,21 @@ def of_head_with_names(head):
     }
 
 
+def skewed_numbers():
+    """Vectors and labels that are both skewed."""
+    random = np.random.RandomState(0)
+    normal = random.randn(200, 4)
+    labels = np.exp(normal[:, 0] + normal[:, 1] ** 2 / 4 + random.randn(200) / 4)
+    return Samples(np.float32(np.c_[np.exp(normal[:, 0]), normal[:, 1:]]), labels)
+
+
+def of_number_head(head):
+    samples = skewed_numbers()
+    model = head.fit(Task(samples.select(slice(30)), None, 1, unlabelled=samples.items))
+    new = samples.items[-6:]
+    return {"numbers": model.predict(new).tolist(), "intervals": model.intervals(new, 0.9).ravel().tolist()}
+
+
 def of_text_learner(learner):
     data = toy_data(3, 6, ())
     fitted = Bench(learner).fit(data.train, unlabelled=toy_samples("pool", 3, 20, ()).items)
@@ -152,6 +169,9 @@ def of_regularizer(regularizer):
 
 
 def of_selector(selector):
+    if getattr(selector, "targets", None) == ("number",):
+        bench = Bench(Raw(head="ridge"), selector=selector)
+        return {"rows": str(bench.choose(skewed_numbers(), 8, n_classes=1, rounds=2).rows.tolist())}
     pool = choose("dataset", "digits").instance.load().train.select(slice(200))
     bench = Bench(choose("learner", "logistic").instance, selector=selector)
     return {"rows": str(bench.choose(pool, 8, n_classes=10, rounds=2).rows.tolist())}

@@ -126,8 +126,27 @@ def write_texts():
         Path("data", name).write_text(text, "latin-1" if "trec" in name else "utf-8")
 
 
+def write_numbers():
+    """The five sets of numbers. A row starts with its number, which is twice its label. Row 0 repeats."""
+    for name, separator, header, cells in (
+        ("concrete/Concrete_Data.csv", ";", True, 9),
+        ("wine-quality/winequality-red.csv", ";", True, 12),
+        ("abalone/abalone.data", ",", False, 9),
+        ("airfoil/airfoil_self_noise.dat", "\t", True, 6),
+    ):
+        rows = [list("abcdefghijkl"[:cells])] if header else []
+        rows += [[n, *[n % 5] * (cells - 2), n / 2] for n in [*range(30), 0]]
+        Path("data", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("data", name).write_text("".join(separator.join(map(str, row)) + "\n" for row in rows))
+    sentences = [f"{n},{('train', 'test', 'dev')[n % 3]},{n / 2},3,3,Line {n}." for n in range(30)]
+    sentences += ["30,train,15,3,3,None", "31,train,0.5,3,3,line 1"]
+    Path("data/emobank").mkdir(exist_ok=True)
+    Path("data/emobank/emobank.csv").write_text("\n".join(["id,split,V,A,D,text", *sentences, ""]))
+
+
 def write_tables_and_texts():
     write_tables()
+    write_numbers()
     write_texts()
 
 
