@@ -6,6 +6,7 @@ Without arguments it rewrites all pages and pictures. With the paths of some pag
 import re
 import sys
 import tempfile
+from collections import defaultdict
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -19,6 +20,7 @@ from claims import CNNS, Scores, one_shot_grid, verdicts
 from tabulate import tabulate
 
 import dataeff_core as dataeff
+from dataeff_core.analysis import spec_of
 from dataeff_core.analysis.powerlaw import LEAST_SIZES, Unsupported, curve_of, fit_power_law
 from dataeff_core.analysis.tracks import tracks_of
 from dataeff_core.analysis.uncertainty import measure
@@ -142,6 +144,35 @@ def challenges():
     return tabulate(rows, header, "pipe", colalign=["left"] + ["right"] * len(columns))
 
 
+def numbers_by_size():
+    """Return the score and the coverage of some rows of standard-numbers at each size."""
+    values = defaultdict(list)
+    for record in records():
+        protocol, learner = record["protocol"], record["learner"]
+        is_scored = protocol["name"] == "standard-labels-curve" and not protocol["params"].get("dev")
+        has_usual_encoder = learner["name"] != "columns" and "e5" not in learner["params"].get("model", "")
+        if is_scored and has_usual_encoder:
+            row = learner["params"]["head"], str(spec_of(record, "selector"))
+            for metric, value in record["metrics"].items():
+                values[row, metric, record["point"]["labels"]].append(value)
+    sizes = (8, 16, 32, 64, 128)
+    shown = {
+        "ridge": ("ridge", "random"),
+        "blend": ("blend", "random"),
+        "blend @ herding": ("blend", "herding"),
+        "blend @ variance-reduction": ("blend", "variance-reduction"),
+    }
+    rows = [
+        [title, label, *(f"{100 * np.mean(values[row, metric, size]):.1f}" for size in sizes)]
+        for metric, title in (("bounded_r2", "bounded R² (%)"), ("coverage", "coverage (%)"))
+        for label, row in shown.items()
+    ]
+    header = ["metric", "method", *(f"{size} labels" for size in sizes)]
+    return tabulate(
+        rows, header, "pipe", disable_numparse=True, colalign=["left"] * 2 + ["right"] * len(sizes)
+    )
+
+
 PARTS = {
     "levers": lambda: levers.as_picture_link(lever_gains()),
     "standard-headline": standard_headline,
@@ -150,6 +181,7 @@ PARTS = {
     "standard-active": lambda: scores("standard-active"),
     "standard-robust": lambda: scores("standard-robust"),
     "standard-numbers": lambda: scores("standard-numbers"),
+    "numbers-by-size": numbers_by_size,
     "standard-tags": lambda: scores("standard-tags"),
     "published-checks": lambda: published.checks(records()),
     "backtest": backtest,

@@ -76,3 +76,19 @@ def test_the_docs_show_what_the_registry_holds(generate):
 def test_naming_heads_shows_them_under_the_benchmarks_own_encoders():
     [board] = dataeff.leaderboard("standard", reference=True, heads=["probe", "consensus"]).scoreboards
     assert [score.row.label for score in board.scores] == ["consensus", "probe"]
+
+
+@pytest.mark.slow
+def test_todays_code_gives_the_shipped_figures_for_numbers(real_data):
+    result = dataeff.run(
+        datasets="concrete",
+        learners="raw(head=blend)",
+        selectors=["random", "variance-reduction"],
+        protocols="standard-labels-curve(labels=[16])",
+        repeats=1,
+        quiet=True,
+    )
+    shipped = {record["id"]: record["metrics"] for record in RECORDS}
+    assert len(result.records) == 2
+    for record in result.records:
+        assert record["metrics"]["r2"] == pytest.approx(shipped[record["id"]]["r2"], abs=0.01)

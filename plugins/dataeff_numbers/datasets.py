@@ -28,7 +28,7 @@ def _decode_table(
     """Shuffle the rows whose inputs are distinct. The last column is the label, and words become flags."""
     import pandas as pd
 
-    frame = pd.read_csv(path, sep=separator, header=0 if header else None, float_precision="round_trip")
+    frame = pd.read_csv(path, sep=separator, header=0 if header else None)
     if frame.shape[1] != columns or frame.isna().any(axis=None):
         raise ValueError(f"not all of its rows have {columns} cells")
     frame = frame.drop_duplicates(frame.columns[:-1])

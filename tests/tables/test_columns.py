@@ -12,6 +12,8 @@ from conftest import shell
 
 import dataeff_core as dataeff
 from dataeff_core import FrozenLearner, Samples, Task, as_data
+from dataeff_core.contract import Column
+from dataeff_tables.column_weights import column_weights
 from dataeff_tables.columns import Columns
 
 
@@ -103,3 +105,16 @@ def test_a_table_without_texts_needs_no_torch():
         frame = pandas.DataFrame({"x": [0.5, 9.5, 1.5, 8.5], "y": ["a", "b", None, None]})
         print(*dataeff.fit(dataeff.as_data(frame, "y"), "columns").predict(), "torch" in sys.modules)"""
     assert shell(sys.executable, "-c", code).stdout.split() == ["a", "b", "False"]
+
+
+@pytest.mark.parametrize("target", ["number", "tags"])
+def test_numbers_and_tags_weigh_the_columns_too(target):
+    random = np.random.RandomState(0)
+    features = np.c_[random.randn(60, 5), random.randn(60, 8) / np.sqrt(8)]
+    sources = [*(Column(name, "number") for name in "abcde"), *[Column("note", "text")] * 8]
+    labels = {
+        "number": np.r_[1e9, 500 + features[1:, 2]],  # one is wild
+        "tags": features[:, [2, 2, 0]] > [0, 0.5, 9],  # one never occurs
+    }
+    weights = column_weights(features, Samples(features, labels[target]), sources, features.var(0))
+    assert weights[2] >= 2 * np.delete(weights, 2).max()

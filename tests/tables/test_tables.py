@@ -77,3 +77,25 @@ def test_any_few_rows_give_probabilities_for_classes_that_were_seen(learner, lab
     assert model.probabilities(vectors).sum(1) == pytest.approx(1) and set(model.predict(vectors)) <= set(
         labels
     )
+
+
+def test_the_forest_of_numbers_is_level_with_scikit_learns():
+    from sklearn.datasets import make_friedman1
+    from sklearn.ensemble import ExtraTreesRegressor
+
+    vectors, labels = make_friedman1(500, 5, random_state=0)
+    expected = ExtraTreesRegressor(random_state=0).fit(vectors[:200], labels[:200]).predict(vectors[200:])
+    found = Forest().fit(task_of(vectors[:200], labels[:200], 1)).predict(vectors[200:])
+    assert np.std(found - expected) < 0.15 * labels.std()
+    assert np.std(found - labels[200:]) < 1.15 * np.std(expected - labels[200:])
+
+
+@pytest.mark.parametrize("n_tags", [1, 3])
+def test_the_forest_learns_tags_and_is_restored(n_tags):
+    vectors = np.random.RandomState(0).randn(300, 3).astype(np.float32)
+    tags = (vectors > [0, 0.5, 9])[:, :n_tags]  # the last never occurs
+    model = Forest(trees=30).fit(task_of(vectors[:100], tags[:100], n_tags))
+    probabilities = Forest.restore(model.state()).probabilities(vectors[100:])
+    assert np.array_equal(probabilities, model.probabilities(vectors[100:]))
+    assert np.mean((probabilities > 0.5) == tags[100:]) > 0.95
+    assert 0 < probabilities.min() < probabilities.max() < 1
