@@ -65,14 +65,14 @@ _STANDARD = Benchmark(
     tasks=_TASKS,
     protocol="standard-curve",
     sizes=(1, 2, 4, 8, 16),
-    draws="Every class gets the same number of labels.",
+    draws="It draws equal classes: each gets the same number of labels.",
     disclosures=_DISCLOSURES,
 )
 _ACTIVE = attrs.evolve(
     _STANDARD,
     name="standard-active",
     protocol="standard-active-curve",
-    draws="Classes get unequal numbers of labels, or none, so the probe scores lower than on equal classes.",
+    draws="Its classes are unequal, so the probe scores lower than in standard, which draws equal classes.",
 )
 _ROBUST = attrs.evolve(
     _STANDARD,

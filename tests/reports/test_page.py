@@ -1,14 +1,14 @@
 """The page, as a visitor uses it in a real browser."""
 
 import re
-import shlex
 import shutil
 from pathlib import Path
 
 import pytest
 from conftest import write
 from four_tasks import BASELINE, SUITES, entrant
-from synthetic import curve, record, save
+from pages import shipped_page
+from synthetic import curve, save
 
 import dataeff_core as dataeff
 
@@ -17,25 +17,16 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shuti
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")
 HOSTILE = "</svg><script>document.title='taken'</script>"
 PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True}
-SUBMIT = "https://example.org/pulls?a=1&b=2"
-SOURCE = "dataeff @ git+https://example.org/dataeff"
-SHOW_ALL = (
-    "document.querySelectorAll('details, .part').forEach(each => { each.hidden = false; each.open = true })"
-)
+SHOW_ALL = "document.querySelectorAll('details, .answer').forEach(each => { each.open = true; each.classList.add('chosen') })"
+GO_TO = "hash => new Promise(done => { addEventListener('hashchange', () => done()); location.hash = hash })"
+RELEASED = ["#mnist-learning-curve-7cc414", "#omniglot-one-shot-f58096-challenge-1"]
+"""Links to the page of the first release."""
 
 
 @pytest.fixture(scope="module")
 def browser():
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=CHROMIUM)
-
-
-@pytest.fixture(scope="module")
-def reference(tmp_path_factory):
-    empty = tmp_path_factory.mktemp("page") / "empty.json"
-    empty.touch()
-    shipped = dataeff.leaderboard(registry=empty, reference=True)
-    return shipped.render("html", submit_url=SUBMIT, install=SOURCE)
 
 
 @pytest.fixture
@@ -86,78 +77,70 @@ def test_the_page_works_alone_on_a_phone_in_the_dark(visit):
     assert drawn == ticked
 
 
-def test_the_page_opens_with_the_benchmark_and_its_chart(visit):
-    save(BASELINE + entrant("good", 0.05) + entrant("kernel", 0.02))
-    page = visit(html(plugins=write("four.py", SUITES)))
-    first = page.locator("main > *").first
-    assert first.locator("h2").inner_text() == "The four benchmark, version 7"
-    assert not page.locator(".board").count()
-    assert first.locator("table").first.locator("td.name").all_inner_texts() == ["good", "Kernel", "Probe"]
-    assert first.locator("[data-series]:visible").count() == 3 and "Labels saved: " in first.inner_text()
-    assert first.locator("dt").all_inner_texts() == ["Kernel", "Probe"]
-    assert "dataeff run four --head my-head" in page.locator("#take-part").inner_text()
+def four_tasks():
+    names = {"is_head": False, "tasks": "ab", "pretrained": True}
+    other_encoder = entrant("lens", 0.08, params={"head": "good"}, **names)
+    save(BASELINE + entrant("good", 0.05) + entrant("kernel", 0.02) + other_encoder)
+    return html(plugins=write("four.py", SUITES))
 
 
-def test_a_visitor_sees_the_approaches_side_by_side_and_the_address_keeps_the_choice(visit):
-    chosen = [record("logistic", 50, repeat, 0.95, n_train=50) for repeat in range(3)]
-    for each in chosen:
-        each["selector"] = {"name": "typical", "params": {}}
-        each["identity"]["selector"] = each["selector"] | {"package": "toys", "revision": 1}
-        each["identity"]["protocol"]["name"] = each["protocol"]["name"] = "budget-curve"
-        each["summary"]["axis_unit"] = "labels"
-    pool = curve("pooled", {5: 0.9}, noise=0, uses_unlabelled=True, n_unlabelled=99)
-    plain = curve("plain", {1: 0.5, 5: 0.7}, noise=0) + curve("big", {5: 0.8}, noise=0, pretrained=True)
-    save(chosen + pool + plain + curve("plain", {1: 0.3, 2: 0.4}, dataset="other"))
-    page = visit(html())
+@pytest.mark.parametrize("has_scripts", [True, False])
+def test_a_visitor_chooses_an_answer_and_the_address_keeps_it(visit, has_scripts):
+    page = visit(four_tasks(), java_script_enabled=has_scripts)
 
-    def state():
-        cards = page.locator(".card:visible").all()
-        return page.input_value("[name=labels]"), [card.locator("b").all_inner_texts() for card in cards]
+    def answer():
+        shown = page.locator(".answer:visible")
+        return shown.locator(".question").inner_text(), shown.locator(".advice b").first.inner_text()
 
-    page.select_option("[name=data]", "toy")
-    sizes = page.locator("[name=labels] option").all_inner_texts()
-    assert sizes == ["1 per class, 10 in all", "5 per class, 50 in all"]
-    page.select_option("[name=labels]", "5")
-    assert state() == (five := ("5", [["70.0"], ["80.0"], ["90.0"], ["95.0"]]))
-    assert "Logistic, labels chosen by Typical" in page.locator(".budget:visible").inner_text()
-    page.select_option("[name=labels]", "1")
-    page.reload()
-    assert state() == ("1", [["50.0"], [], [], []])
+    assert answer() == ("For images with 2 labels per class, use", "63.0")
+    page.get_by_role("link", name="4", exact=True).click()
+    page.get_by_role("link", name="Tables", exact=True).click()
+    assert answer() == ("For tables with 4 labels per class, use", "65.0")
+    assert page.locator("h1").bounding_box()["y"] > 0
     page.go_back()
-    assert state() == five
-    page.locator(".budget:visible").get_by_role("link", name="big").click()
-    assert page.locator(":target td.name").all_inner_texts() == ["big"] and state() == five
+    page.reload()
+    assert answer() == ("For images with 4 labels per class, use", "68.0")
+    page.locator(".answer:visible h3 button").click()
+    assert "dataeff run four -l 'lens(head=\"good\")'" in page.locator(".card:visible").inner_text()
+
+
+def test_the_keyboard_reaches_answers_cards_and_commands(visit):
+    page = visit(four_tasks(), permissions=["clipboard-read", "clipboard-write"])
+    page.get_by_role("link", name="Images", exact=True).focus()
+    for key in ("Tab", "Enter", "Tab", "Enter"):
+        page.keyboard.press(key)
+    assert page.locator(".question:visible").inner_text() == "For tables with 1 label per class, use"
+    for key in ("Tab", "Tab", "Tab", "Enter", "Tab", "Tab", "Tab", "Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    assert page.evaluate("navigator.clipboard.readText()") == "dataeff run four --head good"
+    page.keyboard.press("Escape")
+    assert not page.locator(".card:visible").count()
+    assert page.evaluate("document.activeElement.textContent") == "good on plain"
 
 
 @pytest.mark.slow
-def test_every_choice_of_the_menus_shows_something(visit, reference):
-    page = visit(reference)
-    counts = page.evaluate(
-        """() => [...data.options].flatMap(({ value }) => {
-            choose(value);
-            return [...labels.options].map(size => size.value).concat(labels.length ? [] : [""]).map(size => {
-                choose(value, size);
-                return all(size ? ".budget:not([hidden])" : ".board:not([hidden])").length;
-            });
-        })"""
-    )
-    assert len(counts) > 50 and all(counts)
-    assert {"CIFAR-10", "EuroSAT", "Fashion-MNIST"} <= {
-        text.split(" (")[0] for text in page.locator("optgroup[label=images] option").all_inner_texts()
-    }
-    assert page.get_by_role("link", name=SUBMIT).get_attribute("href") == SUBMIT
-    page.select_option("[name=data]", "omniglot(size=105)")
-    assert page.locator(".published:visible tbody").inner_text().split()[:4] == [
-        "hausdorff",
-        "61.2",
-        "people",
-        "95.5",
-    ]
+def test_every_table_has_a_link_and_an_address_opens_on_what_it_names(visit):
+    page = visit(shipped_page())
+    anchors = page.locator(".caption .link").evaluate_all("links => links.map(link => link.hash)")
+    assert len(set(anchors)) == len(anchors) == page.locator("table").count() > 80
+    links = page.locator("a[href^='#']").evaluate_all("links => links.map(link => link.hash.slice(1))")
+    ids = page.locator("[id]").evaluate_all("all => all.map(each => each.id)")
+    assert len(set(ids)) == len(ids) and set(links) <= set(ids)
+
+    deepest = page.locator("#single-rows .link").last.get_attribute("href")
+    card = page.locator("#single-rows [popovertarget]").first.get_attribute("popovertarget")
+    assert page.locator(f"{deepest} table").first.is_hidden()
+    for anchor in ("#tasks-standard", deepest, f"#{card}", "#my-learner", "#use-standard-texts-0", *RELEASED):
+        page.evaluate(GO_TO, anchor)
+        assert 0 <= page.locator(anchor).bounding_box()["y"] < 720, anchor
+    page.goto("about:blank")
+    page.go_back()
+    assert 0 <= page.locator(RELEASED[-1]).bounding_box()["y"] < 200
 
 
 @pytest.mark.slow
-def test_on_a_phone_nothing_overflows_overlaps_or_breaks_inside_a_word(visit, reference):
-    page = visit(reference, **PHONE)
+def test_on_a_phone_nothing_overflows_overlaps_or_breaks_inside_a_word(visit):
+    page = visit(shipped_page(), **PHONE)
     page.evaluate(SHOW_ALL)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     for edges in page.locator("figure").evaluate_all(
@@ -173,15 +156,15 @@ def test_on_a_phone_nothing_overflows_overlaps_or_breaks_inside_a_word(visit, re
             range.setEnd(node, word.index + word[0].length);
             return [word[0], range.getClientRects().length];
         }))"""
-    words = page.locator("td.name span, td.name code").evaluate_all(read)
-    assert ["backbone", 1] in words and [word for word, lines in words if lines > 1] == []
+    words = page.locator("td.name button").evaluate_all(read)
+    assert ["Consensus", 1] in words and [word for word, lines in words if lines > 1] == []
 
 
 @pytest.mark.slow
-def test_a_method_has_one_look_and_no_two_leaders_share_a_colour(visit, reference):
-    read = """legends => legends.map(legend => [...legend.children].map(label => [label.textContent,
+def test_a_method_has_one_look_and_no_two_leaders_share_a_colour(visit):
+    read = """legends => legends.map(legend => [...legend.querySelectorAll("label")].map(label => [label.textContent,
         label.querySelector("svg").getAttribute("color"), label.querySelector("path").getAttribute("d")]))"""
-    legends = visit(reference).locator(".legend").evaluate_all(read)
+    legends = visit(shipped_page()).locator(".legend").evaluate_all(read)
     legends = [[(name.removesuffix(" [no pool]"), *look) for name, *look in legend] for legend in legends]
     for legend in legends:
         leaders = list(dict.fromkeys(legend))[:4]
@@ -228,7 +211,7 @@ def test_every_dot_tells_its_own_value_even_under_another(visit, how):
 
 def test_a_chart_is_one_tab_stop_with_arrow_keys(visit):
     page = visit(close_dots())
-    page.locator("th button").last.focus()
+    page.locator("td button").last.focus()
     for key, start in (
         *(("Tab", "d at 1 "), ("ArrowRight", "d at 9 "), ("ArrowRight", "d at 9 "), ("ArrowDown", "c at 9 ")),
         *(("ArrowLeft", "c at 1 "), ("Space", "c at 1 "), ("ArrowUp", "d at 1 "), ("Escape", "")),
@@ -242,12 +225,12 @@ def test_a_chart_is_one_tab_stop_with_arrow_keys(visit):
 
 def test_a_link_survives_new_results(visit):
     save(curve("a", {1: 0.5, 9: 0.7}))
-    link = visit(html()).get_by_role("link", name="Link").get_attribute("href")
+    link = visit(html()).get_by_role("link", name="Link").first.get_attribute("href")
     other_data = curve("z", {1: 0.5, 9: 0.7})
     for each in other_data:
         each["identity"]["fingerprint"] = "0" * 16
     save(other_data + curve("b", {1: 0.9}, dataset="earlier") + curve("c", {1: 0.9}, pretrained=True))
-    assert visit(html(), "?data=earlier" + link).locator(":target td.name:visible").all_inner_texts() == ["a"]
+    assert visit(html(), link).locator(":target td.name:visible").all_inner_texts() == ["a"]
 
 
 @pytest.mark.slow
@@ -259,35 +242,4 @@ def test_pretrained_rows_stay_apart_among_the_others(visit):
         "7 4",
     ]
     page.get_by_role("button", name="9", exact=True).click()
-    assert page.locator("td.name").all_inner_texts() == ["plain", "big (pre-trained)"]
-
-
-@pytest.mark.slow
-def test_every_command_works_as_printed(visit, reference, cli):
-    page = visit(reference)
-    steps = [
-        shlex.split(line)
-        for text in page.locator("#take-part pre").all_inner_texts()
-        for line in text.splitlines()
-    ]
-    assert steps[0] == ["pip", "install", SOURCE]
-    cli(*steps[1][1:])
-    plugin = next(Path(steps[2][-1]).glob("src/*/__init__.py"))  # in place of installing the package
-    assert " to run" in cli(*steps[3][1:], "--plugin", plugin, "--dry-run").stdout
-    assert "#" in cli(*steps[4][1:]).stdout
-
-    def commands(selector):
-        return [shlex.split(text)[1:] for text in page.locator(selector).all_text_contents()]
-
-    planned = cli(
-        *(word.replace("my-learner", "logistic") for word in commands(".enter code")[0]), "--dry-run"
-    )
-    assert "160 trials" in planned.stdout and "logistic on mnist, learning-curve:" in planned.stdout
-    for words in commands(".enter code") + commands(".origins pre"):
-        flags = list(zip(words[1::2], words[2::2], strict=True))
-        assert words[0] == "run" and {"-d", "-l", "-p", "--repeats"} <= dict(flags).keys()
-    left_out = page.locator(".left-out .notes").all_text_contents()
-    assert "cnn1(min_steps=1500) + sed" in left_out[0]
-    for names, words in zip(left_out, commands(".left-out pre"), strict=True):
-        shown = cli(*words, "--format", "csv").stdout.replace('""', '"')
-        assert all(name.split(" at ")[0] in shown for name in names.rpartition(". This")[0].split("; "))
+    assert page.locator("td.name").all_inner_texts() == ["plain", "big"]

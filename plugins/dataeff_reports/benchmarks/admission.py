@@ -180,10 +180,10 @@ class _Admission:
     def _curve(
         self, case: Case, name: _Name, track: Track, records: Sequence[Record], metric: str
     ) -> Curve | None:
-        """Return the curve on the benchmark's sizes. Only the baseline's may run beyond them."""
+        """Return the curve on the benchmark's sizes. The baseline's may run on, where there are no conditions."""
         axis = track.summary["axis"] or ""
         sizes = self.benchmark.sizes if self.benchmark.conditions else (0, *self.benchmark.sizes)
-        if not self._is_baseline(name):
+        if self.benchmark.conditions or not self._is_baseline(name):
             records = [record for record in records if record["point"].get(axis) in sizes]
         if not records:
             return None

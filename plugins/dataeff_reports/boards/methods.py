@@ -31,6 +31,18 @@ def encoder_of(record: Record) -> Spec:
     return Spec(learner.name, {key: value for key, value in learner.params.items() if not _is_of_head(key)})
 
 
+def encoder_parts(record: Record) -> list[Spec]:
+    """Return the encoders that the trial's learner joins, or else its one encoder."""
+    encoder = encoder_of(record)
+    if encoder.params.keys() == {"encoders"} and isinstance(encoder.params["encoders"], list):
+        return [parse(str(text))[0] for text in encoder.params["encoders"]]
+    return [encoder]
+
+
+def without_names(encoder: Spec) -> Spec:
+    return Spec(encoder.name, {key: value for key, value in encoder.params.items() if key != "names"})
+
+
 def _is_of_head(parameter: str) -> bool:
     return parameter.partition(".")[0] == "head"
 

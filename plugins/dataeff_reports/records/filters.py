@@ -47,6 +47,8 @@ def with_defaults_marked(spec: Spec, records: Iterable[Record], kind: Kind) -> S
                 and key not in (*record["summary"]["points"], *stored.get("paths", ()))
             ):
                 params[key] = _Default(spec.params[key])
+    if isinstance(spec, ExactSpec):  # it comes from a suite, so there is nothing typed to drop
+        lacking.clear()
     for key in sorted(lacking - explained):
         notices.warning(
             "Records of %s from before it had %s are left out. Drop that to see them.", spec.name, key

@@ -109,7 +109,7 @@ class Leaderboard:
         if format == "csv":
             return as_csv(list(export.cell_rows(self._exported)))
         if format == "html":
-            from dataeff_reports.render.page import as_page
+            from dataeff_reports.render.page.document import as_page
 
             return as_page(self, title=title, submit_url=submit_url, install=install)
         # A column that was asked for is never left out.

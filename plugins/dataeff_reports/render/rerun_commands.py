@@ -9,6 +9,9 @@ from dataeff_core import Record
 from dataeff_core.analysis import Row, key_of
 from dataeff_core.base import Spec
 from dataeff_core.store import ALL_KINDS, DEFAULTS, Kind, spec_of
+from dataeff_reports.benchmarks.contest import Contest
+from dataeff_reports.benchmarks.entrants import Entrant
+from dataeff_reports.boards.methods import head_of
 
 _Points = list[dict[str, Any]]
 
@@ -28,16 +31,45 @@ def commands_of(row: Row) -> list[str]:
 
 def _command(records: Sequence[Record], repeats: int) -> str:
     words = _run_words(records[0], [record["point"] for record in records], repeats, instead={})
-    for package, version in records[0]["provenance"].get("packages", {}).items():
+    return shlex.join([*words, *plugin_words(records[0])])
+
+
+def plugin_words(record: Record) -> list[str]:
+    """Return the flags that load the plugin files of a trial's entries."""
+    words = []
+    for package, version in record["provenance"].get("packages", {}).items():
         is_plugin_file = version is None and package != "script" and "+" not in package
         if is_plugin_file:
             words += ["--plugin", f"{package}.py"]
-    return shlex.join(words)
+    return words
 
 
-def command_to_enter(record: Record, points: _Points, learner: str, repeats: int) -> str:
-    """Return the command that runs another learner, on its own, on this record's track."""
-    return shlex.join(_run_words(record, points, repeats, instead={**DEFAULTS, "learner": learner}))
+def suite_words(contest: Contest) -> list[str]:
+    """Return the arguments that name a benchmark."""
+    return [contest.suite, "--dev"] if contest.benchmark.is_dev else [contest.suite]
+
+
+def commands_on_benchmark(contest: Contest, entrant: Entrant) -> list[str]:
+    """Return the command that runs an entrant, and one more if its curve goes beyond the benchmark's sizes."""
+    trial = entrant.samples[0]
+    words = ["dataeff", "run", *suite_words(contest)]
+    words += ["--head", str(head_of(trial))] if entrant.is_head else ["-l", str(spec_of(trial, "learner"))]
+    for kind, default in DEFAULTS.items():
+        if str(spec_of(trial, kind)) != default:
+            words += [f"-{kind[0]}", str(spec_of(trial, kind))]
+    words += plugin_words(trial)
+    commands = [shlex.join(words)]
+    axis = trial["summary"]["axis"] or ""
+    beyond = [r for r in entrant.row.records if r["point"].get(axis) not in (0, *contest.benchmark.sizes)]
+    if beyond:
+        protocol = _protocol_at(beyond[0], [record["point"] for record in beyond])
+        commands.append(shlex.join([*words, "-p", str(protocol)]))
+    return commands
+
+
+def command_on_track(record: Record, points: _Points, repeats: int, instead: Mapping[Kind, str]) -> str:
+    """Return the command that runs some other entries on this record's track."""
+    return shlex.join(_run_words(record, points, repeats, instead))
 
 
 def _run_words(record: Record, points: _Points, repeats: int, instead: Mapping[Kind, str]) -> list[str]:

@@ -90,8 +90,8 @@ def score_table(board: Scoreboard, own: Container[str] = ()) -> ReportTable:
     )
 
 
-def task_table(board: Scoreboard) -> ReportTable:
-    """Return each row's score, and its area on each task."""
+def task_table(board: Scoreboard, *, with_gains: bool = False) -> ReportTable:
+    """Return each row's score, and its area on each task: with its interval, or its gain over the baseline."""
     if isinstance(board, EncoderBoard):
         return _encoder_table(board)
     parts = [SCORE, *board.contest.tasks]
@@ -106,6 +106,14 @@ def task_table(board: Scoreboard) -> ReportTable:
         ]
         for part in parts
     }
+    beside = "± its 95% interval on new data"
+    if with_gains and any(score.gains for score in board.scores):
+        beside = f"and in brackets the gain over {board.baseline}"
+        for task in board.contest.tasks:
+            columns[board.headings.get(task, task)] = [
+                _value(s.cell(task), scale, with_interval=False, change=s.gains.get(task))
+                for s in board.scores
+            ]
     is_marked = any(value.marked for values in columns.values() for value in values)
     conditions = ", as a mean over the conditions" if board.contest.conditions else ""
     return ReportTable.of_columns(
@@ -113,7 +121,7 @@ def task_table(board: Scoreboard) -> ReportTable:
         title=f"{board.track.title} · by task",
         caption=(
             f"The area under each task's curve of {metric_text(board)} at {_sizes_text(board)}{conditions}, "
-            "± its 95% interval on new data. The score is the mean over the tasks."
+            f"{beside}. The score is the mean over the tasks."
         ),
         verdict=mark_sentence() if is_marked else "",
         notes=_row_notes(board),

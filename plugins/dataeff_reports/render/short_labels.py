@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from dataeff_core import Record
-from dataeff_core.base import Spec, parse
+from dataeff_core.base import Spec
 from dataeff_core.store import method_of
 from dataeff_reports.benchmarks.contest import Contest
 from dataeff_reports.benchmarks.factors import EncoderBoard
 from dataeff_reports.benchmarks.scoreboard import Scoreboard
-from dataeff_reports.boards.methods import encoder_of, head_method, head_name
+from dataeff_reports.boards.methods import encoder_of, encoder_parts, head_method, head_name
 from dataeff_reports.boards.ranking import Board
 from dataeff_reports.render.renaming import renamed_board
 
@@ -83,10 +83,7 @@ def _default_models(contest: Contest) -> dict[str, object]:
 
 def _encoder_text(trial: Record, default_models: Mapping[str, object]) -> str:
     """Name the trial's encoders by their models, with any further parameters."""
-    encoder = encoder_of(trial)
-    parts = [encoder]
-    if encoder.params.keys() == {"encoders"} and isinstance(encoder.params["encoders"], list):
-        parts = [parse(str(text))[0] for text in encoder.params["encoders"]]
+    parts = encoder_parts(trial)
     texts = []
     for part in parts:
         params = dict(part.params)

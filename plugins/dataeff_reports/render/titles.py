@@ -9,9 +9,9 @@ import attrs
 
 from dataeff_core import Record, Traits
 from dataeff_core.analysis import Row
-from dataeff_core.base import Spec, literal, parse
-from dataeff_core.store import DEFAULTS, Kind, entry_in, method_of, spec_of
-from dataeff_reports.boards.methods import encoder_of, head_method, head_name, head_of, regularizer_names
+from dataeff_core.base import Spec, literal
+from dataeff_core.store import DEFAULTS, Kind, method_of, spec_of
+from dataeff_reports.boards.methods import encoder_parts, head_method, head_of, without_names
 from dataeff_reports.boards.pools import NO_POOL
 
 
@@ -36,6 +36,18 @@ class Titles:
     def _entry(self, kind: Kind, name: str) -> Described | None:
         return self.entries.get(kind, {}).get(name)
 
+    def declared(self, kind: Kind, name: str, trait: str) -> object:
+        """Return a trait as the entry's class has it, or None."""
+        entry = self._entry(kind, name)
+        return getattr(entry.cls, trait, None) if entry else None
+
+    def papers(self, kind: Kind, name: str) -> list[str]:
+        """Return the citations that an entry states. A subclass is another method, so it inherits none."""
+        entry = self._entry(kind, name)
+        stated = vars(entry.cls).get("paper") if entry else None
+        texts = stated if isinstance(stated, tuple | list) else [stated]
+        return [text for text in texts if text and isinstance(text, str)]
+
     def inputs_of(self, records: Iterable[Record]) -> str | None:
         """Return the kind of items of these trials' data, if their learners take only one in common."""
         entries = filter(None, (self._entry("learner", record["learner"]["name"]) for record in records))
@@ -49,7 +61,7 @@ class Titles:
         entry = self._entry(kind, name)
         if entry is None:
             return name
-        title = getattr(entry.cls, "title", None)
+        title = vars(entry.cls).get("title")
         if title and isinstance(title, str):
             return title
         words = re.split("[ _-]", name)
@@ -65,21 +77,41 @@ class Titles:
             return _capitalized(self.datasets[str(spec)])
         names = spec.name.split("+") if kind == "regularizer" else [spec.name]
         title = " + ".join(self.title(kind, name) for name in names)
-        settings = [self._setting(key, value) for key, value in spec.params.items()]
+        return self._with_settings(title, spec.params)
+
+    def _with_settings(self, title: str, params: Mapping[str, Any]) -> str:
+        settings = [self._setting(key, value) for key, value in params.items()]
         return f"{title} ({', '.join(settings)})" if settings else title
 
     def _setting(self, key: str, value: Any) -> str:
-        if key == "encoders" and isinstance(value, list):
-            return " + ".join(self.of_spec("learner", parse(str(text))[0]) for text in value)
         if key == "model" and isinstance(value, str):
             return value.rpartition("/")[2]
         return f"{key.replace('_', ' ')}: {value if isinstance(value, str) else literal(value)}"
+
+    def of_encoder(self, record: Record) -> str:
+        """Return the title of a trial's encoder, in which a pre-trained model goes by its own name."""
+        models = str(record["pretrained"]).split(", ")
+        texts = []
+        for part in map(without_names, encoder_parts(record)):
+            model = part.params.get("model", self._default_model(part.name))
+            if model not in models:
+                texts.append(self.of_spec("learner", part))
+                continue
+            settings = {key: value for key, value in part.params.items() if key != "model"}
+            texts.append(self._with_settings(model.rpartition("/")[2], settings))
+        title = " + ".join(texts)
+        return f"{title}, with names" if record.get("uses_class_names") else title
+
+    def _default_model(self, name: str) -> object:
+        entry = self._entry("learner", name)
+        field = attrs.fields_dict(entry.cls).get("model") if entry else None
+        return field.default if field else None
 
     def of_method(self, record: Record, *, with_encoder: bool = True) -> str:
         head = head_of(record)
         title = self.of_spec("learner", head or spec_of(record, "learner"))
         if head and with_encoder:
-            title += f" on {self.of_spec('learner', encoder_of(record))}"
+            title += f" on {self.of_encoder(record)}"
         if record["regularizer"]["name"] != DEFAULTS["regularizer"]:
             title += f" + {self.of_spec('regularizer', spec_of(record, 'regularizer'))}"
         if "selector" in record:
@@ -98,26 +130,6 @@ class Titles:
                     titles[label] = self.of_method(record, with_encoder=with_encoder) + version
         counts = Counter(titles.values())
         return {label: title for label, title in titles.items() if counts[title] == 1}
-
-    def summaries(self, records: Iterable[Record]) -> dict[str, str]:
-        """Return the description of each entry of these methods, by its title. Encoders come last."""
-        entries: list[tuple[Kind, str]] = []
-        encoders: list[tuple[Kind, str]] = []
-        for record in records:
-            head = head_name(record)
-            entries.append(("learner", head or record["learner"]["name"]))
-            entries += [("regularizer", name) for name in regularizer_names(record)]
-            entries.append(("selector", entry_in(record, "selector")["name"]))
-            if head:
-                encoders.append(("learner", record["learner"]["name"]))
-        named = [
-            (kind, name) for kind, name in dict.fromkeys(entries + encoders) if name != DEFAULTS.get(kind)
-        ]
-        return {
-            self.title(kind, name): self.summary(kind, name)
-            for kind, name in named
-            if self.summary(kind, name)
-        }
 
 
 def _capitalized(text: str) -> str:

@@ -1,4 +1,5 @@
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+document.documentElement.classList.add("scripted");
 
 // Sorting. The first click puts the best on top.
 function sortBy(header) {
@@ -16,48 +17,49 @@ function sortBy(header) {
     body.append(...rows);
   }
 }
-for (const header of all("th")) header.onclick = () => sortBy(header);
+for (const header of all("th[data-best-first]")) header.onclick = () => sortBy(header);
 
-// The menus. The address holds their choices, so that a reload and Back keep them.
-const { data, labels } = document.getElementById("choose")?.elements ?? {};
-const isChosen = (element) => JSON.parse(element.dataset.of).includes(data.value);
-function choose(wantedData, wantedSize) {
-  data.value = wantedData;
-  if (data.selectedIndex < 0) data.selectedIndex = 0;
-  const { sizes, usual, isKind } = JSON.parse(data.selectedOptions[0].dataset.menu);
-  labels.replaceChildren(...sizes.map(([size, text]) => new Option(text, size)));
-  labels.value = sizes.some(([size]) => size === wantedSize) ? wantedSize : usual;
-  for (const part of all(".needs-sizes")) part.hidden = !sizes.length;
-  document.getElementById("budgets").classList.toggle("brief", isKind);
-  for (const budget of all(".budget")) budget.hidden = !isChosen(budget) || budget.dataset.size !== labels.value;
-  for (const board of all(".board")) board.hidden = !isChosen(board);
-  for (const part of all(".part")) part.hidden = !part.querySelector(".board:not([hidden])");
-  const boards = all(".board:not([hidden], .across)");
-  if (boards.length && (!isKind || boards.length < 4)) boards[0].open = true;
-}
-const address = (hash = "") => `?${new URLSearchParams({ data: data.value, labels: labels.value })}${hash}`;
+// An address opens on what it names. The chosen answer stays while the visitor looks at something else.
+const answers = all(".answer");
+const firstAnswer = document.querySelector(".answer.chosen");
 function follow() {
-  const query = new URLSearchParams(location.search);
-  if (data) choose(query.get("data"), query.get("labels"));
   const target = document.getElementById(location.hash.slice(1));
-  const board = target?.closest(".board");
-  if (board?.hidden) {
-    choose(JSON.parse(board.dataset.of)[0], labels.value);
-    history.replaceState(null, "", address(location.hash));
-  }
-  if (target?.closest("details")) {
-    target.closest("details").open = true;
-    target.scrollIntoView();
-  }
+  const answer = location.hash ? target?.closest(".answer") : firstAnswer;
+  if (answer) for (const each of answers) each.classList.toggle("chosen", each === answer);
+  for (const card of all(":popover-open")) card.hidePopover();
+  if (!target || answer) return;
+  const shown = target.popover ? document.querySelector(`table [popovertarget="${target.id}"]`) : target;
+  for (let fold = shown.closest("details"); fold; fold = fold.parentNode.closest("details")) fold.open = true;
+  shown.scrollIntoView({ block: target.popover ? "center" : "start" });
+  if (target.popover) target.showPopover();
 }
-if (data) {
-  data.form.onchange = () => {
-    choose(data.value, labels.value);
-    history.pushState(null, "", address());
+addEventListener("hashchange", follow);
+follow();
+
+// Each answer has its own copy of the menus, so the focus moves on to the same choice in the next one.
+for (const link of all(".choices a")) {
+  link.onclick = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    history.pushState(null, "", link.hash);
+    follow();
+    document.querySelector(`.answer.chosen [data-menu="${link.parentNode.dataset.menu}"] [aria-current]`).focus();
   };
 }
-addEventListener("popstate", follow);
-follow();
+// A link to the present address changes nothing, and must still leave its card.
+for (const link of all("[popover] a[href^='#']")) link.onclick = () => link.hash === location.hash && follow();
+
+if (navigator.clipboard) {
+  for (const block of all(".command")) {
+    const button = block.appendChild(document.createElement("button"));
+    button.textContent = "Copy";
+    button.onclick = async () => {
+      await navigator.clipboard.writeText(block.querySelector("pre").textContent);
+      button.textContent = "Copied";
+    };
+    button.onblur = () => (button.textContent = "Copy");
+  }
+}
 
 // Charts. Each is one tab stop, within which the arrow keys move.
 function centre(element) {
