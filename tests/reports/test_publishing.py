@@ -15,7 +15,7 @@ from dataeff_core.catalog import Catalog
 from dataeff_core.planning.trial import Outcome
 from dataeff_core.store import Registry
 from dataeff_core.store.naming import spec_of
-from dataeff_reports.render.published import published_tables
+from dataeff_reports.render.page.published import published_tables
 from dataeff_reports.render.rerun_commands import commands_of
 from dataeff_reports.selection import ReportSelection
 

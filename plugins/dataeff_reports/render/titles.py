@@ -1,39 +1,32 @@
-"""Readable titles and one-line descriptions of entries, for the web page."""
+"""Readable titles and the descriptions and papers of entries, for the web page."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import Any, Protocol
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
 
 import attrs
 
-from dataeff_core import Record, Traits
+from dataeff_core import InputError, Record, Traits
 from dataeff_core.analysis import Row
 from dataeff_core.base import Spec, literal
+from dataeff_core.catalog import Entry
+from dataeff_core.planning import ask
 from dataeff_core.store import DEFAULTS, Kind, method_of, spec_of
 from dataeff_reports.boards.methods import encoder_parts, head_method, head_of, without_names
 from dataeff_reports.boards.pools import NO_POOL
-
-
-class Described(Protocol):
-    """An entry of the catalog."""
-
-    @property
-    def cls(self) -> type: ...
-
-    @property
-    def summary(self) -> str: ...
 
 
 @attrs.frozen
 class Titles:
     """What the installed plugins say of their entries, by kind and name. Any other goes by its name."""
 
-    entries: Mapping[str, Mapping[str, Described]] = attrs.Factory(dict)
+    entries: Mapping[str, Mapping[str, Entry]] = attrs.Factory(dict)
     datasets: Mapping[str, str] = attrs.Factory(dict)
     """The titles that a benchmark gives to datasets with their settings."""
 
-    def _entry(self, kind: Kind, name: str) -> Described | None:
+    def _entry(self, kind: Kind, name: str) -> Entry | None:
         return self.entries.get(kind, {}).get(name)
 
     def declared(self, kind: Kind, name: str, trait: str) -> object:
@@ -48,13 +41,24 @@ class Titles:
         texts = stated if isinstance(stated, tuple | list) else [stated]
         return [text for text in texts if text and isinstance(text, str)]
 
-    def inputs_of(self, records: Iterable[Record]) -> str | None:
-        """Return the kind of items of these trials' data, if their learners take only one in common."""
+    def inputs_of(self, records: Sequence[Record]) -> set[str]:
+        """Return the kinds of items that one dataset may have: those that all of its learners take.
+
+        If that leaves several, the dataset is asked for its description, which downloads nothing.
+        """
         entries = filter(None, (self._entry("learner", record["learner"]["name"]) for record in records))
         declared = [getattr(entry.cls, "inputs", Traits().inputs) for entry in entries]
         taken = [set(inputs) for inputs in declared if isinstance(inputs, tuple)]
         common = set.intersection(*taken) if taken else set()
-        return str(common.pop()) if len(common) == 1 else None
+        dataset = self._entry("dataset", records[0]["dataset"]["name"])
+        if len(common) == 1 or dataset is None:
+            return common
+        with suppress(InputError):  # its parameters may have changed, or its files may be elsewhere
+            choice = dataset.choose(spec_of(records[0], "dataset"))
+            info = ask(choice, choice.traits.describe)
+            if info:
+                return {info.inputs}
+        return common
 
     def title(self, kind: Kind, name: str) -> str:
         """Return the entry's own title, or else its name as its docstring spells it."""

@@ -101,11 +101,11 @@ def _in_order(leaderboard: "Leaderboard") -> list[Scoreboard]:
 
 
 def _kinds_of_data(boards: Sequence[Board], titles: Titles) -> dict[str, str]:
-    """Return each dataset's kind of data by its name, as far as its learners show it."""
+    """Return each dataset's kind of data by its name, or the kinds that it may be."""
     samples: dict[str, list[Record]] = defaultdict(list)
     for board in boards:
         samples[board.track.sample["dataset"]["name"]] += [row.records[0] for row in board.track.rows]
-    inputs = {name: titles.inputs_of(records) or "" for name, records in samples.items()}
+    inputs = {name: " or ".join(sorted(titles.inputs_of(records))) for name, records in samples.items()}
     return {name: "tables" if kind == "vectors" else kind for name, kind in inputs.items()}
 
 

@@ -15,7 +15,8 @@ from dataeff_reports.boards.ranking import Board
 from dataeff_reports.render.rerun_commands import command_on_track, suite_words
 from dataeff_reports.render.titles import Titles
 
-_ENCODERS = {"images": "raw", "texts": "sentences", "tables": "raw"}
+_ENCODERS = {"images": "raw", "texts": "sentences", "tables": "raw", "images or vectors": "raw"}
+"""The encoder under which a new head runs on a board that has none, by the kind of data."""
 
 
 @attrs.frozen
@@ -91,10 +92,11 @@ def way_into_board(board: Board, kind_of_data: str, titles: Titles) -> WayIn | N
     else:
         return None
     points = [trial["point"]] if track.condition else [track.points[point] for point in board.ranked_points]
+    setting = ["-d", track.dataset, "-p", str(spec_of(trial, "protocol"))]
     return WayIn(
         starter=starter,
         run=command_on_track(trial, points, max(3, repeats(fullest)), instead=entries),
-        rank="dataeff leaderboard --reference",
+        rank=shlex.join(["dataeff", "leaderboard", "--reference", *setting]),
     )
 
 

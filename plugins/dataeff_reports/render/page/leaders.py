@@ -38,12 +38,13 @@ def leaders_of(sections: Sequence[TrackSection]) -> list[Leader]:
         verdict = finding_on(areas, scale_of(section.board))
         if not verdict:
             continue
+        trial = first.row.records[0]
         leaders.append(
             Leader(
                 section=section,
                 card=section.tables[0].cards[0],
                 verdict=verdict,
-                usage=usage_of(first.row.records[0], section.kind_of_data),
+                usage=usage_of(trial, section.kind_of_data, on_its_file="paths" in trial["dataset"]),
                 notes=[*marks.disclosures_of([first]), *(note.text for note in section.board.notes)],
             )
         )

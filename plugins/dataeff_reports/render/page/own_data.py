@@ -40,21 +40,31 @@ class Usage:
     predict: str
     suggest: str
     hint: str
-    """What the made-up file in the commands holds."""
+    """What the made-up file in the commands holds. It is empty if they name the trial's own file."""
 
 
-def usage_of(trial: Record, kind_of_data: str, *, has_labels: bool = True) -> Usage:
+def _data_with_hint(trial: Record, kind_of_data: str, *, has_labels: bool) -> tuple[str, str]:
     example = _EXAMPLES.get(kind_of_data, _TABLE)
     params: dict[str, object] = {}
     if "target" in trial["summary"]:  # records of classes name none
         params["target"] = trial["summary"]["target"]
-    hint = f"{example.path} {example.with_labels}."
+    holds = example.with_labels
     if not has_labels:
         params["classes"] = "classes.csv"
         if example.dataset == "table":
             params["label"] = None
-        hint = f"{example.path} {example.without_labels}, and classes.csv has the names in a column called label."
+        holds = f"{example.without_labels}, and classes.csv has the names in a column called label"
     data = str(Spec(example.dataset, {"path": example.path, **params})) if params else example.path
+    return data, f"Here {example.path} {holds}."
+
+
+def usage_of(
+    trial: Record, kind_of_data: str, *, has_labels: bool = True, on_its_file: bool = False
+) -> Usage:
+    """Return the commands for a trial's method: on a made-up file, or `on_its_file`, that of the trial."""
+    data, hint = _data_with_hint(trial, kind_of_data, has_labels=has_labels)
+    if on_its_file:
+        data, hint = str(spec_of(trial, "dataset")), ""
     words = ["-d", data, "-l", str(spec_of(trial, "learner")), *plugin_words(trial)]
     if trial["regularizer"]["name"] != DEFAULTS["regularizer"]:
         words += ["-r", str(spec_of(trial, "regularizer"))]
