@@ -17,7 +17,10 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shuti
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")
 HOSTILE = "</svg><script>document.title='taken'</script>"
 PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True}
-SHOW_ALL = "document.querySelectorAll('details, .answer').forEach(each => { each.open = true; each.classList.add('chosen') })"
+SHOW_ALL = """for (const each of document.querySelectorAll("details, .answer")) {
+    each.open = true;
+    each.classList.add("chosen");
+}"""
 GO_TO = "hash => new Promise(done => { addEventListener('hashchange', () => done()); location.hash = hash })"
 RELEASED = ["#mnist-learning-curve-7cc414", "#omniglot-one-shot-f58096-challenge-1"]
 """Links to the page of the first release."""
@@ -162,8 +165,10 @@ def test_on_a_phone_nothing_overflows_overlaps_or_breaks_inside_a_word(visit):
 
 @pytest.mark.slow
 def test_a_method_has_one_look_and_no_two_leaders_share_a_colour(visit):
-    read = """legends => legends.map(legend => [...legend.querySelectorAll("label")].map(label => [label.textContent,
-        label.querySelector("svg").getAttribute("color"), label.querySelector("path").getAttribute("d")]))"""
+    read = """legends => legends.map(legend => [...legend.querySelectorAll("label")].map(label => [
+        label.textContent,
+        label.querySelector("svg").getAttribute("color"),
+        label.querySelector("path").getAttribute("d")]))"""
     legends = visit(shipped_page()).locator(".legend").evaluate_all(read)
     legends = [[(name.removesuffix(" [no pool]"), *look) for name, *look in legend] for legend in legends]
     for legend in legends:

@@ -180,7 +180,7 @@ class _Admission:
     def _curve(
         self, case: Case, name: _Name, track: Track, records: Sequence[Record], metric: str
     ) -> Curve | None:
-        """Return the curve on the benchmark's sizes. The baseline's may run on, where there are no conditions."""
+        """Return the curve on the benchmark's sizes. Without conditions, the baseline's may run on."""
         axis = track.summary["axis"] or ""
         sizes = self.benchmark.sizes if self.benchmark.conditions else (0, *self.benchmark.sizes)
         if self.benchmark.conditions or not self._is_baseline(name):

@@ -1,4 +1,4 @@
-"""What the head, the encoder, the names and the selector each gain, between rows that differ in that alone."""
+"""What the head, the encoder, the names and the selector each gain, from rows that differ in it alone."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -74,7 +74,7 @@ def options_at(board: Scoreboard, kind: str, size: int) -> list[Option]:
 def gains_among(options: Sequence[Option]) -> dict[str, Gain]:
     """Return the gain of each lever that two of these options, from one table, differ in alone.
 
-    The options come best first. Where they allow it, the gains lead step by step from the baseline to the best.
+    The options come best first. If they allow it, the gains lead step by step from the baseline to the best.
     """
     settings = {option: _settings(option) for option in options}
     own_encoders = [settings[option]["encoder"] for option in options if option.entrant.is_head]

@@ -38,3 +38,8 @@ def score_anchor(board: Scoreboard, table: str = "score") -> str:
 
 def slug(*parts: str) -> str:
     return "-".join(re.findall("[a-z0-9]+", " ".join(parts).lower()))
+
+
+def distinct_slug(name: str) -> str:
+    """Return a slug that no other name has, even one that differs only in capitals or in accents."""
+    return name if slug(name) == name else slug(name, hash_json(name)[:6])

@@ -50,7 +50,7 @@ def suite_words(contest: Contest) -> list[str]:
 
 
 def commands_on_benchmark(contest: Contest, entrant: Entrant) -> list[str]:
-    """Return the command that runs an entrant, and one more if its curve goes beyond the benchmark's sizes."""
+    """Return the command that runs an entrant, and another for any sizes beyond the benchmark's."""
     trial = entrant.samples[0]
     words = ["dataeff", "run", *suite_words(contest)]
     words += ["--head", str(head_of(trial))] if entrant.is_head else ["-l", str(spec_of(trial, "learner"))]

@@ -91,7 +91,7 @@ def score_table(board: Scoreboard, own: Container[str] = ()) -> ReportTable:
 
 
 def task_table(board: Scoreboard, *, with_gains: bool = False) -> ReportTable:
-    """Return each row's score, and its area on each task: with its interval, or its gain over the baseline."""
+    """Return each row's score and its area on each task, with an interval or the gain over the baseline."""
     if isinstance(board, EncoderBoard):
         return _encoder_table(board)
     parts = [SCORE, *board.contest.tasks]

@@ -6,17 +6,20 @@ from collections.abc import Sequence
 import attrs
 
 from dataeff_core import BenchmarkTask
+from dataeff_core.analysis import Row
 from dataeff_core.base import duration
 from dataeff_reports.benchmarks.averages import GapOverTasks
 from dataeff_reports.benchmarks.levers import LEVERS, Gain, Option, gains_among, options_at
-from dataeff_reports.benchmarks.scoreboard import Scoreboard
+from dataeff_reports.benchmarks.scoreboard import Scoreboard, pretraining_notes
+from dataeff_reports.boards.boards import DEV_NOTE
 from dataeff_reports.boards.cost import Cost, cost_of
 from dataeff_reports.boards.curves import labels_needed
 from dataeff_reports.render import marks
-from dataeff_reports.render.anchors import score_anchor, slug
+from dataeff_reports.render.anchors import distinct_slug, score_anchor, slug
+from dataeff_reports.render.page.methods import methods_in
 from dataeff_reports.render.page.own_data import Usage, usage_of
 from dataeff_reports.render.page.tables import card_anchor
-from dataeff_reports.render.score_table import metric_text, score_scale, unit_of
+from dataeff_reports.render.score_table import grid_notes, metric_text, score_scale, unit_of
 from dataeff_reports.render.titles import Titles
 
 
@@ -55,6 +58,8 @@ class Answer:
     anchor: str
     size: int
     best: Choice
+    sentence: str
+    """What the best one's head does, or its learner if it has no head."""
     seconds: str
     usage: Usage
     baseline: Choice | None
@@ -97,7 +102,7 @@ def problems_of(scoreboards: Sequence[Scoreboard], titles: Titles) -> list[Probl
     for board in scoreboards:
         if not board.contest.conditions and not board.anchor:
             by_tasks[board.benchmark.tasks, unit_of(board)].append(board)
-    problems = []
+    problems: list[Problem] = []
     for boards in by_tasks.values():
         boards.sort(key=lambda board: board.ranks_selectors)
         problems += filter(None, (_problem(boards, kind, titles) for kind in boards[0].contest.kinds))
@@ -141,17 +146,28 @@ def _answer(boards: Sequence[Scoreboard], kind: str, size: int, titles: Titles) 
         gains = gains_among(options_at(each, kind, size)) | gains
     shown = [best, *(gain.after for gain in gains.values())]
     return Answer(
-        anchor=slug("use", board.contest.suite, kind, str(size)),
+        anchor=slug("use", board.contest.suite, distinct_slug(kind), str(size)),
         size=size,
         best=_choice(best, titles),
+        sentence=methods_in(best.trials, titles)[0].sentence,
         seconds=_seconds(best),
         usage=usage_of(best.trials[0], kind, has_labels=size > 0),
         baseline=_choice(baseline, titles) if baseline and baseline is not best else None,
         baseline_needs="" if size else _baseline_needs(best, kind),
         from_scratch=_choice(from_scratch, titles) if from_scratch and from_scratch is not best else None,
         levers=[_lever(name, gains[name], board, kind, titles) for name in LEVERS if name in gains],
-        notes=[*marks.disclosures_of(option.score for option in shown), *(note.text for note in board.notes)],
+        notes=_notes(shown),
     )
+
+
+def _notes(options: Sequence[Option]) -> list[str]:
+    """Return what a reader must know about these options."""
+    notes = pretraining_notes(Row(option.score.row.label, option.trials) for option in options)
+    if options[0].board.benchmark.is_dev:
+        notes.append(DEV_NOTE)
+    scores = [option.score for option in options]
+    notes += grid_notes(attrs.evolve(options[0].board, standings=list(dict.fromkeys(scores))))
+    return [*marks.disclosures_of(scores), *(note.text for note in notes)]
 
 
 def _choice(option: Option, titles: Titles) -> Choice:

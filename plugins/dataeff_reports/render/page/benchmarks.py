@@ -8,7 +8,7 @@ import attrs
 from dataeff_reports.benchmarks.contest import has_any
 from dataeff_reports.benchmarks.factors import EncoderBoard
 from dataeff_reports.benchmarks.scoreboard import Score, Scoreboard
-from dataeff_reports.render.anchors import score_anchor
+from dataeff_reports.render.anchors import distinct_slug, score_anchor
 from dataeff_reports.render.charts import score_charts
 from dataeff_reports.render.page.entering import WayIn, way_into_benchmark
 from dataeff_reports.render.page.tables import Card, PageTable
@@ -85,9 +85,9 @@ def _by_kinds(board: Scoreboard) -> list[Scoreboard]:
     for score in board.scores:
         ranked_like = board.scores[0] if score.merit is None else score
         groups[tuple(ranked_like.kinds)].append(score)
-    parts = []
+    parts: list[Scoreboard] = []
     for kinds, scores in groups.items():
-        anchor = " ".join([board.anchor, *kinds]) if parts else board.anchor
+        anchor = " ".join([board.anchor, *map(distinct_slug, kinds)]) if parts else board.anchor
         parts.append(attrs.evolve(board, standings=list(scores), anchor=anchor))
     return parts
 
@@ -95,8 +95,8 @@ def _by_kinds(board: Scoreboard) -> list[Scoreboard]:
 def _caption_on_kinds(board: Scoreboard, kinds: list[str]) -> str:
     tasks = ", ".join(task for kind in kinds for task in board.contest.tasks_of(kind))
     return (
-        f"These rows take only {' and '.join(kinds)}, so they are ranked on {tasks}. Their {metric_text(board)} "
-        "can be set beside that in the same column of the first table."
+        f"These rows take only {' and '.join(kinds)}, so they are ranked on {tasks}. "
+        f"Their {metric_text(board)} can be set beside that in the same column of the first table."
     )
 
 

@@ -7,10 +7,9 @@ from urllib.parse import quote, urlencode
 import attrs
 
 from dataeff_core import Record
-from dataeff_core.base import hash_json
 from dataeff_core.store import DEFAULTS, Kind, entry_in
 from dataeff_reports.boards.methods import encoder_parts, head_name, regularizer_names
-from dataeff_reports.render.anchors import slug
+from dataeff_reports.render.anchors import distinct_slug, slug
 from dataeff_reports.render.titles import Titles
 
 ROLES = ("head", "encoder", "learner", "regularizer", "selector")
@@ -58,7 +57,7 @@ def methods_in(records: Iterable[Record], titles: Titles) -> list[Method]:
     entries = dict.fromkeys(entry for record in samples.values() for entry in _entries(record))
     methods = [
         Method(
-            anchor=slug(role, name, hash_json(name)[:4]),
+            anchor=slug(role, distinct_slug(name)),
             role=role,
             name=name,
             title=titles.title(kind, name),
