@@ -20,12 +20,18 @@ _SIZE = optional([ge(16), le(MAX_IMAGE_SIDE)])
 
 @attrs.frozen
 class Backbone(ImageModel, PretrainedEncoder):
-    """Frozen features of a Hugging Face image `model`, by name or in a folder, under any `head`.
+    """Turns images into features with a pre-trained model, by default DINOv2-small, for any `head`.
 
-    `size` is the side of the images that the model gets, rounded up to whole patches; by default its own.
-    With `names`, the text tower of CLIP or SigLIP embeds the classes' names for a head that reads them.
+    `model` is a Hugging Face name or a folder, and stays frozen. `size` is the side of the images that the
+    model gets, rounded up to whole patches; by default its own. With `names`, the text tower of CLIP or
+    SigLIP embeds the classes' names for a head that reads them.
     """
 
+    paper: ClassVar[tuple[str, ...]] = (
+        "Oquab et al. (2023), DINOv2, arXiv:2304.07193",
+        "Zhai et al. (2023), SigLIP, arXiv:2303.15343",
+        "He et al. (2016), ResNet, arXiv:1512.03385",
+    )
     params_for_check: ClassVar[Mapping[str, Any]] = {"size": 28}
 
     model: str = DINOV2
@@ -66,11 +72,14 @@ class Backbone(ImageModel, PretrainedEncoder):
 
 @attrs.frozen
 class Finetune(ImageModel):
-    """A Hugging Face image `model` with a new classifier, all trained by AdamW in the shared loop.
+    """Trains all the weights of a pre-trained image model further, on the labelled images.
 
-    The classifier starts as the linear probe, so that its first gradients do not spoil the features.
+    `model` is a Hugging Face name or a folder. It gets a new classifier, and trains by AdamW in the shared
+    loop. The classifier starts as the linear probe, so that its first gradients do not spoil the features.
     """
 
+    title: ClassVar[str] = "Fine-tuning"
+    paper: ClassVar[str] = "Oquab et al. (2023), DINOv2, arXiv:2304.07193"
     layers: ClassVar[tuple[str, ...]] = ("features",)
     params_for_check: ClassVar[Mapping[str, Any]] = {"size": 28, "epochs": 1, "min_steps": 0}
 

@@ -26,12 +26,17 @@ _USUAL_CHARACTERS = 110
 
 @attrs.frozen
 class Sentences(PretrainedEncoder):
-    """Frozen embeddings of a sentence-transformers `model`, by name or in a folder, under any `head`.
+    """Turns texts into features with a pre-trained model, by default all-MiniLM-L6-v2, for any `head`.
 
-    With `names`, the head also learns from the names of the classes or tags. `prompt` replaces the model's
-    own prompt. A text beyond the model's length is read in up to `pieces` pieces.
+    `model` is a sentence-transformers name or a folder, and stays frozen. With `names`, the head also learns
+    from the names of the classes or tags. `prompt` replaces the model's own prompt. A text beyond the model's
+    length is read in up to `pieces` pieces.
     """
 
+    paper: ClassVar[tuple[str, ...]] = (
+        "Reimers and Gurevych (2019), Sentence-BERT, arXiv:1908.10084",
+        "Wang et al. (2022), E5, arXiv:2212.03533",
+    )
     inputs: ClassVar[tuple[str, ...]] = ("texts",)
     keeps_features = False  # `encode` keeps them, together with which texts were cut
     library = "sentence_transformers"
