@@ -56,6 +56,7 @@ POINTS = {
     "active-curve": {"per_class": 3},
     "standard-curve": {"per_class": 2},
     "standard-active-curve": {"per_class": 2},
+    "standard-labels-curve": {"labels": 12},
     "episodes": {"shots": 2},
     "cv-curve": {"size": 12},
     "one-shot": {"alphabets": 4, "characters": 5, "samples": 3},
@@ -106,6 +107,8 @@ def of_learner(learner, regularizer=None, *, noisy_test=False):
         return of_head_with_names(learner)
     if getattr(learner, "targets", None) == ("number",):
         return of_number_head(learner)
+    if getattr(learner, "targets", None) == ("tags",):
+        return of_tag_head(learner)
     if "images" not in (inputs := getattr(learner, "inputs", ["images"])):
         return of_learner(Raw(head=learner)) if "vectors" in inputs else of_text_learner(learner)
     digits = choose("dataset", "digits").instance.load()
@@ -153,6 +156,15 @@ def of_number_head(head):
     model = head.fit(Task(samples.select(slice(30)), None, 1, unlabelled=samples.items))
     new = samples.items[-6:]
     return {"numbers": model.predict(new).tolist(), "intervals": model.intervals(new, 0.9).ravel().tolist()}
+
+
+def of_tag_head(head):
+    """An item is the sum of its tags' directions, with noise. Each direction stands for its tag's name."""
+    random = np.random.RandomState(0)
+    directions, tags = random.randn(4, 12), random.rand(200, 4) < 0.3
+    vectors = np.float32(tags @ directions + random.randn(200, 12))
+    task = Task(Samples(vectors[:30], tags[:30]), None, 4, unlabelled=vectors, class_features=directions)
+    return {"probabilities": head.fit(task).probabilities(vectors[-6:]).ravel().tolist()}
 
 
 def of_text_learner(learner):

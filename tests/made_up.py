@@ -144,9 +144,31 @@ def write_numbers():
     Path("data/emobank/emobank.csv").write_text("\n".join(["id,split,V,A,D,text", *sentences, ""]))
 
 
+def write_tags():
+    """The three sets of tags. A text names its tags, and the first training text is also a test text."""
+    intents = {name: {"description": f"is the intent to ask about {name}s?"} for name in ("card", "new_pin")}
+    for domain in ("banking", "hotels"):
+        Path("data/nlupp", domain).mkdir(parents=True, exist_ok=True)
+        for fold in range(20):
+            requests = [
+                {"text": f"card {fold % 19}" + "!" * (fold == 19), "intents": ["card"]},
+                {"text": f"card and new pin {fold}", "intents": ["new_pin", "card"]},
+                {"text": f"hello {fold}"},
+            ]
+            Path("data/nlupp", domain, f"fold{fold}.json").write_text(json.dumps(requests))
+    Path("data/nlupp/ontology.json").write_text(json.dumps({"intents": intents}))
+
+    Path("data/goemotions").mkdir(exist_ok=True)
+    Path("data/goemotions/labels.txt").write_text("joy\nanger")
+    for split, first in (("train", 0), ("test", 9)):
+        lines = [f'joy {n}\t0\ta\n"anger and joy {n}\t1,0\tb\n' for n in range(first, first + 10)]
+        Path("data/goemotions", f"{split}.tsv").write_text("".join(lines))
+
+
 def write_tables_and_texts():
     write_tables()
     write_numbers()
+    write_tags()
     write_texts()
 
 
