@@ -16,6 +16,8 @@ _FOLDS = 10
 _MOST_ROWS, _MOST_LEAVES = 16_384, 2048
 """What one tree learns from, and may have. They bound time and memory."""
 _MOST_COLUMNS = 32
+_THRESHOLDS = (0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1)
+"""For giving a tag. Of equally good ones, the first is taken."""
 
 
 def regression_trees(
@@ -93,13 +95,36 @@ class TagForest(PlainData):
     trees: Trees
     tag_shares: Array
     """The share of the labelled items that has each tag, smoothed so that none is 0 or 1."""
+    threshold: float
+    """The share of the votes from which a tag is given. A rare tag seldom gets a majority."""
 
     @classmethod
     def fit(cls, task: Task, count: int, columns: int | None) -> "TagForest":
         flags = task.train.labels.astype(float)
-        trees, _ = regression_trees(task.train.items, flags, count=count, columns=columns, seed=task.seed)
-        return cls(trees=trees, tag_shares=(flags.sum(axis=0) + 0.5) / (len(flags) + 1))
+        trees, left_out = regression_trees(
+            task.train.items, flags, count=count, columns=columns, seed=task.seed
+        )
+        return cls(
+            trees=trees,
+            tag_shares=(flags.sum(axis=0) + 0.5) / (len(flags) + 1),
+            threshold=_best_threshold(flags, left_out),
+        )
+
+    def predict(self, vectors: Array) -> Array:
+        return self.probabilities(vectors) >= self.threshold
 
     def probabilities(self, vectors: Array) -> Array:
         """Return the share of the trees that vote for each tag. The tag's own share is one more vote."""
         return np.asarray((self.trees.sums(vectors) + self.tag_shares) / (len(self.trees.roots) + 1))
+
+
+def _best_threshold(flags: Array, left_out: Array) -> float:
+    """Return the threshold, up to one half, at which the left-out answers have the best micro F1."""
+    has_answer = ~np.isnan(left_out)
+    flags, left_out = flags[has_answer], left_out[has_answer]
+
+    def f1_at(threshold: float) -> float:
+        is_given = left_out >= threshold
+        return float(2 * flags[is_given].sum() / max(1, flags.sum() + is_given.sum()))
+
+    return max(_THRESHOLDS, key=f1_at)

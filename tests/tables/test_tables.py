@@ -6,6 +6,7 @@ import made_up
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
+from sklearn.metrics import f1_score
 
 from dataeff_core import InputError, Samples, Task
 from dataeff_tables import Adult, Car, Forest, Heart, SparseLogistic
@@ -99,3 +100,12 @@ def test_the_forest_learns_tags_and_is_restored(n_tags):
     assert np.array_equal(probabilities, model.probabilities(vectors[100:]))
     assert np.mean((probabilities > 0.5) == tags[100:]) > 0.95
     assert 0 < probabilities.min() < probabilities.max() < 1
+
+
+def test_the_forest_gives_rare_tags_that_win_no_majority():
+    random = np.random.RandomState(0)
+    tags = random.rand(600, 12) < 0.08
+    vectors = np.float32(tags @ random.randn(12, 48) + random.randn(600, 48))
+    model = Forest.restore(Forest().fit(task_of(vectors[:100], tags[:100], 12)).state())
+    by_majority = f1_score(tags[100:], model.probabilities(vectors[100:]) > 0.5, average="micro")
+    assert f1_score(tags[100:], model.predict(vectors[100:]), average="micro") > by_majority + 0.3
