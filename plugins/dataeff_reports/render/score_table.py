@@ -51,6 +51,8 @@ def score_table(board: Scoreboard, own: Container[str] = ()) -> ReportTable:
         **marks.credit_columns(scores),
     }
     parts = {board.headings.get(part, part): _part_column(board, part, scale) for part in board.columns}
+    if len(contest.kinds) == 1 and not contest.conditions:  # that kind would only repeat the score
+        parts = {}
     columns = [
         ("#", [marks.place_value(score.section_place) for score in scores]),
         ("method", names),
