@@ -210,10 +210,11 @@ def test_assess_compares_the_heads_for_numbers():
 
 @pytest.mark.parametrize(("count", "r2"), [(12, 0.8), (40, 0.3), (40, 0.9)])
 def test_the_interval_of_r2_covers_the_true_one(count, r2):
-    random, is_covered = np.random.RandomState(0), []
+    random, is_covered, widths = np.random.RandomState(0), [], []
     for _ in range(200):
         guesses = np.sqrt(r2) * random.randn(count)
         labels = guesses + np.sqrt(1 - r2) * random.laplace(scale=0.5**0.5, size=count)
         low, high = ExpectedR2.of(HeldOut(labels, guesses, np.ones((count, 1)), np.arange(count))).interval()
         is_covered.append(low <= r2 <= high)
-    assert 0.91 < np.mean(is_covered) < 0.998
+        widths.append(np.log((1 - low) / (1 - high)))
+    assert np.mean(is_covered) > 0.94 and np.mean(widths) < 12 / np.sqrt(count)

@@ -25,6 +25,7 @@ from dataeff_own_data.applying.setting import FitOptions, LearnerLike, Setting
 from dataeff_own_data.applying.sure import require_precision
 from dataeff_own_data.applying.user_model import UserModel
 from dataeff_own_data.in_memory import as_data
+from dataeff_own_data.reading.targets import TargetName
 
 
 def _is_classifier(predictor: "Predictor") -> bool:
@@ -43,7 +44,7 @@ class Predictor(BaseEstimator):  # type: ignore[misc]
         self,
         learner: LearnerLike = None,
         *,
-        target: str | None = None,
+        target: TargetName = None,
         head: str | None = None,
         regularizer: Given | Choice = "none",
         seed: int = 0,

@@ -11,6 +11,8 @@ from dataeff_own_data.applying.held_out import HeldOut
 _RESAMPLES = 2000
 _LEAST_SHARE = 1e-12
 _LEAST_R2_FOR_VARIANCE = 0.25
+_VARIANCE_OF_FITS = 1.0
+"""The model on all labels differs from those of the folds, by this variance over the number of labels."""
 _LOWEST_END = -1.0
 """An interval of R² ends here, as the benchmark's scores do. Anything below 0 is useless already."""
 
@@ -61,11 +63,12 @@ class ExpectedScore:
         hits = np.bincount(groups, np.sum(held.labels & held.guesses, axis=1))
         sizes = np.bincount(groups, (held.labels.sum(1) + held.guesses.sum(1)) / 2)
         score = float(hits.sum() / sizes.sum())
-        degrees_of_freedom = max(1, np.count_nonzero(sizes) - 1)
-        variance = np.square(hits - score * sizes).sum() / sizes.sum() ** 2 * (1 + 1 / degrees_of_freedom)
+        degrees_of_freedom = max(1, int(np.count_nonzero(sizes)) - 1)
+        total = float(sizes.sum())
+        variance = float(np.square(hits - score * sizes).sum()) / total**2 * (1 + 1 / degrees_of_freedom)
         if not variance:  # as without any error; then the worst is assumed
-            return cls(score, float(sizes.sum() ** 2 / (sizes @ sizes)), degrees_of_freedom)
-        return cls(score, float(min(score * (1 - score) / variance, sizes.sum())), degrees_of_freedom)
+            return cls(score, total**2 / float(sizes @ sizes), degrees_of_freedom)
+        return cls(score, min(score * (1 - score) / variance, total), degrees_of_freedom)
 
     @classmethod
     def _weighted(cls, held: HeldOut, weights: Array) -> "ExpectedScore":
@@ -105,7 +108,7 @@ class ExpectedR2:
 
     @classmethod
     def of(cls, held: HeldOut) -> "ExpectedR2":
-        """Return the R² of labels that are not all equal. Its error is the jackknife's, over the groups."""
+        """Return the R² of labels that are not all equal. Its error rests on a jackknife of the groups."""
         _, groups, sizes = np.unique(held.groups, return_inverse=True, return_counts=True)
         deviations, squared_errors = held.labels - held.labels.mean(), np.square(held.guesses - held.labels)
         total = deviations @ deviations
@@ -121,7 +124,8 @@ class ExpectedR2:
         degrees_of_freedom = max(1, len(sizes) - 1)
         # A few labels often lack the large errors that would show the variance. Normal ones would give this.
         if_normal = 4 * max(score, _LEAST_R2_FOR_VARIANCE) / len(groups)
-        return cls(score, float(np.sqrt(max(degrees_of_freedom * logs.var(), if_normal))), degrees_of_freedom)
+        of_items = max(degrees_of_freedom * logs.var(), if_normal)
+        return cls(score, float(np.sqrt(of_items + _VARIANCE_OF_FITS / len(sizes))), degrees_of_freedom)
 
     def interval(self, rivals: int = 1) -> tuple[float, float]:
         """Return the 95% interval. Its lower end holds for all `rivals` at once, and so for their best."""

@@ -136,4 +136,4 @@ def _odds_of_mistakes(held: HeldOut) -> Array:
     odds_of_tag = probabilities / (1 - probabilities)
     counts = held.labels.sum(0)
     usual_odds = (counts + 1) / (len(held.labels) - counts + 1)
-    return np.where(held.labels, np.sqrt(usual_odds) / odds_of_tag, odds_of_tag)
+    return np.asarray(np.where(held.labels, np.sqrt(usual_odds) / odds_of_tag, odds_of_tag))

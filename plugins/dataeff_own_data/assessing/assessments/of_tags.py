@@ -28,7 +28,7 @@ class TagAssessment(Assessment):
         f1, held = self.forecast(self.headline), self.held
         yield f"Expected micro F1 on new data: {f1}."
         yield from against_baseline(f1, _f1_of_commonest_tags(held.labels), "guessing the commonest tags")
-        n_right = np.sum(held.labels & held.guesses)
+        n_right = int(np.sum(held.labels & held.guesses))
         n_wholly_right = np.all(held.labels == held.guesses, axis=1).sum()
         yield (
             f"It found {_share(n_right, held.labels.sum())} of the true tags, and "
@@ -57,8 +57,8 @@ class TagAssessment(Assessment):
             yield f"  {len(untested)} could not be tested, such as {', '.join(untested[:_MOST_TAGS_NAMED])}"
 
     def more_labels(self) -> str:
-        is_used = self.setting.labelled.labels.any(0)
-        unused = [repr(name) for name, used in zip(self.model.classes, is_used, strict=True) if not used]
+        counts = self.setting.labelled.labels.sum(0)
+        unused = [repr(name) for name, count in zip(self.model.classes, counts, strict=True) if not count]
         if not unused:
             return super().more_labels()
         names = ", ".join(unused[:_MOST_TAGS_NAMED])
