@@ -44,7 +44,7 @@ SUITES = (
     *("hint-summed-1000", "hint-summed", "hint-relu", "cifar-training", "eurosat-finetune"),
     *("domains", "mnist-pool", "domains-pool", "choose-labels", "cifar-probe", "letter"),
     *("standard-reference", "episodes", "texts", "tables", "banking77"),
-    "standard-numbers-reference",
+    *("standard-numbers-reference", "standard-tags-reference"),
 )
 """The suites whose trials make up the reference results."""
 LEADERS = 3
