@@ -149,7 +149,7 @@ def numbers_by_size():
     values = defaultdict(list)
     for record in records():
         protocol, learner = record["protocol"], record["learner"]
-        is_scored = protocol["name"] == "standard-labels-curve" and not protocol["params"].get("dev")
+        is_scored = record["summary"].get("target") == "number" and not protocol["params"].get("dev")
         has_usual_encoder = learner["name"] != "columns" and "e5" not in learner["params"].get("model", "")
         if is_scored and has_usual_encoder:
             row = learner["params"]["head"], str(spec_of(record, "selector"))
@@ -173,6 +173,39 @@ def numbers_by_size():
     )
 
 
+def tags_at_100():
+    """Return the metrics of the main rows of standard-tags on NLU++ banking, with 100 labelled items."""
+    e5 = 'model="intfloat/e5-small-v2"'
+    shown = {
+        "mteb-knn": 'sentences(head="mteb-knn")',
+        "tag-logistic": 'sentences(head="tag-logistic")',
+        "tag-kernel": 'sentences(head="tag-kernel")',
+        "tag-kernel, names": 'sentences(head="tag-kernel", names=True)',
+        "tag-kernel on e5-small-v2, names": f'sentences(head="tag-kernel", {e5}, names=True)',
+    }
+    metrics = {
+        "micro F1 (%)": "micro_f1",
+        "macro F1 (%)": "macro_f1",
+        "mean average precision (%)": "mean_average_precision",
+    }
+    trials = defaultdict(list)
+    for record in records():
+        if record["dataset"]["name"] == "nlupp-banking" and record["point"] == {"labels": 100}:
+            trials[str(spec_of(record, "learner"))].append(record["metrics"])
+
+    def mean(learner, metric):
+        return f"{100 * np.mean([trial[metric] for trial in trials[learner]]):.1f}"
+
+    rows = [[label, *(mean(learner, name) for name in metrics.values())] for label, learner in shown.items()]
+    return tabulate(
+        rows,
+        ["method", *metrics],
+        "pipe",
+        disable_numparse=True,
+        colalign=["left"] + ["right"] * len(metrics),
+    )
+
+
 PARTS = {
     "levers": lambda: levers.as_picture_link(lever_gains()),
     "standard-headline": standard_headline,
@@ -183,6 +216,7 @@ PARTS = {
     "standard-numbers": lambda: scores("standard-numbers"),
     "numbers-by-size": numbers_by_size,
     "standard-tags": lambda: scores("standard-tags"),
+    "tags-at-100": tags_at_100,
     "published-checks": lambda: published.checks(records()),
     "backtest": backtest,
     "verdicts": lambda: tabulate(verdicts(records()), ["paper", "claim", "verdict", "measured"], "pipe"),
