@@ -109,6 +109,7 @@ class Tfidf:
     `c` is the cost of an error. The vocabulary and its frequencies are also learnt from the pool.
     """
 
+    title: ClassVar[str] = "TF-IDF"
     paper: ClassVar[str] = "Manning, Raghavan and Schütze (2008), Introduction to Information Retrieval"
     inputs: ClassVar[tuple[str, ...]] = ("texts",)
     targets: ClassVar[tuple[str, ...]] = tuple(_FITS)

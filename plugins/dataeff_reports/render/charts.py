@@ -185,11 +185,16 @@ def score_charts(board: Scoreboard) -> list[Chart]:
     elif board.contest.conditions:
         charts = [_condition_chart(board, [score for score in ranked if score.area])]
     else:
-        charts = [
-            _curve_chart(board, board.track.title, {score: score.curve for score in ranked if score.area})
-        ]
+        charts = [_main_chart(board, [score for score in ranked if score.area])]
         charts += [_kind_chart(board, ranked, kind) for kind in board.contest.kinds]
     return [chart for chart in charts if chart.series]
+
+
+def _main_chart(board: Scoreboard, scores: Sequence[Score]) -> Chart:
+    """Draw the rows that have all tasks. The leader of each section comes first, so that it is shown."""
+    leaders = [section[0] for section in by_section(scores)]
+    curves = {score: score.curve for score in [*leaders, *scores]}
+    return _curve_chart(board, board.track.title, curves, lines_shown=max(_LINES_SHOWN, len(leaders)))
 
 
 def _kind_chart(board: Scoreboard, ranked: Sequence[Score], kind: str) -> Chart:
