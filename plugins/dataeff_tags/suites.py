@@ -62,13 +62,12 @@ def _blocks(
 
 
 def _reference() -> list[Block]:
-    sizes = _BENCHMARK.sizes
     return [
         *_blocks([*_HEADS, *_OTHER_LEARNERS]),
         *_blocks([_BASELINE], sizes=_LONG_CURVE),
         *_blocks([_BASELINE, _WITHOUT_NAMES, _WITH_NAMES], dev=True),
         *_blocks([_WITHOUT_NAMES], selectors=["margin", "entropy", "herding", "unsure-herding"]),
-        *_blocks([_WITH_NAMES], selectors=["unsure-herding"], sizes=sizes),
+        *_blocks([_WITH_NAMES], selectors=["unsure-herding"]),
         # The authors of NLU++ train on a twentieth of it, which for banking is about 100 items.
         *_blocks([*_HEADS, *_OTHER_LEARNERS], sizes=[100], tasks=_TASKS[:1]),
     ]

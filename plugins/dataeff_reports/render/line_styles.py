@@ -76,8 +76,6 @@ def _clash_costs(charts: Sequence[Chart]) -> dict[str, Counter[str]]:
         for _, league in groupby(chart.series, lambda series: series.league):
             for place, method in enumerate(dict.fromkeys(series.method for series in league)):
                 places.setdefault(method, place)
-        if any(series.is_minor for series in chart.series):  # the few that are shown count as leaders
-            places |= {series.method: 0 for series in chart.series if not series.is_minor}
         for first, second in product(places, repeat=2):
             lower_place = max(places[first], places[second])
             costs[first][second] += 10 ** max(0, 12 - lower_place)

@@ -53,7 +53,9 @@ def commands_on_benchmark(contest: Contest, entrant: Entrant) -> list[str]:
     """Return the command that runs an entrant, and another for any sizes beyond the benchmark's."""
     trial = entrant.samples[0]
     words = ["dataeff", "run", *suite_words(contest)]
-    words += ["--head", str(head_of(trial))] if entrant.is_head else ["-l", str(spec_of(trial, "learner"))]
+    # One learner for all tasks is named whole, since a suite may run a head under several encoders.
+    learners = {str(spec_of(record, "learner")) for record in entrant.samples}
+    words += ["--head", str(head_of(trial))] if len(learners) > 1 else ["-l", *learners]
     for kind, default in DEFAULTS.items():
         if str(spec_of(trial, kind)) != default:
             words += [f"-{kind[0]}", str(spec_of(trial, kind))]
