@@ -24,6 +24,8 @@ COLOURS = (
 )
 MARKERS = "osD^vPX"  # seven against ten colours, so 70 methods each have a pair of their own
 _N_PAIRS = len(COLOURS) * len(MARKERS)
+_FIRST_LINES = 4
+"""So many lines at the top of a legend matter even more than the leaders of the leagues."""
 
 
 @attrs.frozen(kw_only=True)
@@ -76,6 +78,7 @@ def _clash_costs(charts: Sequence[Chart]) -> dict[str, Counter[str]]:
         for _, league in groupby(chart.series, lambda series: series.league):
             for place, method in enumerate(dict.fromkeys(series.method for series in league)):
                 places.setdefault(method, place)
+        places |= dict.fromkeys(list(places)[:_FIRST_LINES], -1)
         for first, second in product(places, repeat=2):
             lower_place = max(places[first], places[second])
             costs[first][second] += 10 ** max(0, 12 - lower_place)

@@ -50,7 +50,7 @@ def suite_words(contest: Contest) -> list[str]:
 
 
 def commands_on_benchmark(contest: Contest, entrant: Entrant) -> list[str]:
-    """Return the command that runs an entrant, and another for any sizes beyond the benchmark's."""
+    """Return the command that runs an entrant, and others for any sizes beyond the benchmark's."""
     trial = entrant.samples[0]
     words = ["dataeff", "run", *suite_words(contest)]
     # One learner for all tasks is named whole, since a suite may run a head under several encoders.
@@ -63,10 +63,19 @@ def commands_on_benchmark(contest: Contest, entrant: Entrant) -> list[str]:
     commands = [shlex.join(words)]
     axis = trial["summary"]["axis"] or ""
     beyond = [r for r in entrant.row.records if r["point"].get(axis) not in (0, *contest.benchmark.sizes)]
-    if beyond:
-        protocol = _protocol_at(beyond[0], [record["point"] for record in beyond])
+    datasets_at = defaultdict(set)
+    for record in beyond:
+        datasets_at[key_of(record["point"])].add(str(spec_of(record, "dataset")))
+    n_datasets = len({str(spec_of(record, "dataset")) for record in entrant.samples})
+    on_all: list[Record] = []
+    on_some: list[Record] = []
+    for record in beyond:
+        is_on_all = len(datasets_at[key_of(record["point"])]) == n_datasets
+        (on_all if is_on_all else on_some).append(record)
+    if on_all:
+        protocol = _protocol_at(on_all[0], [record["point"] for record in on_all])
         commands.append(shlex.join([*words, "-p", str(protocol)]))
-    return commands
+    return commands + commands_of(Row(entrant.row.label, on_some))
 
 
 def command_on_track(record: Record, points: _Points, repeats: int, instead: Mapping[Kind, str]) -> str:

@@ -22,12 +22,15 @@ for (const header of all("th[data-best-first]")) header.onclick = () => sortBy(h
 // An address opens on what it names. The chosen answer stays while the visitor looks at something else.
 const answers = all(".answer");
 const firstAnswer = document.querySelector(".answer.chosen");
+function choose(answer) {
+  for (const each of answers) each.classList.toggle("chosen", each === answer);
+}
 function follow() {
   const target = document.getElementById(location.hash.slice(1));
   const answer = location.hash ? target?.closest(".answer") : firstAnswer;
-  if (answer) for (const each of answers) each.classList.toggle("chosen", each === answer);
+  if (answer) choose(answer);
   for (const card of all(":popover-open")) card.hidePopover();
-  if (!target || answer) return;
+  if (!target) return;
   const shown = target.popover ? document.querySelector(`table [popovertarget="${target.id}"]`) : target;
   for (let fold = shown.closest("details"); fold; fold = fold.parentNode.closest("details")) fold.open = true;
   shown.scrollIntoView({ block: target.popover ? "center" : "start" });
@@ -42,7 +45,7 @@ for (const link of all(".choices a")) {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     history.pushState(null, "", link.hash);
-    follow();
+    choose(document.getElementById(link.hash.slice(1)));
     document.querySelector(`.answer.chosen [data-menu="${link.parentNode.dataset.menu}"] [aria-current]`).focus();
   };
 }
