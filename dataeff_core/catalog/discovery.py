@@ -101,7 +101,7 @@ class Catalog:
     def choose(self, kind: str, text: str, target: Target = CLASS) -> list[Choice]:
         """Return the entry that the text names, with its parameters checked; several for a `grid(...)`.
 
-        A frozen learner under the probe gets the linear head for this kind of label.
+        A frozen learner that names no head gets the linear head for this kind of label.
         """
         specs = parse(text, self.entries[kind])
         if kind == "learner":

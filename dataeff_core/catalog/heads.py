@@ -35,11 +35,11 @@ def reads_class_features(head: Any) -> bool:
 
 
 def with_probe_for(target: Target, entry: Entry, spec: Spec) -> Spec:
-    """Return a learner with the linear head for this kind of label, if its head is the probe."""
-    if target == CLASS or not takes_head(entry.cls):
+    """Return a learner with the linear head for this kind of label, if its head is the probe by default."""
+    if target == CLASS or not takes_head(entry.cls) or "head" in spec.params:
         return spec
-    head = spec.params.get("head", parameters(entry.cls)["head"].default)
-    return spec.holding("head", Spec(target.probe)) if head == CLASS.probe else spec
+    is_probe = parameters(entry.cls)["head"].default == CLASS.probe
+    return spec.holding("head", Spec(target.probe)) if is_probe else spec
 
 
 def with_head(entry: Entry, spec: Spec, catalog: "Catalog") -> Choice:

@@ -120,7 +120,10 @@ class Benchmark:
     sizes: tuple[int, ...]
     """The sizes over which the area is taken."""
     baseline: str = "probe"
-    """The head against which, with random labels, every row is set. Its curve may run beyond `sizes`."""
+    """The head against which, with random labels, every row is set. Its curve may run beyond `sizes`.
+
+    For numbers and tags, the probe stands for their own linear head.
+    """
     conditions: Mapping[str, str] = attrs.field(factory=dict, hash=False)
     """Titles of harder settings, each with its protocol. A row is set against itself under `protocol`."""
     controls: Mapping[str, str] = attrs.field(factory=dict, hash=False)

@@ -4,7 +4,7 @@ import datetime
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from statistics import fmean
 from typing import Self
@@ -28,6 +28,7 @@ class RunProgress:
         self._seconds: dict[object, list[float]] = defaultdict(list)
         self._waits: dict[object, list[float]] = defaultdict(list)
         self._started, self._shown = time.monotonic(), 0.0
+        self._faults_shown: set[tuple[str, ...]] = set()
         self._cleanup = ExitStack()
         self._console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, soft_wrap=True)
         self._live = live and not quiet and self._console.is_terminal
@@ -72,8 +73,8 @@ class RunProgress:
         self._waits[trial.combination].append(outcome.waited_seconds)
         self._left[_cell(trial)] -= 1
         self._seconds[_cell(trial)].append(max(0, outcome.seconds - outcome.shared_seconds) + 1e-3)
-        if error := outcome.error:
-            self.say(f"FAILED {trial}\n{error['traceback'].rstrip() or error['message']}")
+        if outcome.error:
+            self._say_failed(trial, outcome.error)
         now = time.monotonic()
         if self._done == 1:  # starting the workers took time, and will not again
             self._started = max(self._started, now - self._seconds[_cell(trial)][0] - outcome.waited_seconds)
@@ -85,6 +86,16 @@ class RunProgress:
             self._bar.update(self._task, completed=self._done, description=text)
             if not self._live:
                 self.say(text)
+
+    def _say_failed(self, trial: Trial, error: Mapping[str, str]) -> None:
+        """Print a failure, with its traceback unless that has been shown for another trial."""
+        frames = [line for line in error["traceback"].splitlines() if line.startswith("  File ")]
+        fault = error["kind"], *frames
+        if fault in self._faults_shown:
+            self.say(f"FAILED {trial}: {error['message']}")
+        else:
+            self.say(f"FAILED {trial}\n{error['traceback'].rstrip() or error['message']}")
+        self._faults_shown.add(fault)
 
     def _time_left(self, now: float) -> datetime.timedelta:
         """Trials differ a thousandfold in cost, so each is expected to take as long as its other repeats."""

@@ -13,7 +13,7 @@ from dataeff_core.catalog.heads import takes_head
 from dataeff_core.contract.dataset import Data, DataInfo
 from dataeff_core.contract.protocol import Point
 from dataeff_core.contract.recipe import LOGITS
-from dataeff_core.contract.targets import TARGETS
+from dataeff_core.contract.targets import CLASS, TARGETS
 from dataeff_core.data.blank import blankness
 from dataeff_core.fitting.fitter import Candidate
 from dataeff_core.planning.points import iterate_points
@@ -117,7 +117,8 @@ def method_obstacle(learner: Choice, regularizer: Choice, info: DataInfo | None)
         if info and info.inputs not in one.traits.inputs:
             return f"{name} takes only {' and '.join(one.traits.inputs)}, and the data is {info.inputs}"
         if other.entry.cls is not NoRegularizer and not layers:
-            advice = "; the head adapter has" if has_head else ""
+            can_use_adapter = has_head and (info is None or info.target == CLASS)
+            advice = "; the head adapter has" if can_use_adapter else ""
             return f"{name} has no layers for a regularizer to act on{advice}"
         if one.traits.needs_class_features:
             needy = one.parts[1].entry.name if one.parts else name

@@ -84,6 +84,12 @@ def make_plan(
                     skipped[f"{learner} at size 0: it needs labels"] = None
     if not trials:
         raise InputError("\n  ".join(["Nothing can run; every combination is skipped:", *skipped]))
+    targets = {
+        trial.combination.target for trial in trials.values() if described.of(trial.combination.dataset)
+    }
+    if suite.benchmark and len(targets) > 1:
+        found = " and ".join(sorted(target.plural for target in targets))
+        raise InputError(f"A benchmark has one metric, so its tasks cannot mix {found}.")
     # Whole repeats finish first, so an interrupted run has comparable rows.
     ordered = sorted(trials.values(), key=lambda trial: trial.repeat)
     if force:

@@ -176,13 +176,14 @@ def test_tuning_picks_the_setting_that_learns(target, validation):
 def test_what_cannot_take_a_target_is_skipped_with_the_reason():
     planned = plan(
         datasets={"mine": made_up("number")},
-        learners=["raw", "raw(head=nearest-mean)", {"svm": LinearSVC()}],
+        learners=["raw", "raw(head=nearest-mean)", "raw(head=probe)", {"svm": LinearSVC()}],
         protocols=["active-curve", "episodes", "learning-curve(noise=0.2)"],
         selectors=["random", "badge"],
     )
     assert {trial.combination.method for trial in planned.trials} == {'raw(head="ridge")'}
     for reason in (
         "the head nearest-mean takes only classes, and the labels are numbers",
+        "the head probe takes only classes",
         "svm takes only classes and tags",
         "episodes takes only classes",
         "badge takes only classes",
