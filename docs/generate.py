@@ -89,7 +89,8 @@ def standard_headline():
     [table] = tailoring.with_columns(
         [table], [name for name in table.header if name not in ("time", "encoding")]
     )
-    return f"{markdown_grid(table)}\n\n{escape_markdown(' '.join(marks.disclosures_of(heads)))}"
+    disclosures = "\n".join(f"- {escape_markdown(text)}" for text in marks.disclosures_of(heads))
+    return f"{markdown_grid(table)}\n\n{disclosures}"
 
 
 def beside_the_paper(suite):

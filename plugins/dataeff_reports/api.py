@@ -16,7 +16,7 @@ from dataeff_reports.boards.boards import tracks_to_show
 from dataeff_reports.boards.compare import contrast_methods
 from dataeff_reports.boards.forecast import Forecast, forecast_curves
 from dataeff_reports.boards.notes import Disclosures
-from dataeff_reports.boards.ranking import EPSILON, MIXED, TARGET
+from dataeff_reports.boards.ranking import EPSILON, MIXED, TARGET, WHY_UNRANKED
 from dataeff_reports.boards.reproduction import Reproduced, reproduce_suite
 from dataeff_reports.records.filters import single_names
 from dataeff_reports.records.scope import Scope
@@ -160,6 +160,8 @@ def compare(
 
     Two heads, selectors or learners of a benchmark are first compared on its score. `suite` keeps to one.
     """
+    if metric in WHY_UNRANKED:
+        raise InputError(f"{WHY_UNRANKED[metric]} `dataeff leaderboard --metric {metric}` shows it.")
     given = ReportSelection(suite=suite, **scope)
     selection = attrs.evolve(given, regularizers=(), selectors=())
     if " on " in first or " on " in second:  # it may be a row's short label

@@ -53,9 +53,12 @@ _MEANINGS = {
     "copies": "The pool has a twelfth of its items, each twelve times.",
 }
 
-_ON_MNIST = "a graph whose constants were picked with MNIST's test set in view"
+_ON_MNIST = "a graph whose constants were chosen while looking at test scores on MNIST"
 _DISCLOSURES = {
-    "consensus": f"It was developed on these tasks' pools, with one rule for Car, and uses {_ON_MNIST}.",
+    "consensus": (
+        "It was developed on these tasks' training items, and one of its rules was added for the task Car. "
+        f"It uses {_ON_MNIST}."
+    ),
     **dict.fromkeys(["graph", "spreading", "poisson"], f"It uses {_ON_MNIST}."),
 }
 

@@ -147,7 +147,7 @@ def test_compare_tells_whether_a_heads_gain_holds_under_every_encoder(shown):
     assert gaps == pytest.approx(
         {"eye": 0.05, 'eye(model="big")': 0.02, 'eye(model="small")': -0.01, "plain": 0.05}
     )
-    assert 'only under 3 of 4, and not on images: eye(model="small")' in by_encoder.conclusions()[0]
+    assert "only under 3 of 4, and not on images: small" in by_encoder.conclusions()[0]
     save(on_images("good", 0.0, {"model": "small"}))
     assert "The gain of good over probe holds under every encoder" in shown("compare", "probe", "good")
     [whole] = dataeff.compare("eye(model=big)", "eye", plugins="four.py", heads="probe")

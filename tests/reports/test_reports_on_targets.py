@@ -32,13 +32,11 @@ class Linear:
         train, test = Samples(items[:150], labels[:150]), Samples(items[150:], labels[150:])
         return Data(tuple(names), train, test, target=self.target)
 
-def suite(target, baseline):
-    datasets = [f'linear(seed={seed}, target="{target}")' for seed in (1, 2)]
+def suite(target, second):
+    datasets = [f'linear(seed=1, target="{target}")', f'linear(seed=2, target="{second}")']
     tasks = tuple(BenchmarkTask(f"T{n}", "tables", dataset, "raw") for n, dataset in enumerate(datasets))
     protocol = "standard-labels-curve"
-    benchmark = Benchmark(
-        name=target, version=1, tasks=tasks, protocol=protocol, sizes=(16, 64), baseline=baseline
-    )
+    benchmark = Benchmark(name=target, version=1, tasks=tasks, protocol=protocol, sizes=(16, 64))
     block = Block(datasets=datasets, learners="raw", protocols=f"{protocol}(labels=[16, 64])", repeats=3)
     return Suite("Lines.", [block], benchmark=benchmark)
 
@@ -48,7 +46,22 @@ def dataeff_datasets():
 
 @hookimpl
 def dataeff_suites():
-    return {"number": suite("number", "ridge"), "tags": suite("tags", "tag-logistic")}
+    return {"number": suite("number", "number"), "tags": suite("tags", "tags")}
+"""
+COLUMN_HEAD = """
+@attrs.frozen
+class Column:
+    inputs, targets = ("vectors",), ("number",)
+
+    def fit(self, task):
+        return self
+
+    def predict(self, items):
+        return items[:, :1]
+
+@hookimpl
+def dataeff_learners():
+    return {"column": Column}
 """
 PLUGINS = {"plugins": ["linear.py"]}
 
@@ -88,6 +101,38 @@ def test_a_benchmark_ranks_by_its_own_metric_against_its_own_baseline(target, ba
         assert not any(word in text for word in ("probe", "accuracy", "per class"))
     assert board.render("latex").isascii()
     assert set(board.to_frame().baseline) == {baseline}
+    assert "tables" not in str(board) + str(compared)  # the only kind would repeat the score
+
+
+def test_a_benchmark_cannot_mix_kinds_of_label():
+    write("linear.py", PLUGIN.replace('suite("tags", "tags")', 'suite("tags", "number")'))
+    with pytest.raises(dataeff.InputError, match="cannot mix numbers and tags"):
+        dataeff.run("tags", **PLUGINS, in_process=True, quiet=True)
+
+
+def test_coverage_is_shown_and_not_ranked():
+    curves("linear", heads=["ridge", "knn"])
+    [board] = dataeff.leaderboard(metric="coverage", **PLUGINS).boards
+    assert all(each.cells and not each.rank and not each.verdict for each in board.standings)
+    with pytest.raises(dataeff.InputError, match="a higher one is no better"):
+        dataeff.compare("ridge", "knn", metric="coverage", **PLUGINS)
+
+
+def test_a_row_with_wild_fits_does_not_upset_the_ranks_of_others():
+    records = []
+    for name, scores in {"good": [0.6, 0.5, 0.7], "fair": [0.2, 0.1], "wild": [-1e28, -3e28, -1e27]}.items():
+        for record, score in zip(curve(name, {8: 0}, repeats=len(scores)), scores, strict=True):
+            records.append(record | {"metrics": {"accuracy": score}})
+    save(records)
+    [board] = dataeff.leaderboard().boards
+    assert {each.row.label: each.rank for each in board.standings} == {"good": 1, "fair": 2, "wild": 3}
+
+
+def test_a_failure_that_repeats_shows_its_traceback_once(cli):
+    write("linear.py", PLUGIN + COLUMN_HEAD)
+    flags = "--plugin linear.py -d linear -l column -p learning-curve(per_class=[8,16]) --repeats 2"
+    printed = cli("run", *flags.split(), status=1).stderr
+    assert printed.count("FAILED") == 4 and printed.count("Traceback") == 1
 
 
 @pytest.mark.slow

@@ -8,6 +8,7 @@ import attrs
 from dataeff_core import Benchmark, BenchmarkTask, Record, Suite
 from dataeff_core.analysis import Row, Track, advantages_of, tracks_of
 from dataeff_core.base import Spec, parse
+from dataeff_core.contract import CLASS
 from dataeff_core.store import METHOD_KINDS, Kind, Test, identity_in, method_of, mixes_versions
 from dataeff_reports.benchmarks.contest import Contest, Uncounted
 from dataeff_reports.benchmarks.entrants import CLEAN, Case, Curve, Entrant, control_of, summed_area
@@ -33,7 +34,11 @@ def contests_of(suites: Mapping[str, Suite], samples: Sequence[Record], search: 
         tracks = _tracks_by_case(benchmark, samples, search)
         if tracks:
             block = suites[name].blocks[0]
-            admission = _Admission(benchmark, tracks, seed=block.seed, repeats=block.repeats)
+            target = next(iter(tracks.values()))[0].target
+            baseline = target.probe if benchmark.baseline == CLASS.probe else benchmark.baseline
+            admission = _Admission(
+                attrs.evolve(benchmark, baseline=baseline), tracks, seed=block.seed, repeats=block.repeats
+            )
             contests.append(admission.contest(name, suites[name].summary))
     return contests
 

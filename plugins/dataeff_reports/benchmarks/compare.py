@@ -173,6 +173,10 @@ def _by_part(contest: Contest, first: Entrant, second: Entrant, tasks: Container
     widest = next(iter(differences), "")
     if widest not in (SCORE, *contest.kinds):
         return None
+    for kind in contest.kinds:
+        is_repeat = len(contest.kinds) == 1 or len(contest.parts[kind]) == 1  # of the score, or of a task
+        if is_repeat and kind != widest:
+            differences.pop(kind, None)
     return RowContrast(
         track=Track(contest.title, [first.row, second.row], {part_key(p): {"part": p} for p in differences}),
         metric=contest.metric,

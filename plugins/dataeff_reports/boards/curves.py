@@ -93,8 +93,13 @@ def mean_ratio(ratios: Sequence[Needed]) -> Needed:
 
 
 def typical_ratio(ratios: Sequence[Needed]) -> Needed:
-    """Return the geometric mean where the curves overlap, or that of the bounds where they never do."""
-    return mean_ratio([ratio for ratio in ratios if ratio.relation == "="] or ratios)
+    """Return the geometric mean where the curves overlap, or that of the bounds where they never do.
+
+    If the first curve ever falls below all of the second, every size counts, so that no loss is left out.
+    """
+    exact = [ratio for ratio in ratios if ratio.relation == "="]
+    falls_below = any(ratio.relation == "≤" for ratio in ratios)
+    return mean_ratio(exact if exact and not falls_below else ratios)
 
 
 @attrs.frozen(kw_only=True)

@@ -20,7 +20,7 @@ from dataeff_core.analysis import (
     paired_draws,
     wilson_interval,
 )
-from dataeff_core.contract import FRACTION
+from dataeff_core.contract import FRACTION, RATIO
 from dataeff_core.store import entry_in
 from dataeff_reports.boards.cost import Cost, cost_of
 from dataeff_reports.boards.curves import (
@@ -43,6 +43,8 @@ TARGET = 0.9
 EPSILON = 0.5
 """The log loss, in nats, from which the surplus description length is counted."""
 MIXED = "mixes trials from different versions of the source"
+WHY_UNRANKED = {"coverage": "Coverage should be close to 90%, so a higher one is no better."}
+"""The metrics on which no row is better than another."""
 _MISSING_POINTS_NAMED = 4
 
 
@@ -134,6 +136,11 @@ def rank(
     points = [point for point, count in tried_by.items() if count >= enough]
     board = Board(track=track, metric=metric, ranked_points=points, target=target)
     board.standings = [_standing(board, row, epsilon) for row in track.rows]
+    if metric in WHY_UNRANKED:
+        for standing in board.standings:
+            standing.needed = standing.against_random = None
+        board.notes.append(Note(f"{WHY_UNRANKED[metric]} The rows are not ranked.", is_warning=True))
+        return board
     complete = [standing for standing in board.standings if _can_be_ranked(standing, points)]
     for league in {standing.row.league for standing in complete}:
         _rank_league(board, {each.row: each for each in complete if each.row.league == league})
@@ -180,11 +187,17 @@ def _rank_league(board: Board, standings: Mapping[Row, Standing]) -> None:
 def _without_luck(board: Board, cells: Mapping[Row, Cell], points: Sequence[bytes]) -> dict[Row, float]:
     """Return each score less the luck of its draws, which the rows with the most repeats reveal."""
     scores = {row: cell.estimate.mean for row, cell in cells.items()}
+    # A row whose scores scatter more than this has wild fits, which say nothing of the draws.
+    widest = 1.0
+    if scores and board.track.metric(board.metric).unit not in (FRACTION, RATIO):
+        widest = abs(max(scores.values()) if board.higher_is_better else min(scores.values()))
     for term in area_terms(board.track, board.track.rows[0], points):
         columns = {row: row.column(term.point, board.metric) for row in cells}
         most_repeats = max(map(len, columns.values()), default=0)
         deviations: dict[Draw, list[float]] = defaultdict(list)
-        for column in (column for column in columns.values() if len(column) == most_repeats):
+        for column in columns.values():
+            if len(column) < most_repeats or max(column.values()) - min(column.values()) > widest:
+                continue
             mean = fmean(column.values())
             for draw, value in column.items():
                 deviations[draw].append(value - mean)

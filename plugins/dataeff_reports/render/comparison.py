@@ -1,5 +1,6 @@
 """A comparison of two methods, in words and as a table."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
@@ -285,6 +286,10 @@ def _over_tasks(difference: Difference) -> GapOverTasks | None:
 @attrs.frozen(kw_only=True)
 class EncoderComparison(ScoreComparison):
     """Two heads of a benchmark. Its points are the encoders that both have, on each kind of data."""
+
+    def _point_text(self, difference: Difference) -> str:
+        """Name an encoder that differs from its default only in its model by that model."""
+        return re.sub(r'\w+\(model="[^"]*?([^"/]+)"\)', r"\1", super()._point_text(difference))
 
     def _findings(self) -> Iterator[str]:
         direction = 1 if sum(difference.gap.mean for difference in self.differences) >= 0 else -1

@@ -140,9 +140,10 @@ class Leaderboard:
 
     def charts(self) -> list[Chart]:
         """Return what `plot` draws: the charts of the boards, or else those of the score tables."""
+        scoreboards = list(map(with_short_labels, self.scoreboards))
         drawn = [board for board in self.boards if not _is_further(board, self.boards)]
-        of_boards = [chart for board in drawn for chart in charts_of(board)]
-        return of_boards or [chart for board in self.scoreboards for chart in score_charts(board)]
+        of_boards = [chart for board in named_as_entrants(drawn, scoreboards) for chart in charts_of(board)]
+        return of_boards or [chart for board in scoreboards for chart in score_charts(board)]
 
     @property
     def _exported(self) -> list[Board]:

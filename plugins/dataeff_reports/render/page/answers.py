@@ -60,6 +60,8 @@ class Answer:
     best: Choice
     sentence: str
     """What the best one's head does, or its learner if it has no head."""
+    is_useless: bool
+    """Whether even the best is no better than always answering the mean."""
     seconds: str
     usage: Usage
     baseline: Choice | None
@@ -150,6 +152,7 @@ def _answer(boards: Sequence[Scoreboard], kind: str, size: int, titles: Titles) 
         size=size,
         best=_choice(best, titles),
         sentence=methods_in(best.trials, titles)[0].sentence,
+        is_useless=board.metric.endswith("r2") and best.mean <= 0,
         seconds=_seconds(best),
         usage=usage_of(best.trials[0], kind, has_labels=size > 0),
         baseline=_choice(baseline, titles) if baseline and baseline is not best else None,

@@ -8,6 +8,7 @@ import attrs
 
 from dataeff_core.analysis import Row
 from dataeff_core.base import hash_json
+from dataeff_reports.boards.methods import head_name
 from dataeff_reports.boards.pools import NO_POOL
 from dataeff_reports.render.anchors import slug
 from dataeff_reports.render.charts import Chart
@@ -16,7 +17,7 @@ from dataeff_reports.render.page.methods import Method, methods_in
 from dataeff_reports.render.table import ReportTable
 from dataeff_reports.render.titles import Titles
 
-_PROVENANCE_SHOWN = ("date", "dataeff", "python", "numpy", "torch", "device", "precision", "learner")
+_PROVENANCE_SHOWN = ("date", "dataeff", "python", "numpy", "torch", "device", "precision")
 _ROW_MEANINGS = {
     NO_POOL: "[no pool]: the same draws without the unlabelled items. Charts draw it dotted.",
     "transductive": "Transductive: it sees the test items, without their labels.",
@@ -59,7 +60,13 @@ def _provenance(row: Row) -> dict[str, list[str]]:
     models = (record["pretrained"] for record in records)
     facts["pre-training"] = sorted({model for model in models if isinstance(model, str)})
     packages = {pair for each in provenances for pair in each["packages"].items()}
-    facts["plugins"] = sorted(f"{package} {version or '(not installed)'}" for package, version in packages)
+    facts["plugins"] = sorted(
+        f"{package} {version or '(not installed)'}"
+        for package, version in packages
+        if "+" not in package  # an encoder's joined with a head's, which are also listed apart
+    )
+    if not head_name(records[0]):  # under a head, it describes only the encoder
+        facts["learner"] = sorted({str(each["learner"]) for each in provenances if "learner" in each})
     facts["install from"] = sorted(
         {url for each in provenances for url in each.get("install_from", {}).values()}
     )
