@@ -33,6 +33,7 @@ from dataeff_own_data.reading.unpacking import (
     is_missing,
     is_picture,
     names_columns,
+    require_same_order,
     take_column,
     take_labels,
     unpack,
@@ -83,6 +84,7 @@ def as_data(
         labels, notation = notation.read_values(given)
         return notation.without_marks(labels, marks, what), notation
 
+    require_same_order(x, chosen_by, guesses)
     x, chosen_by = take_column(x, chosen_by)
     x, guesses = take_column(x, guesses)
     label_columns = y if names_columns(x, y) else None

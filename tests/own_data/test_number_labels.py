@@ -3,6 +3,7 @@
 import shlex
 from pathlib import Path
 
+import attrs
 import numpy as np
 import pandas as pd
 import pytest
@@ -34,7 +35,10 @@ def table_of(cells, sep=",", **parameters):
     [
         (["1.50", "0", "-2", "'-3.5", "1e-3"], ",", [1.5, 0, -2, -3.5, 0.001]),
         (["1,5", "1.000,25", "2,125"], ";", [1.5, 1000.25, 2.125]),
-        (["21 kg", "3 kg", "700 g", "4"], ",", [21, 3, 0.7, 4]),
+        (["21 kg", "3 kg", "700 g", "0"], ",", [21, 3, 0.7, 0]),
+        (["21 kg", "3 kg", "4"], ",", [21, 3, 4]),
+        (["1.8 m", "1.65 m", "2"], ",", [1.8, 1.65, 2]),
+        (["950K", "1.2M", "2M"], ",", [950e3, 1.2e6, 2e6]),
         (["$1,350", "-$350", "($20)", "$1.2K"], ",", [1350, -350, -20, 1200]),
         (["12%", "0.5 %", "7"], ",", [12, 0.5, 7]),
         (["0:21:00", "1:00:30"], ",", [1260, 3630]),
@@ -55,6 +59,8 @@ def test_labels_are_read_as_columns_of_numbers_are(cells, sep, numbers):
         (["1", "inf"], ",", "row 3"),
         (["$1", "$2", "€3"], ",", r"row 4: .* are in \$"),
         (["12%", "30%", "0.15"], ",", "row 4: .*two ways"),
+        (["21 kg", "700 g", "4"], ",", "row 4: .*several units"),
+        (["1.8M", "2.1M", "950000"], ",", "row 4: .*the others are in M"),
         (["1,250", "2,500"], ";", "two ways. Add decimal="),
         (["3", "3.0"], ",", "two or more different labels"),
     ],
@@ -75,7 +81,14 @@ def test_a_code_for_no_label_is_named_and_can_be_dropped(caplog):
     cells = [*range(20, 35), -9999, "unknown"]
     table_of(cells[:-1])
     assert "no_label=[-9999]" in caplog.text
-    assert len(table_of(cells, no_label=(-9999, "unknown")).unlabelled) == 2
+    assert len(table_of([*cells, "NA"], no_label=(-9999, "unknown")).unlabelled) == 3
+    table_of([*range(20, 40), *[-999] * 8])
+    assert "like 7 more. If it means no label, give no_label=[-999]" in caplog.text
+
+
+def test_a_unit_is_named_as_it_is_written(caplog):
+    table_of(["30 MPa", "41 MPa"])
+    assert "are in MPa." in caplog.text
 
 
 STRENGTH = "Compressive strength(MPa, megapascals)"
@@ -153,6 +166,51 @@ def test_a_list_has_points_and_no_units_whatever_the_table_has():
     assert labels == {1: 2.125, 2: 4.5, 3: 0.5}
 
 
+@pytest.mark.parametrize("decimal", [",", None])
+def test_a_guess_that_is_copied_beside_decimal_commas_never_becomes_thousands(decimal):
+    def typed(*cells):
+        rows = "".join(f'\n{item},"{cell}",1.918,random' for item, cell in enumerate(cells, 3))
+        labels = with_lists(
+            f"item,label,guess,chosen_by{rows}", cells=("1,5", "2,25", "", ""), decimal=decimal
+        )
+        return [labels[item] for item in range(3, 3 + len(cells))]
+
+    for cells in (["1.918"], ["1.918", "2,5"], ["1,918", "2.5"]):
+        with pytest.raises(InputError, match=r"row 2: .* two ways. Write 1[.,]9180 or 1918"):
+            typed(*cells)
+    assert typed("1.9180") == [1.918] and typed("1918") == [1918] and typed("1,918", "2,5") == [1.918, 2.5]
+
+
+def test_decimal_commas_in_the_table_make_a_comma_in_a_list_doubtful():
+    write("t.csv", "x;label\n1,5;3\n2,5;4\n3,5;")
+    table = Table(Path("t.csv"), target="number", labels=(Path(write("l.csv", 'item,label\n3,"14,852"')),))
+    with pytest.raises(InputError, match="two ways"):
+        table.load()
+    assert labels_by_item(attrs.evolve(table, decimal=",").load())[3] == 14.852
+
+
+def test_a_number_in_full_is_not_taken_for_thousands_of_an_earlier_label():
+    assert with_lists("item,label\n3,950", cells=("1084K", "870K", ""))[3] == 950
+    with pytest.raises(InputError, match="the others are in K"):
+        with_lists("item,label\n3,950000", cells=("1084K", "870K", ""))
+
+
+PREDICTIONS = "item,label,low,high,unfamiliar,novelty{}\n5,3.5,1,5,False,0.5{}\n6,4.5,1,5,False,0.5{}"
+
+
+def test_only_checked_predictions_become_labels():
+    with pytest.raises(InputError, match=r"holds predictions.*'checked'"):
+        with_lists(PREDICTIONS.format("", "", ""))
+    with pytest.raises(InputError, match="row 3: the column 'Checked' holds 'maybe'"):
+        with_lists(PREDICTIONS.format(",Checked", ",x", ",maybe"))
+    assert set(with_lists(PREDICTIONS.format(",checked", ",", ","))) == {1, 2, 3, 4}
+    write("lists/checked.csv", PREDICTIONS.format(",checked", ",", ",x"))
+    write("lists/unchecked.csv", PREDICTIONS.format("", "", ""))
+    data = table_of([1, 2, 3, 4, "", ""], labels=(Path("lists"),))
+    assert labels_by_item(data) == {1: 1, 2: 2, 3: 3, 4: 4, 6: 4.5}
+    assert data.labelled_names[data.chosen].tolist() == [6]
+
+
 def test_a_typed_word_or_a_second_number_for_an_item_stops_the_command():
     with pytest.raises(InputError, match=r"list0.csv, row 3: the label 'soft'"):
         with_lists("item,label,guess,chosen_by\n5,1,,random\n6,soft,,random")
@@ -178,11 +236,20 @@ def test_arrays_take_nan_for_no_label():
         Npz(Path("d.npz"), target="number").load(),
         as_data(ITEMS, y, target="number"),
         as_data(ITEMS, [*y[:30], *[None] * 10], target="number"),
+        as_data(ITEMS, np.ma.masked_equal(np.nan_to_num(y, nan=-9), -9), target="number"),
         as_data(frame, "total", target="number"),
     ]:
         assert labels_by_item(data) == dict(enumerate(y[:30], 1))
         assert len(data.unlabelled) == 10 and len(data.test) in (7, 8)
     assert data.classes == ("total",)
+
+
+def test_labels_with_the_items_index_in_another_order_are_refused():
+    x, y = pd.DataFrame(ITEMS), pd.Series(ITEMS.sum(1)).sort_values()
+    with pytest.raises(InputError, match="same index in different orders"):
+        as_data(x, y, target="number")
+    assert labels_by_item(as_data(x, y.loc[x.index], target="number")) == dict(enumerate(ITEMS.sum(1), 1))
+    assert labels_by_item(as_data(x, y.set_axis(x.index), target="number")) == dict(enumerate(y, 1))
 
 
 def test_whole_numbers_in_an_array_are_classes_only_if_they_may_number_them():
@@ -240,6 +307,14 @@ def test_an_input_with_some_gaps_is_not_taken_for_the_labels():
     frame.loc[30:, "price"] = None
     frame.to_csv("cars.csv", index=False)
     assert Table(Path("cars.csv"), target="number").load().classes == ("price",)
+
+
+def test_an_input_with_gaps_is_not_taken_for_the_labels_beside_an_empty_last_column():
+    frame = pd.DataFrame(ITEMS.round(2), columns=["power", "weight", "age"]).assign(price=None)
+    frame.loc[:29, "power"] = None
+    frame.to_csv("cars.csv", index=False)
+    with pytest.raises(InputError, match="has no column 'label'"):
+        Table(Path("cars.csv"), target="number").load()
 
 
 def test_a_few_measurements_do_not_become_classes():

@@ -47,6 +47,8 @@ def table_of(cells, **parameters):
     [
         (["billing;urgent", "billing", "[]", "login;urgent", ""], None),
         ([" urgent ; billing;billing;", ";billing", "[ ]", "urgent;;login", "NA"], None),
+        (["billing\nurgent", "billing", "[]", "login;\r\nurgent", ""], None),
+        (["[billing];[urgent]", "[billing]", "[]", "[login]; [urgent]", ""], None),
         (["billing, urgent", "billing,", "[]", "login,urgent", ""], ","),
         (["billing urgent", "billing", "[]", "login  urgent", ""], " "),
         (["billing\nurgent", "billing", "[]", "login\nurgent", ""], "\n"),
@@ -188,6 +190,34 @@ def test_a_partly_filled_column_of_tags_needs_no_name():
         "t.csv", index=False
     )
     assert tags_by_item(load()) == WANTED
+
+
+@pytest.mark.parametrize("printed", [str, json.dumps, lambda row: str(np.array(row, float))])
+def test_a_cell_may_list_a_0_or_a_1_for_each_tag(printed):
+    cells = [*map(printed, MATRIX[:4].astype(int).tolist()), ""]
+    assert tags_by_item(table_of(cells, classes=tuple(NAMES))) == WANTED
+    assert tags_by_item(table_of(cells)) == {1: {"0", "1"}, 2: {"1"}, 3: set(), 4: {"0", "2"}}
+    with pytest.raises(InputError, match="has 3 places, and there are 2 tags"):
+        table_of(cells, classes=("a", "b"))
+
+
+def test_the_tags_0_and_1_are_no_flags_beside_other_lists():
+    assert tags_by_item(table_of(["[0, 1]", "[2]", "[1]"])) == {1: {"0", "1"}, 2: {"2"}, 3: {"1"}}
+
+
+@pytest.mark.parametrize("sign", "\uff1b\uff0c\u3001")
+def test_a_wide_sign_between_tags_is_noticed(sign):
+    cells = [sign.join(tags) or "[]" for tags in TAGS[:4]]
+    with pytest.raises(InputError, match=f'separator="{sign}"'):
+        table_of(cells)
+    assert tags_by_item(table_of(cells, separator=sign)) == WANTED
+
+
+def test_a_list_may_have_some_rows_ticked_and_others_typed():
+    write("t.csv", "text,billing,urgent\nfirst one,1,0\nsecond one,,\nthird one,,")
+    write("l.csv", "item,label,guess,chosen_by,billing,urgent\n2,,,random,x,x\n3,urgent,,random,,")
+    data = load(label=("billing", "urgent"), labels=(Path("l.csv"),))
+    assert tags_by_item(data) == {1: {"billing"}, 2: {"billing", "urgent"}, 3: {"urgent"}}
 
 
 def with_lists(*texts):

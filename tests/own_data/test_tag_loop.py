@@ -62,6 +62,7 @@ def test_the_loop_from_no_label_to_predictions_that_read_back(cli):
     given = [[name in cell.split("|") for name in NAMES] for cell in cells]
     assert f1_score(tags, given, average="micro") > 0.9
 
+    pd.read_csv("p.csv").assign(checked="x").to_csv("p.csv", index=False)
     as_labels = dataeff.review(f'{table}, labels="p.csv")', "tfidf", 140)
     assert {row["item"]: row["label"] for row in as_labels} == dict(enumerate(cells, 1))
 
@@ -81,6 +82,10 @@ def test_a_model_is_a_multi_label_classifier_of_scikit_learn():
     model = dataeff.Predictor("columns", target="tags").fit(x, tags.astype(int))
     assert is_classifier(model) and model.predict_proba(x).shape == tags.shape
     assert model.score(x, tags) == np.all(model.predict(x) == tags, axis=1).mean()
+    frame = pd.DataFrame(tags, columns=NAMES)
+    with_names = clone(model).fit(x, frame)
+    for form in (frame, frame.iloc[:, ::-1], named(tags), tags):
+        assert with_names.score(x, form) == np.all(with_names.predict(x) == tags, axis=1).mean() > 0.5
     for scoring in ("f1_micro", "roc_auc"):
         assert cross_val_score(clone(model), x, tags, cv=2, scoring=scoring, error_score="raise").min() > 0.9
     with pytest.raises(InputError, match="Only numbers have intervals"):

@@ -17,6 +17,7 @@ def default_learner(
     A failed download may be a passing fault, so it stops a fit that is `to_keep`, unless the user has
     turned the hub off.
     """
+    obstacle = None
     for text in texts:
         choice = choose_one(catalog, "learner", text, info.target)
         obstacle = method_obstacle(choice, regularizer, info)
@@ -35,6 +36,8 @@ def default_learner(
             continue
         notices.warning("The learner is %s; -l names another.", choice)
         return choice
+    if obstacle:
+        raise InputError(f"No default learner can run: {obstacle}.")
     raise InputError(f"There is no default learner for {info.inputs}. Name one with -l.")
 
 

@@ -26,6 +26,7 @@ from dataeff_own_data.applying.sure import require_precision
 from dataeff_own_data.applying.user_model import UserModel
 from dataeff_own_data.in_memory import as_data
 from dataeff_own_data.reading.targets import TargetName
+from dataeff_own_data.reading.unpacking import require_same_order
 
 
 def _is_classifier(predictor: "Predictor") -> bool:
@@ -117,6 +118,7 @@ class Predictor(BaseEstimator):  # type: ignore[misc]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return scikit-learn's usual score: R² for numbers, and else the share of wholly right answers."""
+        require_same_order(X, y, sample_weight)
         return self._fitted.problem.score(y, self.predict(X), sample_weight)
 
     def rows(self, items: Any = None, *, precision: float | None = None) -> Rows:

@@ -1,4 +1,4 @@
-"""Which learner suits a user's data when none is named. docs/own-data.md gives the reasons."""
+"""Which learner suits a user's data when none is named. docs/trust.md gives the reasons."""
 
 import re
 

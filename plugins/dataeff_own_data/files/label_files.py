@@ -13,10 +13,10 @@ from dataeff_core.store import is_as_written
 from dataeff_own_data.files.formats import SUFFIXES
 from dataeff_own_data.files.label_columns import LabelNames, label_cells
 from dataeff_own_data.files.layout import UNLABELLED
-from dataeff_own_data.files.list_format import LABEL_BEFORE, LabelRow
+from dataeff_own_data.files.list_format import CHECKED, LABEL_BEFORE, LabelRow
 from dataeff_own_data.files.sheet import Sheet, read_sheet
 from dataeff_own_data.reading.cells import cell_text, plain_text
-from dataeff_own_data.reading.flags import are_flags
+from dataeff_own_data.reading.flags import are_flags, are_ticked
 from dataeff_own_data.reading.labels import NoLabel, tidy
 from dataeff_own_data.reading.notation import LabelColumn, Notation
 from dataeff_own_data.reading.quantities import Decimal
@@ -57,13 +57,15 @@ class LabelReader:
     """The names that the column of labels may have."""
     no_label: NoLabel = None
     decimal: Decimal | None = None
+    beside_commas: bool = False
+    """Whether the dataset's own columns have decimal commas."""
     groups: str | None = None
     encoding: str = "utf-8"
     skip_missing: bool = False
     table: Sheet | None = None
     """The dataset's own file, if it is a table."""
 
-    def read_all(self, paths: Iterable[Path]) -> list[LabelFile]:
+    def read_all(self, paths: Iterable[Path], *, as_guesses: bool = False) -> list[LabelFile]:
         """Read these files in order. A folder stands for the lists in it."""
         files: list[LabelFile] = []
         last_change = self.table.path.stat().st_mtime if self.table else 0.0
@@ -71,6 +73,8 @@ class LabelReader:
             for sheet in self._sheets_in(path) if path.is_dir() else [self._sheet(path)]:
                 saved_at = sheet.path.stat().st_mtime
                 notation = files[-1].notation if files else self.notation
+                if _is_from_predict(sheet) and not as_guesses:
+                    sheet = _only_checked(sheet)
                 files.append(self._read(sheet, notation, is_outdated=saved_at < last_change))
                 last_change = max(last_change, saved_at)
         return files
@@ -79,7 +83,8 @@ class LabelReader:
         """Return the weak label that a file gives each of `count` items, or ""."""
         if path is None:
             return None
-        guesses = {row: entry.label for file in self.read_all([path]) for entry, row in file.entries}
+        files = self.read_all([path], as_guesses=True)
+        guesses = {row: entry.label for file in files for entry, row in file.entries}
         labels = np.array([guesses.get(row, "") for row in range(count)], str)
         return self.notation.without_marks(labels, None, str(path))
 
@@ -95,7 +100,7 @@ class LabelReader:
                 notices.warning("%s is not taken for labels, unless labels= names it.", path)
                 continue
             sheet = self._sheet(path)
-            if _holds_predictions(sheet):
+            if _holds_predictions(sheet) and not (_is_from_predict(sheet) and sheet.find(CHECKED)):
                 notices.warning("%s holds predictions, and is not taken for labels.", path)
             else:
                 sheets.append(sheet)
@@ -195,8 +200,12 @@ class LabelReader:
         self, sheet: Sheet, item_column: str | None, notation: Notation
     ) -> tuple[list[str], list[str], Notation]:
         """Return each row's label, the one that `review` found there, and the notation after them."""
+        written_mark = _mark_of(sheet)
         typed = attrs.evolve(
-            self._label_cells(sheet, item_column), likely_decimal=_mark_of(sheet) or self.decimal
+            self._label_cells(sheet, item_column),
+            likely_decimal="," if written_mark == "," else self.decimal,
+            beside_commas=self.beside_commas,
+            beside_points=written_mark == ".",
         )
         before_column = sheet.find(LABEL_BEFORE)
         if not before_column:
@@ -217,14 +226,18 @@ class LabelReader:
 
     def _label_cells(self, sheet: Sheet, item_column: str | None) -> LabelColumn:
         own_column = sheet.find("label") if sheet.find("item") else None
-        # A list may also carry the table's column of labels, as a copy.
-        if own_column and _is_from_dataeff(sheet) and any(sheet.cells(own_column)):
+        if own_column and sheet.find(LABEL_BEFORE):  # in a review, another column of labels is only a copy
             return label_cells(sheet, own_column, self.no_label)
-        for names in self.label:
-            if isinstance(names, str) and sheet.find(names):
-                return label_cells(sheet, sheet.require(names), self.no_label)
-            if not isinstance(names, str) and all(map(sheet.find, names)):
-                return label_cells(sheet, tuple(map(sheet.require, names)), self.no_label)
+        named = self._named_cells(sheet)
+        if own_column and named and sheet.find("chosen_by"):  # the user may fill in either
+            own = label_cells(sheet, own_column, self.no_label).cells
+            cells = [
+                cell if cell_text(cell).strip() else other
+                for cell, other in zip(own, named.cells, strict=True)
+            ]
+            return attrs.evolve(named, cells=cells)
+        if named:
+            return named
         if own_column:
             return label_cells(sheet, own_column, self.no_label)
         others = [
@@ -234,6 +247,15 @@ class LabelReader:
         if may_be_flags and are_flags(sheet.frame[others].to_numpy()):
             return self._flagged(sheet, others)
         raise sheet.lacks(next(name for name in self._label_headings if not sheet.find(name)), "label")
+
+    def _named_cells(self, sheet: Sheet) -> LabelColumn | None:
+        """Return the cells of the columns that the dataset names as its labels, if the file has them."""
+        for names in self.label:
+            if isinstance(names, str) and sheet.find(names):
+                return label_cells(sheet, sheet.require(names), self.no_label)
+            if not isinstance(names, str) and all(map(sheet.find, names)):
+                return label_cells(sheet, tuple(map(sheet.require, names)), self.no_label)
+        return None
 
     def _flagged(self, sheet: Sheet, columns: Sequence[str]) -> LabelColumn:
         """Read a column of 0 and 1 for each class or tag. Roboflow adds one that marks unlabelled images."""
@@ -248,12 +270,28 @@ class LabelReader:
         return attrs.evolve(column, cells=cells)
 
 
+def _only_checked(sheet: Sheet) -> Sheet:
+    """Return the predictions that a person has checked.
+
+    The others echo the labels that their model learned from, and so give those away when they are held out.
+    """
+    column = sheet.find(CHECKED)
+    if not column:
+        raise InputError(
+            f"{sheet.path} holds predictions. As labels, they would make scores too high and intervals too "
+            f"narrow. Add a column {CHECKED!r}, with an x in each row that you have checked or corrected."
+        )
+    is_checked = are_ticked(sheet.frame[column].to_numpy(), column, str(sheet.path), sheet.frame.index)
+    return attrs.evolve(sheet, frame=sheet.frame[is_checked])
+
+
 def _mark_of(sheet: Sheet) -> Decimal | None:
-    """Return a comma if a spreadsheet has put it in place of the point in the numbers that dataeff wrote."""
-    columns = filter(None, map(sheet.find, ("guess", LABEL_BEFORE)))
-    cells = (cell for column in columns for cell in sheet.cells(column))
-    has_commas = any(re.fullmatch(r"-?\d+,\d+", cell) for cell in cells)
-    return "," if has_commas and sheet.frame.attrs["separator"] != "," else None
+    """Return the decimal mark in the numbers that dataeff wrote. A spreadsheet may have made it a comma."""
+    names = ("low", "high") if _is_from_predict(sheet) else ("guess", LABEL_BEFORE)
+    cells = [cell for column in filter(None, map(sheet.find, names)) for cell in sheet.cells(column)]
+    if sheet.frame.attrs["separator"] != "," and any(re.fullmatch(r"-?\d+,\d+", cell) for cell in cells):
+        return ","
+    return "." if any(re.fullmatch(r"-?\d+\.\d+", cell) for cell in cells) else None
 
 
 def _is_from_dataeff(sheet: Sheet) -> bool:
@@ -264,6 +302,11 @@ def _is_review(sheet: Sheet) -> bool:
     return bool(sheet.find("item") and sheet.find("guess") and not sheet.find("chosen_by"))
 
 
+def _is_from_predict(sheet: Sheet) -> bool:
+    return all(map(sheet.find, ("item", "label", "unfamiliar")))
+
+
 def _holds_predictions(sheet: Sheet) -> bool:
+    """Return whether these seem to be some model's answers, by `predict` or by another tool."""
     has_confidence = sheet.frame.columns[2:3].isin(["confidence", "low"]).any()
-    return bool(sheet.find("item") and sheet.find("label") and (has_confidence or sheet.find("unfamiliar")))
+    return _is_from_predict(sheet) or bool(sheet.find("item") and sheet.find("label") and has_confidence)

@@ -9,7 +9,9 @@ from dataeff_own_data.reading.cells import plain_text
 
 LABEL_BEFORE = "label_before"
 """The column in which `review` notes each label as it found it, so that only a change counts."""
-_RESERVED = ("item", "label", "guess", "chosen_by", LABEL_BEFORE, "confidence", "unfamiliar")
+CHECKED = "checked"
+"""The column that a user adds to predictions, to mark those that are now labels."""
+_RESERVED = ("item", "label", "guess", "chosen_by", LABEL_BEFORE, CHECKED, "confidence", "unfamiliar")
 _SUFFIX = " (cell)"
 
 

@@ -185,7 +185,10 @@ class Table:
             return ()
         taken = [self.groups, self.id, self.guesses, *self.text, *self.ignore, *self.types]
         candidates = partly_filled(sheet, [sheet.find(name) for name in taken if name])
-        column = evident_label_column(sheet, candidates, notation) if self.label == "label" else None
+        # An empty last column may be waiting for the first labels.
+        is_open = not self._may_lack_labels and not any(sheet.cells(str(sheet.frame.columns[-1])))
+        may_infer = self.label == "label" and not is_open
+        column = evident_label_column(sheet, candidates, notation) if may_infer else None
         if column or self._may_lack_labels:
             return column or ()
         raise missing_label_column(sheet, self.label, candidates, notation)
@@ -214,9 +217,7 @@ class Table:
         sheet = _rows_for(reader, sheet)
         if not notation.target.is_stratified:  # the sum of the labels would pass for one, also beside texts
             sheet.refuse_totals()
-        inputs = reader.columns if isinstance(reader, TableReader) else ()
-        has_commas = any(column.decimal == "," for column in inputs)
-        labels, notation = self._labels_in(sheet, label_columns, notation, beside_commas=has_commas)
+        labels, notation = self._labels_in(sheet, label_columns, notation, beside_commas=_has_commas(reader))
         arrays = {"names": self._names(sheet), "lines": sheet.frame.index.to_numpy()}
         if self.groups:
             arrays["groups"] = _names_in(sheet, sheet.require(self.groups, "groups"))
@@ -300,6 +301,7 @@ class Table:
             label=tuple(filter(None, [label_columns, self.label or "label"])),
             no_label=self.no_label,
             decimal=self.decimal,
+            beside_commas=_has_commas(reader),
             encoding=self.encoding,
             skip_missing=self.skip_missing,
             table=sheet,
@@ -347,6 +349,11 @@ def _rows_for(reader: RowReader, sheet: Sheet) -> Sheet:
         return sheet.for_texts()
     sheet.refuse_totals()
     return sheet
+
+
+def _has_commas(reader: RowReader) -> bool:
+    """Return whether some input has decimal commas."""
+    return isinstance(reader, TableReader) and any(column.decimal == "," for column in reader.columns)
 
 
 def _names_in(sheet: Sheet, column: str) -> Array:

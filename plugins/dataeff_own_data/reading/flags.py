@@ -25,6 +25,11 @@ def are_flags(cells: Array) -> bool:
     return bool(np.all(_meanings(cells) != _OTHER))
 
 
+def are_ticked(cells: Array, name: str, where: str, rows: Any) -> Array:
+    """Return for each cell of a column whether it is a yes."""
+    return np.asarray(_clear_meanings(cells[:, None], [name], where, rows)[:, 0] == _YES)
+
+
 def as_matrix(values: Any, headings: Sequence[str]) -> Array | None:
     """Return the values as an array with a column for each tag, or None if each is an item's tags."""
     if getattr(values, "ndim", 1) == 2:
@@ -49,12 +54,7 @@ def flags_as_lists(cells: Array, names: Sequence[str], where: str, rows: Sequenc
     Where people only tick what applies, a blank beside a tick is a no. Where they write both yes and no,
     it may as well mean that nobody has looked, so it is refused.
     """
-    meanings = _meanings(cells)
-    for row, column in np.argwhere(meanings == _OTHER)[:1]:
-        raise InputError(
-            f"{where}, row {rows[row]}: the column {names[column]!r} holds {cells[row, column]!r}. "
-            "Write 1 or 0, True or False, yes or no, or an x where it applies."
-        )
+    meanings = _clear_meanings(cells, names, where, rows)
     is_yes, is_blank = meanings == _YES, meanings == _BLANK
     is_unlabelled = is_blank.all(1)
     if np.any(is_yes.any(1) & (meanings == _NO).any(1)):
@@ -65,6 +65,17 @@ def flags_as_lists(cells: Array, names: Sequence[str], where: str, rows: Sequenc
             )
     lists = [json.dumps(list(compress(names, marked)), ensure_ascii=False) for marked in is_yes.tolist()]
     return ["" if unlabelled else cell for cell, unlabelled in zip(lists, is_unlabelled, strict=True)]
+
+
+def _clear_meanings(cells: Array, names: Sequence[str], where: str, rows: Sequence[Any]) -> Array:
+    """Return the cells' meanings, or stop at a cell that is neither a yes, a no nor blank."""
+    meanings = _meanings(cells)
+    for row, column in np.argwhere(meanings == _OTHER)[:1]:
+        raise InputError(
+            f"{where}, row {rows[row]}: the column {names[column]!r} holds {cells[row, column]!r}. "
+            "Write 1 or 0, True or False, yes or no, or an x where it applies."
+        )
+    return meanings
 
 
 def _meanings(cells: Array) -> Array:

@@ -42,6 +42,8 @@ class LabelColumn:
     """The decimal mark that counts if the cells leave it open."""
     beside_commas: bool = False
     """Whether other columns have decimal commas."""
+    beside_points: bool = False
+    """Whether the cells stand in a list beside numbers that dataeff wrote with decimal points."""
     cell_separator: str = ","
 
     def distinct(self) -> Iterator[tuple[Cell, Any]]:

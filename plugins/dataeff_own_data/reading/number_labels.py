@@ -1,9 +1,10 @@
 """Labels that are numbers."""
 
 import math
+import re
 from collections import Counter
-from collections.abc import Mapping
-from typing import Self
+from collections.abc import Collection, Mapping
+from typing import Any, Self
 
 import attrs
 import numpy as np
@@ -22,12 +23,21 @@ from dataeff_own_data.reading.cells import (
     plain_text,
 )
 from dataeff_own_data.reading.classes import Classes
-from dataeff_own_data.reading.labels import tidy
+from dataeff_own_data.reading.labels import NoLabel, tidy
 from dataeff_own_data.reading.notation import LabelArray, LabelColumn, Notation
-from dataeff_own_data.reading.quantities import Decimal, Quantity, conversions, is_currency, quantity_in
+from dataeff_own_data.reading.quantities import (
+    Decimal,
+    Quantity,
+    conversions,
+    is_currency,
+    is_multiple,
+    quantity_in,
+)
 
 _LARGEST = float(np.finfo(np.float32).max)
 _FEW = 10
+_OUT_OF_SCALE = 30
+"""A bare number that is so many times the largest label in K or M is more likely written out in full."""
 
 
 @attrs.frozen(kw_only=True)
@@ -41,6 +51,12 @@ class NumberNotation(Notation):
     name: str = "value"
     """What is measured."""
     unit: str = ""
+    written_unit: str = ""
+    """The unit as messages show it."""
+    has_several_units: bool = False
+    """Whether the first labels differ in their units, so that a number without one could be in any."""
+    largest: float = 0.0
+    """The size of the largest of the first labels that are written with the unit."""
     has_commas: bool = False
     """Whether labels so far had decimal commas."""
     is_settled: bool = False
@@ -56,12 +72,13 @@ class NumberNotation(Notation):
             return column.spread(labels), self._named_after(column)
 
         cells = Cells.of(list(rows))
+        self._refuse_thousands_beside_both_marks(cells, column, list(rows.values()))
         mark = self._decimal_mark(cells, column)
         quantities = dict(zip(rows, cells.quantities(mark), strict=True))
         units = Counter(quantity.unit for quantity in quantities.values() if math.isfinite(quantity.value))
         settled = self._named_after(column)
         if not self.is_settled:
-            settled = attrs.evolve(settled, unit=_usual_unit(units), has_commas=mark == ",", is_settled=True)
+            settled = attrs.evolve(settled._in_unit_of(quantities, units), has_commas=mark == ",")
         factors = settled._factors(units)
         for cell, quantity in quantities.items():
             problem = settled._problem_with(quantity, factors)
@@ -73,6 +90,34 @@ class NumberNotation(Notation):
     def _named_after(self, column: LabelColumn) -> Self:
         is_first_name = self.name == "value" and plain_text(column.name) != "label"
         return attrs.evolve(self, name=column.name) if is_first_name else self
+
+    def _in_unit_of(self, quantities: Mapping[Cell, Quantity], units: Counter[str]) -> Self:
+        """Return the notation that these first labels settle."""
+        unit = _usual_unit(units)
+        if not unit:
+            return attrs.evolve(self, is_settled=True)
+        sizes = {cell: abs(value) for cell, (value, its_unit) in quantities.items() if its_unit == unit}
+        return attrs.evolve(
+            self,
+            unit=unit,
+            written_unit=_as_shown(unit, sizes),
+            has_several_units=len(units.keys() - {""}) > 1,
+            largest=max(sizes.values()),
+            is_settled=True,
+        )
+
+    def _refuse_thousands_beside_both_marks(self, cells: Cells, column: LabelColumn, rows: list[Any]) -> None:
+        """Stop at a label such as 1.918 where dataeff writes points and the user commas: it may be either."""
+        mark = cells.own_mark or column.likely_decimal
+        has_commas = self.has_commas or column.beside_commas or "," in (mark, column.likely_decimal)
+        if not (column.beside_points and has_commas):
+            return
+        for text in cells.ambiguous:
+            if not mark or mark not in text:
+                whole = re.sub("[.,]", "", text)
+                with_zero = re.sub(r"[.,](\d+)", rf"{mark or '.'}\g<1>0", text)
+                problem = f"the label {text!r} can be read in two ways. Write {with_zero} or {whole}."
+                raise column.error(rows[cells.texts.index(text)], problem)
 
     def _decimal_mark(self, cells: Cells, column: LabelColumn) -> Decimal | None:
         return (
@@ -107,10 +152,18 @@ class NumberNotation(Notation):
         if not abs(quantity.value) <= _LARGEST:
             return "is not a number like the others. Mend or empty that cell, or name it in no_label=[...]."
         if quantity.unit not in factors:
-            others = f"are in {self.unit}" if self.unit else "have no unit"
+            others = f"are in {self.written_unit}" if self.unit else "have no unit"
             return f"is not a number like the others, which {others}. Write it as they are written."
-        if self.unit == "%" and not quantity.unit and 0 < abs(quantity.value) < 1:
+        return None if quantity.unit else self._problem_without_unit(abs(quantity.value))
+
+    def _problem_without_unit(self, size: float) -> str | None:
+        if self.unit == "%" and 0 < size < 1:
             return "can be read in two ways, since the others are per cents. Write it with its sign %."
+        if self.has_several_units and size:
+            return "can be read in two ways, since the others have several units. Write it with its unit."
+        if is_multiple(self.unit) and size > _OUT_OF_SCALE * self.largest:
+            unit = self.written_unit
+            return f"can be read in two ways, since the others are in {unit}. Write it with {unit} too."
         return None
 
     def read_values(self, given: LabelArray) -> tuple[Array, Self]:
@@ -130,6 +183,10 @@ class NumberNotation(Notation):
     def fits(self, cells: Cells) -> bool:
         are_numbers = [math.isfinite(quantity.value) for quantity in cells.quantities(cells.own_mark)]
         return bool(cells.by_row(are_numbers)[cells.is_filled].mean() > 0.5)
+
+    def is_mark(self, cell: Cell, no_label: NoLabel) -> bool:
+        """A usual mark counts beside those of `no_label`, since it cannot be a number."""
+        return super().is_mark(cell, no_label) or super().is_mark(cell, None)
 
     def _is_usual_mark(self, text: str) -> bool:
         return super()._is_usual_mark(text) or not plain_cell(text)
@@ -154,9 +211,13 @@ class NumberNotation(Notation):
 
     def remark_on(self, labels: Array, item_names: Array, where: str) -> None:
         if self.unit:
-            notices.warning("The labels of %s, and so the predictions, are in %s.", where, _shown(self.unit))
+            notices.warning("The labels of %s, and so the predictions, are in %s.", where, self.written_unit)
         numbers = np.array([float(label or "nan") for label in labels.tolist()])
-        wild = wild_places(numbers)
+        # A code such as -999 may be so common that only the different values show how far out it lies.
+        different = np.unique(numbers)
+        wild = wild_places(numbers) or [
+            place for far in wild_places(different) for place in np.flatnonzero(numbers == different[far])
+        ]
         if wild:
             others = f", like {len(wild) - 1:,} more" if len(wild) > 1 else ""
             label = labels[wild[0]]
@@ -179,13 +240,17 @@ class NumberNotation(Notation):
 def _usual_unit(units: Counter[str]) -> str:
     """Return the commonest unit, or "" if only a few numbers have one or if it only means thousands."""
     named = sorted(filter(None, units))
-    if 4 * (units.total() - units[""]) <= units.total() or ("k" in units and "" in units):
+    if 4 * (units.total() - units[""]) <= units.total() or ("k" in units and len(units) > 1):
         return ""
     return max(named, key=units.__getitem__)
 
 
-def _shown(unit: str) -> str:
-    return "seconds" if unit in ("s", "m:ss") else unit
+def _as_shown(unit: str, cells: Collection[Cell]) -> str:
+    """Return the unit in the case in which these cells write it."""
+    if unit in ("s", "m:ss"):
+        return "seconds"
+    matches = (re.search(re.escape(unit), cell_text(cell), re.IGNORECASE) for cell in cells)
+    return min((match[0] for match in matches if match), default=unit)
 
 
 def _converted(value: float, factor: float) -> float:

@@ -103,6 +103,11 @@ def is_currency(unit: str) -> bool:
     return bool(re.fullmatch(_CURRENCY, unit))
 
 
+def is_multiple(unit: str) -> bool:
+    """Return whether a unit may stand for thousands, millions or billions."""
+    return _MULTIPLES.get(unit, 1) > 1
+
+
 def conversions(units: Collection[str], into: str) -> dict[str, float]:
     """Return the factors from every unit of the scale that has all these, or {} if none has."""
     scale = next((scale for scale in _SCALES if {into, *units} <= scale.keys()), {})

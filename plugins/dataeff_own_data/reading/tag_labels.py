@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import compress
 from typing import Any, Self
 
 import attrs
@@ -24,12 +25,13 @@ from dataeff_own_data.reading.labels import (
     without_zero_fraction,
 )
 from dataeff_own_data.reading.notation import LabelArray, LabelColumn, Notation
-from dataeff_own_data.reading.tag_lists import listed_tags
+from dataeff_own_data.reading.tag_lists import listed_flags, listed_tags
 from dataeff_own_data.reading.targets import MissingParameters
 
 _USUAL_SEPARATOR = ";"
-_COMMON_SEPARATORS, _RARE_SEPARATORS = ";,|", "#+&/"
+_COMMON_SEPARATORS, _RARE_SEPARATORS = ";,|；，、", "#+&/"  # noqa: RUF001
 _NO_TAGS = "[]"
+_IN_BRACKETS = re.compile(r"^\[ ?([^\[\]]+?) ?\]$")
 _FEW = 10
 
 
@@ -66,9 +68,13 @@ class TagNotation(Notation):
         """Return the tags that a text joins. A known tag stays whole, even if it holds the separator."""
         if text in known:
             return [text]
-        return _tidied(text.split(self._sign.strip() or self._sign))
+        sign = self._sign.strip() or self._sign
+        parts = _tidied(part for line in text.splitlines() for part in line.split(sign))
+        # Alone in a cell, [bug] is a list that holds the tag bug.
+        return [part if part in known else _IN_BRACKETS.sub(r"\1", part) for part in parts]
 
     def read(self, column: LabelColumn) -> tuple[Array, Self]:
+        column = self._with_flags_named(column)
         labels, tags_by_row, typed_rows = self._parsed(column)
         self._refuse_other_separators(column, tags_by_row, typed_rows)
         found = {tag for tags in tags_by_row.values() for tag in tags}
@@ -77,6 +83,32 @@ class TagNotation(Notation):
 
     def read_written(self, column: LabelColumn) -> Array:
         return self._parsed(column)[0]
+
+    def _with_flags_named(self, column: LabelColumn) -> LabelColumn:
+        """Turn cells that list a 0 or a 1 for each tag, such as [1, 0, 0], into lists of names."""
+        texts = {cell: cell_text(cell).strip() for cell, _ in column.distinct()}
+        rows = {
+            cell: row
+            for cell, row in column.distinct()
+            if texts[cell] and not self.is_mark(cell, column.no_label)
+        }
+        flags = {cell: listed for cell in rows if (listed := listed_flags(texts[cell]))}
+        width = max(map(len, flags.values()), default=0)
+        # Beside other lists, [0, 1] holds the tags 0 and 1.
+        if not flags or (width == 2 and (len(flags) < len(rows) or len(self.known) > 2)):
+            return column
+        names = self._flag_names(width)
+        lists = {}
+        for cell, listed in flags.items():
+            if len(listed) != len(names):
+                problem = f"{texts[cell][:60]} has {len(listed)} places, and there are {len(names)} tags."
+                raise column.error(rows[cell], f"{problem} Give a 0 or a 1 for each.")
+            lists[cell] = _as_label(compress(names, listed))
+        return attrs.evolve(column, cells=[lists.get(cell, cell) for cell in column.cells], flagged=names)
+
+    def _flag_names(self, width: int) -> tuple[str, ...]:
+        """Return the tags for which so many places without a heading stand."""
+        return self.columns or self.known or tuple(map(str, range(width)))
 
     def _parsed(self, column: LabelColumn) -> tuple[Array, dict[Any, list[str]], list[Any]]:
         """Return the labels, the tags of each different cell by its row, and the rows that hold no list."""
@@ -87,7 +119,7 @@ class TagNotation(Notation):
             if self.is_mark(cell, column.no_label):
                 continue
             try:
-                listed = listed_tags(text)
+                listed = None if text in self.known else listed_tags(text)
             except ValueError:
                 problem = f'{text[:60]!r} is not a list of tags, such as ["billing", "urgent"].'
                 raise column.error(row, problem) from None
@@ -148,7 +180,7 @@ class TagNotation(Notation):
 
         width = matrix.shape[1]
         names = tuple(_tidied(headings)) if len(headings) == width else ()
-        names = names or self.columns or self.known or tuple(map(str, range(width)))
+        names = names or self._flag_names(width)
         if len(names) != width:
             raise InputError(
                 f"{what} has {width} columns, and there are {len(names)} tags. Give one for each."

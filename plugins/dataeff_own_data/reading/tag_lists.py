@@ -7,8 +7,18 @@ from typing import Any
 from dataeff_own_data.reading.cells import as_cell, cell_text
 
 _BRACKETS = {"[": "]", "{": "}", "(": ")"}
+_FLAGS = dict.fromkeys(("1", "1.", "1.0", "true"), True) | dict.fromkeys(("0", "0.", "0.0", "false"), False)
 _QUOTED = re.compile(r"""(?:np\.str_\()?(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)")\)?""")
 _STARTS_A_LIST = re.compile(r"""[\[{]\s*['"\[{]""")
+
+
+def listed_flags(text: str) -> list[bool] | None:
+    """Return a list of two or more 0 and 1, such as `[1, 0, 0]` or `[0. 1.]`, or None if the text is none."""
+    parts = text[1:-1].casefold().replace(",", " ").split()
+    is_list = text[:1] + text[-1:] in ("[]", "()")
+    if not is_list or len(parts) < 2 or not set(parts) <= _FLAGS.keys():
+        return None
+    return [_FLAGS[part] for part in parts]
 
 
 def listed_tags(text: str) -> list[str] | None:

@@ -28,7 +28,7 @@ class MissingParameters(InputError):
 def refuse_tags(labels: Array, where: str) -> None:
     """Stop at a label that seems to join several classes."""
     classes = set(labels.tolist()) - {""}
-    for sign in ";|#,+&/ ":
+    for sign in ";|#,+&/；，、 ":  # noqa: RUF001
         joined = {
             name: frozenset(map(str.strip, name.split(sign))) for name in sorted(classes) if sign in name
         }

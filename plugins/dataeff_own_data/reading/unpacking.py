@@ -41,6 +41,18 @@ def index_of(source: Any) -> Array | None:
     return source.index.to_numpy(object) if hasattr(source, "iloc") else None
 
 
+def require_same_order(x: Any, *others: Any) -> None:
+    """Refuse values whose pandas index is that of `x` in another order, since either pairing may be meant."""
+    for other in others:
+        if not (hasattr(x, "iloc") and hasattr(other, "iloc")) or x.index.equals(other.index):
+            continue
+        if len(x) == len(other) and x.index.is_unique and x.index.isin(other.index).all():
+            raise InputError(
+                "The items and the values for them have the same index in different orders. Pair them by "
+                "index, as in y.loc[x.index], or by position, as in y.set_axis(x.index)."
+            )
+
+
 def as_values(inputs: Any, what: str) -> Array:
     """Return a tensor, a sparse matrix or nested lists as an array."""
     if hasattr(inputs, "detach"):
@@ -58,6 +70,7 @@ def unpack(x: Any, y: Any = None, groups: Any = None) -> Unpacked:
             f"Give arrays, a DataFrame or an indexable dataset, not {type(x).__name__}. "
             "The datasets folder, table and npz read files."
         )
+    require_same_order(x, y, groups)
     if hasattr(x, "toarray"):
         x = as_values(x, "x")
     if not len(x):
@@ -113,6 +126,8 @@ def headings_of(y: Any) -> list[str]:
 
 
 def _plain(values: Any) -> Any:
+    if np.ma.isMaskedArray(values):
+        return np.array(values.tolist(), object) if np.ma.is_masked(values) else values.data
     if hasattr(values, "iloc"):
         return values.astype(object).where(values.notna(), None).to_numpy()
     return as_values(values, "y") if hasattr(values, "detach") or hasattr(values, "toarray") else values

@@ -1,11 +1,12 @@
 """Each item has any number of tags."""
 
-from typing import TYPE_CHECKING
+import json
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
-from dataeff_core import Array
+from dataeff_core import Array, InputError
 from dataeff_core.base import notices
 from dataeff_core.contract import TARGETS, Predicted
 from dataeff_own_data.applying.held_out import HeldOut
@@ -17,6 +18,9 @@ from dataeff_own_data.applying.problems.problem import (
     rounded_shares,
 )
 from dataeff_own_data.applying.sure import ONLY_RANDOM_LABELS, ranked_answers, shortfall, sure_threshold
+from dataeff_own_data.reading.notation import LabelArray
+from dataeff_own_data.reading.tag_labels import TagNotation
+from dataeff_own_data.reading.unpacking import headings_of, unpack
 
 if TYPE_CHECKING:
     from dataeff_own_data.applying.setting import Setting
@@ -51,6 +55,18 @@ class Tagging(Problem):
                 "tags' names, which the default for texts and images does if they are words."
             )
         return None
+
+    def score(self, labels: Any, predictions: Array, sample_weight: Any) -> float:
+        """Take the tags in any form that `fit` takes. Columns count by their headings."""
+        count = len(predictions)
+        values = unpack(np.zeros(count), labels).labels
+        given = LabelArray(values=values, count=count, what="y", headings=headings_of(labels))
+        assert isinstance(self.notation, TagNotation)
+        true, _ = attrs.evolve(self.notation, known=self.classes, columns=self.classes).read_values(given)
+        if any(not label or self.notation.is_mark(label, None) for label in true):
+            raise InputError("Every item needs a label for a score. One without tags is written [].")
+        answers = map(json.dumps, self.target.readable(predictions, self.classes))
+        return float(np.average(list(map(self.notation.are_same, true, answers)), weights=sample_weight))
 
     def answer_columns(self, predicted: Predicted) -> Columns:
         tags, probabilities = predicted

@@ -103,6 +103,6 @@ class NumberAssessment(Assessment):
         if np.isinf(amount):
             return "infinitely"
         notation = self.model.problem.notation
-        unit = notation.unit if isinstance(notation, NumberNotation) else ""
+        unit = notation.written_unit if isinstance(notation, NumberNotation) else ""
         decimals = decimals_for(min(abs(amount), self.setting.labelled.labels.std()), digits=3)
         return f"{amount:,.{decimals}f} {unit}".strip()
