@@ -9,10 +9,10 @@ from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from typing import Any, cast
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnknownCommandError
 
 from dataeff_core.base.errors import InputError, notices
-from dataeff_core.catalog.discovery import installed_hooks
+from dataeff_core.catalog.discovery import Catalog, installed_hooks
 from dataeff_core.cli import running
 from dataeff_core.cli.output import set_encodings, show
 
@@ -63,6 +63,11 @@ def run_command(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has what it wanted
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+    except UnknownCommandError as error:
+        [name, *_] = error.unused_tokens or [""]
+        message = f"{name} is a suite. Write `dataeff run {name}`." if name in Catalog().suites else error
+        show(f"Error: {message}", file=sys.stderr)
+        return 2
     except (InputError, CycloptsError, OSError) as error:
         show(f"Error: {error}", file=sys.stderr)
         return 2

@@ -160,3 +160,8 @@ def test_a_suite_file_defines_a_benchmark(cli):
 def test_a_mistake_in_a_benchmark_file_is_named(old, new, message, cli):
     Path("mine.toml").write_text(BENCHMARK.replace(old, new))
     assert message in cli("run", "mine.toml", status=2).stderr
+
+
+def test_a_suite_that_is_typed_as_a_command_gets_the_right_one(cli):
+    assert "`dataeff run assess`" in cli("assess", "-d", "t.csv", status=2).stderr
+    assert 'Unknown command "asses"' in cli("asses", status=2).stderr

@@ -131,6 +131,11 @@ def test_a_column_with_gaps_is_taken_for_labels_only_if_the_label_files_bear_tha
         **strengths,
         20: 0,
     }
+    write("checked.csv", "item,label,low,high,unfamiliar,checked\n20,7,1,9,False,x")
+    assert (
+        labels_by_item(Table(Path("mixes.csv"), target="number", labels=(Path("checked.csv"),)).load())[20]
+        == 7
+    )
     write("own.csv", "item,label\n20,4\n21,5")
     with pytest.raises(InputError, match="label=None"):
         Table(Path("mixes.csv"), target="number", labels=(Path("own.csv"),)).load()

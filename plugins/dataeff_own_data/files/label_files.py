@@ -295,7 +295,7 @@ def _mark_of(sheet: Sheet) -> Decimal | None:
 
 
 def _is_from_dataeff(sheet: Sheet) -> bool:
-    return bool(sheet.find("chosen_by") or sheet.find(LABEL_BEFORE))
+    return bool(sheet.find("chosen_by") or sheet.find(LABEL_BEFORE)) or _is_from_predict(sheet)
 
 
 def _is_review(sheet: Sheet) -> bool:

@@ -216,7 +216,9 @@ class NumberNotation(Notation):
         # A code such as -999 may be so common that only the different values show how far out it lies.
         different = np.unique(numbers)
         wild = wild_places(numbers) or [
-            place for far in wild_places(different) for place in np.flatnonzero(numbers == different[far])
+            int(place)
+            for far in wild_places(different)
+            for place in np.flatnonzero(numbers == different[far])
         ]
         if wild:
             others = f", like {len(wild) - 1:,} more" if len(wild) > 1 else ""

@@ -3,9 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Collection
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
-from dataeff_core import Array, InputError
+from dataeff_core import Array, InputError, Target
 from dataeff_own_data.reading.cells import plain_text
 from dataeff_own_data.reading.quantities import quantity_in
 
@@ -23,6 +23,11 @@ class MissingParameters(InputError):
     def __init__(self, message: str, **parameters: Any) -> None:
         super().__init__(message)
         self.parameters = parameters
+
+
+def name_of(target: Target) -> TargetName:
+    """Return a kind of label as a user names it."""
+    return cast(TargetName, str(target))
 
 
 def refuse_tags(labels: Array, where: str) -> None:
