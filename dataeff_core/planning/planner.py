@@ -84,12 +84,8 @@ def make_plan(
                     skipped[f"{learner} at size 0: it needs labels"] = None
     if not trials:
         raise InputError("\n  ".join(["Nothing can run; every combination is skipped:", *skipped]))
-    targets = {
-        trial.combination.target for trial in trials.values() if described.of(trial.combination.dataset)
-    }
-    if suite.benchmark and len(targets) > 1:
-        found = " and ".join(sorted(target.plural for target in targets))
-        raise InputError(f"A benchmark has one metric, so its tasks cannot mix {found}.")
+    if suite.benchmark:
+        _require_one_target(trials.values(), described)
     # Whole repeats finish first, so an interrupted run has comparable rows.
     ordered = sorted(trials.values(), key=lambda trial: trial.repeat)
     if force:
@@ -154,6 +150,14 @@ def _at_hand(catalog: Catalog, suite: Suite) -> Suite:
     for line in left_out:
         notices.warning("%s", line)
     return attrs.evolve(suite, blocks=tuple(blocks))
+
+
+def _require_one_target(trials: Iterable[Trial], described: Descriptions) -> None:
+    """Refuse a benchmark whose tasks have different kinds of label, as far as their data is known."""
+    combinations = {trial.combination for trial in trials}
+    kinds = sorted({each.target.plural for each in combinations if described.of(each.dataset)})
+    if len(kinds) > 1:
+        raise InputError(f"A benchmark has one metric, so its tasks cannot mix {' and '.join(kinds)}.")
 
 
 def _require_within_limit(catalog: Catalog, suite: Suite) -> None:

@@ -13,7 +13,7 @@ from dataeff_own_data.applying.output_files import Rows, require_list_name, writ
 from dataeff_own_data.applying.predictor import Predictor
 from dataeff_own_data.applying.setting import DatasetLike, FitOptions, LearnerLike, Setting, plugin_paths
 from dataeff_own_data.applying.sure import require_precision
-from dataeff_own_data.reading.targets import name_of
+from dataeff_own_data.reading.targets import target_name
 
 
 def fit(
@@ -27,7 +27,7 @@ def fit(
     setting = Setting.of(dataset, learner, options, to_keep=True)
     if out is not None:
         require_replaceable(Path(out), setting.files)
-    predictor = Predictor(learner, target=name_of(setting.data.target), **options)._fit_on(setting)
+    predictor = Predictor(learner, target=target_name(setting.data.target), **options)._fit_on(setting)
     if out is not None:
         predictor.save(out)
     return predictor
@@ -42,7 +42,7 @@ def load_model(
     setup = model.fit.setup
     predictor = Predictor(
         str(setup.learner) if learner is None else learner,
-        target=name_of(model.problem.target),
+        target=target_name(model.problem.target),
         regularizer=str(setup.regularizer),
         device=device,
         plugins=plugin_files,
@@ -90,7 +90,7 @@ def predict(
     items = inputs.read(on, with_cells=True)
 
     if model is None:
-        predictor = Predictor(learner, target=name_of(setting.data.target), **options)._fit_on(setting)
+        predictor = Predictor(learner, target=target_name(setting.data.target), **options)._fit_on(setting)
     rows = predictor.rows(items, precision=precision)
     n_unfamiliar = sum(row["unfamiliar"] for row in rows)
     if n_unfamiliar:

@@ -185,9 +185,9 @@ class Table:
             return ()
         taken = [self.groups, self.id, self.guesses, *self.text, *self.ignore, *self.types]
         candidates = partly_filled(sheet, [sheet.find(name) for name in taken if name])
-        # An empty last column may be waiting for the first labels.
-        is_open = not self._may_lack_labels and not any(sheet.cells(str(sheet.frame.columns[-1])))
-        may_infer = self.label == "label" and not is_open
+        # An empty last column may be meant for the labels, so no other is then taken for them.
+        ends_empty = not any(sheet.cells(str(sheet.frame.columns[-1])))
+        may_infer = self.label == "label" and (self._may_lack_labels or not ends_empty)
         column = evident_label_column(sheet, candidates, notation) if may_infer else None
         if column or self._may_lack_labels:
             return column or ()

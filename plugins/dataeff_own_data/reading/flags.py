@@ -27,7 +27,7 @@ def are_flags(cells: Array) -> bool:
 
 def are_ticked(cells: Array, name: str, where: str, rows: Any) -> Array:
     """Return for each cell of a column whether it is a yes."""
-    return np.asarray(_clear_meanings(cells[:, None], [name], where, rows)[:, 0] == _YES)
+    return np.asarray(_valid_meanings(cells[:, None], [name], where, rows)[:, 0] == _YES)
 
 
 def as_matrix(values: Any, headings: Sequence[str]) -> Array | None:
@@ -54,7 +54,7 @@ def flags_as_lists(cells: Array, names: Sequence[str], where: str, rows: Sequenc
     Where people only tick what applies, a blank beside a tick is a no. Where they write both yes and no,
     it may as well mean that nobody has looked, so it is refused.
     """
-    meanings = _clear_meanings(cells, names, where, rows)
+    meanings = _valid_meanings(cells, names, where, rows)
     is_yes, is_blank = meanings == _YES, meanings == _BLANK
     is_unlabelled = is_blank.all(1)
     if np.any(is_yes.any(1) & (meanings == _NO).any(1)):
@@ -67,7 +67,7 @@ def flags_as_lists(cells: Array, names: Sequence[str], where: str, rows: Sequenc
     return ["" if unlabelled else cell for cell, unlabelled in zip(lists, is_unlabelled, strict=True)]
 
 
-def _clear_meanings(cells: Array, names: Sequence[str], where: str, rows: Sequence[Any]) -> Array:
+def _valid_meanings(cells: Array, names: Sequence[str], where: str, rows: Sequence[Any]) -> Array:
     """Return the cells' meanings, or stop at a cell that is neither a yes, a no nor blank."""
     meanings = _meanings(cells)
     for row, column in np.argwhere(meanings == _OTHER)[:1]:

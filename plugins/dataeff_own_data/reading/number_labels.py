@@ -72,7 +72,7 @@ class NumberNotation(Notation):
             return column.spread(labels), self._named_after(column)
 
         cells = Cells.of(list(rows))
-        self._refuse_thousands_beside_both_marks(cells, column, list(rows.values()))
+        self._refuse_unclear_decimals(cells, column, list(rows.values()))
         mark = self._decimal_mark(cells, column)
         quantities = dict(zip(rows, cells.quantities(mark), strict=True))
         units = Counter(quantity.unit for quantity in quantities.values() if math.isfinite(quantity.value))
@@ -106,8 +106,11 @@ class NumberNotation(Notation):
             is_settled=True,
         )
 
-    def _refuse_thousands_beside_both_marks(self, cells: Cells, column: LabelColumn, rows: list[Any]) -> None:
-        """Stop at a label such as 1.918 where dataeff writes points and the user commas: it may be either."""
+    def _refuse_unclear_decimals(self, cells: Cells, column: LabelColumn, rows: list[Any]) -> None:
+        """Stop at a label such as 1.918 if the list has decimal points and the user writes decimal commas.
+
+        It may be a copy of dataeff's guess, or the user's way to write 1918.
+        """
         mark = cells.own_mark or column.likely_decimal
         has_commas = self.has_commas or column.beside_commas or "," in (mark, column.likely_decimal)
         if not (column.beside_points and has_commas):
@@ -185,7 +188,7 @@ class NumberNotation(Notation):
         return bool(cells.by_row(are_numbers)[cells.is_filled].mean() > 0.5)
 
     def is_mark(self, cell: Cell, no_label: NoLabel) -> bool:
-        """A usual mark counts beside those of `no_label`, since it cannot be a number."""
+        """Return whether a cell means "not labelled". NA and the like always do, as they are no numbers."""
         return super().is_mark(cell, no_label) or super().is_mark(cell, None)
 
     def _is_usual_mark(self, text: str) -> bool:

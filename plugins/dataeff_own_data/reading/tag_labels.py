@@ -26,10 +26,10 @@ from dataeff_own_data.reading.labels import (
 )
 from dataeff_own_data.reading.notation import LabelArray, LabelColumn, Notation
 from dataeff_own_data.reading.tag_lists import listed_flags, listed_tags
-from dataeff_own_data.reading.targets import MissingParameters
+from dataeff_own_data.reading.targets import WIDE_SEPARATORS, MissingParameters
 
 _USUAL_SEPARATOR = ";"
-_COMMON_SEPARATORS, _RARE_SEPARATORS = ";,|；，、", "#+&/"  # noqa: RUF001
+_COMMON_SEPARATORS, _RARE_SEPARATORS = ";,|" + WIDE_SEPARATORS, "#+&/"
 _NO_TAGS = "[]"
 _IN_BRACKETS = re.compile(r"^\[ ?([^\[\]]+?) ?\]$")
 _FEW = 10
@@ -86,16 +86,16 @@ class TagNotation(Notation):
 
     def _with_flags_named(self, column: LabelColumn) -> LabelColumn:
         """Turn cells that list a 0 or a 1 for each tag, such as [1, 0, 0], into lists of names."""
-        texts = {cell: cell_text(cell).strip() for cell, _ in column.distinct()}
-        rows = {
-            cell: row
-            for cell, row in column.distinct()
-            if texts[cell] and not self.is_mark(cell, column.no_label)
-        }
-        flags = {cell: listed for cell in rows if (listed := listed_flags(texts[cell]))}
-        width = max(map(len, flags.values()), default=0)
-        # Beside other lists, [0, 1] holds the tags 0 and 1.
-        if not flags or (width == 2 and (len(flags) < len(rows) or len(self.known) > 2)):
+        rows = dict(column.distinct())
+        texts = {cell: cell_text(cell).strip() for cell in rows}
+        flags = {cell: listed for cell, text in texts.items() if (listed := listed_flags(text))}
+        flags = {cell: listed for cell, listed in flags.items() if not self.is_mark(cell, column.no_label)}
+        if not flags:
+            return column
+        width = max(map(len, flags.values()))
+        others = (cell for cell in rows if texts[cell] and cell not in flags)
+        has_other_labels = any(not self.is_mark(cell, column.no_label) for cell in others)
+        if width == 2 and (has_other_labels or len(self.known) > 2):  # then [0, 1] holds the tags 0 and 1
             return column
         names = self._flag_names(width)
         lists = {}
@@ -107,7 +107,7 @@ class TagNotation(Notation):
         return attrs.evolve(column, cells=[lists.get(cell, cell) for cell in column.cells], flagged=names)
 
     def _flag_names(self, width: int) -> tuple[str, ...]:
-        """Return the tags for which so many places without a heading stand."""
+        """Return the tags that a row of 0 and 1 without headings stands for. By default they are numbered."""
         return self.columns or self.known or tuple(map(str, range(width)))
 
     def _parsed(self, column: LabelColumn) -> tuple[Array, dict[Any, list[str]], list[Any]]:

@@ -13,6 +13,8 @@ TargetName = Literal["class", "number", "tags"] | None
 """A dataset's parameter `target`."""
 IF_TAGS = 'If an item can have several, give target="tags".'
 IF_NUMBERS = 'If each value is a class, give target="class". For a regression, give target="number".'
+WIDE_SEPARATORS = "；，、"  # noqa: RUF001
+"""The semicolon and the commas of Chinese and Japanese."""
 _MOST_GRADES, _MOST_SINGLES = 10, 5
 _MOST_CLASSES = 10_000
 
@@ -25,15 +27,15 @@ class MissingParameters(InputError):
         self.parameters = parameters
 
 
-def name_of(target: Target) -> TargetName:
-    """Return a kind of label as a user names it."""
+def target_name(target: Target) -> TargetName:
+    """Return a kind of label as the parameter `target` takes it."""
     return cast(TargetName, str(target))
 
 
 def refuse_tags(labels: Array, where: str) -> None:
     """Stop at a label that seems to join several classes."""
     classes = set(labels.tolist()) - {""}
-    for sign in ";|#,+&/；，、 ":  # noqa: RUF001
+    for sign in f";|#,+&/{WIDE_SEPARATORS} ":
         joined = {
             name: frozenset(map(str.strip, name.split(sign))) for name in sorted(classes) if sign in name
         }

@@ -57,9 +57,9 @@ class Tagging(Problem):
         return None
 
     def score(self, labels: Any, predictions: Array, sample_weight: Any) -> float:
-        """Take the tags in any form that `fit` takes. Columns count by their headings."""
+        """Return the share of items whose tags are all right. `labels` has any form that `fit` takes."""
         count = len(predictions)
-        values = unpack(np.zeros(count), labels).labels
+        values = unpack(np.zeros(count), labels).labels  # the items do not matter here
         given = LabelArray(values=values, count=count, what="y", headings=headings_of(labels))
         assert isinstance(self.notation, TagNotation)
         true, _ = attrs.evolve(self.notation, known=self.classes, columns=self.classes).read_values(given)
